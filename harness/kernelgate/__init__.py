@@ -1,0 +1,59 @@
+"""Kernelgate: a CI test matrix and conformance harness for GPU backends.
+
+These names are what tests use. They load on first use, because pytest imports this package in
+every project that has it installed, and numpy alone would add a tenth of a second to each.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from kernelgate.errors import (
+    ArgumentError,
+    BuildError,
+    ConfigError,
+    DeviceCrash,
+    DeviceTimeout,
+    KernelgateError,
+    LaunchError,
+    MemoryDamage,
+    Mismatch,
+)
+
+if TYPE_CHECKING:
+    from kernelgate.backends.protocol import LocalMemory
+    from kernelgate.device.api import Array, Device, Program
+    from kernelgate.numerics.compare import assert_close
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ArgumentError",
+    "Array",
+    "BuildError",
+    "ConfigError",
+    "Device",
+    "DeviceCrash",
+    "DeviceTimeout",
+    "KernelgateError",
+    "LaunchError",
+    "LocalMemory",
+    "MemoryDamage",
+    "Mismatch",
+    "Program",
+    "assert_close",
+]
+
+_HOMES = {
+    "Array": "device.api",
+    "Device": "device.api",
+    "LocalMemory": "backends.protocol",
+    "Program": "device.api",
+    "assert_close": "numerics.compare",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kernelgate' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"kernelgate.{_HOMES[name]}"), name)
+    return globals()[name]

@@ -1,0 +1,1 @@
+"""YAML and the environment become a frozen Matrix; conditions and gates."""

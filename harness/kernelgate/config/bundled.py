@@ -1,0 +1,14 @@
+"""Where the bundled suites and configs are."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries both folders inside the package; a checkout has them at its top.
+_ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent.parent
+
+SUITES = _ROOT / "suites"
+CONFIGS = _ROOT / "configs"
+
+
+def bundled_suite_names() -> list[str]:
+    return sorted({test.parent.name for test in SUITES.glob("*/test_*.py")})

@@ -1,0 +1,86 @@
+"""Conditions on a device's facts."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from kernelgate.config.facts import FEATURES, Facts, FactValue
+
+OPERATORS: Mapping[str, Callable[[Any, Any], bool]] = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    #: None when a query failed, so that nobody knows.
+    holds: bool | None
+    #: The condition and the fact that decided it, such as "needs compute >= 8.0, has 7.5".
+    reason: str
+
+
+class Condition(Protocol):
+    def judge(self, facts: Facts) -> Judgement: ...
+
+
+@dataclass(frozen=True)
+class Comparison:
+    fact: str
+    op: str
+    value: FactValue
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.op} {self.value}"
+
+    def judge(self, facts: Facts) -> Judgement:
+        if self.fact not in facts.values:
+            why = facts.failed.get(self.fact, "the device does not report it")
+            return Judgement(None, f"needs {self}, but {self.fact} is unknown: {why}")
+        actual = facts.values[self.fact]
+        holds = OPERATORS[self.op](_comparable(actual), _comparable(self.value))
+        return Judgement(holds, f"needs {self}, has {actual}")
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+    def judge(self, facts: Facts) -> Judgement:
+        if self.name in facts.features:
+            return Judgement(True, f"has {self}")
+        if FEATURES in facts.failed:
+            return Judgement(None, f"needs {self}, but the query failed: {facts.failed[FEATURES]}")
+        return Judgement(False, f"the device lacks {self}")
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: bool
+
+    def __str__(self) -> str:
+        return str(self.value).lower()
+
+    def judge(self, facts: Facts) -> Judgement:
+        return Judgement(self.value, f"set to {self} for this backend")
+
+
+def judge_all(conditions: Iterable[Condition], facts: Facts) -> Judgement:
+    """One condition that fails decides; short of that, one that is unknown."""
+    judgements = [condition.judge(facts) for condition in conditions]
+    for holds in (False, None):
+        if reasons := [each.reason for each in judgements if each.holds is holds]:
+            return Judgement(holds, "; ".join(reasons))
+    return Judgement(True, "; ".join(each.reason for each in judgements))
+
+
+def _comparable(value: FactValue) -> FactValue:
+    return value.casefold() if isinstance(value, str) else value

@@ -1,0 +1,83 @@
+"""The frozen result of reading a config, and what config needs to know of a backend."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from kernelgate.config.conditions import Condition
+from kernelgate.config.facts import FactKind
+
+
+@dataclass(frozen=True)
+class Target:
+    """A named, configured use of a backend. It holds all that its device process needs."""
+
+    name: str
+    backend: str
+    #: An instance of the backend's `Descriptor.options`.
+    options: Any = None
+    optional: bool = False
+    #: Whether a target that prefers a GPU may take a CPU.
+    fallback: bool = True
+    requires: tuple[Condition, ...] = ()
+    expects: tuple[str, ...] = ()
+    #: Each gate that has an entry for this backend, with its conditions.
+    gates: Mapping[str, tuple[Condition, ...]] = field(default_factory=dict)
+    build_options: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    #: A command that the device process is started under.
+    wrapper: tuple[str, ...] = ()
+    #: Seconds for one build or launch.
+    timeout: float = 60.0
+    #: Set when config alone shows that the target cannot run: a kind that Kernelgate lacks.
+    unavailable: str = ""
+
+
+@dataclass(frozen=True)
+class Suite:
+    #: The first part of the id of each of its cases.
+    name: str
+    #: An absolute path: a folder of tests, or one test file.
+    path: Path
+    bundled: bool = False
+
+
+@dataclass(frozen=True)
+class Matrix:
+    targets: tuple[Target, ...]
+    suites: tuple[Suite, ...]
+    #: Every declared gate, whether or not each backend has an entry for it.
+    gate_names: frozenset[str]
+    #: None for the bundled default.
+    path: Path | None = None
+    #: What overrode what, a sentence each.
+    notes: tuple[str, ...] = ()
+
+
+#: Gives the targets that one target becomes under an environment, and a note on each override.
+EnvironmentHook = Callable[[Target, Mapping[str, str]], tuple[list[Target], list[str]]]
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """A backend as config sees it. Making one loads no driver."""
+
+    name: str
+    #: The module whose `connect(target)` runs in the device process.
+    driver: str
+    #: A frozen dataclass of the backend's own target keys, each with a default.
+    options: type
+    #: Its facts beyond `COMMON_FACTS`.
+    facts: Mapping[str, FactKind]
+    #: Its default gates. Each is a list of conditions, written as in a config.
+    gates: Mapping[str, tuple[str, ...]]
+    #: The default of a target's `requires`.
+    requires: tuple[str, ...] = ()
+    #: The backend whose gate entries cover this one too.
+    family: str = ""
+    #: The extension and feature names that conditions may use.
+    features: frozenset[str] = frozenset()
+    #: A regular expression for further names, which vendors are free to invent.
+    vendor_features: str = ""
+    apply_environment: EnvironmentHook | None = None

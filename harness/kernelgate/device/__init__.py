@@ -1,0 +1,1 @@
+"""What a test holds (Device, Program, Array), and the process behind it."""

@@ -1,0 +1,44 @@
+"""The bit patterns in unwritten outputs and in the guard zones around buffers."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+# Quiet NaNs with a payload that no arithmetic makes up, by size in bytes.
+_POISON_NANS = {2: 0x7FA5, 4: 0x7FE5_A5A5, 8: 0x7FFD_A5A5_A5A5_A5A5}
+_POISON_BYTE = b"\xa5"
+_INFINITIES = {2: 0x7C00, 4: 0x7F80_0000, 8: 0x7FF0_0000_0000_0000}
+
+
+def _float_size(dtype: np.dtype[Any]) -> int:
+    """The bytes in one real number of this type; 0 if it is not made of IEEE floats."""
+    size = {"f": dtype.itemsize, "c": dtype.itemsize // 2}.get(dtype.kind, 0)
+    return size if size in _POISON_NANS else 0
+
+
+def poison_pattern(dtype: np.dtype[Any]) -> bytes:
+    """The bytes that `device.empty` repeats."""
+    size = _float_size(dtype)
+    return _POISON_NANS[size].to_bytes(size, "little") if size else _POISON_BYTE
+
+
+def holds_poison(values: npt.NDArray[Any]) -> npt.NDArray[np.bool_]:
+    """Which elements still hold poison; for a complex one, in either part."""
+    pattern = poison_pattern(values.dtype)
+    words = np.ascontiguousarray(values).reshape(-1).view(f"u{len(pattern)}")
+    parts = words.reshape(*values.shape, values.itemsize // len(pattern))
+    matches = parts == int.from_bytes(pattern, "little")
+    return np.asarray(matches.any(-1) if _float_size(values.dtype) else matches.all(-1))
+
+
+def guard_pattern(dtype: np.dtype[Any], serial: int) -> bytes:
+    """The bytes repeated around the `serial`-th buffer of a case.
+
+    Buffers differ, or `y[n] = x[n]` would copy one guard onto its twin. Floats get signalling
+    NaNs, which any arithmetic changes, so `y[n] += 1` shows too and a stray read spreads NaN.
+    """
+    mark = 0xB1 + serial % 64
+    if size := _float_size(dtype):
+        return (_INFINITIES[size] | mark).to_bytes(size, "little")
+    return bytes([mark])

@@ -1,0 +1,1 @@
+"""Portable OpenCL C becomes C++ for the backends that do not speak OpenCL."""

@@ -1,0 +1,49 @@
+"""A program as a test hands it over, and the kernels that it declares."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+
+class Language(StrEnum):
+    OPENCL = "opencl"
+    CUDA = "cuda"
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+    language: Language = Language.OPENCL
+    #: The file that the text was read from. Its folder is searched for includes.
+    path: Path | None = None
+    #: Macros as (name, replacement). A replacement may hold spaces and quotes.
+    defines: tuple[tuple[str, str], ...] = ()
+    #: Absolute folders searched for includes, in order; the folder of `path` is among them.
+    include_dirs: tuple[Path, ...] = ()
+    #: The target's `build_options`, then the build's own.
+    options: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """What a compiler's log calls the file."""
+        if self.path:
+            return self.path.name
+        return "source.cu" if self.language is Language.CUDA else "source.cl"
+
+
+class ParameterKind(StrEnum):
+    BUFFER = "buffer"  # a pointer to global or constant memory
+    LOCAL = "local"  # a pointer to local memory
+    VALUE = "value"
+    UNKNOWN = "unknown"  # the driver does not say; anything is passed on
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: ParameterKind
+    #: The value's type, or the type pointed to, with typedefs resolved and no qualifiers, as
+    #: OpenCL C spells it: "uint", "float4", "half". Any other text (a struct) is not checked.
+    type_name: str = ""
+    #: The bytes in a value, where known.
+    size: int | None = None

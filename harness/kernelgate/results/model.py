@@ -1,0 +1,165 @@
+"""The results of a run. `results.json` holds these classes, field for field."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+FORMAT_VERSION = 1
+
+
+class Status(StrEnum):
+    """What happened to a case."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    BUILD_ERROR = "build-error"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    ERROR = "error"
+    SKIP = "skip"
+    COMPILED = "compiled"
+    NOT_RUN = "not-run"
+
+    @property
+    def ran(self) -> bool:
+        """Whether the case was really tried on its device."""
+        return self not in (Status.SKIP, Status.COMPILED, Status.NOT_RUN)
+
+
+class Verdict(StrEnum):
+    """What a status means."""
+
+    OK = "ok"
+    KNOWN = "known"
+    FLAKY = "flaky"
+    UNAVAILABLE = "unavailable"
+    REGRESSION = "regression"
+    FIXED = "fixed"
+    MISSING = "missing"
+
+    @property
+    def red(self) -> bool:
+        return self in (Verdict.REGRESSION, Verdict.FIXED, Verdict.MISSING)
+
+
+class TargetState(StrEnum):
+    READY = "ready"
+    UNAVAILABLE = "unavailable"
+
+
+class Level(StrEnum):
+    QUICK = "quick"
+    FULL = "full"
+    EXHAUSTIVE = "exhaustive"
+
+
+@dataclass(frozen=True)
+class DeviceRecord:
+    name: str
+    type: str
+    driver: str
+    platform: str = ""
+    driver_version: str = ""
+    facts: dict[str, str] = field(default_factory=dict)
+    features: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class GateRecord:
+    name: str
+    #: None when a query failed.
+    open: bool | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class IgnoredDevice:
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class TargetRecord:
+    name: str
+    backend: str
+    state: TargetState
+    #: Why it is unavailable.
+    reason: str = ""
+    device: DeviceRecord | None = None
+    optional: bool = False
+    #: The command or step that would make it available.
+    remedy: str = ""
+    gates: tuple[GateRecord, ...] = ()
+    ignored: tuple[IgnoredDevice, ...] = ()
+    warnings: tuple[str, ...] = ()
+    #: Faults of the environment on a ready target: a closed expected gate, a failed query.
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class KernelSource:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    #: The suite's name, the path inside it and the test: `atomics/test_add.py::test_sum[int]`.
+    id: str
+    #: None for a test that takes no `device`, and for a file that could not be collected.
+    target: str | None
+    status: Status = Status.NOT_RUN
+    verdict: Verdict = Verdict.MISSING
+    duration: float = 0.0
+    #: What went wrong, with the compiler's log or expected against got; or why it was skipped.
+    message: str = ""
+    #: The gate that skipped it. Empty for a test's own skip.
+    gate: str = ""
+    #: For a failure: where the test stopped, and what the test and the driver printed.
+    log: str = ""
+    #: For a failure: keys into `Results.sources` for the programs that it built.
+    sources: tuple[str, ...] = ()
+    #: For a wrong result: the size of the largest error, in the unit that the message names.
+    worst_error: float | None = None
+
+    @property
+    def suite(self) -> str:
+        return self.id.partition("::")[0].partition("/")[0]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the command line asked for. Empty means all that the config has."""
+
+    targets: tuple[str, ...] = ()
+    suites: tuple[str, ...] = ()
+    keyword: str = ""
+    cases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    #: The version of Kernelgate.
+    kernelgate: str = ""
+    #: ISO 8601, in UTC.
+    started: str = ""
+    duration: float = 0.0
+    #: The config file as the command line named it; empty if it named none.
+    config: str = ""
+    selection: Selection = Selection()
+    level: Level = Level.QUICK
+    seed: int = 0
+    #: A hash of the suites' source.
+    suites_hash: str = ""
+    interrupted: bool = False
+    #: What overrode what, and other things that a reader should know.
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Results:
+    targets: tuple[TargetRecord, ...]
+    cases: tuple[Case, ...]
+    run: Run = Run()
+    #: Kernel sources of failed cases, by hash, so that each is stored once.
+    sources: dict[str, KernelSource] = field(default_factory=dict)
+    version: int = FORMAT_VERSION
