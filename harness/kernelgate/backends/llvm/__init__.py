@@ -1,0 +1,35 @@
+"""The llvm backend: clang compiles a kernel to host code, with no OpenCL involved."""
+
+from dataclasses import dataclass, field
+
+from kernelgate.config.facts import FactKind
+from kernelgate.config.model import Descriptor
+
+
+@dataclass(frozen=True)
+class Options:
+    #: The clang to use, by path or by its name on PATH. Default: pip's, else one on PATH.
+    compiler: str | None = field(default=None, metadata={"path": True})
+
+
+DESCRIPTORS = (
+    Descriptor(
+        name="llvm",
+        driver=f"{__name__}.driver",
+        options=Options,
+        facts={"clang": FactKind.VERSION},
+        gates={
+            "fp16": ("true",),
+            "fp64": ("true",),
+            "int32_atomics": ("true",),
+            "int64_atomics": ("true",),
+            # The portable subset has none of these.
+            "images": ("false",),
+            "subgroups": ("false",),
+            "int8": ("false",),
+            "bf16": ("false",),
+            "fp8": ("false",),
+            "tensor_cores": ("false",),
+        },
+    ),
+)
