@@ -1,0 +1,43 @@
+"""The `opencl` and `opencl-cpu` backends, through PyOpenCL."""
+
+from dataclasses import replace
+
+from kernelgate.backends.opencl.environment import apply_environment
+from kernelgate.backends.opencl.features import FEATURES, VENDOR_FEATURES
+from kernelgate.backends.opencl.options import Options
+from kernelgate.config.facts import FactKind
+from kernelgate.config.model import Descriptor
+
+ANY_DEVICE = Descriptor(
+    name="opencl",
+    family="opencl",
+    driver=f"{__name__}.driver",
+    options=Options,
+    facts={
+        "opencl": FactKind.VERSION,
+        "opencl_c": FactKind.VERSION,
+        "images": FactKind.FLAG,
+        "int32_atomics": FactKind.FLAG,
+        "subgroups": FactKind.FLAG,
+        "compute_units": FactKind.NUMBER,
+    },
+    gates={
+        "fp16": ("cl_khr_fp16",),
+        "fp64": ("cl_khr_fp64",),
+        "int32_atomics": ("int32_atomics == true",),
+        "int64_atomics": ("cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"),
+        "images": ("images == true",),
+        "subgroups": ("subgroups == true",),
+        "int8": ("cl_khr_integer_dot_product",),
+        "bf16": ("false",),
+        "fp8": ("false",),
+        "tensor_cores": ("false",),
+    },
+    requires=("opencl >= 1.2",),
+    features=FEATURES,
+    vendor_features=VENDOR_FEATURES,
+    apply_environment=apply_environment,
+)
+CPU_ONLY = replace(ANY_DEVICE, name="opencl-cpu")
+
+DESCRIPTORS = (CPU_ONLY, ANY_DEVICE)
