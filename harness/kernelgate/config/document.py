@@ -1,0 +1,161 @@
+"""Checks a YAML file against a pydantic model, and words each fault as "FILE:LINE: cause".
+
+document = Document(path)
+config = document.validate(ConfigFile)
+raise document.error(("targets", 0, "name"), "this name is taken")
+"""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+from yaml.nodes import MappingNode, Node, SequenceNode
+
+from kernelgate.config.spelling import name_key, suggest
+from kernelgate.config.yamltext import line_of, read_tree, to_data
+from kernelgate.errors import ConfigError
+
+T = TypeVar("T")
+
+#: The keys and indices that lead from the top of a file to a value.
+Location = tuple[str | int, ...]
+
+_MOST_FAULTS_SHOWN = 10
+_EXPECTED = {
+    "bool": "true or false",
+    "int": "a whole number",
+    "float": "a number",
+    "finite": "a finite number",
+    "string": "text",
+    "list": "a list",
+    "tuple": "a list",
+    "dict": "a mapping of 'key: value' lines",
+    "model": "a mapping of 'key: value' lines",
+}
+
+
+class KeyFault(ValueError):
+    """Raised by a mapping's validator to point at one of its keys."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class Section(BaseModel):
+    """A mapping in a file. Keys may have any letter case, and - for _.
+
+    A key with no value counts as left out, and one that starts with `x-` only holds anchors.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _match_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        matched = {}
+        for written, value in data.items():
+            key = name_key(written)
+            if key.startswith("x_"):
+                continue
+            if key in matched:
+                raise KeyFault(written, f"duplicate key {written!r}")
+            if key not in cls.model_fields and cls.model_config.get("extra") == "forbid":
+                raise KeyFault(written, unknown_key(written, cls.model_fields))
+            matched[key] = value
+        return {
+            key: value
+            for key, value in matched.items()
+            if value is not None or key not in cls.model_fields
+        }
+
+
+def unknown_key(key: str, valid: Iterable[str]) -> str:
+    if ":" in key:
+        return f"unknown key {key!r}; put a space after the colon"
+    return f"unknown key {key!r}{suggest(key, valid)}"
+
+
+class Document:
+    """A YAML file that has been read. Every fault is a `ConfigError`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._root = read_tree(path)
+        self.data: Any = to_data(self._root)
+
+    def validate(self, model: type[T]) -> T:
+        return self.validate_part(TypeAdapter(model), self.data, ())
+
+    def validate_part(self, adapter: TypeAdapter[T], value: Any, at: Location) -> T:
+        """For a value whose type is known only once the rest of the file is."""
+        try:
+            return adapter.validate_python(value)
+        except ValidationError as error:
+            raise ConfigError(self._describe(error.errors(), at)) from None
+
+    def error(self, at: Location, message: str) -> ConfigError:
+        return ConfigError(f"{self.path}:{self.line(at)}: {message}")
+
+    def line(self, at: Location) -> int:
+        """The line of a key or item; if it is not in the file, that of what would hold it."""
+        return self._follow(at)[0]
+
+    def _follow(self, at: Location) -> tuple[int, str]:
+        """The line that `at` leads to, and the last key on the way."""
+        node, line, name = self._root, line_of(self._root), "the file"
+        for step in at:
+            if isinstance(node, MappingNode) and (pair := _entry(node, str(step))):
+                node, line, name = pair[1], line_of(pair[0]), repr(pair[0].value)
+            elif isinstance(node, SequenceNode) and step in range(len(node.value)):
+                node = node.value[int(step)]
+                line, name = line_of(node), f"an item of {name}"
+        return line, name
+
+    def _describe(self, faults: list[ErrorDetails], base: Location) -> str:
+        # A value that fits no member of a union has a fault for each member.
+        by_place: dict[tuple[int, str], list[ErrorDetails]] = {}
+        for fault in faults[: 10 * _MOST_FAULTS_SHOWN]:
+            cause = fault.get("ctx", {}).get("error")
+            key = (cause.key,) if isinstance(cause, KeyFault) else ()
+            by_place.setdefault(self._follow((*base, *fault["loc"], *key)), []).append(fault)
+        return "\n".join(
+            f"{self.path}:{line}: {_cause(name, by_place[line, name])}"
+            for line, name in sorted(by_place)[:_MOST_FAULTS_SHOWN]
+        )
+
+
+def _entry(mapping: MappingNode, key: str) -> tuple[Node, Node] | None:
+    exact = [pair for pair in mapping.value if pair[0].value == key]
+    alike = exact or [pair for pair in mapping.value if name_key(pair[0].value) == name_key(key)]
+    return alike[0] if alike else None
+
+
+def _cause(name: str, faults: list[ErrorDetails]) -> str:
+    first = faults[0]
+    if first["type"] == "value_error":
+        return str(first["ctx"]["error"])
+    if first["type"] == "missing":
+        return f"{name} lacks the key {first['loc'][-1]!r}"
+    if first["type"] == "too_short" and not first["input"]:
+        return f"{name} is empty; give at least one, or leave the key out"
+    expected = dict.fromkeys(
+        _EXPECTED.get(fault["type"].split("_")[0]) or fault["msg"].split("should be ")[-1]
+        for fault in faults
+    )
+    return f"{name} must be {' or '.join(expected)}, not {_show(first['input'])}"
+
+
+def _show(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "a mapping"
+    if isinstance(value, list | tuple):
+        return "a list"
+    if value is None:
+        return "empty"
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."

@@ -1,0 +1,99 @@
+"""A config's gates, merged over the backends' default gates."""
+
+from collections.abc import Iterable, Mapping
+
+from kernelgate.config.conditions import Condition
+from kernelgate.config.document import Document, Location
+from kernelgate.config.grammar import parse_condition
+from kernelgate.config.model import Descriptor
+from kernelgate.config.schema import DEFAULT, SAFE_NAME, SAFE_NAME_RULE
+from kernelgate.config.spelling import find, gate_key, nearest, suggest
+from kernelgate.errors import ConfigError
+
+#: Conditions as they were written, and where.
+_Entry = tuple[list[str], Location]
+
+
+def read_conditions(
+    document: Document, texts: Iterable[str], at: Location, descriptor: Descriptor
+) -> tuple[Condition, ...]:
+    conditions = []
+    for index, text in enumerate(texts):
+        try:
+            conditions.append(parse_condition(text, descriptor))
+        except ValueError as error:
+            raise document.error((*at, index), str(error)) from None
+    return tuple(conditions)
+
+
+class Gates:
+    def __init__(
+        self,
+        document: Document,
+        written: Mapping[str, Mapping[str, list[str]]],
+        descriptors: Mapping[str, Descriptor],
+    ) -> None:
+        self._document = document
+        self._descriptors = descriptors
+        self._built_in = {gate_key(name) for each in descriptors.values() for name in each.gates}
+        self._entries: dict[str, dict[str, _Entry]] = {}
+        for name, entries in written.items():
+            self._add(name, entries)
+        self.names = frozenset(self._built_in | self._entries.keys())
+
+    def for_backend(self, descriptor: Descriptor) -> dict[str, tuple[Condition, ...]]:
+        """Every gate's conditions. Whatever in the file covers a backend beats its default."""
+        family = self._descriptors.get(descriptor.family, descriptor)
+        gates = {
+            gate_key(name): tuple(parse_condition(text, descriptor) for text in texts)
+            for name, texts in {**family.gates, **descriptor.gates}.items()
+        }
+        for name, entries in self._entries.items():
+            for key in (descriptor.name, descriptor.family, DEFAULT):
+                if key in entries:
+                    gates[name] = read_conditions(self._document, *entries[key], descriptor)
+                    break
+        if missing := sorted(self.names - gates.keys()):
+            raise self._no_entry(missing[0], descriptor.name)
+        return gates
+
+    def _add(self, name: str, written: Mapping[str, list[str]]) -> None:
+        error = self._document.error
+        if not SAFE_NAME.fullmatch(name):
+            raise error(("gates", name), f"{name!r} cannot name a gate: {SAFE_NAME_RULE}")
+        if gate_key(name) in self._entries:
+            raise error(("gates", name), f"duplicate gate {name!r}")
+        entries = self._entries[gate_key(name)] = {}
+        valid = [*self._descriptors, DEFAULT]
+        for word, texts in written.items():
+            at = ("gates", name, word)
+            key = find(word, valid)
+            if key is None:
+                raise error(at, f"unknown backend {word!r} in gate {name!r}{suggest(word, valid)}")
+            if key in entries:
+                raise error(at, f"duplicate key {word!r}")
+            if not texts:
+                raise error(at, f"gate {name!r} has no condition for {key}; write true or false")
+            entries[key] = (texts, at)
+            self._check(key, entries[key])
+
+    def _check(self, key: str, entry: _Entry) -> None:
+        """A slip shows whichever targets are selected: some backend must understand the entry."""
+        faults = []
+        for name in self._descriptors if key == DEFAULT else [key]:
+            try:
+                read_conditions(self._document, *entry, self._descriptors[name])
+            except ConfigError as fault:
+                faults.append(fault)
+            else:
+                return
+        raise next((fault for fault in faults if "did you mean" in str(fault)), faults[0])
+
+    def _no_entry(self, name: str, backend: str) -> ConfigError:
+        message = (
+            f"gate {name!r} has no entry for the backend {backend};"
+            f" add '{backend}: CONDITION' or 'default: false'"
+        )
+        if name not in self._built_in and (meant := nearest(name, self._built_in, 0.7)):
+            message += f"; or did you mean {meant!r}?"
+        return self._document.error(("gates", name), message)

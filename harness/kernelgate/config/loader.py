@@ -1,0 +1,165 @@
+"""A config file, the flags and the environment become a `Matrix`. No hardware is consulted."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from kernelgate.config.bundled import CONFIGS
+from kernelgate.config.document import Document
+from kernelgate.config.gates import Gates
+from kernelgate.config.model import Descriptor, Matrix, Suite, Target
+from kernelgate.config.schema import VERSION, ConfigFile, TargetSection
+from kernelgate.config.selection import Selection, select_targets
+from kernelgate.config.spelling import find, name_key, nearest
+from kernelgate.config.suites import bundled_suites, distinct, find_suites
+from kernelgate.config.targets import TargetReader
+from kernelgate.errors import ConfigError
+
+_DEFAULT = CONFIGS / "default.yaml"
+_BUNDLED_CONFIGS = ("cpu", "default", "gpu")
+_PROJECT_FILES = ("kernelgate.yaml", "kernelgate.yml")
+
+#: The file's targets by name, each with what the file said of it.
+_Declared = dict[str, tuple[Target, TargetSection]]
+
+
+def load_matrix(
+    path: Path | None,
+    descriptors: Mapping[str, Descriptor],
+    *,
+    targets: Sequence[str] = (),
+    suites: Sequence[str] = (),
+    environ: Mapping[str, str],
+    cwd: Path,
+) -> Matrix:
+    """`targets` and `suites` are the flags, which beat `environ`, which beats the file."""
+    cwd = cwd.absolute()
+    path = _locate(path, cwd)
+    document = Document(path)
+    _check_version(document)
+    config = document.validate(ConfigFile)
+    origin = "the default config" if path == _DEFAULT else path.name
+
+    gates = Gates(document, config.gates, descriptors)
+    reader = TargetReader(document, descriptors, gates.names, config.timeout, path.parent)
+    declared = _declared_targets(config, reader)
+    chosen = [target for target, _ in declared.values()]
+    notes: list[str] = []
+    if selection := select_targets(targets, environ, [*declared, *descriptors]):
+        chosen = [_named_target(name, declared, reader) for name in selection.names]
+        notes += _selection_notes(selection, declared, origin)
+
+    final: list[Target] = []
+    for target in chosen:
+        if target.unavailable:
+            final.append(target)
+            continue
+        descriptor = descriptors[target.backend]
+        gated = replace(target, gates=gates.for_backend(descriptor))
+        hook = descriptor.apply_environment
+        became, hook_notes = hook(gated, environ) if hook else ([gated], [])
+        final += became
+        notes += hook_notes
+    _check_unique(final)
+
+    if suites and config.suites:
+        notes.append(f"--suite overrides the suites of {origin} ({', '.join(config.suites)}).")
+    return Matrix(
+        targets=tuple(final),
+        suites=_flag_suites(suites, cwd) if suites else _file_suites(config, document),
+        gate_names=gates.names,
+        path=None if path == _DEFAULT else path,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _locate(path: Path | None, cwd: Path) -> Path:
+    # os.path's tests say False where Path's raise; reading the file then names the cause.
+    if path is None:
+        found = [cwd / name for name in _PROJECT_FILES if os.path.lexists(cwd / name)]
+        if len(found) > 1:
+            raise ConfigError(f"{cwd} has both {' and '.join(_PROJECT_FILES)}; name or remove one")
+        return found[0] if found else _DEFAULT
+    full = cwd / path
+    if not os.path.isfile(full) and (name := find(str(path), _BUNDLED_CONFIGS)):  # noqa: PTH113
+        return CONFIGS / f"{name}.yaml"
+    if not os.path.lexists(full) and os.path.isdir(full.parent):  # noqa: PTH112
+        beside = [str(path.with_name(each.name)) for each in full.parent.glob("*.y*ml")]
+        if meant := nearest(str(path), [*beside, *_BUNDLED_CONFIGS]):
+            raise ConfigError(f"{full}: no such file; did you mean {meant!r}?")
+    return full
+
+
+def _check_version(document: Document) -> None:
+    """Before all else, since a newer file's keys would only be called unknown."""
+    for key, value in document.data.items() if isinstance(document.data, dict) else ():
+        if name_key(key) == "version" and str(value) not in ("None", f"{VERSION}", f"{VERSION}.0"):
+            raise document.error(
+                (key,),
+                f"this Kernelgate reads config version {VERSION}, not {str(value)[:40]!r};"
+                " a newer file needs a newer Kernelgate",
+            )
+
+
+def _declared_targets(config: ConfigFile, reader: TargetReader) -> _Declared:
+    sections = config.targets or Document(_DEFAULT).validate(ConfigFile).targets or []
+    declared: _Declared = {}
+    for index, section in enumerate(sections):
+        target = reader.read(section, ("targets", index))
+        if taken := find(target.name, declared):
+            first = reader.document.line(("targets", list(declared).index(taken)))
+            message = f"duplicate target {target.name!r}, first given on line {first}"
+            raise reader.document.error(("targets", index), f"{message}; give each its own name")
+        declared[target.name] = (target, section)
+    return declared
+
+
+def _named_target(name: str, declared: _Declared, reader: TargetReader) -> Target:
+    """Whoever names a target wants it to run, and on the kind of device that it is for."""
+    if name in declared:
+        target, section = declared[name]
+        return replace(target, optional=False, fallback=section.fallback is True)
+    if name in reader.descriptors:
+        return reader.read(TargetSection.model_validate({"name": name, "fallback": False}), ())
+    why = f"Kernelgate has no {name} backend (it has {', '.join(reader.descriptors)})"
+    return Target(name, backend=name, optional=True, unavailable=why)
+
+
+def _selection_notes(selection: Selection, declared: _Declared, origin: str) -> list[str]:
+    return [
+        f"{selection.source} ({', '.join(selection.names)}) overrides the targets of {origin}"
+        f" ({', '.join(declared)}).",
+        *selection.notes,
+    ]
+
+
+def _check_unique(targets: Sequence[Target]) -> None:
+    """A backend may make several targets of one, and so take a name that the file uses."""
+    seen: set[str] = set()
+    for target in targets:
+        if name_key(target.name) in seen:
+            raise ConfigError(
+                f"the environment makes a second target named {target.name!r};"
+                " rename the one in the config"
+            )
+        seen.add(name_key(target.name))
+
+
+def _flag_suites(words: Sequence[str], cwd: Path) -> tuple[Suite, ...]:
+    try:
+        return distinct(suite for word in words for suite in find_suites(word, cwd))
+    except ValueError as error:
+        raise ConfigError(f"--suite: {error}") from None
+
+
+def _file_suites(config: ConfigFile, document: Document) -> tuple[Suite, ...]:
+    if config.suites is None:
+        return tuple(bundled_suites())
+    suites: tuple[Suite, ...] = ()
+    for index, word in enumerate(config.suites):
+        try:
+            suites = distinct([*suites, *find_suites(word, document.path.parent)])
+        except ValueError as error:
+            raise document.error(("suites", index), str(error)) from None
+    return suites

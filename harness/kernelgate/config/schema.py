@@ -1,0 +1,110 @@
+"""The shape of a config file. What depends on the backends is checked in `targets` and `gates`."""
+
+import re
+import shlex
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+
+from kernelgate.config.document import KeyFault, Section
+
+VERSION = 1
+#: A gate's entry for the backends that it does not name.
+DEFAULT = "default"
+#: Safe in a file name, a test id and a shell command.
+SAFE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+SAFE_NAME_RULE = "use up to 64 letters, digits, '.', '_' and '-', and start with a letter or digit"
+
+
+def one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
+
+
+def _comma_separated(value: Any) -> Any:
+    if isinstance(value, str):
+        return [part.strip() for part in re.split(r"[,;\n]", value) if part.strip()]
+    return one_or_more(value)
+
+
+def _shell_words(value: Any) -> Any:
+    if not isinstance(value, str):
+        return one_or_more(value)
+    try:
+        return shlex.split(value)
+    except ValueError as error:
+        raise ValueError(f"cannot split {value!r} into words: {str(error).lower()}") from None
+
+
+def _safe_name(name: str) -> str:
+    if not SAFE_NAME.fullmatch(name):
+        raise ValueError(f"{name!r} cannot be a name: {SAFE_NAME_RULE}")
+    return name
+
+
+def _variables(value: Any) -> Any:
+    for name, text in value.items() if isinstance(value, dict) else ():
+        if not re.fullmatch(r"[^=\s]+", name):
+            raise KeyFault(name, f"{name!r} cannot name a variable; write 'NAME: value'")
+        if text is None:
+            raise KeyFault(name, f'{name} has no value; write "" for an empty one')
+    return value
+
+
+def _bare_name(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str | int) else value
+
+
+def _target_list(value: Any) -> Any:
+    if isinstance(value, dict):
+        raise ValueError("'targets' must be a list: start each with '- ', as in '- name: llvm'")
+    return _comma_separated(value)
+
+
+def _bare_condition(value: Any) -> Any:
+    return {DEFAULT: value} if isinstance(value, str | int | list) else value
+
+
+Name = Annotated[str, AfterValidator(_safe_name)]
+Names = Annotated[list[str], BeforeValidator(_comma_separated)]
+Words = Annotated[list[str], BeforeValidator(_shell_words)]
+Conditions = Annotated[list[str], BeforeValidator(one_or_more)]
+# The upper bound keeps a time-out within what poll(2) takes.
+Seconds = Annotated[float, Field(gt=0, le=1_000_000, allow_inf_nan=False)]
+Gate = Annotated[dict[str, Conditions], BeforeValidator(_bare_condition)]
+
+
+class TargetSection(Section):
+    """A named use of a backend. Further keys are the backend's own."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Name | None = Field(None, description="Default: the backend's name.")
+    backend: str | None = Field(None, description="Default: the target's name.")
+    optional: bool = Field(False, description="Whether the target may be unavailable.")
+    fallback: bool | None = Field(None, description="Whether a CPU may stand in for a GPU.")
+    requires: Conditions | None = Field(None, description="Devices that fail these are ignored.")
+    expects: Names = Field([], description="Gates that must be open.")
+    build_options: Words = Field([], description="Added to every build.")
+    env: Annotated[dict[str, str], BeforeValidator(_variables)] = Field(
+        {}, description="Variables for the device process."
+    )
+    wrapper: Words = Field([], description="A command to start the device process under.")
+    timeout: Seconds | None = Field(None, description="Seconds for one build or launch.")
+
+
+Targets = Annotated[
+    list[Annotated[TargetSection, BeforeValidator(_bare_name)]],
+    Field(min_length=1),
+    BeforeValidator(_target_list),
+]
+Suites = Annotated[list[str], Field(min_length=1), BeforeValidator(_comma_separated)]
+
+
+class ConfigFile(Section):
+    """A Kernelgate matrix."""
+
+    version: float = Field(VERSION, description="The version of this format.")
+    targets: Targets | None = Field(None, description="Default: every backend, each optional.")
+    gates: dict[str, Gate] = Field({}, description="Conditions, by gate and then by backend.")
+    suites: Suites | None = Field(None, description="Bundled names, or paths from this file.")
+    timeout: Seconds = Field(60.0, description="Seconds for one build or launch.")

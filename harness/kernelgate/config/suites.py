@@ -1,0 +1,80 @@
+"""Suite names and paths become `Suite`s."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from kernelgate.config import bundled
+from kernelgate.config.model import Suite
+from kernelgate.config.spelling import find, suggest
+
+
+def bundled_suites() -> list[Suite]:
+    return [_at(bundled.SUITES.resolve() / name) for name in bundled.bundled_suite_names()]
+
+
+def find_suites(word: str, folder: Path) -> list[Suite]:
+    """The suites that a bundled name, or a path from `folder`, stands for. Raises ValueError."""
+    names = bundled.bundled_suite_names()
+    if not word.strip():
+        raise ValueError(f"a suite's name is empty{suggest(word, names)}")
+    if name := find(word, names):
+        return [_at(bundled.SUITES.resolve() / name)]
+    path = _existing(word, folder) or _existing(word.replace("\\", "/"), folder)
+    if path == bundled.SUITES.resolve():
+        return bundled_suites()
+    if path:
+        if not path.is_dir() and path.suffix != ".py":
+            raise ValueError(f"the suite {word!r} is neither a folder nor a Python file")
+        return [_at(path)]
+    if "," in word:
+        parts = [part.strip() for part in word.split(",") if part.strip()] or [""]
+        return [suite for part in parts for suite in find_suites(part, folder)]
+    missing = folder / word
+    hint = suggest(missing.name, _neighbours(missing) if "/" in word else names)
+    raise ValueError(f"unknown suite {word!r}: it is not bundled, and there is no {missing}{hint}")
+
+
+def distinct(suites: Iterable[Suite]) -> tuple[Suite, ...]:
+    """Without the suites that others hold already. Raises ValueError if case ids would clash."""
+    unique = dict.fromkeys(suites)
+    paths = {suite.path for suite in unique}
+    kept = tuple(suite for suite in unique if paths.isdisjoint(suite.path.parents))
+    folders: dict[str, Path] = {}
+    for suite in kept:
+        folder = _folder(suite.path)
+        if folders.setdefault(suite.name, folder) != folder:
+            raise ValueError(
+                f"two suites are named {suite.name!r}: {folders[suite.name]} and {folder};"
+                " rename one, or give a folder that holds both"
+            )
+    return kept
+
+
+def _at(path: Path) -> Suite:
+    """A file takes its folder's name, so that its cases have the same ids either way."""
+    root, folder = bundled.SUITES.resolve(), _folder(path)
+    if root in folder.parents:
+        return Suite(folder.relative_to(root).as_posix(), path, bundled=True)
+    return Suite(folder.name, path)
+
+
+def _folder(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
+
+
+def _existing(word: str, folder: Path) -> Path | None:
+    try:
+        return (folder / os.path.expanduser(word)).resolve(strict=True)  # noqa: PTH111
+    except PermissionError as error:
+        raise ValueError(f"the suite {word!r} cannot be read: {error.strerror}") from None
+    except (OSError, RuntimeError):  # The second is a loop of links, before Python 3.13.
+        return None
+
+
+def _neighbours(path: Path) -> list[str]:
+    try:
+        found = [each for each in path.parent.iterdir() if each.is_dir() or each.suffix == ".py"]
+    except OSError:
+        return []
+    return [each.name for each in found if not each.name.startswith((".", "__"))]

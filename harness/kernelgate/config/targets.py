@@ -1,0 +1,107 @@
+"""One item of a config's `targets` becomes a `Target`, still without its gates."""
+
+import dataclasses
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, get_origin, get_type_hints
+
+from pydantic import ConfigDict, TypeAdapter
+
+from kernelgate.config.document import Document, Location, unknown_key
+from kernelgate.config.gates import read_conditions
+from kernelgate.config.grammar import parse_condition
+from kernelgate.config.model import Descriptor, Target
+from kernelgate.config.schema import TargetSection, one_or_more
+from kernelgate.config.spelling import find, gate_key, nearest, suggest
+from kernelgate.errors import ConfigError
+
+
+@dataclasses.dataclass(frozen=True)
+class TargetReader:
+    document: Document
+    descriptors: Mapping[str, Descriptor]
+    gate_names: Collection[str]
+    timeout: float
+    #: Where relative paths start.
+    folder: Path
+
+    def read(self, section: TargetSection, at: Location) -> Target:
+        descriptor = self._descriptor(section, at)
+        name = section.name or descriptor.name
+        if section.requires is None:
+            requires = tuple(parse_condition(text, descriptor) for text in descriptor.requires)
+        else:
+            where = (*at, "requires")
+            requires = read_conditions(self.document, section.requires, where, descriptor)
+        return Target(
+            name=find(name, [descriptor.name]) or name,
+            backend=descriptor.name,
+            options=self._options(section.model_extra or {}, descriptor, at),
+            optional=section.optional,
+            fallback=section.fallback is not False,
+            requires=requires,
+            expects=self._expects(section.expects, at),
+            build_options=tuple(section.build_options),
+            env=dict(section.env),
+            wrapper=(*map(self._command, section.wrapper[:1]), *section.wrapper[1:]),
+            timeout=section.timeout or self.timeout,
+        )
+
+    def _descriptor(self, section: TargetSection, at: Location) -> Descriptor:
+        word = section.backend or section.name
+        if word and (backend := find(word, self.descriptors)):
+            return self.descriptors[backend]
+        if not section.backend:
+            for key in section.model_extra or {}:
+                if named := find(key, self.descriptors):
+                    raise self.document.error(at, f"write '- name: {named}', with its keys below")
+                if nearest(key, ["name", "backend"], 0.7):
+                    raise self.document.error((*at, key), unknown_key(key, ["name", "backend"]))
+        if not word:
+            raise self.document.error(at, "a target needs a 'name' or a 'backend'")
+        hint = suggest(word, self.descriptors)
+        if section.backend:
+            raise self.document.error((*at, "backend"), f"unknown backend {word!r}{hint}")
+        message = f"the target {word!r} is not a backend's name, and has no 'backend' key{hint}"
+        raise self.document.error((*at, "name"), message)
+
+    def _expects(self, words: list[str], at: Location) -> tuple[str, ...]:
+        for index, word in enumerate(words):
+            if gate_key(word) not in self.gate_names:
+                message = f"unknown gate {word!r}{suggest(word, self.gate_names)}"
+                raise self.document.error((*at, "expects", index), message)
+        return tuple(dict.fromkeys(map(gate_key, words)))
+
+    def _options(self, written: Mapping[str, Any], descriptor: Descriptor, at: Location) -> Any:
+        fields = {field.name: field for field in dataclasses.fields(descriptor.options)}
+        types = get_type_hints(descriptor.options, include_extras=True)
+        values = {}
+        for key, value in written.items():
+            if key not in fields:
+                raise self.document.error((*at, key), self._not_a_key(key, descriptor))
+            if value is None:
+                continue
+            if get_origin(types[key]) is tuple:
+                value = one_or_more(value)
+            adapter = TypeAdapter[Any](types[key], config=ConfigDict(coerce_numbers_to_str=True))
+            value = self.document.validate_part(adapter, value, (*at, key))
+            values[key] = self._command(value) if fields[key].metadata.get("path") else value
+        try:
+            return descriptor.options(**values)
+        except (ValueError, ConfigError) as error:
+            raise self.document.error(at, str(error)) from None
+
+    def _not_a_key(self, key: str, descriptor: Descriptor) -> str:
+        if owners := [name for name, each in self.descriptors.items() if key in _own_keys(each)]:
+            return f"{descriptor.name} has no key {key!r}; it is for {', '.join(owners)}"
+        return unknown_key(key, [*TargetSection.model_fields, *_own_keys(descriptor)])
+
+    def _command(self, word: str) -> str:
+        """As in a shell, a word without a slash is left to be found on PATH."""
+        # Path.expanduser raises for an unknown user.
+        return str(self.folder / os.path.expanduser(word)) if "/" in word else word  # noqa: PTH111
+
+
+def _own_keys(descriptor: Descriptor) -> list[str]:
+    return [field.name for field in dataclasses.fields(descriptor.options)]

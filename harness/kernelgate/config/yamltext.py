@@ -1,0 +1,213 @@
+"""A YAML file becomes plain data, within limits, and without YAML 1.1's guesses at types.
+
+A scalar stays the text that was written, so `3.10`, `0755` and `no` survive; the model that the
+data is checked against knows what each should be. The exceptions lose nothing: nulls, and whole
+numbers in their one usual spelling, which tell `device: 1` (an index) from `device: "1"` (a name).
+"""
+
+import codecs
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from kernelgate.errors import ConfigError
+
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 32
+#: Counted with aliases expanded. A file under MAX_BYTES needs aliases to reach either.
+MAX_VALUES = 1 << 20
+MAX_CHARACTERS = 16 * MAX_BYTES
+
+_TAG = "tag:yaml.org,2002:"
+_MERGE = _TAG + "merge"
+_KNOWN_TAGS = {
+    _TAG + name
+    for name in ("str", "int", "float", "bool", "null", "timestamp", "value", "seq", "map", "merge")
+}
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
+)
+_SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
+
+
+def read_tree(path: Path) -> Node:
+    """The file's one document. Merge keys (`<<`) are applied, and every key is a unique scalar."""
+    text = _decode(path, _read(path))
+    try:
+        _check_limits(path, text)
+        roots = [
+            root
+            for root in yaml.compose_all(text, Loader=_LOADER)
+            if not (isinstance(root, ScalarNode) and root.value == "")
+        ]
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(path, text, error) from None
+    if not roots:
+        raise ConfigError(f"{path}:1: the file is empty, or has only comments")
+    if len(roots) > 1:
+        raise _error(path, roots[1], "a second YAML document starts here; remove the '---' above")
+    _apply_merges(path, roots[0], set())
+    return roots[0]
+
+
+def to_data(node: Node) -> Any:
+    if isinstance(node, MappingNode):
+        return {key.value: to_data(value) for key, value in node.value}
+    if isinstance(node, SequenceNode):
+        return [to_data(item) for item in node.value]
+    if node.tag == _TAG + "null":
+        return None
+    if node.tag == _TAG + "int" and _WHOLE_NUMBER.fullmatch(node.value):
+        return int(node.value)
+    return node.value
+
+
+def line_of(node: Node) -> int:
+    return int(node.start_mark.line) + 1
+
+
+# libyaml is twenty times as fast, and PyYAML's wheels have it.
+_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def _error(path: Path, at: Any, message: str) -> ConfigError:
+    return ConfigError(f"{path}:{line_of(at)}: {message}")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise ConfigError(f"{path}: no such file") from None
+    except IsADirectoryError:
+        raise ConfigError(f"{path}: this is a folder; name a YAML file") from None
+    except OSError as error:
+        raise ConfigError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise ConfigError(f"{path}: the file is too large: the limit is 1 MB")
+    return content
+
+
+def _decode(path: Path, content: bytes) -> str:
+    try:
+        text = content.decode(_encoding(content))
+    except UnicodeDecodeError:
+        # Western Windows editors' "ANSI". What is not text at all is caught below.
+        text = content.decode("cp1252", errors="replace")
+    text = re.sub(r"\r\n?", "\n", text).removesuffix("\x1a").translate(_SPACES)
+    if bad := _UNPRINTABLE.search(text):
+        line = text.count("\n", 0, bad.start()) + 1
+        raise ConfigError(
+            f"{path}:{line}: this is not a text file: it has the character"
+            f" U+{ord(bad[0]):04X}; save it as UTF-8 YAML"
+        )
+    return text
+
+
+def _encoding(content: bytes) -> str:
+    """By byte order mark, or by the zero bytes around an ASCII first character, as YAML has it."""
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if re.match(rb"(?:[\t-~]\0){2}", content):
+        return "utf-16-le"
+    if re.match(rb"(?:\0[\t-~]){2}", content):
+        return "utf-16-be"
+    return "utf-8"
+
+
+def _check_limits(path: Path, text: str) -> None:
+    """Measure the document as it would be with aliases expanded, before anything is built."""
+    values = characters = 0
+    # For each anchor that is complete: its values, characters and levels.
+    sizes: dict[str, tuple[int, int, int]] = {}
+    # For each collection that is open: its anchor, and the counts before it.
+    opened: list[tuple[str | None, int, int]] = []
+    deepest = [0]
+    for event in yaml.parse(text, Loader=_LOADER):
+        if isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _, _ in opened):
+                raise _error(path, event, f"the alias *{event.anchor} is inside its own anchor")
+            if event.anchor not in sizes:
+                message = (
+                    f"the alias *{event.anchor} has no anchor above it; quote it if it is text"
+                )
+                raise _error(path, event, message)
+            more_values, more_characters, levels = sizes[event.anchor]
+            values += more_values
+            characters += more_characters
+            deepest[-1] = max(deepest[-1], len(opened) + levels)
+        elif isinstance(event, yaml.ScalarEvent):
+            values += 1
+            characters += len(event.value)
+            if event.anchor:
+                sizes[event.anchor] = (1, len(event.value), 0)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values, characters))
+            deepest.append(len(opened))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, characters_before = opened.pop()
+            depth = deepest.pop()
+            deepest[-1] = max(deepest[-1], depth)
+            if anchor:
+                levels = depth - len(opened)
+                sizes[anchor] = (values - values_before, characters - characters_before, levels)
+        if deepest[-1] > MAX_DEPTH:
+            raise _error(path, event, f"values are nested more than {MAX_DEPTH} deep")
+        if values > MAX_VALUES or characters > MAX_CHARACTERS:
+            raise _error(path, event, "aliases expand to too much data")
+
+
+def _apply_merges(path: Path, node: Node, done: set[int]) -> None:
+    if id(node) in done:
+        return
+    done.add(id(node))
+    if node.tag not in _KNOWN_TAGS:
+        tag = node.tag.replace(_TAG, "!!")
+        raise _error(path, node, f"the YAML tag {tag!r} is not supported; quote it if it is text")
+    if isinstance(node, ScalarNode):
+        if _UNPRINTABLE.search(node.value):
+            raise _error(path, node, "this value has an escape for a control character")
+        return
+    if isinstance(node, SequenceNode):
+        for item in node.value:
+            _apply_merges(path, item, done)
+        return
+    own: dict[str, tuple[Node, Node]] = {}
+    merged: dict[str, tuple[Node, Node]] = {}
+    for key, value in node.value:
+        if not isinstance(key, ScalarNode):
+            raise _error(path, key, "a key must be a name, not a list or a mapping")
+        _apply_merges(path, key, done)
+        _apply_merges(path, value, done)
+        if key.tag == _MERGE:
+            for source in value.value if isinstance(value, SequenceNode) else [value]:
+                if not isinstance(source, MappingNode):
+                    raise _error(path, key, "'<<' takes a mapping, or a list of mappings")
+                merged = {pair[0].value: pair for pair in source.value} | merged
+        elif key.value in own:
+            first = line_of(own[key.value][0])
+            raise _error(path, key, f"duplicate key {key.value!r}, first given on line {first}")
+        else:
+            own[key.value] = (key, value)
+    node.value = list((merged | own).values())
+
+
+def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> ConfigError:
+    lines = text.rstrip("\n").split("\n")
+    # The parser notices a missing colon only on a later line.
+    mark = error.context_mark if "simple key" in (error.context or "") else error.problem_mark
+    index = min(mark.line if mark else 0, len(lines) - 1)
+    if re.match(r"[ -]*\t", lines[index]):
+        return ConfigError(f"{path}:{index + 1}: a tab indents this line; YAML needs spaces")
+    message = f"{path}:{index + 1}: not valid YAML: {error.problem}"
+    if error.context and error.context_mark:
+        message += f" ({error.context} that starts on line {error.context_mark.line + 1})"
+    return ConfigError(message)
