@@ -1,0 +1,46 @@
+"""Finds a target's OpenCL device and opens it. Only device processes import this."""
+
+from dataclasses import replace
+
+from kernelgate.backends.opencl import linker
+from kernelgate.backends.opencl.choice import choose
+from kernelgate.backends.protocol import Connection, Discovery
+from kernelgate.config.model import Target
+
+
+def connect(target: Target) -> Connection:
+    try:
+        import pyopencl as cl
+    except ImportError as error:
+        remedy = "pip install --force-reinstall pyopencl"
+        return Connection(Discovery(None, f"PyOpenCL does not load: {error}", remedy))
+    from kernelgate.backends.opencl.runtime import OpenCLDriver
+    from kernelgate.backends.opencl.survey import survey
+
+    try:
+        choice = choose(survey(), target)
+    except cl.Error as error:
+        remedy = "check OCL_ICD_VENDORS and the files in /etc/OpenCL/vendors"
+        return Connection(Discovery(None, f"the OpenCL loader failed: {error}", remedy))
+    if (chosen := choice.candidate) is None:
+        return Connection(choice.discovery)
+
+    def unavailable(reason: str, remedy: str) -> Connection:
+        return Connection(replace(choice.discovery, device=None, reason=reason, remedy=remedy))
+
+    place = chosen.platform.index, chosen.device.index
+    needs_linker = chosen.platform.is_pocl and chosen.device.type == "cpu"
+    if needs_linker and not (linker.provide_linker() or linker.links_by_itself(*place)):
+        return unavailable(
+            f"{chosen.driver} needs a linker with libgcc and libc, and none was found",
+            "pip install 'kernelgate[cpu]', or install gcc and the C library's development files",
+        )
+    try:
+        platform = cl.get_platforms()[chosen.platform.index]
+        device = platform.get_devices()[chosen.device.index]
+        return Connection(choice.discovery, OpenCLDriver(platform, device, chosen.device.facts))
+    except cl.Error as error:
+        return unavailable(
+            f"{chosen} cannot be opened: {error}",
+            "check the driver with clinfo, or `exclude` the device",
+        )

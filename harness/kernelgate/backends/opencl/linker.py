@@ -1,0 +1,100 @@
+"""A linker for PoCL, which runs `ld -lgcc -lgcc_s -lc` at each kernel's first launch."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+import platformdirs
+
+# For each library, the places where distributions put its development file.
+_LIBRARIES = (
+    ("usr/lib*/gcc/{cpu}*/*/libgcc.a",),
+    ("usr/lib*/gcc/{cpu}*/*/libgcc_s.so", "usr/lib*/libgcc_s.so"),
+    ("usr/lib/{cpu}*/libc.so", "usr/lib64/libc.so", "usr/lib/libc.so"),
+)
+
+# What a kernel needs of these libraries is already in the process that loads it.
+_SHIM = """\
+#!/bin/sh
+# Written by Kernelgate: links PoCL's kernels with zig's lld, without system libraries.
+for argument do
+    shift
+    case $argument in
+        -l*|-L*) ;;
+        *) set -- "$@" "$argument" ;;
+    esac
+done
+exec {zig} ld.lld "$@"
+"""
+
+
+def provide_linker() -> bool:
+    """Whether this process now has a linker on its PATH: the system's, or else zig's."""
+    if system_can_link():
+        return True
+    zig = _find_zig()
+    folder = zig and install_shim(zig)
+    if folder:
+        os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+    return bool(folder)
+
+
+def system_can_link(root: Path = Path("/")) -> bool:
+    cpu = os.uname().machine
+    return shutil.which("ld", path=os.environ.get("PATH", "")) is not None and all(
+        any(any(root.glob(place.format(cpu=cpu))) for place in places) for places in _LIBRARIES
+    )
+
+
+def install_shim(zig: Path) -> Path | None:
+    """Gives the folder that holds the shim, or None if no folder takes a program."""
+    script = os.fsencode(_SHIM.format(zig=shlex.quote(str(zig))))
+    for parent in _private_folders():
+        shim = parent / f"ld-{hashlib.sha256(script).hexdigest()[:16]}" / "ld"
+        try:
+            if not shim.is_file() or shim.read_bytes() != script:
+                shim.parent.mkdir(parents=True, exist_ok=True)
+                # Workers start together, so the file must appear whole.
+                draft = shim.with_name(f"ld.{os.getpid()}")
+                draft.write_bytes(script)
+                draft.chmod(0o755)
+                draft.replace(shim)
+        except OSError:
+            continue
+        if os.access(shim, os.X_OK) and os.pathsep not in str(shim):
+            return shim.parent
+    return None
+
+
+def links_by_itself(platform_index: int, device_index: int) -> bool:
+    """Whether PoCL brought a linker, as conda-forge's does. One that did not aborts the trial."""
+    command = [sys.executable, "-m", f"{__package__}.trial", str(platform_index), str(device_index)]
+    environment = {**os.environ, "POCL_KERNEL_CACHE": "0"}
+    trial = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    return trial.returncode == 0
+
+
+def _find_zig() -> Path | None:
+    spec = find_spec("ziglang")
+    zig = Path(spec.origin).with_name("zig") if spec and spec.origin else None
+    return zig if zig and zig.is_file() else None
+
+
+def _private_folders() -> Iterator[Path]:
+    yield platformdirs.user_cache_path("kernelgate")
+    try:
+        folder = Path(tempfile.gettempdir(), f"kernelgate-{os.getuid()}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        status = folder.lstat()
+    except OSError:
+        return
+    # The name can be guessed, and what is in the folder gets run.
+    if status.st_uid == os.getuid() and not status.st_mode & 0o022:
+        yield folder
