@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kernelgate.backends.opencl import linker
+from kernelgate.backends.opencl import linker, pocl_cpu
 from kernelgate.backends.opencl.choice import choose
 from kernelgate.backends.protocol import Connection, Discovery
 from kernelgate.config.model import Target
@@ -29,8 +29,8 @@ def connect(target: Target) -> Connection:
         return Connection(replace(choice.discovery, device=None, reason=reason, remedy=remedy))
 
     place = chosen.platform.index, chosen.device.index
-    needs_linker = chosen.platform.is_pocl and chosen.device.type == "cpu"
-    if needs_linker and not (linker.provide_linker() or linker.links_by_itself(*place)):
+    on_pocl_cpu = chosen.platform.is_pocl and chosen.device.type == "cpu"
+    if on_pocl_cpu and not (linker.provide_linker() or linker.links_by_itself(*place)):
         return unavailable(
             f"{chosen.driver} needs a linker with libgcc and libc, and none was found",
             "pip install 'kernelgate[cpu]', or install gcc and the C library's development files",
@@ -38,6 +38,11 @@ def connect(target: Target) -> Connection:
     try:
         platform = cl.get_platforms()[chosen.platform.index]
         device = platform.get_devices()[chosen.device.index]
+        if on_pocl_cpu and not pocl_cpu.ensure_known(device):
+            return unavailable(
+                f"{chosen.driver} cannot compile for this CPU, which is newer than its LLVM",
+                "install PoCL 3.1 or later: apt install pocl-opencl-icd",
+            )
         return Connection(choice.discovery, OpenCLDriver(platform, device, chosen.device.facts))
     except cl.Error as error:
         return unavailable(

@@ -4,6 +4,7 @@ import sys
 
 import pyopencl as cl
 
+from kernelgate.backends.opencl.pocl_cpu import ensure_known
 from kernelgate.backends.opencl.runtime import OpenCLDriver
 from kernelgate.backends.protocol import Geometry
 from kernelgate.config.facts import Facts
@@ -11,5 +12,7 @@ from kernelgate.dialect.source import Source
 
 if __name__ == "__main__":
     platform = cl.get_platforms()[int(sys.argv[1])]
-    driver = OpenCLDriver(platform, platform.get_devices()[int(sys.argv[2])], Facts())
+    device = platform.get_devices()[int(sys.argv[2])]
+    ensure_known(device)
+    driver = OpenCLDriver(platform, device, Facts())
     driver.launch(driver.build(Source("kernel void trial() {}")), "trial", [], Geometry((1,)))
