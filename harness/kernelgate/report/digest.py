@@ -1,0 +1,134 @@
+"""What every format says about a run, worked out once."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from kernelgate.report.causes import Cause, group_by_cause
+from kernelgate.report.tally import Mark, Tally, mark_of
+from kernelgate.report.text import elapsed, gist
+from kernelgate.results.model import Case, DeviceRecord, Results, TargetRecord, TargetState
+from kernelgate.results.outcome import ExitCode, outcome_of
+
+#: Stands for the target of tests that take no device, and of files that could not be collected.
+NO_TARGET = "(no device)"
+
+VERDICT_WORDS = {
+    ExitCode.GREEN: "PASSED",
+    ExitCode.RED: "FAILED",
+    ExitCode.ENVIRONMENT: "INCOMPLETE",
+}
+GATE_WORDS = {True: "open", False: "closed", None: "unknown"}
+
+
+@dataclass(frozen=True)
+class Skips:
+    """The cases that one gate skipped for one reason."""
+
+    #: Empty for the tests' own skips.
+    gate: str
+    reason: str
+    targets: Counter[str | None]
+
+
+def target_name(target: str | None) -> str:
+    return NO_TARGET if target is None else target
+
+
+def device_title(device: DeviceRecord) -> str:
+    return ", ".join(filter(None, (device.driver, device.name)))
+
+
+def device_rows(device: DeviceRecord) -> dict[str, str]:
+    """Who a device is, without the fields that it left empty."""
+    rows = {
+        "device": device.name,
+        "type": device.type,
+        "platform": device.platform,
+        "driver": device.driver,
+        "driver_version": device.driver_version,
+    }
+    return {name: value for name, value in rows.items() if value}
+
+
+def further_facts(device: DeviceRecord) -> dict[str, str]:
+    """The facts that `device_rows` does not already give."""
+    known = {"name": device.name, **device_rows(device)}
+    return {name: value for name, value in device.facts.items() if known.get(name) != value}
+
+
+def need_of(target: TargetRecord) -> str:
+    return "optional" if target.optional else "required"
+
+
+class Digest:
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.outcome = outcome_of(results)
+        self.records: dict[str | None, TargetRecord] = {t.name: t for t in results.targets}
+        self.unavailable = [t for t in results.targets if t.state is TargetState.UNAVAILABLE]
+        self.warnings = [(t.name, warning) for t in results.targets for warning in t.warnings]
+
+        self.total = Tally()
+        self.by_target: dict[str | None, Tally] = defaultdict(Tally)
+        self._cells: dict[tuple[str, str | None], Tally] = defaultdict(Tally)
+        counts = Counter((case.suite, case.target, mark_of(case)) for case in results.cases)
+        for (suite, target, mark), count in counts.items():
+            for tally in (self.total, self.by_target[target], self._cells[suite, target]):
+                tally[mark] += count
+        self.suites = sorted({suite for suite, _ in self._cells})
+        #: Every target in the config's order, then None if any case has no target.
+        self.columns = sorted(dict.fromkeys([*self.records, *self.by_target]), key=_is_none)
+
+    def cell(self, suite: str, target: str | None) -> Tally:
+        return self._cells.get((suite, target), Tally())
+
+    def cases_marked(self, *marks: Mark) -> list[Case]:
+        if not any(self.total[mark] for mark in marks):
+            return []
+        return [case for case in self.results.cases if mark_of(case) in marks]
+
+    def where(self, target: str | None) -> str:
+        """A target with its driver and device: `opencl-cpu (PoCL 3.1, pthread-haswell)`."""
+        record = self.records.get(target)
+        if record and record.device:
+            return f"{record.name} ({device_title(record.device)})"
+        return target_name(target)
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        return group_by_cause(self.outcome.red_cases)
+
+    @cached_property
+    def tolerated(self) -> list[Cause]:
+        """Failures that leave the run green, flaky ones first."""
+        flaky, known = self.cases_marked(Mark.FLAKY), self.cases_marked(Mark.KNOWN)
+        return group_by_cause(flaky) + group_by_cause(known)
+
+    @cached_property
+    def skips(self) -> list[Skips]:
+        closing_facts: dict[tuple[str | None, str], str] = {
+            (target.name, gate.name): gate.reason
+            for target in self.results.targets
+            for gate in target.gates
+            if not gate.open
+        }
+        groups: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
+        for case in self.cases_marked(Mark.SKIPPED):
+            reason = closing_facts.get((case.target, case.gate)) or gist(case.message)
+            groups[case.gate, reason or "no reason given"][case.target] += 1
+        skips = [Skips(gate, reason, targets) for (gate, reason), targets in groups.items()]
+        return sorted(skips, key=lambda group: (not group.gate, group.gate))
+
+    @property
+    def verdict(self) -> str:
+        return VERDICT_WORDS[self.outcome.exit_code]
+
+    @property
+    def settings(self) -> str:
+        run = self.results.run
+        return f"level {run.level}, seed {run.seed}, {elapsed(run.duration)}"
+
+
+def _is_none(target: str | None) -> bool:
+    return target is None

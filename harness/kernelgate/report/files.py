@@ -1,0 +1,27 @@
+"""The files that a run leaves in its output folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from kernelgate.report.digest import Digest
+from kernelgate.report.html import render_html
+from kernelgate.report.junit import render_junit
+from kernelgate.report.markdown import render_markdown
+from kernelgate.results.file import dump_results, replace_file
+from kernelgate.results.model import Results
+
+#: To add a format, write a module with one such function and give it a line here.
+#: results.json comes first, because all the others can be made again from it.
+FORMATS: dict[str, Callable[[Digest], str]] = {
+    "results.json": lambda digest: dump_results(digest.results),
+    "junit.xml": render_junit,
+    "summary.md": render_markdown,
+    "index.html": render_html,
+}
+
+
+def write_reports(results: Results, out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    digest = Digest(results)
+    for name, render in FORMATS.items():
+        replace_file(out / name, render(digest))

@@ -1,0 +1,135 @@
+"""index.html: one file that works offline. Its template, styles and script are in `page/`.
+
+The verdict, the matrix and the causes are plain HTML, so they show where scripts are blocked.
+The cases travel as JSON, and the script draws only the few that are in view.
+"""
+
+import json
+from itertools import chain
+from pathlib import Path
+from urllib.parse import urlencode
+
+from kernelgate.report import digest as words
+from kernelgate.report.digest import Digest, target_name
+from kernelgate.report.rerun import rerun_command
+from kernelgate.report.tally import MEANINGS, Mark, explanation_of, label_of, mark_of
+from kernelgate.report.text import both_ends, counted, gist, one_line, printable, shorten
+from kernelgate.results.model import Case
+
+#: Causes and skip reasons written out as HTML. The rest are found in the list of cases.
+MAX_GROUPS = 50
+#: Characters of one message, log or source.
+MAX_TEXT = 200_000
+#: Characters of all of them together: beyond this a browser is slow to open the page.
+MAX_EVIDENCE = 12_000_000
+
+_PAGE = Path(__file__).with_name("page")
+_LEFT_OUT = "Left out to keep this page small. results.json has it."
+
+
+def render_html(digest: Digest) -> str:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_PAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        counted=counted,
+        thousands="{:,}".format,
+        target=target_name,
+        label=label_of,
+        mark=mark_of,
+        explanation=lambda case: both_ends(explanation_of(case), MAX_TEXT // 10),
+        gist=lambda text: shorten(gist(text), 300),
+    )
+    return environment.get_template("index.html.j2").render(
+        digest=digest,
+        run=digest.results.run,
+        words=words,
+        meanings=MEANINGS,
+        max_groups=MAX_GROUPS,
+        link=_link,
+        rerun=lambda case: rerun_command(digest.results, case),
+        styles=(_PAGE / "report.css").read_text(encoding="utf-8"),
+        script=(_PAGE / "report.js").read_text(encoding="utf-8"),
+        data=_data(digest),
+    )
+
+
+def _shown(value: object) -> object:
+    # Markup, which is a subclass of str, is the page's own and must stay as it is.
+    return printable(value) if type(value) is str else value
+
+
+def _link(**filters: object) -> str:
+    """A link to the list of cases. The keys are those that the script reads."""
+    return "#" + urlencode({name: one_line(str(value)) for name, value in filters.items()})
+
+
+class _Strings:
+    """Each distinct text once, by number. Number 0 is the empty text."""
+
+    def __init__(self) -> None:
+        self.numbers = {"": 0}
+        self._room = MAX_EVIDENCE
+
+    def add(self, text: str) -> int:
+        return self.numbers.setdefault(text, len(self.numbers))
+
+    def add_evidence(self, text: str, keep_gist: bool = False) -> int:
+        text = both_ends(text, MAX_TEXT)
+        if text not in self.numbers:
+            if len(text) > self._room:
+                start = f"{shorten(gist(text), 200)}\n" if keep_gist else ""
+                return self.add(start + _LEFT_OUT)
+            self._room -= len(text)
+        return self.add(text)
+
+
+def _data(digest: Digest) -> str:
+    strings = _Strings()
+    causes = [*digest.causes, *digest.tolerated]
+    # The first case of each cause goes first, so its evidence is the last to be left out.
+    members = chain(
+        ((number, cause.first) for number, cause in enumerate(causes, start=1)),
+        ((number, case) for number, cause in enumerate(causes, start=1) for case in cause.others),
+    )
+    rows = [_row(digest, strings, case, number) for number, case in members]
+    grouped = {id(case) for cause in causes for case in cause.cases}
+    rest = (case for case in digest.results.cases if id(case) not in grouped)
+    order = {mark: rank for rank, mark in enumerate(Mark)}
+    rows += [_row(digest, strings, c, 0) for c in sorted(rest, key=lambda c: order[mark_of(c)])]
+    data = {"rows": rows, "strings": [printable(text) for text in strings.numbers]}
+    # With no "<" in it, nothing can end the script element that holds it.
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _row(digest: Digest, strings: _Strings, case: Case, cause: int) -> list[object]:
+    """One case, in the order that `toCase` in the script unpacks."""
+    mark, message = mark_of(case), explanation_of(case)
+    if mark is Mark.UNAVAILABLE and (record := digest.records.get(case.target)):
+        message = record.reason
+    row: list[object] = [
+        strings.add(one_line(case.id)),
+        strings.add(one_line(case.suite)),
+        strings.add(one_line(target_name(case.target))),
+        strings.add(mark.value),
+        strings.add(label_of(case)),
+        round(case.duration * 1000),
+        strings.add_evidence(message, keep_gist=True),
+        strings.add(one_line(case.gate)),
+    ]
+    if cause:
+        sources = filter(None, map(digest.results.sources.get, case.sources))
+        row += [
+            cause,
+            strings.add(rerun_command(digest.results, case)),
+            strings.add_evidence(case.log),
+            [[strings.add(source.name), strings.add_evidence(source.text)] for source in sources],
+        ]
+    return row

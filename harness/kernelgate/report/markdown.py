@@ -1,0 +1,152 @@
+"""summary.md, which fits a pull-request comment whatever the run.
+
+All text from drivers and users goes into code spans and fences. Backslashes would not do: GitHub
+finds @mentions, #123 and links after it has read the Markdown, everywhere but in code.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from kernelgate.report.causes import Cause
+from kernelgate.report.digest import NO_TARGET, Digest, Skips, device_title, need_of
+from kernelgate.report.rerun import rerun_command
+from kernelgate.report.tally import Mark, Tally, explanation_of, label_of
+from kernelgate.report.text import counted, excerpt, gist, one_line, shorten
+from kernelgate.results.model import TargetRecord
+from kernelgate.results.outcome import ExitCode
+
+# The bytes that each section may take. Together they stay well under GitHub's 65,536 characters.
+_SMALL_SECTION = 4_000
+_TABLE_SECTION = 12_000
+_RED_SECTION = 24_000
+
+_TABLE_COLUMNS = 6
+_TABLE_ROWS = 30
+_MESSAGE_LINES = 15
+_SIGNS = {ExitCode.GREEN: "✅", ExitCode.RED: "❌", ExitCode.ENVIRONMENT: "⚠️"}
+
+_Item = TypeVar("_Item")
+
+
+def render_markdown(digest: Digest) -> str:
+    remarks = [f"**Warning** for {_code(name)}: {_code(text)}" for name, text in digest.warnings]
+    remarks += [f"Note: {_code(note)}" for note in digest.results.run.notes]
+    ready = [target for target in digest.results.targets if target.device]
+    sections = [
+        f"## {_SIGNS[digest.outcome.exit_code]} Kernelgate: {digest.verdict}\n",
+        f"**{digest.total}** ({digest.settings})\n",
+        _section("Problems", digest.outcome.problems, lambda p: f"- {_code(p.message)}"),
+        _section("", remarks, lambda remark: f"- {remark}"),
+        _section("", _tables(digest), str, _TABLE_SECTION),
+        _section("Unavailable", digest.unavailable, _unavailable),
+        _section("Red cases", digest.causes, lambda cause: _red(digest, cause), _RED_SECTION),
+        _section("Failures that do not make the run red", digest.tolerated, _tolerated),
+        _section("Skipped", digest.skips, _skips),
+        _section("Devices", ready, _device),
+    ]
+    return "\n".join(filter(None, sections))
+
+
+def _section(
+    title: str, items: Sequence[_Item], render: Callable[[_Item], str], room: int = _SMALL_SECTION
+) -> str:
+    """As many whole items as fit, so that a cut never leaves a fence open."""
+    if not items:
+        return ""
+    blocks = []
+    for item in items:
+        block = render(item)
+        room -= len(block.encode()) + 1
+        if room < 0:
+            blocks.append(f"\n*{len(items) - len(blocks):,} more not shown; see `index.html`.*")
+            break
+        blocks.append(block)
+    heading = f"### {title}\n\n" if title else ""
+    return heading + "\n".join(blocks).strip("\n") + "\n"
+
+
+def _tables(digest: Digest) -> list[str]:
+    return [
+        _table(
+            digest,
+            digest.suites[row : row + _TABLE_ROWS],
+            digest.columns[column : column + _TABLE_COLUMNS],
+        )
+        for row in range(0, len(digest.suites), _TABLE_ROWS)
+        for column in range(0, len(digest.columns), _TABLE_COLUMNS)
+    ]
+
+
+def _table(digest: Digest, suites: Sequence[str], targets: Sequence[str | None]) -> str:
+    rows = [["Suite", *map(_target, targets)], [":--"] * (len(targets) + 1)]
+    rows += [[_code(s), *(_cell(digest.cell(s, target)) for target in targets)] for s in suites]
+    return "".join(
+        "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |\n" for row in rows
+    )
+
+
+def _cell(tally: Tally) -> str:
+    forms = dict.fromkeys((Mark.FAILED, Mark.FIXED, Mark.MISSING), "❌ **{}**")
+    forms |= {Mark.PASSED: "✓ {}", Mark.UNAVAILABLE: "*{}*"}
+    parts = (forms.get(mark, "{}").format(f"{count:,} {mark}") for mark, count in tally.parts())
+    return ", ".join(parts) or "*no cases*"
+
+
+def _unavailable(target: TargetRecord) -> str:
+    remedy = f"\n  - Remedy: {_code(target.remedy)}" if target.remedy else ""
+    state = f"**did not run** ({need_of(target)})"
+    return f"- {_code(target.name)} {state}: {_code(target.reason)}{remedy}"
+
+
+def _red(digest: Digest, cause: Cause) -> str:
+    lines, cut = excerpt(explanation_of(cause.first), _MESSAGE_LINES, max_width=200)
+    if cut:
+        lines.append("... cut short; see index.html")
+    lines.append(f"rerun: {rerun_command(digest.results, cause.first)}")
+    text = "\n".join(lines)
+    fence = _backticks(text, at_least=3)
+    return f"{_heading(cause)}\n\n{fence}text\n{text}\n{fence}\n"
+
+
+def _tolerated(cause: Cause) -> str:
+    return f"- {_heading(cause)}: {_code(gist(explanation_of(cause.first)))}"
+
+
+def _heading(cause: Cause) -> str:
+    case = cause.first
+    heading = f"**{label_of(case).upper()}** {_code(case.id)} on {_target(case.target)}"
+    if not cause.others:
+        return heading
+    more = counted(len(cause.others), "more case")
+    return f"{heading}, and {more} like it (in all {_spread(cause.targets)})"
+
+
+def _skips(skips: Skips) -> str:
+    title = f"Gate {_code(skips.gate)}" if skips.gate else "By the test itself"
+    return f"- {title}, {_spread(skips.targets)}: {_code(skips.reason)}"
+
+
+def _device(target: TargetRecord) -> str:
+    assert target.device
+    return f"- {_code(target.name)}: {_code(device_title(target.device))}"
+
+
+def _spread(targets: Counter[str | None]) -> str:
+    return ", ".join(f"{count:,} on {_target(target)}" for target, count in targets.items())
+
+
+def _target(target: str | None) -> str:
+    return NO_TARGET if target is None else _code(target)
+
+
+def _code(text: str) -> str:
+    text = shorten(one_line(re.sub(r"\s*\n\s*", " ", text[:2000].strip())), 600) or "-"
+    ticks = _backticks(text, at_least=1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"{ticks}{text}{ticks}"
+
+
+def _backticks(text: str, at_least: int) -> str:
+    """A run of backticks that nothing in the text can close."""
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])

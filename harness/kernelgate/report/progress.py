@@ -1,0 +1,118 @@
+"""Progress while cases run: a live bar on a terminal, a few plain lines anywhere else."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from typing import TYPE_CHECKING, Self
+
+from kernelgate.report.digest import target_name
+from kernelgate.report.screen import Screen, Span, tally_spans
+from kernelgate.report.tally import Tally, mark_of
+from kernelgate.report.terminal import case_spans
+from kernelgate.report.text import counted, elapsed
+from kernelgate.results.model import Case, Status
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.live import Live
+
+REDRAW_SECONDS = 0.1
+#: The least time between two plain lines. It grows to a tenth of the time run so far.
+PLAIN_LINE_SECONDS = 10.0
+MAX_RED_LINES = 30
+_BAR_WIDTH = 16
+
+
+class Progress:
+    """`advance` only counts. A thread does the drawing, so a slow terminal slows no case."""
+
+    def __init__(self, console: Console) -> None:
+        self._screen = Screen(console)
+        self._total = 0
+        self._tally = Tally()
+        self._red: deque[Case] = deque()
+        self._red_count = 0
+        self._started = time.monotonic()
+        self._next_plain_line = PLAIN_LINE_SECONDS
+        self._live: Live | None = None
+        self._stopping = threading.Event()
+        self._drawer: threading.Thread | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def start(self, total: int) -> None:
+        self._total = total
+        if self._drawer:
+            return
+        console = self._screen.console
+        if console.is_terminal and not console.is_dumb_terminal:
+            from rich.live import Live
+
+            self._live = Live(
+                console=console,
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
+        else:
+            self._screen.line(f"running {counted(total, 'case')}")
+        self._started = time.monotonic()
+        self._drawer = threading.Thread(target=self._keep_drawing, name="progress", daemon=True)
+        self._drawer.start()
+
+    def advance(self, case: Case) -> None:
+        self._tally[mark_of(case)] += 1
+        if case.verdict.red and case.status is not Status.NOT_RUN:
+            self._red_count += 1
+            if self._red_count <= MAX_RED_LINES:
+                self._red.append(case)
+
+    def __exit__(self, *exception: object) -> None:
+        self._stopping.set()
+        if self._drawer:
+            self._drawer.join()
+        # A terminal that has gone away must not keep the reports from being written.
+        with suppress(OSError):
+            if self._live:
+                self._live.stop()
+            self._print_red_cases()
+            if self._red_count > MAX_RED_LINES:
+                self._screen.line(
+                    f"... {counted(self._red_count - MAX_RED_LINES, 'more red case')}"
+                )
+
+    def _keep_drawing(self) -> None:
+        with suppress(OSError):
+            while not self._stopping.wait(REDRAW_SECONDS):
+                self._print_red_cases()
+                self._draw(time.monotonic() - self._started)
+
+    def _print_red_cases(self) -> None:
+        while self._red:
+            case = self._red.popleft()
+            self._screen.line(*case_spans(case, target_name(case.target)))
+
+    def _draw(self, seconds: float) -> None:
+        tally = Tally(dict(self._tally))  # A copy, since `advance` may add a key meanwhile.
+        done = tally.total()
+        state: list[Span] = [f"{done:,}/{self._total:,}  ", (elapsed(seconds), "dim"), "  "]
+        state += tally_spans(tally) if done else []
+        if self._live:
+            full, empty = "#-" if self._screen.ascii_only else "━─"
+            filled = min(_BAR_WIDTH, _BAR_WIDTH * done // max(self._total, 1))
+            text = self._screen.text(
+                (full * filled, "red" if self._red_count else "green"),
+                (empty * (_BAR_WIDTH - filled) + " ", "dim"),
+                *state,
+            )
+            text.truncate(self._screen.console.width - 1, overflow="crop")
+            self._live.update(text, refresh=True)
+        elif seconds >= self._next_plain_line:
+            self._next_plain_line = seconds + max(PLAIN_LINE_SECONDS, seconds / 10)
+            self._screen.line(*state)

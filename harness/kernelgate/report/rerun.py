@@ -1,0 +1,47 @@
+"""The shell command that runs one case again."""
+
+import shlex
+
+from kernelgate.results.model import Case, Level, Results
+
+
+def rerun_command(results: Results, case: Case, *, ascii_only: bool = False) -> str:
+    run = results.run
+    words = ["kernelgate", "run"]
+    if run.config:
+        words.append(f"./{run.config}" if run.config.startswith("-") else run.config)
+    if case.target is not None and not _may_have_fallen_back(results, case.target):
+        words += _option("--target", case.target)
+    # A suite given by path may have any name, so all are kept unless one is plainly the case's.
+    for suite in [case.suite] if case.suite in run.selection.suites else run.selection.suites:
+        words += _option("--suite", suite)
+    if run.level is not Level.QUICK:
+        words += _option("--level", run.level.value)
+    if run.seed:
+        words += _option("--seed", str(run.seed))
+    words += _option("--case", case.id)
+    return " ".join(_quote(word, ascii_only) for word in words)
+
+
+def _may_have_fallen_back(results: Results, name: str) -> bool:
+    """Naming a target turns its CPU fallback off, and the rerun would then find no device."""
+    return not results.run.selection.targets and any(
+        target.name == name and target.warnings and target.device and target.device.type == "cpu"
+        for target in results.targets
+    )
+
+
+def _option(flag: str, value: str) -> list[str]:
+    return [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+
+
+def _quote(word: str, ascii_only: bool) -> str:
+    if word.isprintable() and (word.isascii() or not ascii_only):
+        return shlex.quote(word)
+    # What cannot be shown is spelt as bytes in $'...', so the command still works when pasted.
+    try:
+        raw = word.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        raw = word.encode("utf-8", "surrogatepass")
+    plain = set(range(0x20, 0x7F)) - set(b"'\\")
+    return "$'" + "".join(chr(byte) if byte in plain else f"\\x{byte:02x}" for byte in raw) + "'"

@@ -1,0 +1,207 @@
+"""The summary that ends a run. What matters most comes last, next to the prompt."""
+
+from __future__ import annotations
+
+from itertools import groupby, zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kernelgate.report.causes import Cause
+from kernelgate.report.digest import Digest, need_of, target_name
+from kernelgate.report.rerun import rerun_command
+from kernelgate.report.screen import MARK_STYLES, Screen, Span, tally_spans
+from kernelgate.report.tally import Tally, explanation_of, label_of, mark_of
+from kernelgate.report.text import counted, elapsed, excerpt, gist, shorten
+from kernelgate.results.model import Case, Results, Status
+from kernelgate.results.outcome import ExitCode
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+MAX_CAUSES = 20
+MAX_OTHER_CASES = 3
+MAX_MESSAGE_LINES = 20
+MAX_LOG_LINES = 12
+MAX_SKIP_REASONS = 8
+
+_VERDICT_STYLES = {
+    ExitCode.GREEN: "bold green",
+    ExitCode.RED: "bold red",
+    ExitCode.ENVIRONMENT: "bold yellow",
+}
+_GAP = "  "
+
+#: The lines of one table cell, each with its style.
+_Cell = list[tuple[str, str]]
+
+
+def print_summary(results: Results, console: Console, out: Path | None = None) -> None:
+    """`out` is the folder that holds the written reports, if there is one."""
+    summary = _Summary(Digest(results), Screen(console), out)
+    with console:  # One write, not one a line.
+        summary.red_cases()
+        summary.tolerated_cases()
+        summary.table()
+        summary.skips()
+        summary.unavailable_targets()
+        summary.remarks()
+        summary.verdict()
+
+
+def case_spans(case: Case, where: str) -> list[Span]:
+    """The line that heads a case: `FAIL id  on target`."""
+    place = where if case.target is None else f"on {where}"
+    label = (label_of(case).upper(), MARK_STYLES[mark_of(case)])
+    return [label, " ", (case.id, "bold"), f"  {place}"]
+
+
+class _Summary:
+    def __init__(self, digest: Digest, screen: Screen, out: Path | None) -> None:
+        self.digest = digest
+        self.screen = screen
+        self.page = out / "index.html" if out else None
+
+    def _left_out(self, what: str, indent: str = "  ") -> None:
+        pointer = f"; see {self.page}" if self.page else ""
+        self.screen.line((f"{indent}... {what}{pointer}", "dim"))
+
+    def red_cases(self) -> None:
+        for cause in self.digest.causes[:MAX_CAUSES]:
+            self._cause(cause)
+        if rest := self.digest.causes[MAX_CAUSES:]:
+            cases = counted(sum(len(cause.cases) for cause in rest), "more red case")
+            self.screen.line()
+            self._left_out(f"{cases} from {counted(len(rest), 'other cause')}", indent="")
+
+    def _cause(self, cause: Cause) -> None:
+        case, screen = cause.first, self.screen
+        screen.line()
+        screen.line(*case_spans(case, self.digest.where(case.target)))
+        self._excerpt("  ", explanation_of(case), MAX_MESSAGE_LINES, "message")
+        # A wrong value or a compiler's log explains itself; other failures need their output.
+        if case.status not in (Status.FAIL, Status.BUILD_ERROR):
+            self._excerpt("  | ", case.log, MAX_LOG_LINES, "log")
+        command = rerun_command(self.digest.results, case, ascii_only=screen.ascii_only)
+        screen.line(("  rerun: ", "dim"), command)
+        if cause.others:
+            screen.line(f"  {counted(len(cause.others), 'more case')} like it:")
+            for other in cause.others[:MAX_OTHER_CASES]:
+                screen.line(f"    {other.id}  on {target_name(other.target)}")
+        if len(cause.others) > MAX_OTHER_CASES:
+            spread = (f"{n:,} on {target_name(target)}" for target, n in cause.targets.items())
+            self._left_out(f"in all {', '.join(spread)}", indent="    ")
+
+    def _excerpt(self, margin: str, text: str, max_lines: int, noun: str) -> None:
+        lines, cut = excerpt(text, max_lines)
+        for line in lines:
+            self.screen.verbatim(margin, line, "dim")
+        if cut:
+            self._left_out(f"the {noun} is cut short")
+
+    def tolerated_cases(self) -> None:
+        causes = self.digest.tolerated
+        if causes:
+            self.screen.heading("Failures that do not make the run red")
+        for cause in causes[:MAX_CAUSES]:
+            case = cause.first
+            more = f" (and {len(cause.others):,} more)" if cause.others else ""
+            self.screen.line("  ", *case_spans(case, target_name(case.target)), more)
+            self.screen.prose("    ", shorten(gist(explanation_of(case)), 400))
+        if len(causes) > MAX_CAUSES:
+            self._left_out(counted(len(causes) - MAX_CAUSES, "more cause"))
+
+    def table(self) -> None:
+        digest = self.digest
+        if not digest.suites:
+            return
+        with_total = len(digest.suites) > 1
+        names = ["suite", *digest.suites] + ["total"] * with_total
+        first: list[_Cell] = [[(name, "bold")] for name in names]
+        # Targets that do not fit beside each other go into a further table below.
+        block = [first]
+        for target in digest.columns:
+            tallies = [digest.cell(suite, target) for suite in digest.suites]
+            tallies += [digest.by_target[target]] * with_total
+            column = [[(target_name(target), "bold")], *_cells(tallies)]
+            width = sum(self._width(each) + len(_GAP) for each in [*block, column]) - len(_GAP)
+            if len(block) > 1 and width > self.screen.console.width:
+                self._block(block, with_total)
+                block = [first]
+            block.append(column)
+        self._block(block, with_total)
+
+    def _width(self, column: list[_Cell]) -> int:
+        return max(self.screen.width_of(text) for cell in column for text, _ in cell)
+
+    def _block(self, columns: list[list[_Cell]], with_total: bool) -> None:
+        widths = [self._width(column) for column in columns]
+        rule = _GAP.join(("-" if self.screen.ascii_only else "─") * width for width in widths)
+        rows = list(zip(*columns, strict=True))
+        self.screen.line()
+        for number, row in enumerate(rows):
+            if number == 1 or (with_total and number == len(rows) - 1):
+                self.screen.line((rule, "dim"))
+            for line in zip_longest(*row, fillvalue=("", "")):
+                self.screen.line(
+                    *(
+                        (self.screen.padded(text, width) + _GAP, style)
+                        for (text, style), width in zip(line, widths, strict=True)
+                    )
+                )
+
+    def skips(self) -> None:
+        if self.digest.skips:
+            self.screen.heading("Skipped")
+        for gate, group in groupby(self.digest.skips, lambda skips: skips.gate):
+            reasons = list(group)
+            title = f"gate {gate}" if gate else "by the test itself"
+            for skips in reasons[:MAX_SKIP_REASONS]:
+                spread = (f"{n:,} on {target_name(target)}" for target, n in skips.targets.items())
+                self.screen.line("  ", (title, "yellow"), f": {', '.join(spread)}")
+                self.screen.prose("    ", shorten(skips.reason, 400))
+            if len(reasons) > MAX_SKIP_REASONS:
+                self._left_out(counted(len(reasons) - MAX_SKIP_REASONS, "more reason"))
+
+    def unavailable_targets(self) -> None:
+        if self.digest.unavailable:
+            self.screen.heading("Unavailable")
+        for target in self.digest.unavailable:
+            self.screen.line("  ", (target.name, "bold"), f" did not run ({need_of(target)})")
+            self.screen.prose("    why:    ", target.reason, "dim")
+            if target.remedy:
+                self.screen.verbatim("    remedy: ", target.remedy, "dim")
+
+    def remarks(self) -> None:
+        digest, screen = self.digest, self.screen
+        screen.line()
+        for note in digest.results.run.notes:
+            screen.prose("note: ", note, "cyan")
+        for target, warning in digest.warnings:
+            screen.prose("warning: ", f"{target}: {warning}", "bold yellow")
+        for problem in digest.outcome.problems:
+            screen.prose("problem: ", problem.message, "bold red")
+        for record in digest.results.targets:
+            if record.device:
+                screen.line(("device: ", "dim"), digest.where(record.name))
+        if self.page:
+            screen.line(("report: ", "dim"), str(self.page))
+
+    def verdict(self) -> None:
+        digest = self.digest
+        problems = digest.outcome.problems
+        self.screen.line(
+            (digest.verdict, _VERDICT_STYLES[digest.outcome.exit_code]),
+            ": ",
+            f"{counted(len(problems), 'problem')}; " if problems else "",
+            *tally_spans(digest.total),
+            f" in {elapsed(digest.results.run.duration)}",
+        )
+
+
+def _cells(tallies: list[Tally]) -> list[_Cell]:
+    digits = max((len(f"{n:,}") for tally in tallies for n in tally.values()), default=0)
+    return [
+        [(f"{count:>{digits},} {mark}", MARK_STYLES[mark]) for mark, count in tally.parts()]
+        or [("no cases", "dim")]
+        for tally in tallies
+    ]

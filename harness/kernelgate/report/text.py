@@ -1,0 +1,64 @@
+"""Text from drivers and tests, made fit to show in any format."""
+
+import re
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")
+# Controls, line separators and direction overrides, and what XML or UTF-8 cannot hold.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Drop a compiler's colours and spell out other controls. Tabs and newlines stay."""
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(_spell_out, _COLOUR_CODE.sub("", text.replace("\r\n", "\n")))
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    code = ord(match.group())
+    if 0xDC80 <= code <= 0xDCFF:  # How Python carries a byte that was not UTF-8.
+        code -= 0xDC00
+    return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
+
+
+def one_line(text: str) -> str:
+    """A name, whole and on one line."""
+    return printable(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def gist(message: str) -> str:
+    """The first line of a message."""
+    return printable(message.lstrip().partition("\n")[0].rstrip())
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def excerpt(text: str, max_lines: int, max_width: int = 400) -> tuple[list[str], bool]:
+    """The first lines of a text, and whether anything was left out."""
+    lines = printable(text).strip("\n").rstrip().splitlines()
+    kept = [shorten(line, max_width) for line in lines[:max_lines]]
+    return kept, kept != lines
+
+
+def both_ends(text: str, limit: int) -> str:
+    """Cut the middle from a long log: the first error and the last words matter most."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    cut = len(text) - 2 * half
+    return f"{text[:half]}\n[{cut:,} characters left out; results.json has them]\n{text[-half:]}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def elapsed(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
