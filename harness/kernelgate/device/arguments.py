@@ -1,0 +1,135 @@
+"""Checking a launch against the kernel's signature, before a driver can misread it."""
+
+import operator
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from kernelgate.backends.protocol import Geometry
+from kernelgate.dialect.source import Parameter, ParameterKind
+from kernelgate.errors import ArgumentError
+
+Extent = SupportsIndex | Sequence[SupportsIndex]
+
+_SCALARS = {
+    "char": "i1",
+    "uchar": "u1",
+    "short": "i2",
+    "ushort": "u2",
+    "int": "i4",
+    "uint": "u4",
+    "long": "i8",
+    "ulong": "u8",
+    "half": "f2",
+    "float": "f4",
+    "double": "f8",
+}
+
+
+@cache
+def split_type(type_name: str) -> tuple[np.dtype[Any], int] | None:
+    """The component type and the width of an OpenCL scalar or vector; None for any other."""
+    match = re.fullmatch(r"([a-z]+)(2|3|4|8|16)?", type_name)
+    if not match or match[1] not in _SCALARS:
+        return None
+    return np.dtype(_SCALARS[match[1]]), int(match[2] or 1)
+
+
+def pointer_accepts(type_name: str, dtype: np.dtype[Any]) -> bool:
+    known = split_type(type_name)
+    if known is None or dtype.kind == "V":
+        return True
+    wanted = known[0]
+    if wanted.itemsize == 1:  # As in C, a pointer to bytes may view anything.
+        return True
+    kind, size = ("f", dtype.itemsize // 2) if dtype.kind == "c" else (dtype.kind, dtype.itemsize)
+    if size != wanted.itemsize:
+        return False
+    # Unsigned integers stand for raw bits: of any type in a kernel, of a half on the host.
+    raw_bits = wanted.kind == "u" or (wanted == np.float16 and kind == "u")
+    return raw_bits or (kind == "f") == (wanted.kind == "f")
+
+
+def value_bytes(parameter: Parameter, value: object) -> bytes | None:
+    """The bytes to pass for a by-value parameter, or None if the value is of another type."""
+    if parameter.kind not in (ParameterKind.VALUE, ParameterKind.UNKNOWN):
+        return None
+    known = split_type(parameter.type_name)
+    if not isinstance(value, np.generic | np.ndarray):
+        return _python_number(value, known[0]) if known and known[1] == 1 else None
+    if value.dtype.hasobject or not value.dtype.isnative:
+        return None
+    data = value.tobytes()
+    if known is None:
+        is_scalar = value.ndim == 0
+        return data if len(data) == parameter.size or (is_scalar and not parameter.size) else None
+    dtype, width = known
+    if value.dtype.kind != "V" and not _same_family(value.dtype, dtype):
+        return None
+    size = dtype.itemsize * (4 if width == 3 else width)
+    return data.ljust(size, b"\0") if len(data) in (dtype.itemsize * width, size) else None
+
+
+def _same_family(given: np.dtype[Any], wanted: np.dtype[Any]) -> bool:
+    if given.kind == "c":
+        return wanted.kind == "f" and given.itemsize == 2 * wanted.itemsize
+    return given.itemsize == wanted.itemsize and (given.kind == "f") == (wanted.kind == "f")
+
+
+def _python_number(value: object, dtype: np.dtype[Any]) -> bytes | None:
+    if not isinstance(value, int | float) or (isinstance(value, float) and dtype.kind != "f"):
+        return None
+    try:
+        with np.errstate(over="raise"):
+            return np.array(value, dtype).tobytes()
+    except (OverflowError, FloatingPointError):
+        return None
+
+
+def describe(parameter: Parameter) -> str:
+    """What the parameter takes, to end the sentence "It must be ..."."""
+    type_name = parameter.type_name
+    match parameter.kind:
+        case ParameterKind.BUFFER:
+            return f"a device array of {type_name}" if type_name else "a device array"
+        case ParameterKind.LOCAL:
+            return "a kernelgate.LocalMemory of one byte or more"
+        case ParameterKind.VALUE if known := split_type(type_name):
+            dtype, width = known
+            spelling = f"np.{dtype}" if width == 1 else f"a numpy array of {width} {dtype}"
+            return f"of type {type_name} ({spelling})"
+        case ParameterKind.VALUE:
+            size = f" of {parameter.size} bytes" if parameter.size else ""
+            return f"a numpy scalar{size}" + (f" for {type_name}" if type_name else "")
+    return "a device array, a kernelgate.LocalMemory or a numpy scalar"
+
+
+def extent(what: str, value: Extent) -> tuple[int, ...]:
+    """A size or a shape as a tuple of whole numbers."""
+    try:
+        parts = value if isinstance(value, Sequence | np.ndarray) else [value]
+        sizes = tuple(map(operator.index, parts))
+    except TypeError:
+        raise ArgumentError(f"{what} must be whole numbers, not {value!r}") from None
+    if any(size < 0 for size in sizes):
+        raise ArgumentError(f"{what} cannot be negative: {value!r}")
+    return sizes
+
+
+def geometry(kernel: str, global_size: Extent, local_size: Extent | None, shared: int) -> Geometry:
+    prefix = f"kernel '{kernel}':"
+    whole = extent(f"{prefix} global_size", global_size)
+    if not 1 <= len(whole) <= 3:
+        raise ArgumentError(f"{prefix} global_size must have 1 to 3 dimensions, not {len(whole)}")
+    group = None if local_size is None else extent(f"{prefix} local_size", local_size)
+    if group is not None:
+        if len(group) != len(whole):
+            raise ArgumentError(
+                f"{prefix} local_size {group} and global_size {whole} differ in rank"
+            )
+        if any(part == 0 or size % part for size, part in zip(whole, group, strict=True)):
+            raise ArgumentError(f"{prefix} local_size {group} does not divide global_size {whole}")
+    return Geometry(whole, group, *extent(f"{prefix} shared_bytes", shared))

@@ -1,0 +1,104 @@
+"""A target's long-lived device process: started on demand, and replaced when it is lost."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from kernelgate.backends.protocol import Discovery
+from kernelgate.config.model import Target
+from kernelgate.device.process import DeviceProcess
+from kernelgate.dialect.source import Parameter, Source
+from kernelgate.errors import BuildError, ToolchainError
+
+#: A time-out that suits small kernels would be too short for a driver's start on a busy machine.
+_START_SECONDS = 30.0
+_REMEMBERED_PROGRAMS = 512
+_REMEMBERED_CASES = 20
+
+
+@dataclass(frozen=True)
+class Built:
+    kernels: Mapping[str, Sequence[Parameter]]
+    log: str
+
+
+class DeviceHost:
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        #: The last cases that the present process served, and how many there were in all.
+        self.recent_cases: deque[str] = deque(maxlen=_REMEMBERED_CASES)
+        self.case_count = 0
+        self._process: DeviceProcess | None = None
+        self._discovery: Discovery | None = None
+        self._programs: dict[str, Built | BuildError] = {}
+
+    @property
+    def discovery(self) -> Discovery:
+        """What the first process found."""
+        if self._discovery is None:
+            self._discovery = self._start()
+        return self._discovery
+
+    @property
+    def process(self) -> DeviceProcess:
+        first = self.discovery
+        if first.device is None:
+            raise ToolchainError(f"{self.target.name} is unavailable: {first.reason}")
+        if not (self._process and self._process.alive):
+            again = self._start()
+            if again.device is None or again.device.name != first.device.name:
+                self.stop()
+                why = f"it chose {again.device.name}" if again.device else again.reason
+                raise ToolchainError(f"a new device process did not get {first.device.name}: {why}")
+        assert self._process
+        return self._process
+
+    def build(self, key: str, source: Source) -> Built:
+        process = self.process
+        if key not in self._programs:
+            if len(self._programs) >= _REMEMBERED_PROGRAMS:
+                oldest = next(iter(self._programs))
+                del self._programs[oldest]
+                process.ask("releasing a program", "release", [], [oldest])
+            try:
+                built = process.ask(f"building {source.name}", "build", key, source)
+                self._programs[key] = Built(*built)
+            except BuildError as error:
+                self._programs[key] = BuildError(str(error))
+        # Moved to the end, so that the first is the one unused for longest.
+        result = self._programs[key] = self._programs.pop(key)
+        if isinstance(result, BuildError):
+            raise BuildError(str(result))
+        return result
+
+    def note_case(self, name: str) -> None:
+        """Remember that the present process served this case."""
+        self.recent_cases.append(name)
+        self.case_count += 1
+
+    def kill(self) -> None:
+        """Safe to call from another thread."""
+        if self._process:
+            self._process.kill()
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.stop()
+
+    def _start(self) -> Discovery:
+        if self.target.unavailable:
+            return Discovery(None, self.target.unavailable)
+        self._programs.clear()
+        self.recent_cases.clear()
+        self.case_count = 0
+        timeout = max(self.target.timeout, _START_SECONDS)
+        try:
+            self._process = DeviceProcess(self.target)
+            found: Discovery = self._process.ask(
+                "looking for a device", "connect", self.target, timeout=timeout
+            )
+        except Exception as error:  # A driver can fail in any way at all.
+            found = Discovery(None, "\n".join([str(error), *getattr(error, "__notes__", ())]))
+        if found.device is None:
+            self.stop()
+        return found

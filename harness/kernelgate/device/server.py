@@ -1,0 +1,141 @@
+"""The device process: the only place where a driver is loaded."""
+
+import ctypes
+import mmap
+import os
+import pickle
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import Any
+
+from kernelgate.backends import descriptors
+from kernelgate.backends.protocol import Discovery, Driver, Geometry, Module
+from kernelgate.config.model import Target
+from kernelgate.device.guards import GuardedBuffer, check_guards
+from kernelgate.device.messages import BufferRef, ModuleRef
+from kernelgate.dialect.source import Parameter, Source
+from kernelgate.errors import ArgumentError, KernelgateError, Mismatch
+
+
+class Server:
+    """Each public method is a request."""
+
+    _driver: Driver
+
+    def __init__(self, window: memoryview) -> None:
+        self._window = window
+        self._buffers: dict[int, GuardedBuffer] = {}
+        self._modules: dict[str, Module] = {}
+
+    def connect(self, target: Target) -> Discovery:
+        connection = import_module(descriptors()[target.backend].driver).connect(target)
+        self._driver = connection.driver
+        discovery: Discovery = connection.discovery
+        return discovery
+
+    def build(self, key: str, source: Source) -> tuple[dict[str, tuple[Parameter, ...]], str]:
+        module = self._modules[key] = self._driver.build(source)
+        return {name: tuple(each) for name, each in module.kernels.items()}, module.log
+
+    def allocate(
+        self, handle: int, nbytes: int, itemsize: int, guard: bytes, contents: bytes | int
+    ) -> None:
+        """`contents` is a pattern to repeat, or how many first bytes wait in the window."""
+        buffer = self._buffers[handle] = GuardedBuffer(self._driver, nbytes, itemsize, guard)
+        if isinstance(contents, bytes):
+            buffer.fill(contents)
+        else:
+            self.write(handle, 0, contents)
+
+    def write(self, handle: int, offset: int, nbytes: int) -> None:
+        if nbytes:
+            self._buffers[handle].write(offset, self._window[:nbytes])
+        self._driver.finish()
+
+    def read(self, handle: int, offset: int, nbytes: int) -> None:
+        self._buffers[handle].read(offset, self._window[:nbytes])
+        self._driver.finish()
+
+    def release(self, handles: Sequence[int], keys: Sequence[str]) -> None:
+        for handle in handles:
+            if guarded := self._buffers.pop(handle, None):
+                self._driver.free(guarded.buffer)
+        for key in keys:
+            self._modules.pop(key, None)
+
+    def launch(self, key: str, kernel: str, arguments: Sequence[Any], geometry: Geometry) -> None:
+        resolved = [
+            self._buffers[each.handle].buffer if isinstance(each, BufferRef) else each
+            for each in arguments
+        ]
+        self._driver.launch(self._modules[key], kernel, resolved, geometry)
+        self._check_guards(f"kernel '{kernel}'", arguments)
+
+    def call(self, search_path: Sequence[str], pickled: bytes) -> bytes:
+        import cloudpickle
+
+        sys.path += [folder for folder in search_path if folder not in sys.path]
+        function, arguments = pickle.loads(pickled)
+        result = function(self._driver.native, *map(self._native, arguments))
+        self._check_guards("the called function", arguments)
+        try:
+            return bytes(cloudpickle.dumps(result))
+        except Exception as error:
+            raise ArgumentError(f"device.call cannot return {result!r}: {error}") from None
+
+    def _native(self, argument: object) -> object:
+        if isinstance(argument, BufferRef):
+            return self._buffers[argument.handle].buffer.native
+        if isinstance(argument, ModuleRef):
+            return self._modules[argument.key].native
+        return argument
+
+    def _check_guards(self, culprit: str, arguments: Sequence[object]) -> None:
+        buffers = (each for each in arguments if isinstance(each, BufferRef))
+        check_guards(self._driver, culprit, ((b.label, self._buffers[b.handle]) for b in buffers))
+
+
+def _portable(error: BaseException) -> BaseException:
+    """An exception that the test's process can unpickle without importing a driver."""
+    kind = type(error)
+    if isinstance(error, KernelgateError | Mismatch) and kind.__module__ == Mismatch.__module__:
+        return error
+    plain = all(isinstance(each, str | bytes | int | float) for each in error.args)
+    if isinstance(error, AssertionError):
+        portable: Exception = AssertionError(str(error))
+    elif isinstance(error, Exception) and kind.__module__ == "builtins" and plain:
+        portable = error
+    else:
+        portable = RuntimeError(f"{kind.__module__}.{kind.__qualname__}: {error}")
+    portable.add_note(
+        "In the device process:\n" + "".join(traceback.format_tb(error.__traceback__))
+    )
+    return portable
+
+
+def serve(socket: int, window: int, lifeline: int) -> None:
+    for descriptor in (socket, window, lifeline):
+        os.set_inheritable(descriptor, False)
+    connection = Connection(socket)
+    server = Server(memoryview(mmap.mmap(window, 0)))
+    flush_c_streams = ctypes.CDLL(None).fflush
+    while True:
+        try:
+            method, arguments = pickle.loads(connection.recv_bytes())
+        except EOFError:
+            return
+        try:
+            reply = (True, getattr(server, method)(*arguments))
+        except BaseException as error:
+            reply = (False, _portable(error))
+        # What was printed must be there before the answer, to be laid to the right request.
+        sys.stdout.flush()
+        flush_c_streams(None)
+        connection.send_bytes(pickle.dumps(reply))
+
+
+if __name__ == "__main__":
+    serve(*map(int, sys.argv[1:]))

@@ -1,0 +1,61 @@
+"""Turning the arguments of `device.build` into a `Source`."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from kernelgate.dialect.source import Language, Source
+from kernelgate.errors import ArgumentError
+
+_FILE_NAME = re.compile(r"[^\n{};#]+\.cu?l?")
+_MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", re.ASCII)
+
+
+def make_source(
+    path_or_text: str | os.PathLike[str],
+    language: str | None,
+    defines: Mapping[str, object],
+    options: Iterable[str],
+    include_dirs: Iterable[str | os.PathLike[str]],
+) -> Source:
+    folders = [Path(folder).absolute() for folder in include_dirs]
+    if isinstance(path_or_text, str) and not _FILE_NAME.fullmatch(path_or_text):
+        path, text = None, path_or_text
+    else:
+        path = Path(path_or_text).absolute()
+        text = _read(path)
+        folders.insert(0, path.parent)
+    default = Language.CUDA if path and path.suffix == ".cu" else Language.OPENCL
+    try:
+        chosen = Language(language.lower()) if language else default
+    except ValueError:
+        raise ArgumentError(f"language must be {' or '.join(Language)}, not {language!r}") from None
+    macros = tuple(_macro(name, value) for name, value in defines.items())
+    return Source(text, chosen, path, macros, tuple(folders), tuple(options))
+
+
+def split_options(options: str | Iterable[str]) -> list[str]:
+    return shlex.split(options) if isinstance(options, str) else list(options)
+
+
+def _read(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise ArgumentError(f"cannot read the kernel file {path}: {error.strerror}") from None
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    # Bytes of another encoding are met in comments, where they do no harm.
+    return data.decode(encoding, errors="replace").replace("\r\n", "\n")
+
+
+def _macro(name: str, value: object) -> tuple[str, str]:
+    if isinstance(value, bool | np.bool_):
+        value = int(value)
+    text = "1" if value is None else str(value)
+    if not _MACRO_NAME.fullmatch(name) or "\n" in text:
+        raise ArgumentError(f"cannot define {name!r} as {text!r}: a macro is a name and one line")
+    return name, text

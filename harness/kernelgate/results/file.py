@@ -1,0 +1,73 @@
+"""Reading and writing `results.json`."""
+
+import dataclasses
+import json
+import math
+import os
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from kernelgate.errors import ConfigError
+from kernelgate.results.model import FORMAT_VERSION, Results
+
+RESULTS_FILE = "results.json"
+
+
+def to_json(record: object) -> str:
+    """Any of the result classes as one line of ASCII, which also carries invalid Unicode."""
+    return json.dumps(record, default=_fields, separators=(",", ":"), allow_nan=False)
+
+
+def dump_results(results: Results) -> str:
+    return to_json(results) + "\n"
+
+
+def load_results(path: Path) -> Results:
+    """Read a results file, or the one in a run's folder."""
+    from pydantic import TypeAdapter, ValidationError
+
+    file = path / RESULTS_FILE if path.is_dir() else path
+    try:
+        data = json.loads(file.read_bytes())
+    except OSError as error:
+        raise ConfigError(f"{file}: cannot read results: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{file}: not a results file: {error}") from None
+    version = data.get("version") if isinstance(data, dict) else None
+    if not isinstance(version, int):
+        raise ConfigError(f"{file}: not a results file: it has no version")
+    if version > FORMAT_VERSION:
+        raise ConfigError(
+            f"{file}: these results are in format {version}, and this Kernelgate reads up to "
+            f"{FORMAT_VERSION}; upgrade Kernelgate"
+        )
+    try:
+        return TypeAdapter(Results).validate_python(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise ConfigError(f"{file}: not a results file: {where}: {first['msg']}") from None
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Write so that a reader sees the old file or the new one, never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(kind))
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    fields = {name: getattr(record, name) for name in _field_names(type(record))}  # type: ignore[arg-type]
+    if (worst := fields.get("worst_error")) is not None and not math.isfinite(worst):
+        fields["worst_error"] = sys.float_info.max  # JSON has no infinity.
+    return fields
