@@ -1,0 +1,50 @@
+"""OpenCL's build options, for the backends that hand portable kernels to a C++ compiler."""
+
+from collections.abc import Mapping, Sequence
+
+from kernelgate.errors import BuildError
+
+# Each permits or asks for something that a C++ compiler may ignore, or does anyway.
+_HINTS = frozenset(
+    {
+        "-cl-denorms-are-zero",
+        "-cl-fast-relaxed-math",
+        "-cl-finite-math-only",
+        "-cl-fp32-correctly-rounded-divide-sqrt",
+        "-cl-kernel-arg-info",
+        "-cl-mad-enable",
+        "-cl-no-signed-zeros",
+        "-cl-no-subgroup-ifp",
+        "-cl-strict-aliasing",
+        "-cl-uniform-work-group-size",
+        "-cl-unsafe-math-optimizations",
+        *(f"-cl-std=CL{version}" for version in ("1.0", "1.1", "1.2", "2.0", "3.0")),
+    }
+)
+_PREPROCESSOR = ("-D", "-U", "-I")
+
+
+def native_options(options: Sequence[str], meanings: Mapping[str, Sequence[str]]) -> list[str]:
+    """Replace each option that `meanings` has, drop OpenCL's hints, and pass the rest on."""
+    native: list[str] = []
+    for option in options:
+        if option in meanings:
+            native += meanings[option]
+        elif not option.startswith("-cl-"):
+            native.append(option)
+        elif option not in _HINTS:
+            raise BuildError(f"the build option {option} has no equivalent on this backend")
+    return native
+
+
+def split_preprocessor_options(options: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The -D, -U and -I options, each joined to its value, and all the others."""
+    taken: list[str] = []
+    others: list[str] = []
+    remaining = iter(options)
+    for option in remaining:
+        if option.startswith(_PREPROCESSOR):
+            taken.append(option[:2] + (option[2:].lstrip() or next(remaining, "")))
+        else:
+            others.append(option)
+    return taken, others
