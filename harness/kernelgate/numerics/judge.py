@@ -1,0 +1,124 @@
+"""Which elements are wrong, and by how much."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kernelgate.device.poison import holds_poison, poison_pattern
+from kernelgate.numerics.formats import FloatFormat, Mask, Values, float_format
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What counts as right. A tolerance is one number, or has the shape of the reference."""
+
+    ulp: Values | None = None
+    bound: Values | None = None
+    signed_zero: bool = True
+    flush: bool = False
+
+    @property
+    def tolerance(self) -> Values | None:
+        return self.bound if self.ulp is None else self.ulp
+
+    def at(self, index: Any) -> "Rule":
+        """The rule for `expected[index]`."""
+        if self.tolerance is None or self.tolerance.ndim == 0:
+            return self
+        if self.ulp is None:
+            return replace(self, bound=self.tolerance[index])
+        return replace(self, ulp=self.tolerance[index])
+
+
+class Judgement(NamedTuple):
+    wrong: Mask
+    #: Floats in ULP, or absolute under a bound; integers absolute. NaN if it has no size.
+    error: Values
+    #: The wrong elements that still hold poison.
+    unwritten: Mask
+
+
+def parts(values: Values, name: str = "") -> Iterator[tuple[str, Values]]:
+    """Each real number in an element, as (name, array): fields, and parts of complex numbers."""
+    if values.dtype.names is not None:
+        for field in values.dtype.names:
+            for index in np.ndindex(values.dtype[field].shape):
+                suffix = "".join(f"[{i}]" for i in index)
+                yield from parts(values[field][..., *index], f"{name}.{field}{suffix}")
+    elif values.dtype.kind == "c":
+        yield f"{name}.real", values.real
+        yield f"{name}.imag", values.imag
+    else:
+        yield name, values
+
+
+def judge(actual: Values, expected: Values, rule: Rule) -> dict[str, Judgement]:
+    """A judgement for each part of the elements. The arrays broadcast."""
+    judgements = {}
+    with np.errstate(all="ignore"):
+        for (name, got), (_, wanted) in zip(parts(actual), parts(expected), strict=True):
+            if form := float_format(got.dtype):
+                wrong, error = _judge_floats(got, wanted, form, rule)
+                unwritten = holds_poison(got) if got.dtype.kind == "f" else np.zeros_like(wrong)
+                if actual.dtype.names and got.itemsize >= 4:
+                    # A record is poisoned with plain bytes. As a float they are a number so
+                    # near zero that a bound may let it through.
+                    unwritten = unwritten | (_holds_bytes(got, actual.dtype) & (got != wanted))
+                wrong = wrong | unwritten
+            else:
+                # Any bits are a valid integer, so here poison only explains a wrong value.
+                wrong, error = _judge_integers(got, wanted)
+                unwritten = wrong & holds_poison(got)
+            judgements[name] = Judgement(wrong, error, unwritten)
+    return judgements
+
+
+def wrong_anywhere(judgements: dict[str, Judgement]) -> Mask:
+    return reduce(np.logical_or, (judgement.wrong for judgement in judgements.values()))
+
+
+def _holds_bytes(field: Values, record: np.dtype[Any]) -> Mask:
+    poison = np.frombuffer(poison_pattern(record) * field.itemsize, field.dtype)
+    return np.asarray(field == poison[0])
+
+
+def _judge_integers(actual: Values, expected: Values) -> tuple[Mask, Values]:
+    if actual.dtype.kind == "b":  # by byte: numpy takes the poison byte for True
+        actual, expected = actual.view(np.uint8), expected.view(np.uint8)
+    high, low = np.maximum(actual, expected), np.minimum(actual, expected)
+    # Modulo 2**64 the difference is exact, where one of signed or float numbers is not.
+    gap = high.astype(np.uint64) - low.astype(np.uint64)
+    return gap != 0, gap.astype(np.float64)
+
+
+def _judge_floats(
+    actual: Values, expected: Values, form: FloatFormat, rule: Rule
+) -> tuple[Mask, Values]:
+    wide = np.longdouble if expected.dtype == np.longdouble else np.float64
+    got, exact = actual.astype(wide), expected.astype(wide)
+    rounded = exact if actual.dtype == expected.dtype else form.round(exact)
+    equal = got == rounded
+    if rule.signed_zero:
+        equal &= np.signbit(got) == np.signbit(rounded)
+
+    if rule.bound is None:
+        unit = form.ulp_exponent(exact)
+        error = form.distance(got, exact, unit)
+        right = equal if rule.ulp is None else equal | (error <= rule.ulp)
+    else:
+        # Only an infinity is scaled, so that 2**1024 fits and subnormal numbers lose no bit.
+        overflowed = np.isinf(got)
+        error = np.ldexp(form.distance(got, exact, overflowed * 1), overflowed * 1)
+        right = (equal & overflowed) | (error <= rule.bound)
+
+    if rule.signed_zero:
+        right &= equal | (got != 0) | (exact != 0)
+    if rule.flush:
+        slack = rule.bound if rule.ulp is None else rule.ulp * form.smallest_subnormal
+        least = np.abs(exact) - (0 if slack is None else slack)
+        right |= (got == 0) & (exact != 0) & (least < form.smallest_normal)
+    right |= np.isnan(got) & np.isnan(exact)
+    return ~right, error
