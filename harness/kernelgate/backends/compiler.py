@@ -81,7 +81,9 @@ def _death(status: int, log: str) -> str | None:
     # A wrapper script passes on its child's signal as 128 plus the number.
     number = -status if status < 0 else status - 128
     if number in set(signal.Signals):
-        return f"was killed by {signal.Signals(number).name}"
+        return f"was killed by {signal.Signals(number).name} (status {status})"
     if status < 0:
         return f"was killed by signal {number}"
-    return "crashed" if status and _CRASH_BANNER.search(log) else None
+    if status and not log:
+        return f"exited with status {status} and printed nothing"
+    return f"crashed with status {status}" if status and _CRASH_BANNER.search(log) else None

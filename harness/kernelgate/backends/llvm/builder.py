@@ -1,0 +1,166 @@
+"""From a portable source to a shared library: translate, compile, link, and cache the result."""
+
+import os
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from kernelgate.backends.build_options import native_options, split_preprocessor_options
+from kernelgate.backends.cache import Entry, cached
+from kernelgate.backends.compiler import Output, run_compiler
+from kernelgate.backends.llvm.host import cpu_identity
+from kernelgate.backends.llvm.memory_file import MemoryFile
+from kernelgate.backends.llvm.program import KernelInfo, Program
+from kernelgate.backends.llvm.toolchain import Toolchain
+from kernelgate.config.facts import Version
+from kernelgate.dialect.includes import fingerprint, included_files
+from kernelgate.dialect.source import Parameter, ParameterKind, Source
+from kernelgate.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
+from kernelgate.errors import BuildError, DeviceCrash, ToolchainError
+
+_NATIVE = Path(__file__).with_name("native")
+_PRELUDE = "#include <platform.hpp>\n#include <kernelgate/portable.hpp>\n"
+_RUNTIME = "#include <scheduler.cpp>\n#include <support.cpp>\n"
+
+_FLAGS = (
+    "--target=x86_64-linux-gnu",
+    "-std=c++17",
+    "-O2",
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-fno-color-diagnostics",
+    "-fno-crash-diagnostics",
+    # Nothing of the system's, and nothing that needs a C++ runtime library.
+    "-nostdinc",
+    "-nostdinc++",
+    f"-isystem{_NATIVE}",
+    f"-isystem{INCLUDE_DIR}",
+    "-fno-exceptions",
+    "-fno-rtti",
+    "-fno-threadsafe-statics",
+    "-fno-stack-protector",
+    # What OpenCL C means, where C++ would take liberties.
+    "-fno-strict-aliasing",
+    "-fsigned-char",
+    "-fwrapv",
+    "-fno-finite-loops",
+    "-fno-strict-return",
+    "-fno-math-errno",
+    "-Wno-c++11-narrowing",
+    "-Wno-register",
+    # A large private array must hit its stack's guard page, not jump into the next stack.
+    "-fstack-clash-protection",
+)
+_OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",)}
+# These can make the preprocessor read files that `included_files` does not know of.
+_HIDDEN_READS = ("-i", "--i", "@", "-Wp,", "-X")
+_SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
+
+
+class Builder:
+    def __init__(self, toolchain: Toolchain, features: frozenset[str]) -> None:
+        self._toolchain = toolchain
+        self._features = features
+        self._flags: list[str] = list(_FLAGS)
+        if toolchain.version >= Version(16):  # Before that, half had no excess precision.
+            self._flags += ["-Xclang", "-ffloat16-excess-precision=none"]
+        self._shared_parts: dict[tuple[str, ...], MemoryFile] = {}
+        for name in _SEARCH_VARIABLES:  # clang obeys them despite -nostdinc.
+            os.environ.pop(name, None)
+
+    def build(self, source: Source) -> Program:
+        _, others = split_preprocessor_options(source.options)
+        options = native_options(others, _OPTION_MEANINGS)
+        files = included_files(source)
+        if files is None or any(option.startswith(_HIDDEN_READS) for option in options):
+            # Only the preprocessor can tell what this source is made of.
+            translation = self._translate(source)
+            binary, details = self._cached(
+                [ascii(translation), *options], lambda: self._make(source, translation, options)
+            )
+        else:
+            binary, details = self._cached(
+                [fingerprint(source), *map(str, files), *options],
+                lambda: self._make(source, self._translate(source), options),
+            )
+        kernels = {name: _kernel_info(each) for name, each in details["kernels"].items()}
+        return Program(source.name, binary, kernels, details["log"])
+
+    def _cached(self, key: Sequence[str], build: Callable[[], Entry]) -> Entry:
+        tuned = any(part.endswith("=native") for part in key)
+        return cached("llvm", [self._toolchain.identity, *key, cpu_identity() * tuned], build)
+
+    def _translate(self, source: Source) -> Translation:
+        return translate(source, self._toolchain.clang, self._features)
+
+    def _make(self, source: Source, translation: Translation, options: Sequence[str]) -> Entry:
+        flags = [f"-ffp-contract={'on' if translation.fp_contract else 'off'}", *options]
+        runtime = self._shared_part(_RUNTIME, ["-c", "-x", "c++"], ToolchainError)
+        # Parsing the built-ins again for each program would take most of a build's time.
+        header_flags = [*flags, "-fpch-instantiate-templates", "-x", "c++-header"]
+        header = self._shared_part(_PRELUDE, header_flags, BuildError)
+        # Its key covers all that clang would check, and clang's check fails on a moved file.
+        use_header = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header.path)]
+        text = translation.text + _entry_points(translation.kernels)
+        compiled = self._compile(text, [*flags, *use_header, "-c", "-x", "c++"])
+        log = "\n".join(filter(None, [translation.log, compiled.log]))
+        if not compiled.succeeded:
+            raise BuildError(log)
+        kernels = {
+            name: asdict(
+                KernelInfo(cpp_name(name), parameters, translation.required_group_sizes.get(name))
+            )
+            for name, parameters in translation.kernels.items()
+        }
+        return self._link(source, compiled.stdout, runtime), {"kernels": kernels, "log": log}
+
+    def _shared_part(self, text: str, flags: Sequence[str], fault: type[Exception]) -> MemoryFile:
+        """Our own code, compiled once for all programs."""
+
+        def make() -> Entry:
+            compiled = self._compile(text, flags)
+            if not compiled.succeeded:
+                raise fault(compiled.log)
+            return compiled.stdout, {}
+
+        key = (text, str(_NATIVE), *flags)
+        if key not in self._shared_parts:
+            self._shared_parts[key] = MemoryFile(self._cached(key, make)[0])
+        return self._shared_parts[key]
+
+    def _compile(self, text: str, flags: Sequence[str]) -> Output:
+        command = [*self._toolchain.clang, *self._flags, *flags, "-", "-o", "-"]
+        output = run_compiler(command, text.encode(errors="surrogateescape"))
+        if output.succeeded and not output.stdout:
+            raise DeviceCrash(
+                f"the compiler exited with status 0 and made nothing: {shlex.join(command)}\n"
+                f"{output.log}".rstrip()
+            )
+        return output
+
+    def _link(self, source: Source, code: bytes, runtime: MemoryFile) -> bytes:
+        kernels, library = MemoryFile(code), MemoryFile()
+        # lld writes a file by renaming another onto it, which a memory file cannot take.
+        to_stdout = any("lld" in Path(word).name for word in self._toolchain.linker)
+        inputs = [str(kernels.path), str(runtime.path)]
+        command = [*self._toolchain.linker, "-shared", "-z", "noexecstack", *inputs]
+        linked = run_compiler([*command, "-o", "-" if to_stdout else str(library.path)])
+        if not linked.succeeded:
+            raise BuildError(f"{source.name}: {linked.log}")
+        return linked.stdout if to_stdout else library.path.read_bytes()
+
+
+def _entry_points(kernels: Mapping[str, Sequence[Parameter]]) -> str:
+    rows = "".join(f"    kg::host::describe(kg::user::{cpp_name(name)}),\n" for name in kernels)
+    table = f"KG_EXPORT const kg::host::Kernel kg_kernels[] = {{\n{rows}    {{}}}};\n"
+    return f'\n#line 1 "<entry points>"\n{table}'
+
+
+def _kernel_info(stored: Mapping[str, Any]) -> KernelInfo:
+    parameters = tuple(
+        Parameter(**{**each, "kind": ParameterKind(each["kind"])}) for each in stored["parameters"]
+    )
+    required = stored["required_group_size"]
+    return KernelInfo(stored["cpp_name"], parameters, tuple(required) if required else None)

@@ -1,0 +1,151 @@
+"""The llvm backend's part of the device process."""
+
+import ctypes
+import platform
+import sys
+from collections.abc import Sequence
+
+from kernelgate.backends.compiler import INSTALL_CLANG
+from kernelgate.backends.groups import Limits, check_local_memory, plan_grid
+from kernelgate.backends.llvm import host
+from kernelgate.backends.llvm.builder import Builder
+from kernelgate.backends.llvm.memory import HostBuffer
+from kernelgate.backends.llvm.program import Program
+from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, Scheduler
+from kernelgate.backends.llvm.toolchain import MINIMUM_CLANG, Toolchain, find_toolchain
+from kernelgate.backends.protocol import (
+    Argument,
+    Connection,
+    DeviceInfo,
+    Discovery,
+    Geometry,
+    LocalMemory,
+    PassedOver,
+)
+from kernelgate.config.conditions import judge_all
+from kernelgate.config.facts import Facts
+from kernelgate.config.model import Target
+from kernelgate.dialect.source import Language, Source
+from kernelgate.errors import BuildError, DeviceCrash, LaunchError, ToolchainError
+
+#: Bytes for one group. Any size would work; this one is above every GPU's.
+LOCAL_MEMORY = 256 * 1024
+FEATURES = frozenset(
+    {
+        "cl_khr_byte_addressable_store",
+        "cl_khr_fp16",
+        "cl_khr_fp64",
+        "cl_khr_global_int32_base_atomics",
+        "cl_khr_global_int32_extended_atomics",
+        "cl_khr_int64_base_atomics",
+        "cl_khr_int64_extended_atomics",
+        "cl_khr_local_int32_base_atomics",
+        "cl_khr_local_int32_extended_atomics",
+    }
+)
+_LIMITS = Limits(MAX_GROUP_SIZE, (MAX_GROUP_SIZE,) * 3, (sys.maxsize,) * 3)
+
+
+def connect(target: Target) -> Connection:
+    if (machine := platform.machine()) != "x86_64":
+        reason = f"the llvm backend runs on x86-64, and this machine is {machine}"
+        return Connection(Discovery(None, reason, "use the opencl-cpu target"))
+    compiler = target.options.compiler
+    try:
+        toolchain = find_toolchain(compiler)
+    except (ToolchainError, DeviceCrash) as error:
+        choose = f"set `compiler:` to clang {MINIMUM_CLANG.major} or later, or remove it and run "
+        return Connection(Discovery(None, str(error), (choose if compiler else "") + INSTALL_CLANG))
+    device = _describe(toolchain)
+    judgement = judge_all(target.requires, device.facts)
+    if not judgement.holds:
+        reason = f"the host does not meet `requires`: {judgement.reason}"
+        remedy = "name another clang with `compiler:`, or change `requires`"
+        passed_over = (PassedOver(device.name, judgement.reason),)
+        return Connection(Discovery(None, reason, remedy, passed_over))
+    return Connection(Discovery(device), HostDriver(toolchain))
+
+
+def _describe(toolchain: Toolchain) -> DeviceInfo:
+    version = ".".join(map(str, toolchain.version))
+    facts = Facts(
+        {
+            "name": host.cpu_name(),
+            "type": "cpu",
+            "vendor": host.cpu_vendor(),
+            "max_group_size": MAX_GROUP_SIZE,
+            "local_memory": LOCAL_MEMORY,
+            "max_allocation": _max_allocation(),
+            "denormals": True,
+            "clang": toolchain.version,
+        },
+        FEATURES,
+    )
+    return DeviceInfo(host.cpu_name(), "cpu", f"clang {version}", "host", version, facts)
+
+
+def _max_allocation() -> int:
+    # Linux would grant more, and kill some process once the pages are filled.
+    return host.physical_memory() // 4
+
+
+class HostDriver:
+    def __init__(self, toolchain: Toolchain) -> None:
+        #: What `device.call` passes first.
+        self.native = toolchain
+        self._builder = Builder(toolchain, FEATURES)
+        self._scheduler = Scheduler()
+        # Programs are linked without libraries, and find the math functions here.
+        self._libm = ctypes.CDLL("libm.so.6", ctypes.RTLD_GLOBAL)
+
+    def build(self, source: Source) -> Program:
+        if source.language is not Language.OPENCL:
+            raise BuildError(
+                f"{source.name} is CUDA source, which the llvm backend does not build: "
+                "write the kernel in portable OpenCL C, or run it on a cuda target"
+            )
+        return self._builder.build(source)
+
+    def allocate(self, size: int, start: int) -> HostBuffer:
+        if size - 2 * start > (limit := _max_allocation()):
+            raise LaunchError(f"cannot allocate {size:,} bytes: the limit is {limit:,}")
+        return HostBuffer(size, start)
+
+    def free(self, buffer: HostBuffer) -> None:
+        buffer.view.release()
+
+    def write(self, buffer: HostBuffer, offset: int, data: memoryview) -> None:
+        buffer.view[offset : offset + data.nbytes] = data.cast("B")
+
+    def read(self, buffer: HostBuffer, offset: int, into: memoryview) -> None:
+        into.cast("B")[:] = buffer.view[offset : offset + into.nbytes]
+
+    def finish(self) -> None:
+        """Copies are done when they return."""
+
+    def launch(
+        self, module: Program, kernel: str, arguments: Sequence[Argument], geometry: Geometry
+    ) -> None:
+        loaded = module.loaded[kernel]
+        grid = plan_grid(kernel, geometry, _LIMITS, loaded.required_group_size)
+        spans = list(loaded.local_variables)
+        asked = sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
+        check_local_memory(kernel, asked + sum(size for _, size in spans), LOCAL_MEMORY)
+
+        blocks: list[HostBuffer] = []  # Holds local memory until the kernel has ended.
+        values = []
+        for argument in arguments:
+            if isinstance(argument, LocalMemory):
+                blocks.append(HostBuffer(argument.nbytes))
+                spans.append((blocks[-1].native, argument.nbytes))
+                values.append(_pointer(blocks[-1].native))
+            else:
+                values.append(
+                    argument if isinstance(argument, bytes) else _pointer(argument.native)
+                )
+        dimensions = len(geometry.global_size)
+        self._scheduler.run(module.native, kernel, loaded.entry, values, spans, grid, dimensions)
+
+
+def _pointer(address: int) -> bytes:
+    return address.to_bytes(8, sys.byteorder)

@@ -1,0 +1,52 @@
+"""Host memory with inaccessible pages around it, so that a stray access faults at once."""
+
+import ctypes
+import mmap
+import os
+
+from kernelgate.backends.groups import round_up
+from kernelgate.errors import LaunchError
+
+#: The private memory of one work-item, its guard page included.
+STACK_SIZE = 512 * 1024
+_FENCE = 1024 * 1024
+_PROT_NONE = 0
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
+
+
+class Pages:
+    """Zeroed memory, outside Python's heap. A page costs nothing until it is touched."""
+
+    def __init__(self, size: int) -> None:
+        try:
+            self._map = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+        except (OSError, OverflowError) as error:
+            raise LaunchError(f"cannot allocate {size:,} bytes: {error}") from None
+        self.address = ctypes.addressof(ctypes.c_char.from_buffer(self._map))
+        self.view = memoryview(self._map)
+
+    def forbid(self, offset: int, size: int) -> None:
+        if _libc.mprotect(self.address + offset, size, _PROT_NONE):
+            raise LaunchError(f"cannot make a guard page: {os.strerror(ctypes.get_errno())}")
+
+
+class HostBuffer:
+    """Its memory lasts as long as it does."""
+
+    def __init__(self, size: int, start: int = 0) -> None:
+        inner = round_up(size, mmap.PAGESIZE)
+        pages = Pages(_FENCE + inner + _FENCE)
+        pages.forbid(0, _FENCE)
+        pages.forbid(_FENCE + inner, _FENCE)
+        self.view = pages.view[_FENCE : _FENCE + size]
+        #: The address that kernels get.
+        self.native = pages.address + _FENCE + start
+
+
+def allocate_stacks(count: int) -> Pages:
+    stacks = Pages(count * STACK_SIZE)
+    for index in range(count):
+        stacks.forbid(index * STACK_SIZE, mmap.PAGESIZE)
+    return stacks

@@ -1,0 +1,173 @@
+// Runs a kernel's work-items on one thread.
+//
+// A fibre runs one work-item after another until one of them reaches a barrier. That item keeps
+// the fibre, and a new one takes over the rest. So a kernel without barriers never switches.
+// Once every item has had its turn, either all have finished, or all wait at one barrier and get
+// another turn, or they have diverged.
+#include "platform.hpp"
+
+extern "C" int fflush(void *stream);
+extern "C" int strcmp(const char *a, const char *b);
+
+// Saves the registers that a call preserves (System V x86-64), and changes stack.
+extern "C" void kg_switch(void **save, void *resume);
+asm(R"(
+    .text
+    .type kg_switch, @function
+kg_switch:
+    push %rbp
+    push %rbx
+    push %r12
+    push %r13
+    push %r14
+    push %r15
+    mov %rsp, (%rdi)
+    mov %rsi, %rsp
+    pop %r15
+    pop %r14
+    pop %r13
+    pop %r12
+    pop %rbx
+    pop %rbp
+    ret
+)");
+
+namespace kg::host {
+
+// The next three are mirrored in scheduler.py.
+struct Span {
+    char *start;
+    unsigned long size;
+};
+
+struct Item {
+    const char *file;  // Of the barrier that it waits at.
+    long line;
+    void *stack;  // Null unless it waits.
+    unsigned long local_id;  // The bits of `Position::local_id`.
+};
+
+struct Launch {
+    Range range;
+    const Kernel *kernel;
+    const char *const *arguments;
+    const Span *local_memory;
+    unsigned long local_memory_count;
+    char *stacks;
+    unsigned long stack_size;
+    Item *items;
+    unsigned long diverged_group[3];
+};
+
+Position position;
+
+// In support.cpp.
+void ignore_division_faults();
+void restore_division_faults();
+
+namespace {
+
+constexpr int POISON = 0xff;  // NaN in every float type.
+constexpr int SAVED_REGISTERS = 6;
+
+const Launch *launch;
+Item *current, *end;
+void *scheduler;
+unsigned long fibres;
+bool resuming;
+
+void enter(Item *item) {
+    current = item;
+    __builtin_memcpy(position.local_id, &item->local_id, sizeof position.local_id);
+}
+
+[[noreturn]] void run_items();
+
+void *new_fibre() {
+    // Staggered, or the tops of all stacks would compete for one set of the cache.
+    char *top = launch->stacks + (fibres + 1) * launch->stack_size - fibres % 64 * 320;
+    ++fibres;
+    void **stack = reinterpret_cast<void **>(top);
+    *--stack = nullptr;  // Where a call would have left its return address.
+    *--stack = reinterpret_cast<void *>(run_items);
+    return stack - SAVED_REGISTERS;
+}
+
+// Ends the current item's turn.
+inline void yield(void **save) {
+    if (current + 1 == end) return kg_switch(save, scheduler);
+    enter(current + 1);
+    kg_switch(save, resuming ? current->stack : new_fibre());
+}
+
+void run_items() {
+    const Kernel kernel = *launch->kernel;
+    const char *const *arguments = launch->arguments;
+    for (;;) {
+        kernel.call(kernel.function, arguments);
+        current->stack = nullptr;
+        if (resuming || current + 1 == end) break;
+        enter(current + 1);
+    }
+    void *abandoned;
+    yield(&abandoned);
+    __builtin_trap();
+}
+
+bool same_place(const Item &a, const Item &b) {
+    if (!a.stack || !b.stack) return a.stack == b.stack;
+    return a.line == b.line && (a.file == b.file || strcmp(a.file, b.file) == 0);
+}
+
+// False if the group diverged.
+bool run_group() {
+    for (unsigned long i = 0; i < launch->local_memory_count; ++i)
+        __builtin_memset(launch->local_memory[i].start, POISON, launch->local_memory[i].size);
+    Item *first = launch->items;
+    fibres = 0;
+    for (resuming = false;; resuming = true) {
+        enter(first);
+        kg_switch(&scheduler, resuming ? first->stack : new_fibre());
+        for (Item *item = first + 1; item != end; ++item)
+            if (!same_place(*first, *item)) return false;
+        if (!first->stack) return true;
+    }
+}
+
+bool run_groups() {
+    const Range &range = launch->range;
+    end = launch->items;
+    for (unsigned long z = 0; z < range.local_size[2]; ++z)
+        for (unsigned long y = 0; y < range.local_size[1]; ++y)
+            for (unsigned long x = 0; x < range.local_size[0]; ++x)
+                end++->local_id = x | y << 16 | z << 32;
+
+    unsigned long *group = position.group_id;
+    for (group[2] = 0; group[2] < range.num_groups[2]; ++group[2])
+        for (group[1] = 0; group[1] < range.num_groups[1]; ++group[1])
+            for (group[0] = 0; group[0] < range.num_groups[0]; ++group[0])
+                if (!run_group()) return false;
+    return true;
+}
+
+}  // namespace
+
+// False after divergence: `diverged_group` and `items` then say who stopped where.
+KG_EXPORT bool kg_run(Launch *request) {
+    launch = request;
+    position.range = request->range;
+    ignore_division_faults();
+    bool finished = run_groups();
+    restore_division_faults();
+    __builtin_memcpy(request->diverged_group, position.group_id, sizeof position.group_id);
+    fflush(nullptr);  // The kernel's printf.
+    return finished;
+}
+
+}  // namespace kg::host
+
+void kg::platform::barrier(const char *file, int line) {
+    host::current->file = file;
+    host::current->line = line;
+    host::yield(&host::current->stack);
+}
