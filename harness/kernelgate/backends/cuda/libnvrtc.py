@@ -1,0 +1,82 @@
+"""The NVRTC library itself: C++ in, PTX and a cubin out."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from kernelgate.backends.compiler import file_identity
+from kernelgate.config.facts import Version
+from kernelgate.errors import BuildError, ToolchainError
+
+INSTALL_NVRTC = "pip install 'kernelgate[nvrtc]'"
+
+
+@dataclass(frozen=True)
+class Output:
+    ptx: str
+    #: Empty for a virtual architecture such as `compute_90`.
+    cubin: bytes
+    log: str
+
+
+class Nvrtc:
+    def __init__(self) -> None:
+        try:
+            from cuda.bindings import nvrtc
+            from cuda.pathfinder import load_nvidia_dynamic_lib
+
+            path = load_nvidia_dynamic_lib("nvrtc").abs_path
+            self._api: Any = nvrtc
+            self.version = Version(*self._call("nvrtcVersion"))
+        except (ImportError, RuntimeError, OSError) as error:
+            cause = str(error).partition("\n")[0]
+            raise ToolchainError(f"NVRTC does not load ({cause}): {INSTALL_NVRTC}") from None
+        self.identity = f"{self.version} {file_identity(path) if path else ''}"
+        #: The compute capabilities that it compiles for, in rising order.
+        self.computes = sorted(
+            Version(*divmod(number, 10)) for number in self._call("nvrtcGetSupportedArchs")[0]
+        )
+
+    def compile(self, text: str, name: str, options: Sequence[str]) -> Output:
+        """Raises `BuildError` with the log."""
+        if "\0" in text:  # NVRTC would take it for the end, and say nothing.
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise BuildError(f"{name}({line}): error: the source holds a NUL character")
+        source = text.encode(errors="replace")
+        (program,) = self._call("nvrtcCreateProgram", source, os.fsencode(name), 0, [], [])
+        try:
+            encoded = [os.fsencode(option) for option in options]
+            (status,) = self._api.nvrtcCompileProgram(program, len(encoded), encoded)
+            log = _text(self._fetch("ProgramLog", program))
+            if status:
+                raise BuildError(log or f"{name}: {status.name}")
+            return Output(_text(self._fetch("PTX", program)), self._fetch("CUBIN", program), log)
+        finally:
+            self._api.nvrtcDestroyProgram(program)
+
+    def _fetch(self, what: str, program: object) -> bytes:
+        (size,) = self._call(f"nvrtcGet{what}Size", program)
+        if not size:
+            return b""
+        # The bindings of CUDA 12 and 13 both write into a `bytes`, so it must be a new one.
+        data = bytes(size + 1)
+        self._call(f"nvrtcGet{what}", program, data)
+        return data[:size]
+
+    def _call(self, function: str, *args: object) -> list[Any]:
+        status, *results = getattr(self._api, function)(*args)
+        if status:
+            raise ToolchainError(f"{function} failed: {status.name}")
+        return results
+
+
+@cache
+def load() -> Nvrtc:
+    """Raises `ToolchainError` if NVRTC is not installed."""
+    return Nvrtc()
+
+
+def _text(data: bytes) -> str:
+    return data.rstrip(b"\0").decode(errors="replace").strip()

@@ -1,0 +1,165 @@
+"""Compiles a source for a CUDA architecture. This needs no GPU, no driver and no PyCUDA."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from kernelgate.backends.build_options import native_options, split_preprocessor_options
+from kernelgate.backends.cache import cached
+from kernelgate.backends.compiler import file_identity, find_preprocessor
+from kernelgate.backends.cuda import headers, libnvrtc
+from kernelgate.backends.cuda.compiled import Compiled, Kernel
+from kernelgate.config.facts import Version
+from kernelgate.dialect.includes import fingerprint, included_files
+from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
+from kernelgate.errors import BuildError, ToolchainError
+
+_NATIVE_DIR = Path(__file__).with_name("native")
+_ARCH = re.compile(r"sm_(\d+)(\d)[af]?")
+_OPTION_MEANINGS = {
+    "-cl-opt-disable": ["--device-debug"],
+    "-cl-denorms-are-zero": ["--ftz=true"],
+    "-cl-fast-relaxed-math": ["--use_fast_math"],
+    "-Werror": ["--warning-as-error", "all-warnings"],
+}
+# With these, NVRTC reads files that `included_files` does not follow.
+_HIDDEN_READS = ("--pre-include", "--include-path")
+_EXTENSIONS = {
+    "cl_khr_byte_addressable_store": Version(1),
+    "cl_khr_global_int32_base_atomics": Version(1, 1),
+    "cl_khr_global_int32_extended_atomics": Version(1, 1),
+    "cl_khr_local_int32_base_atomics": Version(1, 2),
+    "cl_khr_local_int32_extended_atomics": Version(1, 2),
+    "cl_khr_fp64": Version(1, 3),
+    "cl_khr_int64_base_atomics": Version(2),
+    "cl_khr_int64_extended_atomics": Version(3, 5),
+    "cl_khr_fp16": Version(5, 3),
+}
+_CARRIERS = {
+    ParameterKind.BUFFER: "Buffer",
+    ParameterKind.LOCAL: "Local",
+    ParameterKind.VALUE: "Value",
+}
+
+
+def extensions(compute: Version) -> frozenset[str]:
+    """The OpenCL extensions that portable kernels have at a compute capability."""
+    return frozenset(name for name, since in _EXTENSIONS.items() if compute >= since)
+
+
+def compile_source(source: Source, arch: str = "sm_90") -> Compiled:
+    """Raises `BuildError` with the log, or `ToolchainError` if a tool or header is missing."""
+    builder = _Builder(source, arch)
+    if included_files(source) is None or any(o.startswith(_HIDDEN_READS) for o in source.options):
+        return builder.build()
+    return Compiled.from_entry(cached("cuda", builder.key(), lambda: builder.build().to_entry()))
+
+
+class _Builder:
+    def __init__(self, source: Source, arch: str) -> None:
+        self._source = source
+        self._arch = arch
+        self._nvrtc = libnvrtc.load()
+        match = _ARCH.fullmatch(arch)
+        self._compute = Version(*map(int, match.groups())) if match else Version(0)
+        if self._compute not in self._nvrtc.computes:
+            known = ", ".join(f"sm_{each.major}{each.minor}" for each in self._nvrtc.computes)
+            raise ToolchainError(f"NVRTC {self._nvrtc.version} compiles for {known}, not {arch}")
+        self._places = headers.places(self._nvrtc.version.major)
+        self._folders = headers.include_folders(self._places)
+        self._portable = source.language is Language.OPENCL
+
+    def key(self) -> list[str]:
+        tools = [self._nvrtc.identity, *map(_folder_identity, self._folders)]
+        if self._portable:
+            tools.append(file_identity(find_preprocessor()[0]))
+        return [*tools, self._arch, str(self._source.path), fingerprint(self._source)]
+
+    def build(self) -> Compiled:
+        return self._build_portable() if self._portable else self._build_native()
+
+    # The imports below are slow, and a build from the cache needs none of them.
+
+    def _build_portable(self) -> Compiled:
+        from kernelgate.backends.cuda.cubin import read_entries
+        from kernelgate.dialect.translate import INCLUDE_DIR, cpp_name, translate
+
+        _, others = split_preprocessor_options(self._source.options)
+        options = [*native_options(others, _OPTION_MEANINGS), "-default-device", f"-I{INCLUDE_DIR}"]
+        translation = translate(self._source, find_preprocessor(), extensions(self._compute))
+        if not translation.fp_contract:
+            options = [each for each in options if "fmad=" not in each] + ["--fmad=false"]
+        symbols = {name: f"kernelgate_entry_{name}" for name in translation.kernels}
+        entry_points = [
+            _entry_point(symbols[name], f"kg::user::{cpp_name(name)}", parameters)
+            for name, parameters in translation.kernels.items()
+        ]
+        parts = ["#include <platform.hpp>", translation.text, '#line 1 "entry points"']
+        output = self._compile("\n".join([*parts, *entry_points]), options)
+        slots = read_entries(output.cubin)
+        kernels = {}
+        for name, symbol in symbols.items():
+            parameters = tuple(
+                Parameter(p.name, p.kind, p.type_name, s.size)
+                if p.kind is ParameterKind.VALUE
+                else p
+                for p, s in zip(translation.kernels[name], slots[symbol], strict=True)
+            )
+            required = translation.required_group_sizes.get(name)
+            kernels[name] = Kernel(symbol, parameters, slots[symbol], required)
+        log = "\n".join(filter(None, [translation.log, output.log]))
+        return Compiled(output.cubin, output.ptx, kernels, log)
+
+    def _build_native(self) -> Compiled:
+        from kernelgate.backends.cuda.cubin import read_entries
+        from kernelgate.backends.cuda.signatures import describe_kernels
+
+        source = self._source
+        macros_and_folders, others = split_preprocessor_options(source.options)
+        options = [
+            *(f"-D{name}={value}" for name, value in source.defines),
+            *(f"-I{folder}" for folder in source.include_dirs),
+            *macros_and_folders,
+            *native_options(others, _OPTION_MEANINGS),
+        ]
+        output = self._compile(source.text, options)
+        # Debug information changes the code, so it comes from a second build that never runs.
+        debug_cubin = None
+        with suppress(BuildError):  # Argument counts and sizes are then still checked.
+            plain = [each for each in options if each not in ("-G", "--device-debug")]
+            debug_cubin = self._compile(source.text, [*plain, "--device-debug"]).cubin
+        kernels = describe_kernels(read_entries(output.cubin), debug_cubin)
+        return Compiled(output.cubin, output.ptx, kernels, output.log)
+
+    def _compile(self, text: str, options: Sequence[str]) -> libnvrtc.Output:
+        folders = [f"-I{folder}" for folder in (_NATIVE_DIR, *self._folders)]
+        # NVRTC looks for quoted includes beside this name.
+        name = str(self._source.path or self._source.name)
+        try:
+            output = self._nvrtc.compile(text, name, [f"-arch={self._arch}", *options, *folders])
+        except BuildError as error:
+            if not self._folders and re.search(r'source file "(cuda|mma\.h)', str(error)):
+                raise headers.not_found(self._places) from None
+            raise
+        if not output.cubin:
+            raise BuildError(f"with the options {' '.join(options)}, NVRTC makes no cubin")
+        return output
+
+
+def _entry_point(symbol: str, function: str, parameters: Sequence[Parameter]) -> str:
+    declared = ", ".join(
+        f"kg::entry::{_CARRIERS[each.kind]}<kg::entry::Parameter<{i}, decltype({function})>> a{i}"
+        for i, each in enumerate(parameters)
+    )
+    passed = ", ".join(f"kg::entry::unpack(a{i})" for i in range(len(parameters)))
+    return f'extern "C" __global__ void {symbol}({declared}) {{ {function}({passed}); }}'
+
+
+@cache
+def _folder_identity(folder: Path) -> str:
+    """Changes when a header package is replaced."""
+    files = sorted(each.path for each in os.scandir(folder) if each.is_file() or each.is_dir())
+    return "\n".join(map(file_identity, files))
