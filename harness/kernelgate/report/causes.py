@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kernelgate.report.tally import explanation_of
-from kernelgate.report.text import gist
+from kernelgate.report.text import gist, shorten
 from kernelgate.results.model import Case, Status
 
 # What differs between two showings of one fault: addresses, scratch files and source positions.
@@ -15,6 +15,8 @@ _NUMBER = re.compile(r"-?\b\d[\w.,+-]*")
 _DIAGNOSTIC = re.compile(r"^.*\berror\b.*$", re.MULTILINE)
 #: A message that this many tests share word for word is about the device, not about each test.
 _WIDESPREAD = 3
+#: Characters of a line that are compared. `_INCIDENTAL` takes quadratic time on a longer one.
+_COMPARED = 1_000
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,15 @@ def group_by_cause(cases: Sequence[Case]) -> list[Cause]:
 
 
 def _signature(case: Case, widespread: bool) -> tuple[str, str]:
-    headline = gist(explanation_of(case))
+    headline = shorten(gist(explanation_of(case)), _COMPARED)
     if case.status is Status.FAIL:
         # Wrong values all read alike, so they share a cause only within one test function.
         return ("", case.message) if widespread else (_test_of(case), _NUMBER.sub("#", headline))
     found = None
     if case.status is Status.BUILD_ERROR:
         found = _DIAGNOSTIC.search(case.message.lstrip().partition("\n")[2])
-    return _INCIDENTAL.sub("#", headline), _INCIDENTAL.sub("#", found.group() if found else "")
+    diagnostic = shorten(found.group(), _COMPARED) if found else ""
+    return _INCIDENTAL.sub("#", headline), _INCIDENTAL.sub("#", diagnostic)
 
 
 def _test_of(case: Case) -> str:

@@ -18,7 +18,7 @@ _GATE_STYLES = {True: "green", False: "yellow", None: "bold red"}
 
 def print_devices(targets: Sequence[TargetRecord], notes: Sequence[str], console: Console) -> None:
     screen = Screen(console)
-    with console:
+    with screen.writing():
         for target in targets:
             _print_target(screen, target)
             screen.line()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kernelgate.report.causes import Cause, group_by_cause
-from kernelgate.report.tally import Mark, Tally, mark_of
+from kernelgate.report.tally import Mark, Tally, explanation_of, mark_of
 from kernelgate.report.text import elapsed, gist
 from kernelgate.results.model import Case, DeviceRecord, Results, TargetRecord, TargetState
 from kernelgate.results.outcome import ExitCode, outcome_of
@@ -115,8 +115,8 @@ class Digest:
         }
         groups: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
         for case in self.cases_marked(Mark.SKIPPED):
-            reason = closing_facts.get((case.target, case.gate)) or gist(case.message)
-            groups[case.gate, reason or "no reason given"][case.target] += 1
+            reason = closing_facts.get((case.target, case.gate)) or gist(explanation_of(case))
+            groups[case.gate, reason][case.target] += 1
         skips = [Skips(gate, reason, targets) for (gate, reason), targets in groups.items()]
         return sorted(skips, key=lambda group: (not group.gate, group.gate))
 

@@ -25,6 +25,7 @@ _RED_SECTION = 24_000
 _TABLE_COLUMNS = 6
 _TABLE_ROWS = 30
 _MESSAGE_LINES = 15
+_COMMAND_LENGTH = 1_000
 _SIGNS = {ExitCode.GREEN: "✅", ExitCode.RED: "❌", ExitCode.ENVIRONMENT: "⚠️"}
 
 _Item = TypeVar("_Item")
@@ -55,7 +56,7 @@ def _section(
     """As many whole items as fit, so that a cut never leaves a fence open."""
     if not items:
         return ""
-    blocks = []
+    blocks: list[str] = []
     for item in items:
         block = render(item)
         room -= len(block.encode()) + 1
@@ -104,7 +105,9 @@ def _red(digest: Digest, cause: Cause) -> str:
     lines, cut = excerpt(explanation_of(cause.first), _MESSAGE_LINES, max_width=200)
     if cut:
         lines.append("... cut short; see index.html")
-    lines.append(f"rerun: {rerun_command(digest.results, cause.first)}")
+    command = rerun_command(digest.results, cause.first)
+    # A command cut short would run something else.
+    lines.append(f"rerun: {command if len(command) <= _COMMAND_LENGTH else 'see index.html'}")
     text = "\n".join(lines)
     fence = _backticks(text, at_least=3)
     return f"{_heading(cause)}\n\n{fence}text\n{text}\n{fence}\n"

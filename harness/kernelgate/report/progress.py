@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
 from kernelgate.report.digest import target_name
@@ -59,9 +58,11 @@ class Progress:
                 redirect_stdout=False,
                 redirect_stderr=False,
             )
-            self._live.start()
-        else:
-            self._screen.line(f"running {counted(total, 'case')}")
+        with self._screen.writing():
+            if self._live:
+                self._live.start()
+            else:
+                self._screen.line(f"running {counted(total, 'case')}")
         self._started = time.monotonic()
         self._drawer = threading.Thread(target=self._keep_drawing, name="progress", daemon=True)
         self._drawer.start()
@@ -77,8 +78,7 @@ class Progress:
         self._stopping.set()
         if self._drawer:
             self._drawer.join()
-        # A terminal that has gone away must not keep the reports from being written.
-        with suppress(OSError):
+        with self._screen.writing():
             if self._live:
                 self._live.stop()
             self._print_red_cases()
@@ -88,8 +88,8 @@ class Progress:
                 )
 
     def _keep_drawing(self) -> None:
-        with suppress(OSError):
-            while not self._stopping.wait(REDRAW_SECONDS):
+        while not self._stopping.wait(REDRAW_SECONDS):
+            with self._screen.writing():
                 self._print_red_cases()
                 self._draw(time.monotonic() - self._started)
 

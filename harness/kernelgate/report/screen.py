@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from kernelgate.report.tally import Mark, Tally
@@ -42,6 +44,22 @@ class Screen:
     def __init__(self, console: Console) -> None:
         self.console = console
         self.ascii_only = not console.encoding.startswith("utf")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Send the block's lines in one write.
+
+        A reader that has gone, as in `kernelgate run | head`, must not cost the run its reports
+        or its exit code.
+        """
+        try:
+            with self.console:
+                yield
+        except OSError:
+            self.console.quiet = True
+        except SystemExit:
+            if not self.console.quiet:  # On a broken pipe rich sets this, then exits.
+                raise
 
     def shown(self, text: str) -> str:
         """One line of text as this console can show it."""

@@ -63,7 +63,7 @@ def explanation_of(case: Case) -> str:
     mark = mark_of(case)
     if case.message.strip() or mark is Mark.PASSED:
         return case.message
-    return f"this case {MEANINGS[mark]}"
+    return "no reason given" if mark is Mark.SKIPPED else f"this case {MEANINGS[mark]}"
 
 
 class Tally(Counter[Mark]):

@@ -38,7 +38,7 @@ _Cell = list[tuple[str, str]]
 def print_summary(results: Results, console: Console, out: Path | None = None) -> None:
     """`out` is the folder that holds the written reports, if there is one."""
     summary = _Summary(Digest(results), Screen(console), out)
-    with console:  # One write, not one a line.
+    with summary.screen.writing():
         summary.red_cases()
         summary.tolerated_cases()
         summary.table()

@@ -1,0 +1,41 @@
+import pytest
+
+from kernelgate.report.causes import group_by_cause
+from kernelgate.results.model import Case, Status
+from report.samples import failure
+
+
+def sizes(*cases):
+    return [len(cause.cases) for cause in group_by_cause(cases)]
+
+
+def test_wrong_values_share_a_cause_only_within_one_test():
+    assert sizes(
+        failure("s/t.py::sin[1]", "3 of 10 values differ"),
+        failure("s/t.py::sin[2]", "1,207 of 4,096 values differ"),
+        failure("s/t.py::cos[1]", "3 of 10 values differ"),
+    ) == [2, 1]
+
+
+def test_a_message_that_many_tests_share_is_one_cause():
+    assert sizes(*(failure(f"s/t.py::{name}", "out of resources") for name in "abc")) == [3]
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [("/tmp/b7.cl:9:1: error: no half", [2]), ("/tmp/a1.cl:2:5: error: no double", [1, 1])],
+)
+def test_build_errors_are_told_apart_by_diagnostic_and_not_by_position(second, expected):
+    logs = ["/tmp/a1.cl:2:5: error: no half", second]
+    cases = (failure("s/t.py::t", f"did not build\n{log}", Status.BUILD_ERROR) for log in logs)
+    assert sizes(*cases) == expected
+
+
+def test_what_merely_did_not_run_comes_last():
+    causes = group_by_cause([Case("s/t.py::cut_off", "llvm"), failure("s/t.py::wrong", "wrong")])
+    assert [cause.first.status for cause in causes] == [Status.FAIL, Status.NOT_RUN]
+
+
+def test_a_line_of_a_million_slashes_is_grouped_like_any_other():
+    case = failure("s/t.py::t", "/" * 10**6 + "\nerror " + "/" * 10**6, Status.BUILD_ERROR)
+    assert sizes(case, case) == [2]
