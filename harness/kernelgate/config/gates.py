@@ -1,5 +1,6 @@
 """A config's gates, merged over the backends' default gates."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from kernelgate.config.conditions import Condition
@@ -7,7 +8,7 @@ from kernelgate.config.document import Document, Location
 from kernelgate.config.grammar import parse_condition
 from kernelgate.config.model import Descriptor
 from kernelgate.config.schema import DEFAULT, SAFE_NAME, SAFE_NAME_RULE
-from kernelgate.config.spelling import find, gate_key, nearest, suggest
+from kernelgate.config.spelling import find, garbled, gate_key, nearest, suggest
 from kernelgate.errors import ConfigError
 
 #: Conditions as they were written, and where.
@@ -63,6 +64,9 @@ class Gates:
             raise error(("gates", name), f"{name!r} cannot name a gate: {SAFE_NAME_RULE}")
         if gate_key(name) in self._entries:
             raise error(("gates", name), f"duplicate gate {name!r}")
+        if gate_key(name) not in self._built_in and (meant := garbled(name, self._built_in)):
+            message = f"unknown gate {name!r}; did you mean {meant!r}?"
+            raise error(("gates", name), f"{message} A new gate needs a name less like that")
         entries = self._entries[gate_key(name)] = {}
         valid = [*self._descriptors, DEFAULT]
         for word, texts in written.items():
@@ -79,15 +83,27 @@ class Gates:
 
     def _check(self, key: str, entry: _Entry) -> None:
         """A slip shows whichever targets are selected: some backend must understand the entry."""
-        faults = []
+        faults = {}
         for name in self._descriptors if key == DEFAULT else [key]:
             try:
                 read_conditions(self._document, *entry, self._descriptors[name])
             except ConfigError as fault:
-                faults.append(fault)
+                faults[name] = fault
             else:
                 return
-        raise next((fault for fault in faults if "did you mean" in str(fault)), faults[0])
+        raise faults[self._likeliest_backend(entry[0], list(faults))]
+
+    def _likeliest_backend(self, texts: list[str], backends: list[str]) -> str:
+        """The backend whose own facts and features the conditions seem to name."""
+        owners = {
+            word: name
+            for name in backends
+            for word in (*self._descriptors[name].facts, *self._descriptors[name].features)
+        }
+        for text in texts:
+            if meant := nearest(re.split(r"[^\w.-]", text.strip())[0], owners):
+                return owners[meant]
+        return backends[0]
 
     def _no_entry(self, name: str, backend: str) -> ConfigError:
         message = (

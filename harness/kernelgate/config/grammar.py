@@ -56,6 +56,8 @@ def _single_word(word: str, facts: dict[str, FactKind], descriptor: Descriptor) 
         if facts[fact] is not FactKind.FLAG:
             raise ValueError(f"{fact} needs an operator and a value")
         return Comparison(fact, "==", True)
+    if "compute" in facts and _ARCHITECTURE.fullmatch(word.lower()):
+        raise ValueError(f"an architecture is not a feature; did you mean 'compute >= {word}'?")
     if descriptor.vendor_features:
         # Vendors' names cannot all be known, but some have capitals that must be kept.
         for spelling in (word.lower() if word.isupper() else word, word.lower()):
@@ -103,6 +105,9 @@ def _version(fact: str, text: str) -> Version:
         # Read as version 53.0, this would close the gate on every device.
         if short := re.fullmatch(r"([2-9]|[1-9][0-9])([0-9])[af]?", text):
             raise ValueError(f"{text} is ambiguous; did you mean '{short[1]}.{short[2]}'?")
+    # The spelling of __OPENCL_VERSION__, which would do the same.
+    elif fact.startswith("opencl") and (macro := re.fullmatch(r"(1[12]|2[012]|3[01])0", text)):
+        raise ValueError(f"{text} is ambiguous; did you mean '{'.'.join(macro[1])}'?")
     if dotted := _DOTTED.fullmatch(text):
         return Version(*map(int, dotted[1].split(".")))
     raise ValueError(f"{text!r} is not a version, such as 1.2")

@@ -103,14 +103,20 @@ def _check_version(document: Document) -> None:
 
 
 def _declared_targets(config: ConfigFile, reader: TargetReader) -> _Declared:
+    document = reader.document
+    # The default targets are all optional, so they must not stand in for a list that got lost.
+    if config.targets is None and find("targets", document.data):
+        message = "'targets' is empty; give at least one, or leave the key out"
+        raise document.error(("targets",), message)
     sections = config.targets or Document(_DEFAULT).validate(ConfigFile).targets or []
     declared: _Declared = {}
+    indices: dict[str, int] = {}
     for index, section in enumerate(sections):
         target = reader.read(section, ("targets", index))
-        if taken := find(target.name, declared):
-            first = reader.document.line(("targets", list(declared).index(taken)))
+        if (earlier := indices.setdefault(name_key(target.name), index)) != index:
+            first = document.line(("targets", earlier))
             message = f"duplicate target {target.name!r}, first given on line {first}"
-            raise reader.document.error(("targets", index), f"{message}; give each its own name")
+            raise document.error(("targets", index), f"{message}; give each its own name")
         declared[target.name] = (target, section)
     return declared
 

@@ -16,19 +16,19 @@ SAFE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 SAFE_NAME_RULE = "use up to 64 letters, digits, '.', '_' and '-', and start with a letter or digit"
 
 
-def one_or_more(value: Any) -> Any:
+def _one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
 
 
-def _comma_separated(value: Any) -> Any:
+def comma_separated(value: Any) -> Any:
     if isinstance(value, str):
         return [part.strip() for part in re.split(r"[,;\n]", value) if part.strip()]
-    return one_or_more(value)
+    return _one_or_more(value)
 
 
 def _shell_words(value: Any) -> Any:
     if not isinstance(value, str):
-        return one_or_more(value)
+        return _one_or_more(value)
     try:
         return shlex.split(value)
     except ValueError as error:
@@ -57,7 +57,7 @@ def _bare_name(value: Any) -> Any:
 def _target_list(value: Any) -> Any:
     if isinstance(value, dict):
         raise ValueError("'targets' must be a list: start each with '- ', as in '- name: llvm'")
-    return _comma_separated(value)
+    return comma_separated(value)
 
 
 def _bare_condition(value: Any) -> Any:
@@ -65,9 +65,9 @@ def _bare_condition(value: Any) -> Any:
 
 
 Name = Annotated[str, AfterValidator(_safe_name)]
-Names = Annotated[list[str], BeforeValidator(_comma_separated)]
+Names = Annotated[list[str], BeforeValidator(comma_separated)]
 Words = Annotated[list[str], BeforeValidator(_shell_words)]
-Conditions = Annotated[list[str], BeforeValidator(one_or_more)]
+Conditions = Annotated[list[str], BeforeValidator(_one_or_more)]
 # The upper bound keeps a time-out within what poll(2) takes.
 Seconds = Annotated[float, Field(gt=0, le=1_000_000, allow_inf_nan=False)]
 Gate = Annotated[dict[str, Conditions], BeforeValidator(_bare_condition)]
@@ -97,7 +97,7 @@ Targets = Annotated[
     Field(min_length=1),
     BeforeValidator(_target_list),
 ]
-Suites = Annotated[list[str], Field(min_length=1), BeforeValidator(_comma_separated)]
+Suites = Annotated[list[str], Field(min_length=1), BeforeValidator(comma_separated)]
 
 
 class ConfigFile(Section):

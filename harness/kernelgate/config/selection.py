@@ -73,9 +73,10 @@ def _entries(variable: str, text: str) -> Iterator[tuple[str, str]]:
     rest = text.strip()
     if rest[0] == rest[-1] and rest[0] in "'\"":  # Docker's env files keep the quotes.
         rest = rest[1:-1]
-    # An option's value may have commas, except in the one variable that is split on them.
-    ends = ";,\n" if variable == "RELAY_TEST_TARGETS" else ";\n"
-    plain = re.compile(rf"([^,;\s]+)(?:[ \t]+(-[^{ends}]*))?")
+    # A comma with no space after it is part of an option's value, except in the one variable
+    # that is split on commas.
+    option = r"[^,;\n]" if variable == "RELAY_TEST_TARGETS" else r"(?:[^,;\n]|,(?=\S))"
+    plain = re.compile(rf"([^,;\s]+)(?:[ \t]+(-{option}*))?")
     while rest := re.sub(r"^[,;\s]+", "", rest):
         if rest.startswith("{"):
             kind, options, end = _json_target(variable, rest)

@@ -31,6 +31,18 @@ def nearest(word: str, valid: Iterable[str], likeness: float = 0.6) -> str | Non
     return names[(swapped or matches)[0]] if matches else None
 
 
+def garbled(word: str, valid: Iterable[str]) -> str | None:
+    """The valid name that `word` differs from only in letter order, separators or a final s.
+
+    This is for places where new names are allowed: `fp61` is a slip there, but `fp32` is not.
+    """
+
+    def letters(name: str) -> list[str]:
+        return sorted(filter(str.isalnum, name_key(name).removesuffix("s")))
+
+    return next((name for name in sorted(valid) if letters(name) == letters(word)), None)
+
+
 def suggest(word: str, valid: Iterable[str]) -> str:
     """A sentence's tail: "; did you mean 'fp16'?", or the valid names when none is near."""
     names = sorted(set(valid))

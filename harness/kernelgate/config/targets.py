@@ -12,7 +12,7 @@ from kernelgate.config.document import Document, Location, unknown_key
 from kernelgate.config.gates import read_conditions
 from kernelgate.config.grammar import parse_condition
 from kernelgate.config.model import Descriptor, Target
-from kernelgate.config.schema import TargetSection, one_or_more
+from kernelgate.config.schema import TargetSection, comma_separated
 from kernelgate.config.spelling import find, gate_key, nearest, suggest
 from kernelgate.errors import ConfigError
 
@@ -83,7 +83,7 @@ class TargetReader:
             if value is None:
                 continue
             if get_origin(types[key]) is tuple:
-                value = one_or_more(value)
+                value = comma_separated(value)
             adapter = TypeAdapter[Any](types[key], config=ConfigDict(coerce_numbers_to_str=True))
             value = self.document.validate_part(adapter, value, (*at, key))
             values[key] = self._command(value) if fields[key].metadata.get("path") else value

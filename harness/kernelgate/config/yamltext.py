@@ -17,9 +17,9 @@ from kernelgate.errors import ConfigError
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 32
-#: Counted with aliases expanded. A file under MAX_BYTES needs aliases to reach either.
-MAX_VALUES = 1 << 20
-MAX_CHARACTERS = 16 * MAX_BYTES
+#: The most that aliases may add to a file when they are expanded.
+MAX_ALIASED_VALUES = 100_000
+MAX_ALIASED_CHARACTERS = 16 * MAX_BYTES
 
 _TAG = "tag:yaml.org,2002:"
 _MERGE = _TAG + "merge"
@@ -46,6 +46,10 @@ def read_tree(path: Path) -> Node:
         ]
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(path, text, error) from None
+    except UnicodeDecodeError:
+        # libyaml decodes a tag's %XX escapes without checking them, and gives no position.
+        line = text.count("\n", 0, text.find("%")) + 1
+        raise ConfigError(f"{path}:{line}: a YAML tag has a bad %XX escape") from None
     if not roots:
         raise ConfigError(f"{path}:1: the file is empty, or has only comments")
     if len(roots) > 1:
@@ -106,7 +110,8 @@ def _decode(path: Path, content: bytes) -> str:
             f"{path}:{line}: this is not a text file: it has the character"
             f" U+{ord(bad[0]):04X}; save it as UTF-8 YAML"
         )
-    return text
+    # YAML allows a tab on an otherwise blank line, where nobody sees it; libyaml does not.
+    return re.sub(r"(?m)^ *\t[ \t]*$", "", text)
 
 
 def _encoding(content: bytes) -> str:
@@ -124,7 +129,7 @@ def _encoding(content: bytes) -> str:
 
 def _check_limits(path: Path, text: str) -> None:
     """Measure the document as it would be with aliases expanded, before anything is built."""
-    values = characters = 0
+    values = characters = aliased_values = aliased_characters = 0
     # For each anchor that is complete: its values, characters and levels.
     sizes: dict[str, tuple[int, int, int]] = {}
     # For each collection that is open: its anchor, and the counts before it.
@@ -142,6 +147,8 @@ def _check_limits(path: Path, text: str) -> None:
             more_values, more_characters, levels = sizes[event.anchor]
             values += more_values
             characters += more_characters
+            aliased_values += more_values
+            aliased_characters += more_characters
             deepest[-1] = max(deepest[-1], len(opened) + levels)
         elif isinstance(event, yaml.ScalarEvent):
             values += 1
@@ -161,7 +168,7 @@ def _check_limits(path: Path, text: str) -> None:
                 sizes[anchor] = (values - values_before, characters - characters_before, levels)
         if deepest[-1] > MAX_DEPTH:
             raise _error(path, event, f"values are nested more than {MAX_DEPTH} deep")
-        if values > MAX_VALUES or characters > MAX_CHARACTERS:
+        if aliased_values > MAX_ALIASED_VALUES or aliased_characters > MAX_ALIASED_CHARACTERS:
             raise _error(path, event, "aliases expand to too much data")
 
 
