@@ -1,6 +1,8 @@
 """Finds a target's OpenCL device and opens it. Only device processes import this."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 
 from kernelgate.backends.opencl import linker, pocl_cpu
 from kernelgate.backends.opencl.choice import choose
@@ -9,6 +11,9 @@ from kernelgate.config.model import Target
 
 
 def connect(target: Target) -> Connection:
+    if cache := os.environ.get("POCL_CACHE_DIR"):
+        # A build runs in the kernel's folder.
+        os.environ["POCL_CACHE_DIR"] = str(Path(cache).absolute())
     try:
         import pyopencl as cl
     except ImportError as error:

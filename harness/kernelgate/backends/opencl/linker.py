@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-import platformdirs
+from kernelgate.backends.cache import cache_folder
 
 # For each library, the places where distributions put its development file.
 _LIBRARIES = (
@@ -88,7 +88,7 @@ def _find_zig() -> Path | None:
 
 
 def _private_folders() -> Iterator[Path]:
-    yield platformdirs.user_cache_path("kernelgate")
+    yield cache_folder().absolute()
     try:
         folder = Path(tempfile.gettempdir(), f"kernelgate-{os.getuid()}")
         folder.mkdir(mode=0o700, exist_ok=True)

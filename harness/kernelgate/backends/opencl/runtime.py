@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any, cast
 
 import pyopencl as cl
 from pyopencl import _cl
@@ -44,7 +45,9 @@ class Buffer:
 
 class OpenCLDriver:
     def __init__(self, platform: cl.Platform, device: cl.Device, facts: Facts) -> None:
-        context = cl.Context([device], [(cl.context_properties.PLATFORM, platform)])
+        # PyOpenCL's stubs are wrong about this argument.
+        properties: Any = [(cl.context_properties.PLATFORM, platform)]
+        context = cl.Context([device], properties)
         self._queue = cl.CommandQueue(context, device)
         self.native = Native(platform, device, context, self._queue)
         version = facts.values.get("opencl")
@@ -120,12 +123,7 @@ class OpenCLDriver:
         self._check_limits(kernel, handle, arguments, geometry)
         for index, argument in enumerate(arguments):
             try:
-                if isinstance(argument, bytes):
-                    handle.native.set_arg(index, argument)
-                elif isinstance(argument, LocalMemory):
-                    handle.native.set_arg(index, cl.LocalMemory(argument.nbytes))
-                else:
-                    handle.native.set_arg(index, argument.native)
+                handle.native.set_arg(index, _native_argument(argument))
             except cl.Error as error:
                 what = f"argument {index + 1} ({module.kernels[kernel][index].name}) of {kernel}"
                 if error.code in _WRONG_ARGUMENT:
@@ -178,6 +176,12 @@ class OpenCLDriver:
         return f"; the limit for its work-groups is {limit} items, and {sides} by dimension"
 
 
+def _native_argument(argument: Argument) -> Any:
+    if isinstance(argument, LocalMemory):
+        return cl.LocalMemory(argument.nbytes)
+    return argument if isinstance(argument, bytes) else argument.native
+
+
 def _limit(facts: Facts, name: str) -> float:
     value = facts.values.get(name)
     return value if isinstance(value, int) else math.inf
@@ -185,9 +189,10 @@ def _limit(facts: Facts, name: str) -> float:
 
 def _check(event: cl.Event, what: str) -> None:
     """PoCL can fail a command and say so nowhere but in its event."""
-    status = event.get_info(cl.event_info.COMMAND_EXECUTION_STATUS)
+    status = cast(int, event.get_info(cl.event_info.COMMAND_EXECUTION_STATUS))
     if status != cl.command_execution_status.COMPLETE:
-        name = _STATUS.to_string(status, "%d") if status < 0 else "not complete"
+        names = (name for name, code in vars(_STATUS).items() if code == status)
+        name = next(names, "of an error") if status < 0 else "not complete"
         raise DeviceLost(f"{what} failed: its event has the status {name} ({status})")
 
 

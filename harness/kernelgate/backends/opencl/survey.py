@@ -78,22 +78,22 @@ def _facts(get: Callable[[Any], Any]) -> Facts:
     values: dict[str, FactValue] = {}
     failed: dict[str, str] = {}
 
-    def ask(fact: str, query: int, convert: Callable[[Any], FactValue]) -> None:
+    def ask(fact: str, query: str, convert: Callable[[Any], FactValue]) -> None:
         try:
-            values[fact] = convert(get(query))
+            values[fact] = convert(get(getattr(_INFO, query)))
         except _QUERY_ERRORS as error:
-            failed[fact] = f"CL_DEVICE_{_INFO.to_string(query)}: {error}"
+            failed[fact] = f"CL_DEVICE_{query}: {error}"
 
-    ask("name", _INFO.NAME, str.strip)
-    ask("vendor", _INFO.VENDOR, str.strip)
-    ask("type", _INFO.TYPE, lambda bits: next(iter(_types(bits)), "other"))
-    ask("opencl", _INFO.VERSION, _version)
-    ask("max_group_size", _INFO.MAX_WORK_GROUP_SIZE, int)
-    ask("local_memory", _INFO.LOCAL_MEM_SIZE, int)
-    ask("max_allocation", _INFO.MAX_MEM_ALLOC_SIZE, int)
-    ask("compute_units", _INFO.MAX_COMPUTE_UNITS, int)
-    ask("images", _INFO.IMAGE_SUPPORT, bool)
-    ask("denormals", _INFO.SINGLE_FP_CONFIG, lambda bits: bool(bits & cl.device_fp_config.DENORM))
+    ask("name", "NAME", str.strip)
+    ask("vendor", "VENDOR", str.strip)
+    ask("type", "TYPE", lambda bits: next(iter(_types(bits)), "other"))
+    ask("opencl", "VERSION", _version)
+    ask("max_group_size", "MAX_WORK_GROUP_SIZE", int)
+    ask("local_memory", "LOCAL_MEM_SIZE", int)
+    ask("max_allocation", "MAX_MEM_ALLOC_SIZE", int)
+    ask("compute_units", "MAX_COMPUTE_UNITS", int)
+    ask("images", "IMAGE_SUPPORT", bool)
+    ask("denormals", "SINGLE_FP_CONFIG", lambda bits: bool(bits & cl.device_fp_config.DENORM))
 
     features: set[str] = set()
     try:
@@ -106,13 +106,13 @@ def _facts(get: Callable[[Any], Any]) -> Facts:
         failed["opencl_c"] = failed["opencl"]
     elif version >= Version(3):
         # CL_DEVICE_OPENCL_C_VERSION stays at 1.2 on most 3.0 devices.
-        ask("opencl_c", _INFO.OPENCL_C_ALL_VERSIONS, _highest_version)
+        ask("opencl_c", "OPENCL_C_ALL_VERSIONS", _highest_version)
         try:
             features.update(each.name for each in get(_INFO.OPENCL_C_FEATURES))
         except _QUERY_ERRORS as error:
             failed[FEATURES] = f"CL_DEVICE_OPENCL_C_FEATURES: {error}"
     elif version >= Version(1, 1):
-        ask("opencl_c", _INFO.OPENCL_C_VERSION, _version)
+        ask("opencl_c", "OPENCL_C_VERSION", _version)
     else:
         values["opencl_c"] = Version(1)
 
