@@ -1,6 +1,5 @@
 """No input gives anything but a sound Matrix, or a ConfigError that says where the fault is."""
 
-import os
 import re
 
 import pytest
@@ -18,7 +17,7 @@ seeded = settings(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("CONFIG_EXAMPLES", "150")),
+    max_examples=150,
     # Each example overwrites the one file that `load` reads.
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )

@@ -151,6 +151,25 @@ def test_targets_that_a_variable_adds_have_gates(load):
     assert "fp16" in second.gates
 
 
+@pytest.mark.parametrize(
+    ("flags", "optional"),
+    [
+        (["opencl"], {"opencl": False, "opencl-2": True}),
+        (["opencl-2"], {"opencl-2": False}),
+        (["opencl", "opencl-2"], {"opencl": False, "opencl-2": False}),
+    ],
+)
+def test_a_target_that_a_variable_adds_can_be_rerun_by_name(load, flags, optional):
+    targets = load(targets=flags, PYOPENCL_TEST="0:0,1").targets
+    assert [(target.name, target.optional) for target in targets] == list(optional.items())
+    assert targets[-1].options == load("targets: opencl", PYOPENCL_TEST="0:0,1").targets[1].options
+
+
+def test_a_malformed_variable_matters_only_to_targets_that_read_it(load, refusal):
+    assert names(load(targets=["llvm"], PYOPENCL_TEST="0:0:0")) == ["llvm"]
+    assert "PYOPENCL_TEST=0:0:0" in refusal(targets=["opencl"], PYOPENCL_TEST="0:0:0")
+
+
 def test_a_variable_cannot_take_a_name_that_the_file_uses(refusal):
     file = "targets: [opencl, {name: opencl-2, backend: llvm}]"
     assert "a second target named 'opencl-2'" in refusal(file, PYOPENCL_TEST="0:0,1")

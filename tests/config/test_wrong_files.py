@@ -40,6 +40,8 @@ WRONG = [
     ("timeout: 0", 1, "greater than 0"),
     ("timeout: nan", 1, "'timeout' must be"),
     ("timeout: true", 1, "must be a number"),
+    ("```yaml\ntargets: llvm\n```", 1, "Markdown fence"),
+    (TARGET + "Fallback:", 3, "'Fallback' has no value"),
     (TARGET + "optional: maybe", 3, "must be true or false"),
     (TARGET + "device: [0]", 3, "must be a whole number or text, not a list"),
     (TARGET + "env:\n      A=b: c", 4, "cannot name a variable"),

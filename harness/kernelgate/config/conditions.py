@@ -36,7 +36,7 @@ class Comparison:
     value: FactValue
 
     def __str__(self) -> str:
-        return f"{self.fact} {self.op} {self.value}"
+        return f"{self.fact} {self.op} {_as_written(self.value)}"
 
     def judge(self, facts: Facts) -> Judgement:
         if self.fact not in facts.values:
@@ -44,7 +44,7 @@ class Comparison:
             return Judgement(None, f"needs {self}, but {self.fact} is unknown: {why}")
         actual = facts.values[self.fact]
         holds = OPERATORS[self.op](_comparable(actual), _comparable(self.value))
-        return Judgement(holds, f"needs {self}, has {actual}")
+        return Judgement(holds, f"needs {self}, has {_as_written(actual)}")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Constant:
     value: bool
 
     def __str__(self) -> str:
-        return str(self.value).lower()
+        return _as_written(self.value)
 
     def judge(self, facts: Facts) -> Judgement:
         return Judgement(self.value, f"set to {self} for this backend")
@@ -84,3 +84,7 @@ def judge_all(conditions: Iterable[Condition], facts: Facts) -> Judgement:
 
 def _comparable(value: FactValue) -> FactValue:
     return value.casefold() if isinstance(value, str) else value
+
+
+def _as_written(value: FactValue) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

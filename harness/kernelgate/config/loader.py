@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -44,23 +45,22 @@ def load_matrix(
     gates = Gates(document, config.gates, descriptors)
     reader = TargetReader(document, descriptors, gates.names, config.timeout, path.parent)
     declared = _declared_targets(config, reader)
-    chosen = [target for target, _ in declared.values()]
-    notes: list[str] = []
-    if selection := select_targets(targets, environ, [*declared, *descriptors]):
-        chosen = [_named_target(name, declared, reader) for name in selection.names]
-        notes += _selection_notes(selection, declared, origin)
-
-    final: list[Target] = []
-    for target in chosen:
-        if target.unavailable:
-            final.append(target)
-            continue
-        descriptor = descriptors[target.backend]
-        gated = replace(target, gates=gates.for_backend(descriptor))
-        hook = descriptor.apply_environment
-        became, hook_notes = hook(gated, environ) if hook else ([gated], [])
-        final += became
-        notes += hook_notes
+    added = _added_names(declared, reader, environ)
+    if selection := select_targets(targets, environ, [*declared, *descriptors, *added]):
+        chosen, notes = _selected_targets(selection, declared, added, reader, environ)
+        notes = [*_selection_notes(selection, declared, origin), *notes]
+    else:
+        chosen, notes = [], []
+        for target, _ in declared.values():
+            became, hook_notes = _apply_environment(target, reader, environ)
+            chosen += became
+            notes += hook_notes
+    final = [
+        target
+        if target.unavailable
+        else replace(target, gates=gates.for_backend(descriptors[target.backend]))
+        for target in chosen
+    ]
     _check_unique(final)
 
     if suites and config.suites:
@@ -130,6 +130,51 @@ def _named_target(name: str, declared: _Declared, reader: TargetReader) -> Targe
         return reader.read(TargetSection.model_validate({"name": name, "fallback": False}), ())
     why = f"Kernelgate has no {name} backend (it has {', '.join(reader.descriptors)})"
     return Target(name, backend=name, optional=True, unavailable=why)
+
+
+def _apply_environment(
+    target: Target, reader: TargetReader, environ: Mapping[str, str]
+) -> tuple[list[Target], list[str]]:
+    hook = None if target.unavailable else reader.descriptors[target.backend].apply_environment
+    return hook(target, environ) if hook else ([target], [])
+
+
+def _added_names(
+    declared: _Declared, reader: TargetReader, environ: Mapping[str, str]
+) -> dict[str, str]:
+    """Targets that only the environment makes, each with the one it is made from.
+
+    A report's rerun command names them, so they can be selected.
+    """
+    names = dict.fromkeys([*declared, *reader.descriptors])
+    added: dict[str, str] = {}
+    for name in names:
+        # A malformed variable is reported only if a target that reads it is selected.
+        with suppress(ConfigError):
+            became, _ = _apply_environment(_named_target(name, declared, reader), reader, environ)
+            added |= {each.name: name for each in became if each.name not in names}
+    return added
+
+
+def _selected_targets(
+    selection: Selection,
+    declared: _Declared,
+    added: Mapping[str, str],
+    reader: TargetReader,
+    environ: Mapping[str, str],
+) -> tuple[list[Target], list[str]]:
+    chosen: list[Target] = []
+    notes: list[str] = []
+    for name in dict.fromkeys(added.get(each, each) for each in selection.names):
+        target = _named_target(name, declared, reader)
+        became, hook_notes = _apply_environment(target, reader, environ)
+        notes += hook_notes
+        for each in became:
+            if each.name in added and each.name in selection.names:
+                chosen.append(replace(each, optional=False))
+            elif name in selection.names:
+                chosen.append(each)
+    return chosen, notes
 
 
 def _selection_notes(selection: Selection, declared: _Declared, origin: str) -> list[str]:

@@ -42,6 +42,10 @@ class Suite:
     path: Path
     bundled: bool = False
 
+    @property
+    def folder(self) -> Path:
+        return self.path if self.path.is_dir() else self.path.parent
+
 
 @dataclass(frozen=True)
 class Matrix:

@@ -4,16 +4,19 @@ import re
 import shlex
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from kernelgate.config.document import KeyFault, Section
+from kernelgate.config.spelling import find
 
 VERSION = 1
 #: A gate's entry for the backends that it does not name.
 DEFAULT = "default"
 #: Safe in a file name, a test id and a shell command.
 SAFE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-SAFE_NAME_RULE = "use up to 64 letters, digits, '.', '_' and '-', and start with a letter or digit"
+SAFE_NAME_RULE = (
+    "use up to 64 ASCII letters, digits, '.', '_' and '-'; start with a letter or digit"
+)
 
 
 def _one_or_more(value: Any) -> Any:
@@ -90,6 +93,14 @@ class TargetSection(Section):
     )
     wrapper: Words = Field([], description="A command to start the device process under.")
     timeout: Seconds | None = Field(None, description="Seconds for one build or launch.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_empty_fallback(cls, data: Any) -> Any:
+        """Taken as left out, a lost `false` would let a CPU pass for a GPU."""
+        if isinstance(data, dict) and (key := find("fallback", data)) and data[key] is None:
+            raise KeyFault(key, f"{key!r} has no value; write true or false")
+        return data
 
 
 Targets = Annotated[

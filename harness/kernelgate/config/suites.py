@@ -10,7 +10,7 @@ from kernelgate.config.spelling import find, suggest
 
 
 def bundled_suites() -> list[Suite]:
-    return [_at(bundled.SUITES.resolve() / name) for name in bundled.bundled_suite_names()]
+    return [suite_at(bundled.SUITES.resolve() / name) for name in bundled.bundled_suite_names()]
 
 
 def find_suites(word: str, folder: Path) -> list[Suite]:
@@ -19,14 +19,14 @@ def find_suites(word: str, folder: Path) -> list[Suite]:
     if not word.strip():
         raise ValueError(f"a suite's name is empty{suggest(word, names)}")
     if name := find(word, names):
-        return [_at(bundled.SUITES.resolve() / name)]
+        return [suite_at(bundled.SUITES.resolve() / name)]
     path = _existing(word, folder) or _existing(word.replace("\\", "/"), folder)
     if path == bundled.SUITES.resolve():
         return bundled_suites()
     if path:
         if not path.is_dir() and path.suffix != ".py":
             raise ValueError(f"the suite {word!r} is neither a folder nor a Python file")
-        return [_at(path)]
+        return [suite_at(path)]
     if "," in word:
         parts = [part.strip() for part in word.split(",") if part.strip()] or [""]
         return [suite for part in parts for suite in find_suites(part, folder)]
@@ -42,7 +42,7 @@ def distinct(suites: Iterable[Suite]) -> tuple[Suite, ...]:
     kept = tuple(suite for suite in unique if paths.isdisjoint(suite.path.parents))
     folders: dict[str, Path] = {}
     for suite in kept:
-        folder = _folder(suite.path)
+        folder = suite.folder
         if folders.setdefault(suite.name, folder) != folder:
             raise ValueError(
                 f"two suites are named {suite.name!r}: {folders[suite.name]} and {folder};"
@@ -51,16 +51,12 @@ def distinct(suites: Iterable[Suite]) -> tuple[Suite, ...]:
     return kept
 
 
-def _at(path: Path) -> Suite:
+def suite_at(path: Path) -> Suite:
     """A file takes its folder's name, so that its cases have the same ids either way."""
-    root, folder = bundled.SUITES.resolve(), _folder(path)
+    root, folder = bundled.SUITES.resolve(), Suite("", path).folder
     if root in folder.parents:
         return Suite(folder.relative_to(root).as_posix(), path, bundled=True)
     return Suite(folder.name, path)
-
-
-def _folder(path: Path) -> Path:
-    return path if path.is_dir() else path.parent
 
 
 def _existing(word: str, folder: Path) -> Path | None:

@@ -214,6 +214,8 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> ConfigE
     index = min(mark.line if mark else 0, len(lines) - 1)
     if re.match(r"[ -]*\t", lines[index]):
         return ConfigError(f"{path}:{index + 1}: a tab indents this line; YAML needs spaces")
+    if lines[index].startswith("```"):
+        return ConfigError(f"{path}:{index + 1}: this line is a Markdown fence; remove it")
     message = f"{path}:{index + 1}: not valid YAML: {error.problem}"
     if error.context and error.context_mark:
         message += f" ({error.context} that starts on line {error.context_mark.line + 1})"
