@@ -164,7 +164,9 @@ def test_the_keyboard_alone_searches_moves_opens_and_clears(visit):
     expect(listed(page)).to_have_count(7)
     for key in ("Enter", "j", "j", "k", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator("#list .case[open] .command")).to_contain_text("test_fixed")
+    expect(page.locator("#list .case[open] .command code")).to_have_text(
+        "kernelgate run --target llvm --seed 7 --case runtime/test_odd.py::test_fixed"
+    )
     page.keyboard.press("Escape")
     expect(page.locator("#count")).to_have_text("181 of 181")
 

@@ -126,9 +126,11 @@ def _row(digest: Digest, strings: _Strings, case: Case, cause: int) -> list[obje
     ]
     if cause:
         sources = filter(None, map(digest.results.sources.get, case.sources))
+        # In two parts, since a target's cases share the first and a test's targets the second.
+        start, flag, end = rerun_command(digest.results, case).partition(" --case")
         row += [
             cause,
-            strings.add(rerun_command(digest.results, case)),
+            [strings.add(start + flag), strings.add(end)],
             strings.add_evidence(case.log),
             [[strings.add(source.name), strings.add_evidence(source.text)] for source in sources],
         ]

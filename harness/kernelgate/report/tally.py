@@ -28,7 +28,7 @@ MEANINGS = {
     Mark.FLAKY: "failed, then passed on a retry",
     Mark.KNOWN: "failed as its known-failure entry says",
     Mark.COMPILED: "was built, and never run",
-    Mark.SKIPPED: "did not run: a closed gate, or the test's own skip",
+    Mark.SKIPPED: "did not run: a gate or the test skipped it",
     Mark.UNAVAILABLE: "did not run: its target is unavailable",
 }
 

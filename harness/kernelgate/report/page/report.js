@@ -25,7 +25,7 @@ function toCase([id, suite, target, result, label, millis, message, gate, cause,
     message: strings[message],
     gate: strings[gate],
     cause: String(cause ?? ""),
-    rerun: strings[rerun ?? 0],
+    rerun: rerun ? strings[rerun[0]] + strings[rerun[1]] : "",
     log: strings[log ?? 0],
     sources: sources ?? [],
   };
