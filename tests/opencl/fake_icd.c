@@ -13,7 +13,8 @@
 
 enum call { GET_DEVICES = 1, CREATE_CONTEXT, BUILD, LAUNCH };
 enum { DEVICE_NOT_FOUND = -1, INVALID_VALUE = -30, PLATFORM_NOT_FOUND = -1001 };
-enum { DEVICE_PLATFORM = 0x1031, CONTEXT_DEVICES = 0x1081, KERNEL_CONTEXT = 0x1193 };
+enum { DEVICE_PLATFORM = 0x1031, CONTEXT_DEVICES = 0x1081 };
+enum { PROGRAM_CONTEXT = 0x1161, KERNEL_CONTEXT = 0x1193 };
 enum { MOST = 128 };
 
 struct answer {
@@ -47,7 +48,8 @@ static int status_of(object *self, enum call call) {
 static int get_info(object *self, unsigned key, size_t room, void *value, size_t *size) {
     object *related = key == DEVICE_PLATFORM ? self->platform : self;
     struct answer handle = {key, 0, sizeof related, (unsigned char *)&related};
-    int wants_handle = key == DEVICE_PLATFORM || key == CONTEXT_DEVICES || key == KERNEL_CONTEXT;
+    int wants_handle = key == DEVICE_PLATFORM || key == CONTEXT_DEVICES ||
+                       key == PROGRAM_CONTEXT || key == KERNEL_CONTEXT;
     struct answer *answer = wants_handle ? &handle : find(self, key);
     if (!answer) return INVALID_VALUE;
     if (answer->status) return answer->status;
@@ -128,6 +130,7 @@ static void *dispatch[256] = {
     [28] = succeed,         // clRetainProgram
     [29] = succeed,         // clReleaseProgram
     [30] = build,           // clBuildProgram
+    [32] = get_info,        // clGetProgramInfo
     [33] = get_info_on,     // clGetProgramBuildInfo
     [35] = create_kernels,  // clCreateKernelsInProgram
     [36] = succeed,         // clRetainKernel

@@ -11,6 +11,8 @@ from kernelgate.config.model import Target
 
 
 def connect(target: Target) -> Connection:
+    # PyOpenCL's own cache is a database that all workers would share, and needs a writable home.
+    os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
     if cache := os.environ.get("POCL_CACHE_DIR"):
         # A build runs in the kernel's folder.
         os.environ["POCL_CACHE_DIR"] = str(Path(cache).absolute())
