@@ -65,6 +65,11 @@ def test_an_empty_variable_counts_as_unset(load, variable):
     assert load(**{variable: ""}) == load()
 
 
+@pytest.mark.parametrize("value", ['""', "' '", " \r\n", "\f", "\xa0"])
+def test_a_list_of_targets_that_is_only_blanks_or_quotes_counts_as_unset(load, value):
+    assert load(TVM_TEST_TARGETS=value) == load()
+
+
 def test_the_variable_that_tvms_scripts_copy_from_is_not_read_itself(load):
     assert load(TVM_RELAY_TEST_TARGETS="cuda") == load()
 

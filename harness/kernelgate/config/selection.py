@@ -32,7 +32,7 @@ def select_targets(
     flags: Sequence[str], environ: Mapping[str, str], valid: Collection[str]
 ) -> Selection | None:
     """None if the choice is left to the file. An empty variable counts as unset."""
-    variables = [name for name in _VARIABLES if environ.get(name, "").strip(" \t\r\n'\"")]
+    variables = [name for name in _VARIABLES if _unquoted(environ.get(name, ""))]
     if flags:
         source, overridden = _FLAG, variables
         asked = [(word, "") for flag in flags for word in _words(flag)]
@@ -64,15 +64,19 @@ def _resolve(source: str, word: str, valid: Collection[str]) -> str:
     return word.lower()
 
 
+def _unquoted(value: str) -> str:
+    """Docker's env files keep the quotes around a value."""
+    value = value.strip()
+    return value[1:-1].strip() if re.fullmatch(r"(?s)(['\"]).*\1", value) else value
+
+
 def _words(text: str) -> list[str]:
     return re.findall(r"[^,;\s]+", text)
 
 
 def _entries(variable: str, text: str) -> Iterator[tuple[str, str]]:
     """Each target's kind and options, from `cuda; llvm -mcpu=x; {"kind": "opencl"}`."""
-    rest = text.strip()
-    if rest[0] == rest[-1] and rest[0] in "'\"":  # Docker's env files keep the quotes.
-        rest = rest[1:-1]
+    rest = _unquoted(text)
     # A comma with no space after it is part of an option's value, except in the one variable
     # that is split on commas.
     option = r"[^,;\n]" if variable == "RELAY_TEST_TARGETS" else r"(?:[^,;\n]|,(?=\S))"
