@@ -11,6 +11,7 @@ from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError, ToolchainError
 
 INSTALL_NVRTC = "pip install 'kernelgate[nvrtc]'"
+USE_NVRTC_12 = "pip install 'cuda-bindings<13' nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12"
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -118,19 +118,19 @@ class _Builder:
         from kernelgate.backends.cuda.signatures import describe_kernels
 
         source = self._source
-        macros_and_folders, others = split_preprocessor_options(source.options)
+        preprocessing, others = split_preprocessor_options(source.options)
         options = [
-            *(f"-D{name}={value}" for name, value in source.defines),
             *(f"-I{folder}" for folder in source.include_dirs),
-            *macros_and_folders,
+            *(each for each in preprocessing if each.startswith("-I")),
             *native_options(others, _OPTION_MEANINGS),
         ]
-        output = self._compile(source.text, options)
+        text = "\n".join([*_macro_lines(source, preprocessing), "#line 1", source.text])
+        output = self._compile(text, options)
         # Debug information changes the code, so it comes from a second build that never runs.
         debug_cubin = None
         with suppress(BuildError):  # Argument counts and sizes are then still checked.
             plain = [each for each in options if each not in ("-G", "--device-debug")]
-            debug_cubin = self._compile(source.text, [*plain, "--device-debug"]).cubin
+            debug_cubin = self._compile(text, [*plain, "--device-debug"]).cubin
         kernels = describe_kernels(read_entries(output.cubin), debug_cubin)
         return Compiled(output.cubin, output.ptx, kernels, output.log)
 
@@ -147,6 +147,18 @@ class _Builder:
         if not output.cubin:
             raise BuildError(f"with the options {' '.join(options)}, NVRTC makes no cubin")
         return output
+
+
+def _macro_lines(source: Source, options: Sequence[str]) -> Iterator[str]:
+    """As options, macros would reach NVRTC's built-in header too, which a macro `T` breaks."""
+    for name, value in source.defines:
+        yield f"#define {name} {value}"
+    for option in options:
+        name, equals, value = option[2:].partition("=")
+        if option.startswith("-D"):
+            yield f"#define {name} {value if equals else 1}"
+        elif option.startswith("-U"):
+            yield f"#undef {name}"
 
 
 def _entry_point(symbol: str, function: str, parameters: Sequence[Parameter]) -> str:

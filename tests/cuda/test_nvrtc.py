@@ -1,0 +1,177 @@
+"""Compiling for CUDA, which needs no GPU."""
+
+from pathlib import Path
+
+import pytest
+
+from kernelgate.backends.cuda import headers, libnvrtc
+from kernelgate.backends.cuda.nvrtc import compile_source
+from kernelgate.backends.cuda.signatures import describe_kernels
+from kernelgate.device.sources import make_source
+from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
+from kernelgate.errors import BuildError, ToolchainError
+
+KERNELS = Path(__file__).with_name("kernels")
+BUFFER, VALUE = ParameterKind.BUFFER, ParameterKind.VALUE
+MULTIPLY_ADD = "kernel void f(global float *x) { x[0] = x[1] * x[2] + x[3]; }"
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("KERNELGATE_CACHE_DIR", str(tmp_path / "cache"))
+
+
+def from_file(path):
+    return make_source(path, None, {}, (), ())
+
+
+def cuda(text, **settings):
+    return Source(text, Language.CUDA, **settings)
+
+
+@pytest.fixture(scope="module")
+def native():
+    return compile_source(from_file(KERNELS / "native.cu"))
+
+
+def test_a_kernel_goes_by_its_shortest_unique_name(native):
+    plain = {"scale", "echo", "only_here", "hidden", "reverse", "greet", "sample"}
+    assert set(native.kernels) == plain | {"first::mark", "second::mark", "fill<int,5>"}
+
+
+def test_overloads_go_by_their_symbols():
+    compiled = compile_source(cuda("__global__ void f(int *) {} __global__ void f(float *) {}"))
+    assert set(compiled.kernels) == {"_Z1fPi", "_Z1fPf"}
+
+
+def test_parameters_are_seen_through_macros_and_typedefs(native):
+    assert native.kernels["scale"].parameters == (
+        Parameter("x", BUFFER, "float"),
+        Parameter("y", BUFFER, "float"),
+        Parameter("factor", VALUE, "float", 4),
+        Parameter("n", VALUE, "int", 4),
+    )
+
+
+def test_cuda_types_get_opencl_names_only_where_the_layout_agrees(native):
+    assert [(each.type_name, each.size) for each in native.kernels["echo"].parameters[1:]] == [
+        ("char", 1),
+        ("struct Pair", 16),
+        ("half", 2),
+        ("CUDA's float3", 12),
+        ("uchar", 1),
+        ("struct Wide", 64),
+        ("ulong", 8),
+    ]
+
+
+def test_without_debug_information_names_and_counts_are_still_known(native):
+    kernels = describe_kernels({each.symbol: each.slots for each in native.kernels.values()}, None)
+    assert {"scale", "first::mark", "only_here", "hidden"} <= set(kernels)
+    assert [each.kind for each in kernels["scale"].parameters] == [ParameterKind.UNKNOWN] * 4
+
+
+@pytest.mark.parametrize("size", [16, 8000])
+def test_slots_are_read_for_small_and_large_parameters(size):
+    text = f"struct S {{ char c[{size}]; }}; __global__ void f(char c, int *p, S s, short t) {{}}"
+    slots = compile_source(cuda(text)).kernels["f"].slots
+    assert slots == ((0, 1), (8, 8), (16, size), (16 + size, 2))
+
+
+def test_defines_reach_a_cuda_source_whole():
+    text = "__global__ void f(T *x) { *x = N; }"
+    compiled = compile_source(cuda(text, defines=(("T", "unsigned short"),), options=("-D", "N=1")))
+    assert compiled.kernels["f"].parameters[0].type_name == "ushort"
+
+
+def test_headers_for_tensor_cores_and_groups_are_found():
+    names = ("cstdint", "mma.h", "cuda_bf16.h", "cooperative_groups.h")
+    text = "".join(f"#include <{name}>\n" for name in names) + "__global__ void f(std::int64_t) {}"
+    assert compile_source(cuda(text)).kernels["f"].parameters[0].type_name == "long"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        cuda("\n\n__global__ void f() { missing = 1; }"),
+        cuda("\n\n\0__global__ void f() {}"),
+        Source("\n\nkernel void f() { missing = 1; }"),
+    ],
+)
+def test_an_error_points_at_the_users_line(source):
+    with pytest.raises(BuildError, match=rf"{source.name}\(3\): error"):
+        compile_source(source)
+
+
+def test_warnings_are_logged_and_werror_makes_them_errors():
+    text = "__global__ void f() { int unused; }"
+    assert '"unused"' in compile_source(cuda(text)).log
+    with pytest.raises(BuildError, match='"unused"'):
+        compile_source(cuda(text, options=("-Werror",)))
+
+
+@pytest.mark.parametrize("arch", ["sm_20", "gfx90a"])
+def test_an_unknown_architecture_lists_the_known_ones(arch):
+    with pytest.raises(ToolchainError, match=f"sm_90.*not {arch}"):
+        compile_source(cuda(""), arch)
+
+
+def test_a_portable_program_compiles_cleanly_with_an_entry_point_for_each_kernel():
+    compiled = compile_source(from_file(KERNELS / "portable.cl"), "sm_80")
+    assert ".target sm_80" in compiled.ptx
+    assert compiled.log == ""
+    assert [slot.size for slot in compiled.kernels["echo"].slots] == [8, 1, 128, 16, 16, 2]
+    assert [slot.size for slot in compiled.kernels["three_locals"].slots] == [8, 4, 4]
+    assert compiled.kernels["fixed_group"].required_group_size == (8, 2, 1)
+
+
+def test_fp_contract_off_keeps_multiply_and_add_apart():
+    assert "fma." in compile_source(Source(MULTIPLY_ADD)).ptx
+    assert (
+        "fma." not in compile_source(Source(f"#pragma OPENCL FP_CONTRACT OFF\n{MULTIPLY_ADD}")).ptx
+    )
+
+
+def test_the_cache_serves_a_build_until_an_included_file_changes(tmp_path, monkeypatch):
+    (tmp_path / "k.cu").write_text('#include "type.h"\n__global__ void f(T x) {}')
+    (tmp_path / "type.h").write_text("typedef int T;")
+    source = from_file(tmp_path / "k.cu")
+    first = compile_source(source)
+    with monkeypatch.context() as patch:
+        patch.delattr(libnvrtc.Nvrtc, "compile")
+        assert compile_source(source) == first
+    assert compile_source(source, "sm_80").cubin != first.cubin
+    (tmp_path / "type.h").write_text("typedef float T;")
+    assert compile_source(source).kernels["f"].parameters[0].type_name == "float"
+
+
+@pytest.fixture
+def no_headers(monkeypatch, tmp_path):
+    monkeypatch.setattr(headers, "find_spec", lambda name: None)
+    monkeypatch.setattr(headers, "_DEFAULT_ROOTS", (tmp_path / "default",))
+    monkeypatch.delenv("CUDA_PATH", raising=False)
+    monkeypatch.delenv("CUDA_HOME", raising=False)
+
+
+@pytest.mark.usefixtures("no_headers")
+@pytest.mark.parametrize("place", ["CUDA_PATH", "CUDA_HOME", "default"])
+def test_the_half_header_is_found_outside_the_wheels(place, tmp_path, monkeypatch):
+    (tmp_path / place / "include").mkdir(parents=True)
+    (tmp_path / place / "include/cuda_fp16.h").write_text("__global__ void found() {}")
+    for variable in ("CUDA_PATH", "CUDA_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path / variable))
+    assert list(compile_source(cuda("#include <cuda_fp16.h>")).kernels) == ["found"]
+
+
+@pytest.mark.usefixtures("no_headers")
+@pytest.mark.parametrize("source", [cuda("#include <cuda_fp16.h>"), Source(MULTIPLY_ADD)])
+def test_a_missing_half_header_lists_where_it_was_looked_for(source, tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path / "home"))
+    with pytest.raises(ToolchainError) as caught:
+        compile_source(source)
+    assert str(caught.value).splitlines()[1:5] == [
+        "  NVIDIA's wheels: none",
+        "  CUDA_PATH: none",
+        f"  CUDA_HOME: {tmp_path}/home/include",
+        f"  a default folder: {tmp_path}/default/include",
+    ]
