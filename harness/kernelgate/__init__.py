@@ -2,6 +2,8 @@
 
 These names are what tests use. They load on first use, because pytest imports this package in
 every project that has it installed, and numpy alone would add a tenth of a second to each.
+
+PYTEST_DONT_REWRITE: `kernelgate run` imports it before pytest could, and pytest would warn.
 """
 
 from importlib import import_module

@@ -1,1 +1,30 @@
-"""The kernelgate command."""
+"""The `kernelgate` command.
+
+To add a command, give it arguments in `parser.py`, and a module here with `main(arguments)`.
+A command's module is imported only when it runs, which keeps `--help` quick.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from kernelgate.cli.parser import make_parser
+from kernelgate.errors import ConfigError, KernelgateError
+
+_USAGE, _ENVIRONMENT, _INTERRUPTED = 2, 3, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = make_parser().parse_args(argv)
+    try:
+        return int(import_module(f"{__name__}.{arguments.command}").main(arguments))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _ENVIRONMENT
+    except (KernelgateError, OSError) as error:
+        print(f"kernelgate: {error}", file=sys.stderr)
+        return _USAGE if isinstance(error, ConfigError) else _ENVIRONMENT
+    except KeyboardInterrupt:
+        print("kernelgate: interrupted", file=sys.stderr)
+        return _INTERRUPTED

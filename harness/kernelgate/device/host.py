@@ -25,9 +25,8 @@ class Built:
 class DeviceHost:
     def __init__(self, target: Target) -> None:
         self.target = target
-        #: The last cases that the present process served, and how many there were in all.
-        self.recent_cases: deque[str] = deque(maxlen=_REMEMBERED_CASES)
-        self.case_count = 0
+        self._recent_cases: deque[str] = deque(maxlen=_REMEMBERED_CASES)
+        self._case_count = 0
         self._process: DeviceProcess | None = None
         self._discovery: Discovery | None = None
         self._programs: dict[str, Built | BuildError] = {}
@@ -73,8 +72,17 @@ class DeviceHost:
 
     def note_case(self, name: str) -> None:
         """Remember that the present process served this case."""
-        self.recent_cases.append(name)
-        self.case_count += 1
+        self._recent_cases.append(name)
+        self._case_count += 1
+
+    @property
+    def history(self) -> str:
+        """The cases that the present process has served, a line each. Empty if it is fresh."""
+        if not (self._process and self._process.alive):
+            return ""
+        older = self._case_count - len(self._recent_cases)
+        lines = [*([f"{older:,} earlier cases, then"] if older else []), *self._recent_cases]
+        return "\n".join(f"  {line}" for line in lines)
 
     def kill(self) -> None:
         """Safe to call from another thread."""
@@ -89,8 +97,8 @@ class DeviceHost:
         if self.target.unavailable:
             return Discovery(None, self.target.unavailable)
         self._programs.clear()
-        self.recent_cases.clear()
-        self.case_count = 0
+        self._recent_cases.clear()
+        self._case_count = 0
         timeout = max(self.target.timeout, _START_SECONDS)
         try:
             self._process = DeviceProcess(self.target)

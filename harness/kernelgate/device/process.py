@@ -100,7 +100,7 @@ class DeviceProcess:
         deadline = time.monotonic() + timeout
         while (left := deadline - time.monotonic()) > 0:
             ready = dict(self._poll.poll(min(left, 3600) * 1000))
-            if self._printed in ready:
+            if ready:  # What was printed just before the answer may not have shown yet.
                 self._read_output(printed)
             if self._connection.fileno() in ready:
                 reply: tuple[bool, Any] = pickle.loads(self._connection.recv_bytes())

@@ -1,1 +1,75 @@
-"""The pytest plugin."""
+"""The pytest plugin: targets as parameters, gates, and outcomes.
+
+pytest imports this module in every project that has Kernelgate installed. So it stays light, and
+does nothing until an option or a test that takes `device` asks for it.
+"""
+
+from collections.abc import Generator
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+from kernelgate.plugin import fixtures
+
+#: Set by `kernelgate run`, which hands over a ready plan.
+FRONT_END = "--kg-front-end"
+_OPTIONS = ("kg_config", "kg_target", "kg_level", "kg_seed", "kg_out")
+_MARKERS = (
+    "gate(*names): run only where these Kernelgate gates are open",
+    "level(name): run only from this Kernelgate level up: quick, full, exhaustive",
+    "only_on(*backends, reason): skip on other Kernelgate backends",
+    "not_on(*backends, reason): skip on these Kernelgate backends",
+)
+
+
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    add = parser.getgroup("kernelgate").addoption
+    add("--kg-config", metavar="FILE", help="the Kernelgate config (default: ./kernelgate.yaml)")
+    add("--kg-target", metavar="NAME", action="append", help="run on this target, and require it")
+    add("--kg-level", choices=("quick", "full", "exhaustive"), help="default: quick")
+    add("--kg-seed", metavar="N", type=int, help="the seed of the rng fixture (default: 0)")
+    add("--kg-out", metavar="DIR", help="where the reports go (default: reports/latest)")
+    add(FRONT_END, action="store_true", help="used by `kernelgate run`")
+    _offer_fixtures(pluginmanager)
+
+
+def _offer_fixtures(pluginmanager: pytest.PytestPluginManager) -> None:
+    """A later plugin or conftest overrides our fixtures; give way to the earlier ones too."""
+    offer = ModuleType("kernelgate-fixtures")
+    for name, fixture in fixtures.ALL.items():
+        others = (getattr(plugin, name, None) for plugin in pluginmanager.get_plugins())
+        if not any(isinstance(other, type(fixture)) for other in others):
+            setattr(offer, name, fixture)
+    pluginmanager.register(offer)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    options = early_config.known_args_namespace
+    if options.kg_front_end:
+        # Load none yet. A conftest that breaks during collection costs only its own suite.
+        options.file_or_dir = [str(Path(__file__).parent)]
+        options.pyargs = True  # Or pytest refuses `pytest_plugins` in one that is loaded late.
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for line in _MARKERS:
+        config.addinivalue_line("markers", line)
+    if config.option.kg_front_end or any(config.getoption(each) is not None for each in _OPTIONS):
+        from kernelgate.plugin.activation import activate
+
+        activate(config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None]:
+    # After the other hooks, so that the target ends each id and a `device` parameter is seen.
+    yield
+    own_device = any("device" in call.params for call in metafunc._calls[:1])
+    if fixtures.TARGET in metafunc.fixturenames and not own_device:
+        from kernelgate.plugin.activation import runner_of
+
+        targets = runner_of(metafunc.config).plan.matrix.targets
+        names = [target.name for target in targets]
+        metafunc.parametrize(fixtures.TARGET, names, indirect=True)

@@ -7,17 +7,25 @@ import os
 import sys
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from kernelgate.errors import ConfigError
 from kernelgate.results.model import FORMAT_VERSION, Results
 
 RESULTS_FILE = "results.json"
 
+T = TypeVar("T")
+
 
 def to_json(record: object) -> str:
     """Any of the result classes as one line of ASCII, which also carries invalid Unicode."""
     return json.dumps(record, default=_fields, separators=(",", ":"), allow_nan=False)
+
+
+def from_plain(kind: type[T], data: object) -> T:
+    """The reverse of `to_json`, after `json.loads`. Raises pydantic's `ValidationError`."""
+    record: T = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
+    return record
 
 
 def dump_results(results: Results) -> str:
@@ -26,7 +34,7 @@ def dump_results(results: Results) -> str:
 
 def load_results(path: Path) -> Results:
     """Read a results file, or the one in a run's folder."""
-    from pydantic import TypeAdapter, ValidationError
+    from pydantic import ValidationError
 
     file = path / RESULTS_FILE if path.is_dir() else path
     try:
@@ -44,7 +52,7 @@ def load_results(path: Path) -> Results:
             f"{FORMAT_VERSION}; upgrade Kernelgate"
         )
     try:
-        return TypeAdapter(Results).validate_python(data)
+        return from_plain(Results, data)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
@@ -59,6 +67,13 @@ def replace_file(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@cache
+def _adapter(kind: type) -> Any:
+    from pydantic import TypeAdapter  # Workers only write, and start sooner without it.
+
+    return TypeAdapter(kind)
 
 
 @cache

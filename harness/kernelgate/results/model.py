@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 FORMAT_VERSION = 1
 
@@ -101,6 +102,18 @@ class KernelSource:
     text: str
 
 
+class CaseKey(NamedTuple):
+    id: str
+    target: str | None
+
+
+def names_of(case_id: str) -> list[str]:
+    """What `--case` may call a case: its id, its test without parameters, its class, its file."""
+    file, separator, rest = case_id.partition("::")
+    parts = [file, *rest.partition("[")[0].split("::")] if separator else [file]
+    return [case_id, *("::".join(parts[:length]) for length in range(len(parts), 0, -1))]
+
+
 @dataclass(frozen=True, slots=True)
 class Case:
     #: The suite's name, the path inside it and the test: `atomics/test_add.py::test_sum[int]`.
@@ -120,6 +133,12 @@ class Case:
     sources: tuple[str, ...] = ()
     #: For a wrong result: the size of the largest error, in the unit that the message names.
     worst_error: float | None = None
+    #: Why a failure was expected of it.
+    known: str = ""
+
+    @property
+    def key(self) -> CaseKey:
+        return CaseKey(self.id, self.target)
 
     @property
     def suite(self) -> str:

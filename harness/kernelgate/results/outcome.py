@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from kernelgate.results.model import Case, Results, TargetState
+from kernelgate.results.model import Case, Results, TargetRecord, TargetState, names_of
 
 
 class ExitCode(IntEnum):
@@ -38,16 +38,31 @@ def outcome_of(results: Results) -> Outcome:
     return Outcome(red_cases, tuple(_problems(results)))
 
 
+def target_problems(target: TargetRecord) -> list[str]:
+    """The faults of the environment that show before any case runs."""
+    messages = [f"{target.name}: {problem}" for problem in target.problems]
+    if not target.optional and target.state is TargetState.UNAVAILABLE:
+        messages.append(f"required target {target.name} is unavailable: {target.reason}")
+    return messages
+
+
+def _unmatched_cases(results: Results) -> list[str]:
+    if not (asked := results.run.selection.cases):
+        return []
+    found = {name for case in results.cases for name in names_of(case.id)}
+    return [f"--case {name!r} matches no case" for name in asked if name not in found]
+
+
 def _problems(results: Results) -> list[Problem]:
     exercised = {case.target for case in results.cases if case.target and case.status.ran}
     problems = []
     for target in results.targets:
-        messages = [f"{target.name}: {problem}" for problem in target.problems]
-        if not target.optional and target.state is TargetState.UNAVAILABLE:
-            messages.append(f"required target {target.name} is unavailable: {target.reason}")
-        elif not target.optional and exercised and target.name not in exercised:
+        messages = target_problems(target)
+        must_run = not target.optional and target.state is TargetState.READY
+        if must_run and exercised and target.name not in exercised:
             messages.append(f"required target {target.name} ran no case")
         problems += [Problem(target.name, message) for message in messages]
+    problems += [Problem(None, message) for message in _unmatched_cases(results)]
     if not exercised:
         why = "on any target" if results.cases else "because none was selected"
         problems.append(Problem(None, f"no case ran {why}"))

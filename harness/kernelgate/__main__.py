@@ -1,0 +1,5 @@
+import sys
+
+from kernelgate.cli import main
+
+sys.exit(main())

@@ -1,0 +1,20 @@
+"""What several commands read from their arguments."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from kernelgate.backends import descriptors
+from kernelgate.config.loader import load_matrix
+from kernelgate.config.model import Matrix
+
+
+def matrix_from(arguments: Namespace) -> Matrix:
+    return load_matrix(
+        None if arguments.config is None else Path(arguments.config),
+        descriptors(),
+        targets=getattr(arguments, "target", ()),
+        suites=getattr(arguments, "suite", ()),
+        environ=os.environ,
+        cwd=Path.cwd(),
+    )

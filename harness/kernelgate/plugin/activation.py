@@ -1,0 +1,84 @@
+"""Setting up a pytest process as a controller, a worker, or both."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from kernelgate.backends import descriptors
+from kernelgate.errors import ConfigError
+from kernelgate.plugin.collector import Collector, Scope
+from kernelgate.plugin.link import ControllerLink, WorkerLink
+from kernelgate.plugin.plan import Plan
+from kernelgate.plugin.recorder import Recorder
+from kernelgate.plugin.runner import Runner
+from kernelgate.results.model import Level, Selection
+
+_RUNNER = pytest.StashKey[Runner]()
+
+
+def activate(config: pytest.Config) -> None:
+    """For a run that asked for Kernelgate by an option."""
+    if hasattr(config, "workerinput"):
+        link = WorkerLink(config.workerinput)
+        runner = _start_runner(config, link.plan, _scope(config))
+        runner.collector.on_collected = link.send_cases
+        link.on_hang_up(runner.abandon)
+        config.pluginmanager.register(link)
+        return
+    plugins = config.pluginmanager.get_plugins()
+    recorder = next((each for each in plugins if isinstance(each, Recorder)), None)
+    if recorder is None:
+        from kernelgate.plugin.reporting import Reporting
+
+        recorder = Recorder(_plan_from_options(config))
+        config.pluginmanager.register(recorder)
+        if not config.option.collectonly:
+            config.pluginmanager.register(Reporting(config, recorder))
+    if config.pluginmanager.has_plugin("xdist"):
+        config.pluginmanager.register(ControllerLink(recorder))
+    _start_runner(config, recorder.plan, _scope(config)).collector.on_collected = recorder.expect
+
+
+def runner_of(config: pytest.Config) -> Runner:
+    """Without any option, the first test that needs a runner starts one."""
+    if _RUNNER not in config.stash:
+        _start_runner(config, _plan_from_options(config), Scope.DEVICE_TESTS)
+    return config.stash[_RUNNER]
+
+
+def _scope(config: pytest.Config) -> Scope:
+    return Scope.FRONT_END if config.option.kg_front_end else Scope.ALL_TESTS
+
+
+def _start_runner(config: pytest.Config, plan: Plan, scope: Scope) -> Runner:
+    runner = config.stash[_RUNNER] = Runner(plan, Collector(config, plan, scope))
+    config.pluginmanager.register(runner.collector)
+    config.pluginmanager.register(runner)
+    return runner
+
+
+def _plan_from_options(config: pytest.Config) -> Plan:
+    from kernelgate.config.loader import load_matrix
+
+    option = config.option
+    targets = tuple(option.kg_target or ())
+    named_paths = config.args_source is pytest.Config.ArgsSource.ARGS or not option.kg_config
+    try:
+        matrix = load_matrix(
+            Path(option.kg_config) if option.kg_config else None,
+            descriptors(),
+            targets=targets,
+            environ=os.environ,
+            cwd=config.invocation_params.dir,
+        )
+    except ConfigError as error:
+        raise pytest.UsageError(f"kernelgate: {error}") from None
+    paths = tuple(arg.partition("::")[0] for arg in config.args) if named_paths else ()
+    return Plan(
+        matrix,
+        config=option.kg_config or "",
+        selection=Selection(targets, tuple(dict.fromkeys(paths)), option.keyword),
+        level=Level(option.kg_level or Level.QUICK),
+        seed=option.kg_seed or 0,
+    )

@@ -1,0 +1,123 @@
+"""Which cases there are, and their ids. It depends on the plan alone, never on hardware."""
+
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import replace
+from enum import Enum, auto
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from kernelgate.config.bundled import SUITES
+from kernelgate.config.model import Suite
+from kernelgate.config.suites import suite_at
+from kernelgate.plugin import fixtures
+from kernelgate.plugin.choosing import Chooser
+from kernelgate.plugin.message import Message
+from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
+from kernelgate.plugin.plan import Plan
+from kernelgate.plugin.status import describe_collection
+from kernelgate.results.model import CaseKey
+
+_KEY = pytest.StashKey[CaseKey]()
+
+
+class Scope(Enum):
+    #: `kernelgate run`: the plan's suites, and nobody reads pytest's own output.
+    FRONT_END = auto()
+    #: pytest with one of our options.
+    ALL_TESTS = auto()
+    #: pytest with none of them: tests that take no `device` are left alone.
+    DEVICE_TESTS = auto()
+
+
+class Collector:
+    def __init__(self, config: pytest.Config, plan: Plan, scope: Scope) -> None:
+        self.scope = scope
+        #: Gets the chosen cases, by pytest's node id.
+        self.on_collected: Callable[[Mapping[str, CaseKey]], None] = lambda cases: None
+        self._chooser = Chooser(plan, use_keyword=scope is Scope.FRONT_END)
+        self._suites = [_local(suite) for suite in plan.matrix.suites]
+        if scope is Scope.FRONT_END or not plan.selection.suites:
+            config.args = [str(suite.path) for suite in self._suites]
+        else:
+            named = (config.invocation_params.dir / path for path in plan.selection.suites)
+            self._suites += [suite_at(path.resolve()) for path in named]
+        if scope is Scope.FRONT_END:
+            for suite in self._suites:
+                if not suite.bundled:
+                    allow_imports_from(suite.folder)
+        self._path_id = cache(self._find_path_id)
+
+    def key_of(self, node: pytest.Item | pytest.Collector) -> CaseKey:
+        if _KEY not in node.stash:
+            names = [each.name for each in node.listchain() if each.path == node.path][1:]
+            case_id = "::".join([self._path_id(node.path), *names])
+            callspec = getattr(node, "callspec", None)
+            target = callspec.params.get(fixtures.TARGET) if callspec else None
+            if callspec and target:
+                own = "-".join(callspec._idlist[:-1])
+                case_id = case_id.removesuffix(f"[{callspec.id}]") + (f"[{own}]" if own else "")
+            node.stash[_KEY] = CaseKey(case_id, target)
+        return node.stash[_KEY]
+
+    def is_case(self, item: pytest.Item) -> bool:
+        return self.scope is not Scope.DEVICE_TESTS or self.key_of(item).target is not None
+
+    def _find_path_id(self, path: Path) -> str:
+        for candidate in (path, path.resolve()):
+            for suite in self._suites:
+                if candidate.is_relative_to(suite.path):
+                    return (suite.name / candidate.relative_to(suite.folder)).as_posix()
+        return f"{path.parent.name}/{path.name}" if path.is_file() else path.name
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makemodule(
+        self, module_path: Path, parent: pytest.Collector
+    ) -> pytest.Module | None:
+        bundled = module_path.resolve().is_relative_to(SUITES.resolve())
+        if self.scope is not Scope.FRONT_END:
+            return BundledModule.from_parent(parent, path=module_path) if bundled else None
+        # xdist compares node ids between workers, whose installations may lie in other folders.
+        kind = BundledModule if bundled else UserModule
+        return kind.from_parent(parent, path=module_path, nodeid=self._path_id(module_path))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if not report.passed:
+            Message(describe_collection(self.key_of(collector), report)).attach_to(report)
+        return report
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> None:
+        seen: dict[CaseKey, pytest.Item] = {}
+        dropped = []
+        for item in filter(self.is_case, items):
+            key = self.key_of(item)
+            if (first := seen.setdefault(key, item)) is not item:
+                raise pytest.UsageError(
+                    f"two tests have the id {key.id}: in {first.path} and in {item.path}"
+                )
+            if not self._chooser.wants(item, key):
+                dropped.append(item)
+        if dropped:
+            config.hook.pytest_deselected(items=dropped)
+            unwanted = set(map(id, dropped))
+            items[:] = [item for item in items if id(item) not in unwanted]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.on_collected({item.nodeid: self.key_of(item) for item in session.items})
+
+
+def _local(suite: Suite) -> Suite:
+    """A worker on another machine has the bundled suites in its own installation."""
+    if not suite.bundled or suite.path.is_relative_to(SUITES.resolve()):
+        return suite
+    file = suite.path.name if suite.path.suffix == ".py" else ""
+    return replace(suite, path=SUITES.resolve() / suite.name / file)

@@ -1,0 +1,59 @@
+"""The fixtures that tests ask for."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from kernelgate.device.api import Device
+    from kernelgate.plugin.runner import Runner
+
+TARGET = "kg_target"
+
+
+def _runner(request: pytest.FixtureRequest) -> Runner:
+    from kernelgate.plugin.activation import runner_of
+
+    return runner_of(request.config)
+
+
+@pytest.fixture
+def kg_target(request: pytest.FixtureRequest) -> str:
+    """The name of the case's target. A test that needs it runs once for each."""
+    if not hasattr(request, "param"):
+        pytest.fail("`device` must be an argument of the test or of a fixture", pytrace=False)
+    return str(request.param)
+
+
+@pytest.fixture
+def device(request: pytest.FixtureRequest, kg_target: str) -> Iterator[Device]:
+    """The device of the case's target."""
+    opened = _runner(request).open_device(kg_target)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def rng(request: pytest.FixtureRequest) -> np.random.Generator:
+    """Seeded by the run's seed and the case's id, so every target gets the same inputs."""
+    import numpy as np
+
+    runner = _runner(request)
+    text = f"{runner.plan.seed} {runner.collector.key_of(request.node).id}"
+    digest = hashlib.sha256(text.encode(errors="backslashreplace")).digest()
+    return np.random.default_rng(int.from_bytes(digest[:16]))
+
+
+@pytest.fixture
+def level(request: pytest.FixtureRequest) -> str:
+    """The run's level: "quick", "full" or "exhaustive"."""
+    return _runner(request).plan.level.value
+
+
+ALL = {TARGET: kg_target, "device": device, "rng": rng, "level": level}

@@ -1,0 +1,98 @@
+"""What a test's markers say about running it on a target."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from kernelgate.backends import descriptors
+from kernelgate.config.spelling import find, gate_key, suggest
+from kernelgate.results.model import Level, Status, TargetRecord, TargetState
+
+
+@dataclass(frozen=True)
+class Barred:
+    """Why a case does not start."""
+
+    status: Status
+    message: str
+    gate: str = ""
+
+
+class _MarkerError(Exception):
+    pass
+
+
+def level_of(item: pytest.Item) -> Level:
+    """A marker that names no level selects its test, so that `bar_case` can report it."""
+    try:
+        return _level(item)
+    except _MarkerError:
+        return Level.QUICK
+
+
+def bar_case(item: pytest.Item, target: TargetRecord, gate_names: frozenset[str]) -> Barred | None:
+    if target.state is TargetState.UNAVAILABLE:
+        return Barred(Status.NOT_RUN, f"{target.name} is unavailable")
+    try:
+        _level(item)
+        wanted = [_gate(name, gate_names) for name in _words(item, "gate")]
+        return _wrong_backend(item, target) or _closed_gate(wanted, target)
+    except _MarkerError as error:
+        return Barred(Status.ERROR, str(error))
+
+
+def _words(item: pytest.Item, marker: str) -> list[str]:
+    return [word for mark in item.iter_markers(marker) for word in _arguments(mark)]
+
+
+def _arguments(mark: pytest.Mark) -> tuple[str, ...]:
+    if not mark.args or not all(isinstance(each, str) for each in mark.args):
+        raise _MarkerError(f"the {mark.name} marker takes names, not {mark.args!r}")
+    return mark.args
+
+
+def _level(item: pytest.Item) -> Level:
+    levels = list(Level)
+    words = _words(item, "level")
+    for word in words:
+        if word not in levels:
+            raise _MarkerError(f"unknown level {word!r}{suggest(word, map(str, levels))}")
+    return max(map(Level, words), key=levels.index, default=Level.QUICK)
+
+
+def _gate(name: str, gate_names: frozenset[str]) -> str:
+    if gate_key(name) not in gate_names:
+        raise _MarkerError(f"unknown gate {name!r}{suggest(name, gate_names)}")
+    return gate_key(name)
+
+
+def _closed_gate(wanted: list[str], target: TargetRecord) -> Barred | None:
+    gates = {gate.name: gate for gate in target.gates}
+    for name in wanted:
+        if name not in gates:
+            raise _MarkerError(
+                f"the gate {name} has no entry for {target.backend}; add one, or a `default`"
+            )
+    for gate in map(gates.__getitem__, wanted):
+        if not gate.open:
+            state = "is closed" if gate.open is False else "cannot be judged"
+            return Barred(Status.SKIP, f"gate {gate.name} {state}: {gate.reason}", gate.name)
+    return None
+
+
+def _wrong_backend(item: pytest.Item, target: TargetRecord) -> Barred | None:
+    own = {target.backend, descriptors()[target.backend].family}
+    for marker, must_match in (("only_on", True), ("not_on", False)):
+        for mark in item.iter_markers(marker):
+            named = [_backend(word) for word in _arguments(mark)]
+            if own.isdisjoint(named) == must_match:
+                rule = f"{marker.replace('_', ' ')} {', '.join(named)}"
+                reason = mark.kwargs.get("reason")
+                return Barred(Status.SKIP, f"{rule}: {reason}" if reason else rule)
+    return None
+
+
+def _backend(word: str) -> str:
+    if name := find(word, descriptors()):
+        return name
+    raise _MarkerError(f"unknown backend {word!r}{suggest(word, descriptors())}")

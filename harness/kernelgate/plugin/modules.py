@@ -1,0 +1,43 @@
+"""Importing test files so that no two can be mistaken for each other."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+from kernelgate.config.bundled import SUITES
+from kernelgate.plugin import fixtures
+
+
+class BundledModule(pytest.Module):
+    """Imported as `kernelgate.suites.NAME`, since a bare `random` or `builtins` would clash."""
+
+    def _getobj(self) -> ModuleType:
+        parts = self.path.resolve().relative_to(SUITES.resolve()).with_suffix("").parts
+        module = import_module(".".join(("kernelgate.suites", *parts)))
+        # A project's conftest reaches into a virtual environment inside the project.
+        vars(module).update(fixtures.ALL)
+        return module
+
+
+class UserModule(pytest.Module):
+    """It can import the files beside it, as under pytest's default import mode."""
+
+    def _getobj(self) -> ModuleType:
+        allow_imports_from(self.path.parent)
+        module: ModuleType = super()._getobj()  # type: ignore[no-untyped-call]
+        if not (module.__file__ and self.path.samefile(module.__file__)):
+            raise self.CollectError(
+                f"{self.path} and {module.__file__} are both the module {module.__name__};"
+                " rename one of their packages"
+            )
+        return module
+
+
+def allow_imports_from(folder: Path) -> None:
+    while (folder / "__init__.py").is_file():
+        folder = folder.parent
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))

@@ -1,0 +1,51 @@
+"""All that decides which cases a run has and how they run. Every worker gets the same one."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kernelgate.config.model import Matrix, Suite
+from kernelgate.results.model import Level, Selection
+
+#: A suite's folder may hold builds and reports too, which differ between machines.
+_SOURCE_SUFFIXES = {".py", ".cl", ".cu", ".cuh", ".h", ".hpp", ".hip", ".inc", ".csv"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    matrix: Matrix
+    #: The config file as the command line named it.
+    config: str = ""
+    selection: Selection = field(default_factory=Selection)
+    level: Level = Level.QUICK
+    seed: int = 0
+
+
+def hash_suites(suites: tuple[Suite, ...]) -> str:
+    """The same for the same source, wherever it lies and whatever its line endings."""
+    digest = hashlib.sha256()
+    for suite in sorted(suites, key=lambda each: (each.name, each.path.name)):
+        for file in _source_files(suite.folder):
+            name = f"{suite.name}/{file.relative_to(suite.folder).as_posix()}"
+            try:
+                source = file.read_bytes().replace(b"\r\n", b"\n")
+            except OSError:  # If a test needs it, that test says so.
+                continue
+            digest.update(f"{name!a} {len(source)}\n".encode() + source)
+    return digest.hexdigest()[:16]
+
+
+def _source_files(folder: Path) -> list[Path]:
+    try:
+        entries = sorted(each for each in folder.iterdir() if not each.name.startswith("."))
+    except OSError:
+        return []
+    if any(each.name in ("pyvenv.cfg", "conda-meta", "CMakeCache.txt") for each in entries):
+        return []
+    files = []
+    for entry in entries:
+        if entry.is_dir() and not entry.is_symlink():
+            files += _source_files(entry)
+        elif entry.suffix in _SOURCE_SUFFIXES and entry.is_file():
+            files.append(entry)
+    return files

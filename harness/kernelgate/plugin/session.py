@@ -1,0 +1,95 @@
+"""Running a plan with pytest, for `kernelgate run`."""
+
+import contextlib
+import io
+import os
+import signal
+from collections.abc import Iterator
+
+import pytest
+
+from kernelgate.errors import ConfigError
+from kernelgate.plugin import FRONT_END
+from kernelgate.plugin.choosing import compile_keyword
+from kernelgate.plugin.plan import Plan
+from kernelgate.plugin.recorder import Recorder
+from kernelgate.results.model import CaseKey
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+#: A test that kills its worker costs a restart. xdist's default would end the run after a few.
+_MOST_RESTARTS = 100
+
+
+def run_session(recorder: Recorder, workers: int) -> None:
+    """Run the recorder's plan in `workers` processes; with 0, in this one."""
+    compile_keyword(recorder.plan.selection.keyword)
+    if not recorder.plan.matrix.suites:
+        return
+    os.environ.pop("PYTEST_ADDOPTS", None)
+    arguments = [*_arguments(recorder.plan), f"--numprocesses={workers}"]
+    complaints = io.StringIO()
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(complaints):
+            code = pytest.main(arguments, plugins=[recorder])
+    except KeyboardInterrupt:
+        recorder.interrupted = True
+        return
+    said = complaints.getvalue().removeprefix("ERROR: ").strip()
+    if code == pytest.ExitCode.USAGE_ERROR:
+        raise ConfigError(said)
+    if not recorder.collected and not recorder.interrupted:
+        recorder.record_error(
+            CaseKey("collection", None),
+            f"no worker lived to list the tests; importing a test file may end Python\n{said}",
+        )
+
+
+@contextlib.contextmanager
+def stopping_on_signals() -> Iterator[None]:
+    """The first signal interrupts. Later ones wait, so that the reports get written."""
+
+    def interrupt(number: int, frame: object) -> None:
+        for each in _STOP_SIGNALS:
+            signal.signal(each, lambda number, frame: None)
+        raise KeyboardInterrupt
+
+    # `nohup` has asked that a hang-up be ignored.
+    wanted = [each for each in _STOP_SIGNALS if not _ignored_hang_up(each)]
+    before = {each: signal.getsignal(each) for each in _STOP_SIGNALS}
+    for each in wanted:
+        signal.signal(each, interrupt)
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
+def _ignored_hang_up(number: signal.Signals) -> bool:
+    return number is signal.SIGHUP and signal.getsignal(number) is signal.SIG_IGN
+
+
+def _arguments(plan: Plan) -> list[str]:
+    # No argument is a bare path: xdist would want to copy it to remote workers.
+    return [
+        FRONT_END,
+        *("-pkernelgate", "-pxdist", "-pno:cacheprovider"),
+        # A project's ini file could change which tests run, and no report would show it.
+        f"--config-file={os.devnull}",
+        "--rootdir=/",
+        _conftest_argument(plan),
+        "--import-mode=importlib",
+        "--continue-on-collection-errors",
+        "--dist=worksteal",
+        f"--max-worker-restart={_MOST_RESTARTS}",
+        *("--tb=short", "--color=no", "--no-header", "--no-summary", "-qq"),
+        "--override-ini=verbosity_assertions=0",
+    ]
+
+
+def _conftest_argument(plan: Plan) -> str:
+    folders = [suite.folder for suite in plan.matrix.suites if not suite.bundled]
+    if not folders:
+        return "--noconftest"
+    beside_config = [plan.matrix.path.parent] if plan.matrix.path else []
+    return f"--confcutdir={os.path.commonpath([os.getcwd(), *folders, *beside_config])}"  # noqa: PTH109

@@ -1,0 +1,37 @@
+"""Making pytest's own output agree with a case's verdict."""
+
+from collections.abc import Sequence
+
+import pytest
+
+from kernelgate.results.model import Case, TargetRecord, Verdict
+from kernelgate.results.outcome import target_problems
+
+
+def show_verdict(
+    case: Case,
+    target: TargetRecord | None,
+    reports: Sequence[pytest.TestReport],
+    exit_code_is_ours: bool,
+) -> None:
+    """Where the exit code is pytest's, a fault of the environment must fail the cases."""
+    main = reports[-2]  # The call, or the set-up if there was none.
+    failed = [report for report in reports if report.failed]
+    if target and not exit_code_is_ours and (problems := target_problems(target)):
+        _fail(main, "\n".join(problems))
+    elif target and case.verdict is Verdict.UNAVAILABLE:
+        file, line, _ = main.location
+        main.longrepr = (file, (line or 0) + 1, f"{case.message}: {target.reason}")
+    elif case.verdict.red and failed:
+        if "\n" in case.message and case.message not in failed[0].longreprtext:
+            failed[0].sections.append(("Kernelgate", case.message))
+    elif case.verdict.red and case.status.ran:
+        _fail(main, case.message)
+    elif case.verdict is Verdict.KNOWN:
+        for report in failed:
+            report.outcome, report.wasxfail = "skipped", case.known
+
+
+def _fail(report: pytest.TestReport, message: str) -> None:
+    report.outcome, report.longrepr = "failed", message
+    vars(report).pop("wasxfail", None)

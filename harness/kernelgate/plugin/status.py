@@ -1,0 +1,150 @@
+"""What pytest saw, and what the device did, become a case's status."""
+
+import traceback
+import unittest
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pytest
+
+import kernelgate
+from kernelgate.device.api import Evidence
+from kernelgate.errors import (
+    BuildError,
+    DeviceCrash,
+    DeviceTimeout,
+    KernelgateError,
+    LaunchError,
+)
+from kernelgate.plugin.markers import Barred
+from kernelgate.results.model import Case, CaseKey, Status
+from kernelgate.results.verdict import Expectation, verdict_of
+
+_STATUSES: tuple[tuple[type[BaseException], Status], ...] = (
+    (DeviceCrash, Status.CRASH),
+    (DeviceTimeout, Status.TIMEOUT),
+    (BuildError, Status.BUILD_ERROR),
+    (LaunchError, Status.FAIL),
+    (AssertionError, Status.FAIL),
+    (pytest.fail.Exception, Status.FAIL),
+)
+_SKIPS = (pytest.skip.Exception, unittest.SkipTest)
+_MACHINERY = ("/_pytest/", "/pluggy/", "<frozen importlib", "/importlib/")
+_HARNESS = Path(kernelgate.__file__).parent
+#: Of a message or a log. Both ends are kept: a compiler's first error, and its last words.
+_MOST_CHARACTERS = 64_000
+
+
+@dataclass
+class Attempt:
+    """One run of one case."""
+
+    evidence: Evidence = field(default_factory=Evidence)
+    barred: Barred | None = None
+    #: Each exception, with the report of the phase or subtest that raised it.
+    raised: list[tuple[BaseException, pytest.TestReport]] = field(default_factory=list)
+    reports: list[pytest.TestReport] = field(default_factory=list)
+
+
+def describe_attempt(key: CaseKey, attempt: Attempt) -> Case:
+    duration = round(sum(report.duration for report in attempt.reports), 6)
+    case = Case(key.id, key.target, duration=duration)
+    if barred := attempt.barred:
+        unavailable = Expectation.UNAVAILABLE if barred.status is Status.NOT_RUN else None
+        case = replace(case, message=barred.message, gate=barred.gate)
+        return _judged(case, barred.status, unavailable or Expectation.NONE)
+    if fault := attempt.evidence.fault:
+        return _failure(case, fault, attempt, Expectation.NONE)
+    return _without_fault(case, attempt)
+
+
+def _without_fault(case: Case, attempt: Attempt) -> Case:
+    failures = [each for each in attempt.raised if not isinstance(each[0], _SKIPS)]
+    for error, report in failures:
+        if not hasattr(report, "wasxfail"):
+            return _failure(case, error, attempt, Expectation.NONE)
+    unused = case.target is not None and not attempt.evidence.used
+    for error, report in failures:
+        if isinstance(error, pytest.xfail.Exception) and unused:
+            return _judged(replace(case, message=f"xfail: {report.wasxfail}"), Status.SKIP)
+        failure = _failure(case, error, attempt, Expectation.FAILURE)
+        return replace(failure, known=report.wasxfail or "xfail")
+    for report in attempt.reports:
+        if report.skipped:
+            return _judged(replace(case, message=_skip_reason(report)), Status.SKIP)
+    if unused:
+        message = "the test took `device` and never used it, so it says nothing of this target"
+        return _judged(replace(case, message=message), Status.ERROR)
+    for report in attempt.reports:
+        if report.failed and report.longreprtext.startswith("[XPASS(strict)]"):
+            case = replace(case, message="it passed, but is marked xfail(strict=True)")
+            return _judged(case, Status.PASS, Expectation.FAILURE)
+        if report.failed:  # Another plugin failed it.
+            return _judged(replace(case, message=_shortened(report.longreprtext)), Status.ERROR)
+    if not any(report.when == "call" for report in attempt.reports):
+        return case
+    return _judged(case, Status.PASS)
+
+
+def describe_collection(key: CaseKey, report: pytest.CollectReport) -> Case:
+    """A file or folder that failed, or skipped itself, stands for its tests."""
+    case = Case(key.id, None)
+    if report.skipped:
+        return _judged(replace(case, message=_skip_reason(report)), Status.SKIP)
+    log = report.longreprtext
+    marked = [line[1:].strip() for line in log.splitlines() if line.startswith("E ")]
+    cause = "\n".join(marked) or log
+    message = _shortened(f"it cannot be collected: {cause}")
+    return _judged(replace(case, message=message, log=_shortened(log)), Status.ERROR)
+
+
+def _judged(case: Case, status: Status, expectation: Expectation = Expectation.NONE) -> Case:
+    return replace(case, status=status, verdict=verdict_of(status, expectation))
+
+
+def _failure(case: Case, error: BaseException, attempt: Attempt, expected: Expectation) -> Case:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), Status.ERROR)
+    printed = dict(section for report in attempt.reports for section in report.sections)
+    log = [_stack(error), *(f"{title}:\n{text.rstrip()}" for title, text in printed.items())]
+    case = replace(
+        case,
+        message=_shortened(_explain(error, attempt)),
+        log=_shortened("\n\n".join(filter(None, log))),
+        sources=tuple(attempt.evidence.sources),
+        worst_error=getattr(error, "worst_error", None),
+    )
+    return _judged(case, status, expected)
+
+
+def _explain(error: BaseException, attempt: Attempt) -> str:
+    if isinstance(error, pytest.FixtureLookupError):
+        return error.msg or f"there is no fixture {error.argname!r}"
+    if isinstance(error, KernelgateError | AssertionError | pytest.fail.Exception) and str(error):
+        return "\n".join([str(error).strip(), *getattr(error, "__notes__", ())])
+    return "".join(traceback.format_exception_only(error)).strip()
+
+
+def _stack(error: BaseException) -> str:
+    """Where the test stopped. Our own frames matter only if the fault may be ours."""
+    explained = isinstance(error, KernelgateError | AssertionError)
+    lines = []
+    for frame in traceback.extract_tb(error.__traceback__):
+        path = Path(frame.filename)
+        ours = path.is_relative_to(_HARNESS) and not path.is_relative_to(_HARNESS / "suites")
+        if not (explained and ours) and not any(each in frame.filename for each in _MACHINERY):
+            lines.append(f"{frame.filename}:{frame.lineno}: in {frame.name}\n    {frame.line}")
+    return "\n".join(lines)
+
+
+def _skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
+    return reason.removeprefix("Skipped").removeprefix(": ") or "skipped with no reason given"
+
+
+def _shortened(text: str) -> str:
+    if len(text) > _MOST_CHARACTERS:
+        half = _MOST_CHARACTERS // 2
+        text = f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
+    return text.encode(errors="backslashreplace").decode()
