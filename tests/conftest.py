@@ -8,6 +8,7 @@ from kernelgate.backends import descriptors
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.config.loader import load_matrix
 from kernelgate.device.api import open_device
+from project import Project
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +30,14 @@ def device_on():
             return devices[name]
 
         yield get
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def shared_project(tmp_path_factory):
+    """For one run whose results several tests read."""
+    return Project(tmp_path_factory.mktemp("project"))

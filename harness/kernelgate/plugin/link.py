@@ -34,6 +34,9 @@ class ControllerLink:
     def pytest_testnodedown(self, error: object) -> None:
         if error == "keyboard-interrupt":
             self._recorder.interrupted = True
+        elif error and not self._recorder.collected:
+            # Its replacement would die at the same import.
+            pytest.exit("a worker died while it listed the tests", pytest.ExitCode.TESTS_FAILED)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:

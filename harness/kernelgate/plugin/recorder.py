@@ -78,8 +78,9 @@ class Recorder:
     def pytest_internalerror(self, excrepr: object) -> None:
         self.record_error(CaseKey("pytest", None), f"pytest broke down:\n{excrepr}")
 
-    def pytest_keyboard_interrupt(self) -> None:
-        self.interrupted = True
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        # pytest also calls this for `pytest.exit`, and xdist for `-x`.
+        self.interrupted |= excinfo.type is KeyboardInterrupt
 
     def _record(self, message: Message) -> None:
         self._cases[message.case.key] = message.case

@@ -1,0 +1,150 @@
+"""What a test does, and the status and verdict that it gets."""
+
+import pytest
+
+TESTS = """
+def test_right(device): check_iota(device)
+def test_wrong(device): check_iota(device, offset=1)
+def test_unused(device): assert device.name
+def test_raises(device): touch(device); raise KeyError("mine")
+def test_exits(device): touch(device); raise SystemExit(0)
+def test_no_fixture(device, nonesuch): pass
+def test_bad_kernel(device): device.build("kernel void k(void) { nonesuch; }")
+def test_bad_call(device): device.build(IOTA).iota(global_size=1)
+def test_own_skip(device): pytest.skip("not today")
+def test_host(): assert 1 + 1 == 2
+
+def test_expects_a_build_error(device):
+    with pytest.raises(kernelgate.BuildError):
+        device.build("kernel void k(void) { nonesuch; }")
+
+def test_swallows_a_crash(device):
+    with pytest.raises(kernelgate.DeviceCrash):
+        device.call(lambda native: os.abort())
+
+def test_skips_after_a_crash(device):
+    try:
+        device.call(lambda native: os.abort())
+    except Exception:
+        pytest.skip("unsupported, surely")
+
+def test_subtest(device, subtests):
+    with subtests.test():
+        check_iota(device, offset=1)
+
+@pytest.fixture
+def leaky():
+    yield
+    raise OSError("in teardown")
+
+def test_teardown(device, leaky): check_iota(device)
+
+@pytest.mark.xfail(reason="off by one")
+def test_xfail(device): check_iota(device, offset=1)
+@pytest.mark.xfail
+def test_xfail_crash(device): device.call(lambda native: os.abort())
+@pytest.mark.xfail
+def test_xfail_error(device): touch(device); raise KeyError
+@pytest.mark.xfail(strict=True)
+def test_xpass_strict(device): check_iota(device)
+@pytest.mark.xfail
+def test_xpass(device): check_iota(device)
+@pytest.mark.xfail(run=False, reason="hangs")
+def test_xfail_not_run(device): check_iota(device)
+
+@pytest.mark.gate("fp64")
+def test_open_gate(device): touch(device)
+@pytest.mark.gate("fp64", "huge")
+def test_closed_gate(device): touch(device)
+@pytest.mark.gate("fp46")
+def test_misspelt_gate(device): touch(device)
+@pytest.mark.gate()
+def test_nameless_gate(device): touch(device)
+@pytest.mark.only_on("cuda", reason="warps")
+def test_only_on(device): touch(device)
+@pytest.mark.not_on("llvm", reason="no queues")
+def test_not_on(device): touch(device)
+@pytest.mark.only_on("cdua")
+def test_misspelt_backend(device): touch(device)
+@pytest.mark.level("ful")
+def test_misspelt_level(device): touch(device)
+"""
+
+
+@pytest.fixture(scope="module")
+def ran(shared_project):
+    shared_project.write(
+        "kernelgate.yaml",
+        """
+        targets: [llvm]
+        suites: [./mine]
+        gates: {huge: {default: max_group_size > 1000000}}
+        """,
+    )
+    shared_project.tests(TESTS)
+    shared_project.write("mine/test_broken.py", "import nonesuch")
+    shared_project.write("mine/test_absent.py", "import pytest\npytest.importorskip('nonesuch')")
+    shared_project.write("mine/deep/conftest.py", "1 / 0")
+    shared_project.write("mine/deep/test_behind.py", "def test_it(): pass")
+    return shared_project.run(workers=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "verdict", "said"),
+    [
+        ("right", "pass", "ok", ""),
+        ("wrong", "fail", "regression", "8 of 8"),
+        ("unused", "error", "regression", "never used it"),
+        ("raises", "error", "regression", "KeyError: 'mine'"),
+        ("exits", "error", "regression", "SystemExit"),
+        ("no_fixture", "error", "regression", "nonesuch"),
+        ("bad_kernel", "build-error", "regression", "nonesuch"),
+        ("bad_call", "error", "regression", "kernel 'iota' takes 1"),
+        ("own_skip", "skip", "ok", "not today"),
+        ("expects_a_build_error", "pass", "ok", ""),
+        ("swallows_a_crash", "crash", "regression", "SIGABRT"),
+        ("skips_after_a_crash", "crash", "regression", "SIGABRT"),
+        ("subtest", "fail", "regression", "8 of 8"),
+        ("teardown", "error", "regression", "in teardown"),
+        ("xfail", "fail", "known", "8 of 8"),
+        ("xfail_crash", "crash", "regression", "SIGABRT"),
+        ("xfail_error", "error", "regression", "KeyError"),
+        ("xpass_strict", "pass", "fixed", "xfail"),
+        ("xpass", "pass", "ok", ""),
+        ("xfail_not_run", "skip", "ok", "hangs"),
+        ("open_gate", "pass", "ok", ""),
+        ("closed_gate", "skip", "ok", "gate huge is closed: needs max_group_size > 1000000, has"),
+        ("misspelt_gate", "error", "regression", "did you mean 'fp64'"),
+        ("nameless_gate", "error", "regression", "takes names"),
+        ("only_on", "skip", "ok", "only on cuda: warps"),
+        ("not_on", "skip", "ok", "not on llvm: no queues"),
+        ("misspelt_backend", "error", "regression", "did you mean 'cuda'"),
+        ("misspelt_level", "error", "regression", "did you mean 'full'"),
+    ],
+)
+def test_a_case_gets_the_status_of_what_happened(ran, name, status, verdict, said):
+    case = ran.cases()[f"test_{name}"]
+    assert (case["status"], case["verdict"]) == (status, verdict)
+    assert said in case["message"]
+
+
+def test_what_takes_no_device_counts_for_no_target(ran):
+    assert ran.statuses(None) == {
+        "test_host": "pass",
+        "mine/test_broken.py": "error",
+        "mine/test_absent.py": "skip",
+        "mine/deep": "error",
+    }
+
+
+def test_a_red_run_exits_1_and_writes_every_report(ran):
+    assert ran.code == 1
+    written = {path.name for path in ran.out.iterdir()}
+    assert {"results.json", "junit.xml", "index.html", "summary.md"} <= written
+
+
+def test_a_failure_keeps_its_kernel_and_the_line_where_it_stopped(ran):
+    case = ran.cases()["test_wrong"]
+    assert "void iota" in ran.results["sources"][case["sources"][0]]["text"]
+    assert "in test_wrong" in case["log"]
+    assert "_pytest" not in case["log"]
