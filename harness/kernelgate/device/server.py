@@ -79,8 +79,10 @@ class Server:
 
         sys.path += [folder for folder in search_path if folder not in sys.path]
         function, arguments = pickle.loads(pickled)
-        result = function(self._driver.native, *map(self._native, arguments))
-        self._check_guards("the called function", arguments)
+        try:
+            result = function(self._driver.native, *map(self._native, arguments))
+        finally:  # An error that it raised may be a sticky one, which this finds.
+            self._check_guards("the called function", arguments)
         try:
             return bytes(cloudpickle.dumps(result))
         except Exception as error:
