@@ -1,0 +1,51 @@
+"""Tables become pytest parameters, each with the gates and the level of its rows."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import pytest
+
+from kernelgate.errors import ArgumentError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """A value of a test's parameter. Its `str` is its part of the case's id."""
+
+    gates: tuple[str, ...] = ()
+    level: str = "quick"
+
+
+ChoiceT = TypeVar("ChoiceT", bound=Choice)
+
+
+def full(*choices: ChoiceT) -> tuple[ChoiceT, ...]:
+    """The same choices, left out below `--level full`."""
+    return tuple(replace(choice, level="full") for choice in choices)
+
+
+def cases(**parameters: Iterable[object]) -> pytest.MarkDecorator:
+    """Run a test for every combination. A case has the gates and levels of all its choices."""
+    return parametrize(list(parameters), itertools.product(*parameters.values()))
+
+
+def parametrize(names: Sequence[str], rows: Iterable[Sequence[object]]) -> pytest.MarkDecorator:
+    by_id = {}
+    for row in rows:
+        name = "-".join(map(str, row))
+        # pytest would number them, and the ids would then shift when a row is added.
+        if name in by_id:
+            raise ArgumentError(f"two cases have the id {name!r}")
+        by_id[name] = pytest.param(*row, id=name, marks=_marks(row))
+    if not by_id:  # pytest would skip the test.
+        raise ArgumentError(f"there are no cases: one of {', '.join(names)} has no values")
+    return pytest.mark.parametrize(names, list(by_id.values()))
+
+
+def _marks(row: Sequence[object]) -> list[pytest.MarkDecorator]:
+    choices = [value for value in row if isinstance(value, Choice)]
+    gates = sorted({gate for choice in choices for gate in choice.gates})
+    levels = sorted({choice.level for choice in choices} - {"quick"})
+    return [*map(pytest.mark.gate, gates), *map(pytest.mark.level, levels)]

@@ -1,0 +1,48 @@
+"""OpenCL C's scalar types, with their numpy types and gates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from kernelgate.testing.cases import Choice, full
+
+
+@dataclass(frozen=True)
+class Scalar(Choice):
+    name: str
+    dtype: np.dtype[Any]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+CHAR = Scalar("char", np.dtype(np.int8))
+UCHAR = Scalar("uchar", np.dtype(np.uint8))
+SHORT = Scalar("short", np.dtype(np.int16))
+USHORT = Scalar("ushort", np.dtype(np.uint16))
+INT = Scalar("int", np.dtype(np.int32))
+UINT = Scalar("uint", np.dtype(np.uint32))
+LONG = Scalar("long", np.dtype(np.int64))
+ULONG = Scalar("ulong", np.dtype(np.uint64))
+HALF = Scalar("half", np.dtype(np.float16), gates=("fp16",))
+FLOAT = Scalar("float", np.dtype(np.float32))
+DOUBLE = Scalar("double", np.dtype(np.float64), gates=("fp64",))
+
+# Each type costs a build, so `quick` takes one of each family.
+FLOATS = (FLOAT, *full(HALF, DOUBLE))
+INTEGERS = (INT, *full(CHAR, UCHAR, SHORT, USHORT, UINT, LONG, ULONG))
+
+
+def random_values(rng: np.random.Generator, dtype: npt.DTypeLike, *shape: int) -> npt.NDArray[Any]:
+    """Integers over their whole range; floats of either sign, from 1/4 to 4 in size.
+
+    No float is so small that dropping it from a short sum hides inside the error bound, and no
+    sum or product of two is subnormal, even in half.
+    """
+    kind: np.dtype[Any] = np.dtype(dtype)
+    if kind.kind in "iu":
+        limits = np.iinfo(kind)
+        return np.asarray(rng.integers(limits.min, limits.max, shape, kind, endpoint=True))
+    return np.asarray(rng.choice([-1, 1], shape) * 2 ** rng.uniform(-2, 2, shape), kind)
