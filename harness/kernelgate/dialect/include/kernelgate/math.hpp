@@ -12,12 +12,9 @@ namespace math {
 // The type whose overload OpenCL C picks: the widest argument's, and floating before integer.
 template <class... Args> struct leading;
 template <class A> struct leading<A> { using type = A; };
-template <bool First, class A, class B> struct either { using type = A; };
-template <class A, class B> struct either<false, A, B> { using type = B; };
 template <class A, class B, class... Rest>
 struct leading<A, B, Rest...>
-    : leading<typename either<(width_of<A> > 1 || (is_floating<A> && width_of<B> == 1)), A, B>::type,
-              Rest...> {};
+    : leading<either<(width_of<A> > 1 || (is_floating<A> && width_of<B> == 1)), A, B>, Rest...> {};
 
 // Integers convert to that type, and any scalar widens to a vector. Nothing else converts.
 template <class... Args> struct overload {
@@ -38,24 +35,11 @@ template <class... Args> struct float_overload {
 };
 template <class... Args> using float_gentype = typename float_overload<Args...>::type;
 
-// Lane i of an argument, as if it had been converted to G.
-template <class G, class A> lane_type<G> lane(A argument, int i) {
-    return lane_type<G>(lane_of(argument, i));
-}
-
 }  // namespace math
-
-// The body of a function whose lane i is `value`.
-#define KG_LANEWISE(Result, value)                                  \
-    {                                                               \
-        Result result{};                                            \
-        KG_EACH_LANE(i, width_of<Result>) lane_of(result, i) = value; \
-        return result;                                              \
-    }
 
 #define KG_MATH_AS(name, scalar, arity, gentype)                                       \
     template <class... A, when<sizeof...(A) == arity> = 0, class G = math::gentype<A...>> \
-    G name(A... arguments) KG_LANEWISE(G, math::scalar(math::lane<G>(arguments, i)...))
+    G name(A... arguments) KG_LANEWISE(G, math::scalar(lane_as<G>(arguments, i)...))
 
 // gentype f(gentype), f(gentype, gentype) and f(gentype, gentype, gentype)
 #define KG_MATH(name, arity) KG_MATH_AS(name, name, arity, gentype)
@@ -104,7 +88,7 @@ KG_MATH_STORING_INT(frexp) KG_MATH_STORING_INT(lgamma_r)
 
 template <class X, class Y, class G = math::gentype<X, Y>>
 G remquo(X x, Y y, with_lanes<G, int>* quotient)
-    KG_LANEWISE(G, math::remquo(math::lane<G>(x, i), math::lane<G>(y, i), &lane_of(*quotient, i)))
+    KG_LANEWISE(G, math::remquo(lane_as<G>(x, i), lane_as<G>(y, i), &lane_of(*quotient, i)))
 
 template <class X, class Ints = with_lanes<math::gentype<X>, int>>
 Ints ilogb(X x) KG_LANEWISE(Ints, math::ilogb(lane_of(x, i)))
@@ -113,7 +97,6 @@ Ints ilogb(X x) KG_LANEWISE(Ints, math::ilogb(lane_of(x, i)))
 template <class Code, class G = with_lanes<Code, decltype(math::nan(lane_type<Code>()))>>
 G nan(Code code) KG_LANEWISE(G, math::nan(lane_of(code, i)))
 
-#undef KG_LANEWISE
 #undef KG_MATH_AS
 #undef KG_MATH
 #undef KG_MATH_FAST

@@ -1,0 +1,104 @@
+"""The words of OpenCL C, and what C++ calls them."""
+
+import re
+
+SCALAR_SIZES = {
+    "char": 1, "uchar": 1, "short": 2, "ushort": 2, "int": 4, "uint": 4, "long": 8, "ulong": 8,
+    "half": 2, "float": 4, "double": 8,
+}  # fmt: skip
+VECTOR_SIZES = {
+    f"{scalar}{width}": size * (4 if width == 3 else width)
+    for scalar, size in SCALAR_SIZES.items()
+    for width in (2, 3, 4, 8, 16)
+}
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+GLOBAL = words("__global global")
+LOCAL = words("__local local")
+CONSTANT = words("__constant constant")
+ADDRESS_SPACES = GLOBAL | LOCAL | CONSTANT | words("__private private")
+KERNEL = words("__kernel kernel")
+TAGS = words("struct union enum")
+TYPEOF = words("typeof __typeof __typeof__")
+ATTRIBUTE = words("__attribute__ __attribute")
+QUALIFIERS = (
+    ADDRESS_SPACES
+    | KERNEL
+    | words("const volatile restrict __restrict __restrict__ __const __volatile__")
+    | words("typedef static extern register inline __inline __inline__")
+)
+TYPES = frozenset({*SCALAR_SIZES, *VECTOR_SIZES}) | words(
+    "void bool _Bool signed unsigned size_t ptrdiff_t intptr_t uintptr_t event_t cl_mem_fence_flags"
+)
+
+# Free for any use in OpenCL C. The second group are macros or built-in variables of some compiler.
+_TAKEN_IN_CPP = words(
+    """alignas alignof and and_eq asm auto bitand bitor catch char8_t char16_t char32_t class compl
+    concept const_cast consteval constexpr constinit co_await co_return co_yield decltype delete
+    dynamic_cast explicit export friend mutable namespace new noexcept not not_eq nullptr operator
+    or or_eq protected public reinterpret_cast requires static_assert static_cast template this
+    thread_local throw try typeid typename using virtual wchar_t xor xor_eq
+
+    assert linux offsetof unix main"""
+)
+_RESPELLED = {
+    "restrict": "__restrict__",
+    "register": "",
+    "_Bool": "bool",
+    "_Alignof": "alignof",
+    "_Static_assert": "static_assert",
+    "typeof": "__typeof__",
+} | dict.fromkeys(ADDRESS_SPACES | KERNEL, "")
+
+_TYPE = rf"(?:{'|'.join(SCALAR_SIZES)})(?:2|3|4|8|16)?"
+_WIDTH = "(2|3|4|8|16)"
+_ROUNDING = "(?:_(rt[ezpn]))?"
+_CONVERT = re.compile(rf"convert_({_TYPE})(_sat)?{_ROUNDING}")
+_AS = re.compile(rf"as_({_TYPE}|size_t|ptrdiff_t|u?intptr_t)")
+_LOAD_OR_STORE = re.compile(rf"(vload|vstore){_WIDTH}")
+_LOAD_HALF = re.compile(rf"vload(a?)_half{_WIDTH}?")
+_STORE_HALF = re.compile(rf"vstore(a?)_half{_WIDTH}?{_ROUNDING}")
+
+#: Built-ins that exist in OpenCL C and are refused by name.
+UNSUPPORTED = re.compile(
+    r"image[123]d(_array|_buffer)?(_depth)?_t|sampler_t|(read|write)_image(f|i|ui|h)"
+    r"|atomic_(u?int|u?long|float|double|flag)|atomic_\w+_explicit|__asm(__)?"
+)
+
+
+def cpp_name(opencl_name: str) -> str:
+    """What the translated text calls a user's function or variable."""
+    return f"kg_name_{opencl_name}" if opencl_name in _TAKEN_IN_CPP else opencl_name
+
+
+def cpp_word(word: str) -> str:
+    return _RESPELLED.get(word, cpp_name(word))
+
+
+def builtin_template(name: str) -> str | None:
+    """The template behind a built-in whose name holds a type, a width or a rounding mode."""
+    if match := _CONVERT.fullmatch(name):
+        saturate = "true" if match[2] else "false"
+        return f"::kg::convert<{match[1]}, {saturate}, {_rounding(match[3])}>"
+    if match := _AS.fullmatch(name):
+        return f"::kg::reinterpret<{match[1]}>"
+    if match := _LOAD_OR_STORE.fullmatch(name):
+        return f"::kg::{match[1]}<{match[2]}>"
+    if match := _LOAD_HALF.fullmatch(name):
+        return f"::kg::load_half<{_width_and_stride(match)}>"
+    if match := _STORE_HALF.fullmatch(name):
+        return f"::kg::store_half<{_width_and_stride(match)}, {_rounding(match[3])}>"
+    return None
+
+
+def _rounding(suffix: str | None) -> str:
+    return f"::kg::rounding::{suffix or 'usual'}"
+
+
+def _width_and_stride(match: re.Match[str]) -> str:
+    width = int(match[2] or 1)
+    return f"{width}, {4 if match[1] and width == 3 else width}"

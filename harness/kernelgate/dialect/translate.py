@@ -1,0 +1,52 @@
+"""OpenCL C in, C++ out: preprocess, rewrite some tokens, include kernelgate/portable.hpp.
+
+The C++ compiler does the parsing and the type checking. A rewrite that has to guess at a type is
+written so that a wrong guess fails to compile. docs/portable-subset.md lists what is covered.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from kernelgate.dialect.annotations import allows_contraction, rewrite_annotations
+from kernelgate.dialect.declarations import outline
+from kernelgate.dialect.expressions import rewrite_expressions
+from kernelgate.dialect.kernels import GroupSize, kernel_parameters, required_group_sizes
+from kernelgate.dialect.names import cpp_name
+from kernelgate.dialect.preprocess import INCLUDE_DIR, preprocess
+from kernelgate.dialect.source import Parameter, Source
+from kernelgate.dialect.spelling import respell
+from kernelgate.dialect.storage import rewrite_declarations
+from kernelgate.dialect.tokens import render, tokenize
+
+__all__ = ["INCLUDE_DIR", "Translation", "cpp_name", "translate"]
+
+
+@dataclass(frozen=True)
+class Translation:
+    #: Follows the backend's platform header. A kernel is the function `kg::user::<cpp_name>`.
+    text: str
+    kernels: Mapping[str, tuple[Parameter, ...]]
+    #: False if the compiler must not fuse a multiplication and an addition.
+    fp_contract: bool
+    #: For the kernels that have `reqd_work_group_size`.
+    required_group_sizes: Mapping[str, GroupSize]
+    #: The preprocessor's warnings.
+    log: str
+
+
+def translate(source: Source, preprocessor: Sequence[str], features: frozenset[str]) -> Translation:
+    """`preprocessor` is a GCC-style compiler. Each `cl_*` name in `features` becomes a macro."""
+    preprocessed, log = preprocess(source, preprocessor, features)
+    tokens = tokenize(preprocessed)
+    respell(tokens)
+    program = outline(tokens)
+    rewrite_declarations(tokens, program)
+    rewrite_expressions(tokens, program)
+    rewrite_annotations(tokens)
+    return Translation(
+        f"#include <kernelgate/portable.hpp>\nnamespace kg::user {{{render(tokens)}}}\n",
+        kernel_parameters(tokens, program),
+        allows_contraction(tokens),
+        required_group_sizes(tokens, program),
+        log,
+    )
