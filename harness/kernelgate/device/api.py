@@ -93,7 +93,10 @@ class Device:
         gates = self._host.target.gates
         if gate_key(gate) not in gates:
             raise ArgumentError(f"unknown gate {gate!r}{suggest(gate, list(gates))}")
-        return bool(judge_all(gates[gate_key(gate)], self._info.facts).holds)
+        judgement = judge_all(gates[gate_key(gate)], self._info.facts)
+        if judgement.holds is None:
+            raise ToolchainError(f"the gate {gate} cannot be judged: {judgement.reason}")
+        return judgement.holds
 
     def build(
         self,
