@@ -5,6 +5,7 @@ import pytest
 
 from kernelgate.backends.opencl.linker import install_shim, system_can_link
 from kernelgate.device.api import open_device
+from kernelgate.errors import ToolchainError
 from opencl.targets import POCLS, target
 
 # A large copy becomes a call of memcpy, which the linked kernel must find in its process.
@@ -30,6 +31,14 @@ def test_pips_pocl_runs_a_kernel_with_no_ld_on_the_path(tmp_path):
     # lld signs what it links.
     (kernel,) = (tmp_path / "pocl").rglob("copy.so")
     assert b"Linker: LLD" in kernel.read_bytes()
+
+
+def test_with_neither_ld_nor_zig_the_target_is_unavailable_and_does_not_abort(tmp_path):
+    (tmp_path / "ziglang.py").touch()  # It hides the real package, and has no zig beside it.
+    env = {"PATH": str(tmp_path), "PYTHONPATH": str(tmp_path)}
+    bare = target("opencl-cpu", driver=POCLS["pip"], env=env)
+    with pytest.raises(ToolchainError, match="needs a linker"), open_device(bare):
+        pass
 
 
 def test_an_ld_without_the_development_libraries_is_no_linker(tmp_path, monkeypatch):

@@ -185,8 +185,8 @@ def test_the_working_folder_keeps_its_relative_paths_and_replaces_no_header(
     assert sorted(each.name for each in kernel.parent.iterdir()) == ["a.h", "k.cl"]
 
 
-def test_pyopencls_cache_needs_no_writable_folder(tmp_path):
+def test_a_kernel_runs_with_no_writable_home(tmp_path):
     unwritable = write(tmp_path / "a-file", "") / "cache"
-    env = {"XDG_CACHE_HOME": str(unwritable), "POCL_CACHE_DIR": str(tmp_path / "pocl")}
+    env = {"XDG_CACHE_HOME": str(unwritable), "TMPDIR": str(tmp_path)}
     with open_device(target("opencl-cpu", env=env)) as device:
         assert stored(device, defines={"VALUE": 4}) == 4

@@ -2,10 +2,10 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 
 from kernelgate.backends.opencl import linker, pocl_cpu
 from kernelgate.backends.opencl.choice import choose
+from kernelgate.backends.opencl.folders import provide_pocl_cache
 from kernelgate.backends.protocol import Connection, Discovery
 from kernelgate.config.model import Target
 
@@ -13,9 +13,7 @@ from kernelgate.config.model import Target
 def connect(target: Target) -> Connection:
     # PyOpenCL's own cache is a database that all workers would share, and needs a writable home.
     os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
-    if cache := os.environ.get("POCL_CACHE_DIR"):
-        # A build runs in the kernel's folder.
-        os.environ["POCL_CACHE_DIR"] = str(Path(cache).absolute())
+    provide_pocl_cache()
     try:
         import pyopencl as cl
     except ImportError as error:

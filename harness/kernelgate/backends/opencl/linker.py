@@ -6,12 +6,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 from kernelgate.backends.cache import cache_folder
+from kernelgate.backends.opencl.folders import private_temporary_folder
 
 # For each library, the places where distributions put its development file.
 _LIBRARIES = (
@@ -89,12 +89,5 @@ def _find_zig() -> Path | None:
 
 def _private_folders() -> Iterator[Path]:
     yield cache_folder().absolute()
-    try:
-        folder = Path(tempfile.gettempdir(), f"kernelgate-{os.getuid()}")
-        folder.mkdir(mode=0o700, exist_ok=True)
-        status = folder.lstat()
-    except OSError:
-        return
-    # The name can be guessed, and what is in the folder gets run.
-    if status.st_uid == os.getuid() and not status.st_mode & 0o022:
+    if folder := private_temporary_folder():
         yield folder

@@ -1,0 +1,10 @@
+from kernelgate.backends.opencl.request import prepare
+from kernelgate.dialect.source import Source
+
+
+def test_a_cache_that_keys_on_the_text_alone_sees_a_changed_header(tmp_path):
+    def text_with(header):
+        (tmp_path / "a.h").write_text(header)
+        return prepare(Source('#include "a.h"', options=(f"-I{tmp_path}",))).text
+
+    assert text_with("#define A 1") == text_with("#define A 1") != text_with("#define A 2")
