@@ -29,7 +29,9 @@ class Output:
 def find_zig() -> str | None:
     """The program in pip's `ziglang`, which holds clang and lld."""
     spec = find_spec("ziglang")
-    return shutil.which(Path(spec.origin).with_name("zig")) if spec and spec.origin else None
+    if not (spec and spec.origin):
+        return None
+    return shutil.which(str(Path(spec.origin).with_name("zig")))
 
 
 def find_clang() -> tuple[str, ...] | None:

@@ -60,7 +60,7 @@ def _named_clang(compiler: str) -> tuple[str, ...]:
 def _find_linker(clang: str) -> tuple[str, ...]:
     if zig := clang if Path(clang).name == "zig" else find_zig():
         return (zig, "ld.lld")
-    for name in (Path(clang).resolve().with_name("ld.lld"), "ld.lld", "ld"):
+    for name in (str(Path(clang).resolve().with_name("ld.lld")), "ld.lld", "ld"):
         if path := shutil.which(name):
             return (path,)
     raise ToolchainError(f"no linker: there is no ld.lld beside {clang}, and no ld on PATH")
