@@ -29,7 +29,7 @@ def discover(target):
 @pytest.fixture(scope="module")
 def gpu():
     found = discover(TARGET)
-    if found.device is None:
+    if found.reason.startswith(("no NVIDIA driver", "no CUDA device:", "PyCUDA is not installed")):
         pytest.skip(f"needs a CUDA GPU: {found.reason}")
     with open_device(TARGET) as device:
         yield device

@@ -42,9 +42,9 @@ class Nvrtc:
 
     def compile(self, text: str, name: str, options: Sequence[str]) -> Output:
         """Raises `BuildError` with the log."""
-        if "\0" in text:  # NVRTC would take it for the end, and say nothing.
-            line = text.count("\n", 0, text.index("\0")) + 1
-            raise BuildError(f"{name}({line}): error: the source holds a NUL character")
+        if self.version >= Version(12, 9):
+            # Its own cache is the driver's, which it would load and start in order to reach it.
+            options = [*options, "--no-cache"]
         source = text.encode(errors="replace")
         (program,) = self._call("nvrtcCreateProgram", source, os.fsencode(name), 0, [], [])
         try:
@@ -70,7 +70,7 @@ class Nvrtc:
         status, *results = getattr(self._api, function)(*args)
         if status:
             raise ToolchainError(f"{function} failed: {status.name}")
-        return results
+        return list(results)
 
 
 @cache

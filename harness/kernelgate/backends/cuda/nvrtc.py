@@ -118,6 +118,9 @@ class _Builder:
         from kernelgate.backends.cuda.signatures import describe_kernels
 
         source = self._source
+        if "\0" in source.text:  # NVRTC would take it for the end, and say nothing.
+            line = source.text.count("\n", 0, source.text.index("\0")) + 1
+            raise BuildError(f"{source.name}({line}): error: the source holds a NUL character")
         preprocessing, others = split_preprocessor_options(source.options)
         options = [
             *(f"-I{folder}" for folder in source.include_dirs),
