@@ -73,8 +73,13 @@ def launch_row_sum_in_float(device: Device, program: Program, x: Values) -> Arra
 
 
 def row_sum_in_float(x: Values) -> Expected:
-    bound = sum_bound(x, 1, accumulator=np.float32, result=np.float16)
-    return Expected(x.sum(1, np.float64), bound=bound)
+    """Only the store rounds. The general bound of a float sum would pass a half accumulator.
+
+    Halves of 1/4 or more are multiples of 2**-12, and float holds all such up to 2**12.
+    """
+    extremes = [np.maximum(terms, 0).sum(1, np.float64) for terms in (x, -x)]
+    assert np.max(extremes, initial=0) <= 2**12, "the row is too long for an exact sum"
+    return Expected(x.sum(1, np.float64), ulp=0)
 
 
 def make_addends(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> tuple[Values, Values]:
