@@ -23,7 +23,7 @@ _OPTION_MEANINGS = {
     "-cl-opt-disable": ["--device-debug"],
     "-cl-denorms-are-zero": ["--ftz=true"],
     "-cl-fast-relaxed-math": ["--use_fast_math"],
-    "-Werror": ["--warning-as-error", "all-warnings"],
+    "-Werror": [],  # NVRTC 13.0 has no such option, so `build` reads the log.
 }
 # With these, NVRTC reads files that `included_files` does not follow.
 _HIDDEN_READS = ("--pre-include", "--include-path")
@@ -79,7 +79,10 @@ class _Builder:
         return [*tools, self._arch, str(self._source.path), fingerprint(self._source)]
 
     def build(self) -> Compiled:
-        return self._build_portable() if self._portable else self._build_native()
+        compiled = self._build_portable() if self._portable else self._build_native()
+        if "-Werror" in self._source.options and "warning" in compiled.log:
+            raise BuildError(f"{compiled.log}\n-Werror makes these warnings errors")
+        return compiled
 
     # The imports below are slow, and a build from the cache needs none of them.
 
