@@ -65,7 +65,11 @@ def _write(path: Path, body: bytes) -> None:
 def _own_code(backend: str) -> str:
     """A hash of the translator, the headers and the backend: a version number misses edits."""
     here = Path(__file__).parent
-    files = [*here.glob("*.py"), *(here / backend).rglob("*"), *(here.parent / "dialect").rglob("*")]
+    files = [
+        *here.glob("*.py"),
+        *(here / backend).rglob("*"),
+        *(here.parent / "dialect").rglob("*"),
+    ]
     digest = hashlib.sha256()
     for file in sorted(files):
         if file.is_file() and "__pycache__" not in file.parts:

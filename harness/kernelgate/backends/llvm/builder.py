@@ -48,14 +48,13 @@ _FLAGS = (
     "-fno-finite-loops",
     "-fno-strict-return",
     "-fno-math-errno",
-    "-Wno-c++11-narrowing",
     "-Wno-register",
     # A large private array must hit its stack's guard page, not jump into the next stack.
     "-fstack-clash-protection",
 )
 _OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",)}
-# These can make the preprocessor read files that `included_files` does not know of.
-_HIDDEN_READS = ("-i", "--i", "@", "-Wp,", "-X")
+# These are meant for the preprocessor, or may be, and it would never see them.
+_REFUSED_OPTIONS = ("-i", "--include", "--imacros", "--define", "--undefine", "-Wp,", "-Xpre", "@")
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 
 
@@ -71,11 +70,9 @@ class Builder:
             os.environ.pop(name, None)
 
     def build(self, source: Source) -> Program:
-        _, others = split_preprocessor_options(source.options)
-        options = native_options(others, _OPTION_MEANINGS)
+        options = _compiler_options(source)
         files = included_files(source)
-        if files is None or any(option.startswith(_HIDDEN_READS) for option in options):
-            # Only the preprocessor can tell what this source is made of.
+        if files is None:  # Only the preprocessor can tell what this source is made of.
             translation = self._translate(source)
             binary, details = self._cached(
                 [ascii(translation), *options], lambda: self._make(source, translation, options)
@@ -150,6 +147,19 @@ class Builder:
         if not linked.succeeded:
             raise BuildError(f"{source.name}: {linked.log}")
         return linked.stdout if to_stdout else library.path.read_bytes()
+
+
+def _compiler_options(source: Source) -> list[str]:
+    _, others = split_preprocessor_options(source.options)
+    while "-include" in others:  # The preprocessor has put that file in.
+        at = others.index("-include")
+        del others[at : at + 2]
+    for option in others:
+        if option.startswith(_REFUSED_OPTIONS):
+            raise BuildError(
+                f"the build option {option} is not supported: use -D, -U, -I or -include"
+            )
+    return native_options(others, _OPTION_MEANINGS)
 
 
 def _entry_points(kernels: Mapping[str, Sequence[Parameter]]) -> str:

@@ -7,8 +7,9 @@ import os
 from kernelgate.backends.groups import round_up
 from kernelgate.errors import LaunchError
 
-#: The private memory of one work-item, its guard page included.
-STACK_SIZE = 512 * 1024
+#: The private memory of one work-item, its guard page included. This number of pages spreads
+#: the stacks over the sets of a TLB; with 129, a barrier takes twice as long on Skylake.
+STACK_SIZE = 139 * mmap.PAGESIZE
 _FENCE = 1024 * 1024
 _PROT_NONE = 0
 

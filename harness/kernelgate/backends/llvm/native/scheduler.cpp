@@ -61,10 +61,6 @@ struct Launch {
 
 Position position;
 
-// In support.cpp.
-void ignore_division_faults();
-void restore_division_faults();
-
 namespace {
 
 constexpr int POISON = 0xff;  // NaN in every float type.
@@ -85,7 +81,7 @@ void enter(Item *item) {
 
 void *new_fibre() {
     // Staggered, or the tops of all stacks would compete for one set of the cache.
-    char *top = launch->stacks + (fibres + 1) * launch->stack_size - fibres % 64 * 320;
+    char *top = launch->stacks + (fibres + 1) * launch->stack_size - fibres * 320 % 3072;
     ++fibres;
     void **stack = reinterpret_cast<void **>(top);
     *--stack = nullptr;  // Where a call would have left its return address.
@@ -156,9 +152,7 @@ bool run_groups() {
 KG_EXPORT bool kg_run(Launch *request) {
     launch = request;
     position.range = request->range;
-    ignore_division_faults();
     bool finished = run_groups();
-    restore_division_faults();
     __builtin_memcpy(request->diverged_group, position.group_id, sizeof position.group_id);
     fflush(nullptr);  // The kernel's printf.
     return finished;

@@ -1,0 +1,34 @@
+import shlex
+from dataclasses import replace
+
+import pytest
+
+from kernelgate.backends.compiler import find_clang
+from kernelgate.backends.llvm import Options
+from kernelgate.config.model import Target
+
+
+@pytest.fixture
+def device(device_on):
+    return device_on("llvm")
+
+
+@pytest.fixture
+def target():
+    """`target(compiler, env=...)` is an llvm target of the test's own."""
+    plain = Target("llvm", "llvm")
+    return lambda compiler=None, **changes: replace(
+        plain, options=Options(compiler and str(compiler)), **changes
+    )
+
+
+@pytest.fixture(scope="session")
+def wrap_clang():
+    """Writes a script that runs some shell commands and then the real clang."""
+
+    def write(path, commands):
+        path.write_text(f'#!/bin/sh\n{commands}\nexec {shlex.join(find_clang())} "$@"\n')
+        path.chmod(0o755)
+        return path
+
+    return write
