@@ -209,7 +209,7 @@ struct literal {
     template <class... Parts>
     static constexpr plain<T> build(Parts... parts) {
         if constexpr (width_of<plain<T>> > 1) return plain<T>(parts...);
-        else return (plain<T>)(parts, ...);
+        else return (plain<T>)((parts, ...));
     }
 };
 
