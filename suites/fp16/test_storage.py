@@ -57,7 +57,12 @@ def make_near_ties(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> tu
         tie = half + np.copysign(gap / 2, half)
         near = [half, tie, np.nextafter(tie, half), np.nextafter(tie, 2 * tie)]
     far = np.array([1e-30, -1e-30, 1e30, -1e30][:n], np.float32)
-    return (np.concatenate([*near, far]),)
+    x = np.concatenate([*near, far])
+    # A store may keep a NaN's payload, and one payload is poison's. Of these two, the second
+    # becomes infinity if its low bits are just cut off.
+    nans = np.array([0x7FC0_0000, 0xFF80_0001], np.uint32).view(np.float32)
+    x[np.isnan(x)] = np.resize(nans, np.isnan(x).sum())
+    return (x,)
 
 
 def launch_store(device: Device, program: Program, x: Values) -> dict[str, Values]:
