@@ -133,6 +133,14 @@ def test_a_range_with_no_local_size_runs_each_item(gpu, portable, extent):
     assert np.array_equal(out.get(), 4 * np.arange(out.size) + len(extent))
 
 
+def test_work_dim_follows_each_launch_without_the_optimiser(gpu):
+    program = gpu.build(KERNELS / "portable.cl", options="-cl-opt-disable")
+    out = gpu.empty(1, np.uint32)
+    for work_dim in (3, 1, 1, 2):
+        program.number(out, global_size=(1,) * work_dim)
+        assert out.get() == work_dim
+
+
 def test_local_arguments_and_variables_do_not_overlap(gpu, portable):
     out = gpu.empty(64, np.int32)
     portable.three_locals(out, LocalMemory(3), LocalMemory(1024), global_size=64, local_size=64)
@@ -182,10 +190,14 @@ def test_a_write_one_past_the_end_names_the_buffer(gpu):
     assert_works(gpu)
 
 
-def test_an_illegal_address_costs_one_process(gpu):
+@pytest.mark.parametrize(
+    ("kernel", "cause"),
+    [("store_at", "an illegal memory access"), ("insist", "device-side assert")],
+)
+def test_a_sticky_error_costs_one_process(gpu, kernel, cause):
     before = process_id(gpu)
-    with pytest.raises(DeviceLost, match="kernel 'store_at': an illegal memory access"):
-        gpu.build(KERNELS / "faults.cu").store_at(16, global_size=1)
+    with pytest.raises(DeviceLost, match=f"kernel '{kernel}': {cause}"):
+        gpu.build(KERNELS / "faults.cu")[kernel](16, global_size=1)
     after = process_id(gpu)
     assert_works(gpu)
     assert before != after == process_id(gpu)

@@ -2,6 +2,8 @@ __global__ void store(int *out, long long index) { out[index] = 7; }
 
 __global__ void store_at(unsigned long long address) { *(int *)address = 7; }
 
+__global__ void insist(int zero) { assert(zero == 0); }
+
 // It ends by itself: killing a process need not stop its kernel.
 __global__ void spin(unsigned long long nanoseconds) {
     unsigned long long start, now;

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from kernelgate.backends.cuda.portable import EXTENSIONS
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Target
 
@@ -45,6 +46,7 @@ DESCRIPTORS = (
             "fp8": ("compute >= 8.9",),
             "tensor_cores": ("compute >= 7.0",),
         },
+        features=frozenset(EXTENSIONS),
         apply_environment=apply_environment,
     ),
 )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from kernelgate.backends.cuda import libnvrtc, nvrtc, probe
+from kernelgate.backends.cuda import libnvrtc, portable, probe
 from kernelgate.backends.cuda.choice import choose
 from kernelgate.backends.protocol import Connection, DeviceInfo, Discovery
 from kernelgate.config.facts import Facts, FactValue, Version
@@ -76,5 +76,5 @@ def _describe(device: Any, cuda_version: Version, nvrtc_version: Version) -> Dev
     }
     release = probe.driver_version()
     driver = f"NVIDIA {release}".strip() + f", CUDA {cuda_version}, NVRTC {nvrtc_version}"
-    facts = Facts(values, nvrtc.extensions(compute))
+    facts = Facts(values, portable.extensions(compute))
     return DeviceInfo(device.name(), "gpu", driver, "CUDA", release or str(cuda_version), facts)

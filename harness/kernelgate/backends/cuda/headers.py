@@ -32,8 +32,9 @@ def include_folders(candidates: Sequence[Place]) -> list[Path]:
     """The folders of the first place that has the headers; none if no place has."""
     for _, folder in candidates:
         if folder and os.access(folder / LANDMARK, os.R_OK):
-            # From CUDA 13 on, libcu++ and CUB have a folder of their own.
-            return [each for each in (folder, folder / "cccl") if each.is_dir()]
+            # libcu++ and CUB have their own folder from CUDA 13 on, and in CUDA 12's wheels.
+            folders = (folder, folder / "cccl", folder.parent.parent / "cuda_cccl" / "include")
+            return [each for each in folders if each.is_dir()]
     return []
 
 

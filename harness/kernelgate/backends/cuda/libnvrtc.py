@@ -11,7 +11,10 @@ from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError, ToolchainError
 
 INSTALL_NVRTC = "pip install 'kernelgate[nvrtc]'"
-USE_NVRTC_12 = "pip install 'cuda-bindings<13' nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12"
+USE_NVRTC_12 = (
+    "pip install 'cuda-bindings<13' "
+    "nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 nvidia-cuda-cccl-cu12"
+)
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,9 @@ class Nvrtc:
     def compile(self, text: str, name: str, options: Sequence[str]) -> Output:
         """Raises `BuildError` with the log."""
         if self.version >= Version(12, 9):
-            # Its own cache is the driver's, which it would load and start in order to reach it.
-            options = [*options, "--no-cache"]
+            # The first keeps a warning that is not the kernel's out of the log. NVRTC's own cache
+            # is the driver's, which it would load and start in order to reach it.
+            options = [*options, "--Wno-deprecated-gpu-targets", "--no-cache"]
         source = text.encode(errors="replace")
         (program,) = self._call("nvrtcCreateProgram", source, os.fsencode(name), 0, [], [])
         try:

@@ -12,6 +12,7 @@ from kernelgate.backends.cache import cached
 from kernelgate.backends.compiler import file_identity, find_preprocessor
 from kernelgate.backends.cuda import headers, libnvrtc
 from kernelgate.backends.cuda.compiled import Compiled, Kernel
+from kernelgate.backends.cuda.portable import entry_point, extensions
 from kernelgate.config.facts import Version
 from kernelgate.dialect.includes import fingerprint, included_files
 from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
@@ -27,27 +28,6 @@ _OPTION_MEANINGS = {
 }
 # With these, NVRTC reads files that `included_files` does not follow.
 _HIDDEN_READS = ("--pre-include", "--include-path")
-_EXTENSIONS = {
-    "cl_khr_byte_addressable_store": Version(1),
-    "cl_khr_global_int32_base_atomics": Version(1, 1),
-    "cl_khr_global_int32_extended_atomics": Version(1, 1),
-    "cl_khr_local_int32_base_atomics": Version(1, 2),
-    "cl_khr_local_int32_extended_atomics": Version(1, 2),
-    "cl_khr_fp64": Version(1, 3),
-    "cl_khr_int64_base_atomics": Version(2),
-    "cl_khr_int64_extended_atomics": Version(3, 5),
-    "cl_khr_fp16": Version(5, 3),
-}
-_CARRIERS = {
-    ParameterKind.BUFFER: "Buffer",
-    ParameterKind.LOCAL: "Local",
-    ParameterKind.VALUE: "Value",
-}
-
-
-def extensions(compute: Version) -> frozenset[str]:
-    """The OpenCL extensions that portable kernels have at a compute capability."""
-    return frozenset(name for name, since in _EXTENSIONS.items() if compute >= since)
 
 
 def compile_source(source: Source, arch: str = "sm_90") -> Compiled:
@@ -97,7 +77,7 @@ class _Builder:
             options = [each for each in options if "fmad=" not in each] + ["--fmad=false"]
         symbols = {name: f"kernelgate_entry_{name}" for name in translation.kernels}
         entry_points = [
-            _entry_point(symbols[name], f"kg::user::{cpp_name(name)}", parameters)
+            entry_point(symbols[name], f"kg::user::{cpp_name(name)}", parameters)
             for name, parameters in translation.kernels.items()
         ]
         parts = ["#include <platform.hpp>", translation.text, '#line 1 "entry points"']
@@ -165,15 +145,6 @@ def _macro_lines(source: Source, options: Sequence[str]) -> Iterator[str]:
             yield f"#define {name} {value if equals else 1}"
         elif option.startswith("-U"):
             yield f"#undef {name}"
-
-
-def _entry_point(symbol: str, function: str, parameters: Sequence[Parameter]) -> str:
-    declared = ", ".join(
-        f"kg::entry::{_CARRIERS[each.kind]}<kg::entry::Parameter<{i}, decltype({function})>> a{i}"
-        for i, each in enumerate(parameters)
-    )
-    passed = ", ".join(f"kg::entry::unpack(a{i})" for i in range(len(parameters)))
-    return f'extern "C" __global__ void {symbol}({declared}) {{ {function}({passed}); }}'
 
 
 @cache

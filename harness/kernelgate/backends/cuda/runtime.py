@@ -31,12 +31,11 @@ class CudaBuffer:
         return DevicePointer(int(self.allocation) + self.start)
 
 
-@dataclass(frozen=True)
+@dataclass
 class CudaModule:
     native: ProgramHandles
     portable: bool
-    #: Where `get_work_dim()` reads, if a kernel calls it.
-    work_dim_address: int | None
+    _work_dim: int = 0
 
     @property
     def kernels(self) -> Mapping[str, Sequence[Parameter]]:
@@ -45,6 +44,12 @@ class CudaModule:
     @property
     def log(self) -> str:
         return self.native.compiled.log
+
+    def set_work_dim(self, work_dim: int) -> None:
+        if self.portable and work_dim != self._work_dim:
+            address, _ = self.native.module.get_global(_WORK_DIM)
+            cuda.memset_d32(address, work_dim, 1)
+            self._work_dim = work_dim
 
 
 class CudaDriver:
@@ -63,9 +68,7 @@ class CudaDriver:
         compiled = compile_source(source, self.native.arch)
         with _checked(f"loading {source.name}", BuildError):
             module = cuda.module_from_buffer(compiled.cubin)
-            address = module.get_global(_WORK_DIM)[0] if f"[{_WORK_DIM}]" in compiled.ptx else None
-        portable = source.language is Language.OPENCL
-        return CudaModule(ProgramHandles(module, compiled), portable, address)
+        return CudaModule(ProgramHandles(module, compiled), source.language is Language.OPENCL)
 
     def allocate(self, size: int, start: int) -> CudaBuffer:
         if size >= 1 << 63:  # PyCUDA would raise OverflowError.
@@ -107,8 +110,7 @@ class CudaDriver:
             if shared_bytes > self._shared_limit:
                 opt_in = cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES
                 function.set_attribute(opt_in, dynamic_bytes)
-            if module.work_dim_address:
-                cuda.memset_d32(module.work_dim_address, len(geometry.global_size), 1)
+            module.set_work_dim(len(geometry.global_size))
             # Calling the function would lay the arguments out by numpy's types, not the kernel's.
             function._launch_kernel(grid.groups, grid.local_size, packed, dynamic_bytes, None)
         _wait(f"kernel '{kernel}'")
