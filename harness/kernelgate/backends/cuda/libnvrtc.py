@@ -46,9 +46,8 @@ class Nvrtc:
     def compile(self, text: str, name: str, options: Sequence[str]) -> Output:
         """Raises `BuildError` with the log."""
         if self.version >= Version(12, 9):
-            # The first keeps a warning that is not the kernel's out of the log. NVRTC's own cache
-            # is the driver's, which it would load and start in order to reach it.
-            options = [*options, "--Wno-deprecated-gpu-targets", "--no-cache"]
+            # Its own cache is the driver's, which it would load and start in order to reach it.
+            options = [*options, "--no-cache"]
         source = text.encode(errors="replace")
         (program,) = self._call("nvrtcCreateProgram", source, os.fsencode(name), 0, [], [])
         try:
