@@ -20,6 +20,7 @@ from kernelgate.errors import BuildError, ToolchainError
 
 _NATIVE_DIR = Path(__file__).with_name("native")
 _ARCH = re.compile(r"sm_(\d+)(\d)[af]?")
+_WARNING_AT_A_LINE = re.compile(r"\d\)?: warning")
 _OPTION_MEANINGS = {
     "-cl-opt-disable": ["--device-debug"],
     "-cl-denorms-are-zero": ["--ftz=true"],
@@ -60,7 +61,7 @@ class _Builder:
 
     def build(self) -> Compiled:
         compiled = self._build_portable() if self._portable else self._build_native()
-        if "-Werror" in self._source.options and "warning" in compiled.log:
+        if "-Werror" in self._source.options and _WARNING_AT_A_LINE.search(compiled.log):
             raise BuildError(f"{compiled.log}\n-Werror makes these warnings errors")
         return compiled
 
