@@ -1,6 +1,8 @@
 """Finds a program's declarations, and what each name's type is as far as translation cares."""
 
 from collections import ChainMap
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -61,6 +63,11 @@ class Outline:
     declarations: list[Declaration] = field(default_factory=list)
     #: What each use of a typedef's name stands for, by token index.
     typedef_uses: dict[int, Type] = field(default_factory=dict)
+    #: The base type at each use of a variable, function or field, by token index. A field has
+    #: several if structs share its name.
+    value_uses: dict[int, set[str]] = field(default_factory=dict)
+    #: The base types of the fields of each name.
+    fields: dict[str, set[str]] = field(default_factory=dict)
 
 
 def outline(tokens: Tokens) -> Outline:
@@ -75,11 +82,24 @@ class _Reader:
     def __init__(self, tokens: Tokens) -> None:
         self.tokens = tokens
         self.outline = Outline()
-        #: A name maps to None where a variable hides a typedef.
-        self.typedefs: ChainMap[str, Type | None] = ChainMap()
+        #: Each name in scope: its type, and whether it is a typedef's.
+        self.names: ChainMap[str, tuple[Type, bool]] = ChainMap()
+
+    @contextmanager
+    def _scope(self) -> Iterator[None]:
+        self.names = self.names.new_child()
+        yield
+        self.names = self.names.parents
+
+    def _typedef(self, name: str) -> Type | None:
+        declared, is_typedef = self.names.get(name, (None, False))
+        return declared if is_typedef else None
 
     def block(self, span: range, place: Place) -> None:
-        self.typedefs = self.typedefs.new_child()
+        with self._scope():
+            self._statements(span, place)
+
+    def _statements(self, span: range, place: Place) -> None:
         index = span.start
         while index < span.stop:
             token = self.tokens[index]
@@ -92,18 +112,29 @@ class _Reader:
             if starts and self._is_specifier(index):
                 index = self._declaration(range(index, span.stop), place)
                 continue
-            if token.text == "{" or (token.text == "(" and previous.text == "for"):
+            if token.text == "(" and previous.text == "for":
+                index = self._loop(range(index, span.stop), place)
+                continue
+            if token.text == "{":
                 self.block(self.tokens.inside(index), place)
             else:
                 self._expression(range(index, max(index, token.partner) + 1), place)
             index = max(index, token.partner) + 1
-        self.typedefs = self.typedefs.parents
+
+    def _loop(self, span: range, place: Place) -> int:
+        """Read a `for` from its parenthesis on. Returns the index after it."""
+        last = self.tokens.find(span, (";", "{")) or span[-1]
+        body = range(self.tokens[span.start].partner + 1, self.tokens[last].partner + 1)
+        with self._scope():
+            self._statements(self.tokens.inside(span.start), place)
+            self._statements(body, place)
+        return max(body.start, body.stop)
 
     def _is_specifier(self, index: int) -> bool:
         text = self.tokens[index].text
         if text in names.ATTRIBUTE:
             return self._is_specifier(self._after_group(index))
-        return text in _SPECIFIERS or self.typedefs.get(text) is not None
+        return text in _SPECIFIERS or self._typedef(text) is not None
 
     def _after_group(self, word: int) -> int:
         """The index after a word and its parentheses."""
@@ -118,8 +149,12 @@ class _Reader:
             if token.text == "{" and self.tokens[index - 1].text == "(":  # a statement expression
                 self.block(self.tokens.inside(index), place)
                 index = token.partner
-            elif token.kind is Kind.NAME and (found := self.typedefs.get(token.text)):
+            elif self.tokens[index - 1].text in (".", "->"):
+                self.outline.value_uses[index] = self.outline.fields.get(token.text, set())
+            elif found := self._typedef(token.text):
                 self.outline.typedef_uses[index] = found
+            elif token.text in self.names:
+                self.outline.value_uses[index] = {self.names[token.text][0].base}
             index += 1
 
     def _declaration(self, span: range, place: Place) -> int:
@@ -134,18 +169,21 @@ class _Reader:
         if tokens[stop].text == "=":
             stop = tokens.find(range(stop, span.stop), (";",)) or span.stop
 
-        if body:  # The parameters are in scope until the body ends.
-            self.typedefs = self.typedefs.new_child()
-        parts = tokens.split(range(specifiers.stop, stop))
-        declarators = tuple(self._declarator(part, base, place, bool(body)) for part in parts)
-        self.outline.declarations.append(Declaration(place, specifiers, words, declarators, body))
-        if body:
-            self.block(body[1:-1], Place.KERNEL if words & names.KERNEL else Place.FUNCTION)
-            self.typedefs = self.typedefs.parents
-            return body.stop
-        for declarator in declarators:
-            self.typedefs[declarator.name] = declarator.type if "typedef" in words else None
-        return stop
+        enclosing = self.names.maps[0]
+        declarators = []
+        with self._scope() if body else nullcontext():  # for a function's parameters
+            for part in tokens.split(range(specifiers.stop, stop)):
+                declarator = self._declarator(part, base, place, bool(body))
+                declarators.append(declarator)
+                if place is Place.FIELD:
+                    self.outline.fields.setdefault(declarator.name, set()).add(base.base)
+                else:
+                    enclosing[declarator.name] = (declarator.type, "typedef" in words)
+            if body:
+                self.block(body[1:-1], Place.KERNEL if words & names.KERNEL else Place.FUNCTION)
+        declaration = Declaration(place, specifiers, words, tuple(declarators), body)
+        self.outline.declarations.append(declaration)
+        return body.stop if body else stop
 
     def _specifiers(self, span: range) -> tuple[range, Type]:
         tokens = self.tokens
@@ -164,9 +202,10 @@ class _Reader:
                 words.append(text)
             elif text in names.ADDRESS_SPACES:
                 space = text
+            elif not (words or named) and self._typedef(text):
+                named = self._typedef(text)
             elif text not in names.QUALIFIERS:
-                if words or named or not (named := self.typedefs.get(text)):
-                    break
+                break
             index = following
         base = named or Type(_spelling(words))
         return range(span.start, index), replace(base, space=base.space or space)
@@ -215,14 +254,11 @@ class _Reader:
         inside = self.tokens.inside(bracket)
         if self.tokens.texts(inside) == ["void"]:
             return ()
-        if not stay_in_scope:
-            self.typedefs = self.typedefs.new_child()
         found = []
-        for part in self.tokens.split(inside):
-            self._declaration(part, Place.PARAMETER)
-            found.append(self.outline.declarations[-1])
-        if not stay_in_scope:
-            self.typedefs = self.typedefs.parents
+        with nullcontext() if stay_in_scope else self._scope():
+            for part in self.tokens.split(inside):
+                self._declaration(part, Place.PARAMETER)
+                found.append(self.outline.declarations[-1])
         return tuple(found)
 
 

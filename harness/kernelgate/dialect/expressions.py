@@ -3,7 +3,7 @@
 import re
 
 from kernelgate.dialect import names
-from kernelgate.dialect.declarations import Outline, Place
+from kernelgate.dialect.declarations import Outline
 from kernelgate.dialect.swizzles import ASSIGNMENTS, lanes, rewrite_swizzles
 from kernelgate.dialect.tokens import Kind, Tokens
 
@@ -18,6 +18,7 @@ _MINDS_NARROW_TYPES = re.compile(
     r"|(mul|mad)_hi"
 )
 _GIVES_VECTOR = re.compile(r"(convert_|as_|vload)[a-z_]*\d+\w*|shuffle2?")
+_GIVES_HALF = re.compile(r"(convert_|as_)?half(\d*)(_rt.)?|\.?\d.*[hH]")
 _GIVES_SCALAR = names.words("any all dot length distance fast_length fast_distance sizeof vec_step")
 _SMALL_COUNT = re.compile(r"([12]?\d|3[01])[uU]?")
 
@@ -25,7 +26,7 @@ _SMALL_COUNT = re.compile(r"([12]?\d|3[01])[uU]?")
 def rewrite_expressions(tokens: Tokens, outline: Outline) -> None:
     rewriter = _Rewriter(tokens, outline)
     rewriter.rewrite()
-    rewrite_swizzles(tokens, rewriter.fields, rewriter.vectors)
+    rewrite_swizzles(tokens, outline.fields, rewriter.vectors)
 
 
 class _Rewriter:
@@ -33,23 +34,22 @@ class _Rewriter:
         self.tokens = tokens
         self.typedef_uses = outline.typedef_uses
         self.bodies = [d.body for d in outline.declarations if d.body]
-        self.fields: set[str] = set()
-        #: Names that somewhere in the program hold, point to or return a vector.
-        self.vectors: set[str] = set(names.VECTOR_SIZES)
-        self.halves = {"half"}
-        for declaration in outline.declarations:
-            for declarator in declaration.declarators:
-                if declaration.place is Place.FIELD:
-                    self.fields.add(declarator.name)
-                if declarator.type.base in names.VECTOR_SIZES:
-                    self.vectors.add(declarator.name)
-                elif declarator.type.base == "half":
-                    self.halves.add(declarator.name)
+        #: The indices of the names that may be, hold, point to or return a vector, or a half.
+        self.vectors: set[int] = set()
+        self.halves: set[int] = set()
+        for index, token in enumerate(tokens):
+            typedef = outline.typedef_uses.get(index)
+            bases = outline.value_uses.get(index) or {typedef.base if typedef else token.text}
+            if not bases.isdisjoint(names.VECTOR_SIZES) or _GIVES_VECTOR.fullmatch(token.text):
+                self.vectors.add(index)
+            if any(map(_GIVES_HALF.fullmatch, bases)):
+                self.halves.add(index)
 
     def rewrite(self) -> None:
         for index, token in enumerate(self.tokens):
             if token.text == "(":
-                self._vector_literal(index)
+                if self._is_cast(index):
+                    self._literal(index)
                 if _MINDS_NARROW_TYPES.fullmatch(self.tokens[index - 1].text):
                     self._promote_arguments(index)
                 if self.tokens[index - 1].text == "vec_step":
@@ -64,26 +64,29 @@ class _Rewriter:
     def _holds_type(self, bracket: int) -> bool:
         return self.tokens[bracket + 1].text in _TYPE_STARTS or bracket + 1 in self.typedef_uses
 
-    def _vector_literal(self, cast: int) -> None:
+    def _is_cast(self, bracket: int) -> bool:
+        previous = self.tokens[bracket - 1]
+        is_call = previous.kind is Kind.NAME and previous.text not in {*_STATEMENT_WORDS, "sizeof"}
+        return not is_call and self._holds_type(bracket)
+
+    def _names_vector_type(self, index: int) -> bool:
+        typedef = self.typedef_uses.get(index)
+        return typedef.is_vector if typedef else self.tokens[index].text in names.VECTOR_SIZES
+
+    def _literal(self, cast: int) -> None:
         """Left alone, `(int2)(a, b)` would be a cast of C++'s comma operator."""
         tokens = self.tokens
-        values = tokens[cast].partner + 1
-        previous = tokens[cast - 1]
-        if tokens[values].text != "(" or not self._holds_type(cast) or self._holds_type(values):
+        inside, values = tokens.inside(cast), tokens[cast].partner + 1
+        if tokens.find(inside, ("*", "[")):
             return
-        if previous.kind is Kind.NAME and previous.text not in {*_STATEMENT_WORDS, "sizeof"}:
-            return
-        inside = tokens.inside(cast)
-        if tokens.find(inside, ("*",)):
-            return
-        is_vector = any(
-            tokens[i].text in names.VECTOR_SIZES
-            or (i in self.typedef_uses and self.typedef_uses[i].is_vector)
-            for i in tokens.outer(inside)
-        )
-        if is_vector or tokens.find(tokens.inside(values), (",",)):
-            tokens[cast].output, tokens[values - 1].output = "(::kg::literal<", ">"
-            tokens[values].output, tokens[tokens[values].partner].output = "{", "}.value)"
+        if tokens[values].text == "{":  # NVRTC has no compound literals.
+            tokens[cast].output, tokens[values - 1].output = "::kg::plain<", ">"
+        elif tokens[values].text == "(" and not self._holds_type(values):
+            is_vector = any(map(self._names_vector_type, tokens.outer(inside)))
+            if is_vector or tokens.find(tokens.inside(values), (",",)):
+                tokens[cast].output, tokens[values - 1].output = "(::kg::literal<", ">"
+                tokens[values].output, tokens[tokens[values].partner].output = "{", "}.value)"
+                self._promote_arguments(values)
 
     def _promote_arguments(self, bracket: int) -> None:
         tokens = self.tokens
@@ -134,7 +137,7 @@ class _Rewriter:
             return
         if not any(question in body for body in self.bodies):
             return
-        has_half = not self.halves.isdisjoint(tokens.texts(range(question, stop)))
+        has_half = not self.halves.isdisjoint(range(question, stop))
         if has_half or self._may_be_vector(condition):
             tokens.wrap(range(condition.start, stop), "::kg::choose(", "; })")
             tokens[question].output, tokens[colon].output = ", [&] { return", "; }, [&] { return"
@@ -167,7 +170,7 @@ class _Rewriter:
                     continue
                 found = self._may_be_vector(tokens.inside(index))
             else:
-                found = token.text in self.vectors or bool(_GIVES_VECTOR.fullmatch(token.text))
+                found = index in self.vectors
             if found and not self._ends_in_one_lane(token.partner + 1):
                 return True
         return False

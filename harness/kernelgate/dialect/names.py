@@ -35,7 +35,8 @@ TYPES = frozenset({*SCALAR_SIZES, *VECTOR_SIZES}) | words(
     "void bool _Bool signed unsigned size_t ptrdiff_t intptr_t uintptr_t event_t cl_mem_fence_flags"
 )
 
-# Free for any use in OpenCL C. The second group are macros or built-in variables of some compiler.
+# Free for any use in OpenCL C. The second group are special to some compiler. The third are our
+# own templates, which a call with a vector would find beside the user's function.
 _TAKEN_IN_CPP = words(
     """alignas alignof and and_eq asm auto bitand bitor catch char8_t char16_t char32_t class compl
     concept const_cast consteval constexpr constinit co_await co_return co_yield decltype delete
@@ -43,7 +44,9 @@ _TAKEN_IN_CPP = words(
     or or_eq protected public reinterpret_cast requires static_assert static_cast template this
     thread_local throw try typeid typename using virtual wchar_t xor xor_eq
 
-    assert linux offsetof unix main"""
+    assert linux offsetof unix main
+
+    choose lane_of value_of"""
 )
 _RESPELLED = {
     "restrict": "__restrict__",

@@ -1,6 +1,7 @@
 """Runs a real compiler's preprocessor with OpenCL's macros in place of the host's."""
 
 import shlex
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -31,10 +32,9 @@ def preprocess(source: Source, command: Sequence[str], features: frozenset[str])
     log = done.stderr.decode(errors="replace").strip()
     # A wrapper script passes on its child's signal as 128 plus the number.
     if not 0 <= done.returncode <= 128:
-        signal = -done.returncode if done.returncode < 0 else done.returncode - 128
-        raise DeviceCrash(
-            f"the compiler was killed by signal {signal}: {shlex.join(full)}\n{log}".rstrip()
-        )
+        number = -done.returncode if done.returncode < 0 else done.returncode - 128
+        name = next((s.name for s in signal.Signals if s == number), f"signal {number}")
+        raise DeviceCrash(f"the compiler was killed by {name}: {shlex.join(full)}\n{log}".rstrip())
     if done.returncode:
         raise BuildError(log or f"{command[0]} exited with status {done.returncode}")
     return done.stdout.decode(errors="replace"), log

@@ -1,6 +1,7 @@
 """Rewrites swizzles such as `.xy`, `.s3a` and `.hi.lo`."""
 
 import re
+from collections.abc import Container
 
 from kernelgate.dialect.tokens import Kind, Tokens
 
@@ -23,8 +24,8 @@ def lanes(name: str) -> list[int] | None:
     return None
 
 
-def rewrite_swizzles(tokens: Tokens, fields: set[str], vectors: set[str]) -> None:
-    """A name that is also a struct's field is a swizzle only after a name in `vectors`.
+def rewrite_swizzles(tokens: Tokens, fields: Container[str], vectors: Container[int]) -> None:
+    """A name that is also a struct's field is a swizzle only after a token in `vectors`.
 
     A wrong guess does not compile: a struct has no `kg_read`, and a vector no such field.
     """
@@ -45,13 +46,13 @@ def _is_swizzle(name: str) -> bool:
     return name in _HALVES or lanes(name) is not None
 
 
-def _owner(tokens: Tokens, index: int) -> str:
-    """The name that ends the expression before a dot, apart from subscripts and arguments."""
+def _owner(tokens: Tokens, index: int) -> int:
+    """The token that ends the expression before a dot, apart from subscripts and arguments."""
     while tokens[index].text in ("]", ")"):
         before = tokens[index].partner - 1
         is_group = tokens[index].text == ")" and tokens[before].kind is not Kind.NAME
         index = index - 1 if is_group else before
-    return tokens[index].text
+    return index
 
 
 def _rewrite_chain(tokens: Tokens, first: int) -> int:

@@ -84,8 +84,10 @@ template <class G> struct checked {
     using type = G;
 };
 template <class... Args> using gentype = typename checked<common_type<Args...>>::type;
-// mul24 and mad24 have no narrow forms, so a narrow scalar is promoted.
-template <class... Args> using promoted = decltype(+gentype<Args...>());
+// mul24 and mad24 have only 32-bit forms, so any other scalar converts.
+template <class... Args>
+using word_type = either<(width_of<gentype<Args...>> > 1), gentype<Args...>,
+                         either<(is_same<Args, uint> || ...), uint, int>>;
 template <class G> using without_sign = with_lanes<G, unsigned_like<lane_type<G>>>;
 
 }  // namespace integers
@@ -97,8 +99,8 @@ template <class G> using without_sign = with_lanes<G, unsigned_like<lane_type<G>
 KG_INTEGER(clz, 1) KG_INTEGER(popcount, 1) KG_INTEGER(add_sat, 2) KG_INTEGER(sub_sat, 2)
 KG_INTEGER(hadd, 2) KG_INTEGER(rhadd, 2) KG_INTEGER(rotate, 2) KG_INTEGER(mul_hi, 2)
 KG_INTEGER(mad_hi, 3) KG_INTEGER(mad_sat, 3)
-KG_INTEGER_AS(mul24, 2, promoted, G)
-KG_INTEGER_AS(mad24, 3, promoted, G)
+KG_INTEGER_AS(mul24, 2, word_type, G)
+KG_INTEGER_AS(mad24, 3, word_type, G)
 KG_INTEGER_AS(abs, 1, gentype, integers::without_sign<G>)
 KG_INTEGER_AS(abs_diff, 2, gentype, integers::without_sign<G>)
 #undef KG_INTEGER

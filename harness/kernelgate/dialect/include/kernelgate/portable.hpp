@@ -9,6 +9,8 @@
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
 #pragma clang diagnostic ignored "-Wc99-designator"
 #pragma clang diagnostic ignored "-Wreorder-init-list"
+#elif defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 68, 2361, 2362, 2363, 2364
 #endif
 
 #include <kernelgate/atomics.hpp>

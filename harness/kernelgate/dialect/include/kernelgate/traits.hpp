@@ -39,6 +39,9 @@ template <class T> using unsigned_like = typename detail::integers<sizeof(T)>::w
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
 
+template <class T> constexpr bool is_pointer = false;
+template <class T> constexpr bool is_pointer<T *> = true;
+
 template <class T>
 constexpr bool is_integer =
     is_same<T, int> || is_same<T, uint> || is_same<T, long> || is_same<T, ulong> ||

@@ -125,8 +125,7 @@ struct vec : detail::storage<T, N> {
     template <class S, when<is_scalar<S>> = 0>
     constexpr vec(S scalar) : detail::storage<T, N>{} {
         static_assert(!is_same<S, bool>,
-                      "a bool or a comparison as a vector is not in the portable subset: "
-                      "cast it to int first");
+                      "a bool as a vector is not in the portable subset: cast it to int first");
         KG_EACH_LANE(i, N) this->kg_lanes[i] = (T)scalar;
     }
 

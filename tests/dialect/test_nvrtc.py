@@ -1,0 +1,33 @@
+"""The kernels of these tests compile for CUDA too. That needs no GPU."""
+
+from pathlib import Path
+
+import pytest
+
+from kernelgate.backends.cuda.nvrtc import compile_source
+from kernelgate.dialect.source import Source
+
+KERNELS = Path(__file__).with_name("kernels")
+PROGRAMS = [
+    *((name, {}) for name in ("traps", "vectors", "language", "half", "half_storage")),
+    ("groups", {}),
+    ("integers", {}),
+    ("conversions", {"T": "double", "FLOATING": "1"}),
+    ("conversions", {"T": "long", "FLOATING": "0"}),
+    ("math", {"BITS": "16", "T": "half", "I": "int", "U": "ushort"}),
+    ("math", {"BITS": "32", "T": "float", "I": "int", "U": "uint"}),
+    ("math_forms", {f"T{width}": f"half{width}" for width in ("", 2, 3, 4, 8, 16)}),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "defines"),
+    PROGRAMS,
+    ids=[f"{name}{defines.get('T', '')}" for name, defines in PROGRAMS],
+)
+def test_nvrtc_compiles(name, defines):
+    path = KERNELS / f"{name}.cl"
+    source = Source(
+        path.read_text(), path=path, defines=tuple(defines.items()), include_dirs=(KERNELS,)
+    )
+    assert compile_source(source, arch="sm_90").kernels
