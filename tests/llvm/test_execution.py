@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +96,14 @@ def test_half_arithmetic_rounds_after_each_operation(device, program):
     x = device.array([2048, 1], np.float16)
     program.add_twice(x, global_size=1)
     assert x.get()[0] == 2048
+
+
+@pytest.mark.skipif(not shutil.which("clang-15"), reason="PATH has no clang-15")
+def test_the_oldest_supported_clang_builds_the_headers_and_rounds_half_alike(target):
+    with open_device(target("clang-15")) as device:
+        x = device.array([2048, 1], np.float16)
+        device.build(KERNELS).add_twice(x, global_size=1)
+        assert x.get()[0] == 2048
 
 
 def test_integer_division_by_zero_spoils_only_its_own_result(device, program):

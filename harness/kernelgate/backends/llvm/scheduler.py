@@ -77,7 +77,7 @@ class Scheduler:
             _Range(dimensions, grid.local_size, grid.groups),
             ctypes.pointer(kernel),
             (c_char_p * len(arguments))(*arguments),
-            (_Span * len(local_memory))(*local_memory),
+            (_Span * len(local_memory))(*(_Span(*span) for span in local_memory)),
             len(local_memory),
             self._stacks.address,
             STACK_SIZE,
