@@ -36,7 +36,7 @@ def preprocess(source: Source, command: Sequence[str], features: frozenset[str])
         name = next((s.name for s in signal.Signals if s == number), f"signal {number}")
         raise DeviceCrash(f"the compiler was killed by {name}: {shlex.join(full)}\n{log}".rstrip())
     if done.returncode:
-        raise BuildError(log or f"{command[0]} exited with status {done.returncode}")
+        raise BuildError(log or f"exit status {done.returncode} from {shlex.join(full)}")
     return done.stdout.decode(errors="replace"), log
 
 
