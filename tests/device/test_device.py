@@ -58,9 +58,10 @@ def test_an_array_comes_back_as_it_went(device, values):
 
 
 def test_an_output_holds_poison_where_no_kernel_wrote(device, program):
-    out = device.empty(3, np.float32)
-    program.put(out, 1, 2.5, global_size=1)
-    assert holds_poison(out.get()).tolist() == [True, False, True]
+    for size in (3, 300_000):
+        out = device.empty(size, np.float32)
+        program.put(out, 1, 2.5, global_size=1)
+        assert np.flatnonzero(~holds_poison(out.get())).tolist() == [1]
 
 
 def test_empty_arrays_and_empty_ranges_launch(device, program):
@@ -69,10 +70,12 @@ def test_empty_arrays_and_empty_ranges_launch(device, program):
     assert nothing.get().shape == (0,)
 
 
-@pytest.mark.parametrize(("at", "where"), [(5, "past the end"), (-1, "before the start")])
-def test_a_stray_write_names_the_buffer_and_the_index(device, program, at, where):
+@pytest.mark.parametrize("size", [0, 5, 300_000])
+@pytest.mark.parametrize("where", ["past the end", "before the start"])
+def test_a_stray_write_names_the_buffer_and_the_index(device, program, size, where):
+    at = size if where == "past the end" else -1
     with pytest.raises(kernelgate.MemoryDamage, match=f"buffer 'out'.*index {at}, {where}"):
-        program.put(device.zeros(5, np.float32), at, 0.0, global_size=1)
+        program.put(device.zeros(size, np.float32), at, 0.0, global_size=1)
 
 
 def test_a_stray_update_or_copy_shows_too(device, program):

@@ -212,3 +212,16 @@ def test_a_launch_that_spoils_the_device_costs_its_process(lone, answers):
     with pytest.raises(DeviceLost, match="OUT_OF_RESOURCES"):
         program.k(global_size=1)
     assert not process.alive
+
+
+def test_a_driver_that_crashes_on_sight_hides_no_other(machine, library, tmp_path):
+    source = tmp_path / "crash.c"
+    source.write_text("__attribute__((constructor)) void start(void) { __builtin_trap(); }")
+    command = [sys.executable, "-m", "ziglang", "cc", "-shared", "-nostdlib", "-O1"]
+    subprocess.run([*command, "-o", tmp_path / "crash.so", source], check=True)
+    (tmp_path / "crash.icd").write_text(f"{tmp_path}/crash.so\n")
+    (tmp_path / "fake.icd").write_text(f"{library}\n")
+    found = machine([platform("Modern", device("Ampere"))], vendors=tmp_path).discovery
+    assert found.device.name == "Ampere"
+    assert found.passed_over[-1].name.endswith("crash.icd")
+    assert "crashed" in found.passed_over[-1].reason

@@ -5,7 +5,8 @@ To add one, write a package here with two parts, and name it in `_PACKAGES`:
 - `__init__.py` has `DESCRIPTORS`: its options, facts and default gates. pytest processes import
   it, so it must load no driver.
 - The module that a descriptor's `driver` names has `connect(target) -> Connection`, and a class
-  that meets `protocol.Driver`. Only device processes import it.
+  that meets `protocol.Driver`. Only device processes import it. If it has `connect_warily`, that
+  is used after `connect` has crashed or hung.
 """
 
 from collections.abc import Mapping

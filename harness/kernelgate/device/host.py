@@ -8,7 +8,7 @@ from kernelgate.backends.protocol import Discovery
 from kernelgate.config.model import Target
 from kernelgate.device.process import DeviceProcess
 from kernelgate.dialect.source import Parameter, Source
-from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.errors import BuildError, DeviceCrash, DeviceTimeout, ToolchainError
 
 #: A time-out that suits small kernels would be too short for a driver's start on a busy machine.
 _START_SECONDS = 30.0
@@ -27,6 +27,7 @@ class DeviceHost:
         self.target = target
         self._recent_cases: deque[str] = deque(maxlen=_REMEMBERED_CASES)
         self._case_count = 0
+        self._wary = self._killed = False
         self._process: DeviceProcess | None = None
         self._discovery: Discovery | None = None
         self._programs: dict[str, Built | BuildError] = {}
@@ -86,6 +87,7 @@ class DeviceHost:
 
     def kill(self) -> None:
         """Safe to call from another thread."""
+        self._killed = True
         if self._process:
             self._process.kill()
 
@@ -99,14 +101,24 @@ class DeviceHost:
         self._programs.clear()
         self._recent_cases.clear()
         self._case_count = 0
-        timeout = max(self.target.timeout, _START_SECONDS)
         try:
-            self._process = DeviceProcess(self.target)
-            found: Discovery = self._process.ask(
-                "looking for a device", "connect", self.target, timeout=timeout
-            )
+            found = self._connect()
         except Exception as error:  # A driver can fail in any way at all.
             found = Discovery(None, "\n".join([str(error), *getattr(error, "__notes__", ())]))
         if found.device is None:
             self.stop()
+        return found
+
+    def _connect(self) -> Discovery:
+        self._process = DeviceProcess(self.target)
+        timeout = max(self.target.timeout, _START_SECONDS)
+        try:
+            found: Discovery = self._process.ask(
+                "looking for a device", "connect", self.target, self._wary, timeout=timeout
+            )
+        except (DeviceCrash, DeviceTimeout):
+            if self._wary or self._killed:
+                raise
+            self._wary = True
+            return self._connect()
         return found

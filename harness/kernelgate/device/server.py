@@ -30,8 +30,10 @@ class Server:
         self._buffers: dict[int, GuardedBuffer] = {}
         self._modules: dict[str, Module] = {}
 
-    def connect(self, target: Target) -> Discovery:
-        connection = import_module(descriptors()[target.backend].driver).connect(target)
+    def connect(self, target: Target, warily: bool) -> Discovery:
+        module = import_module(descriptors()[target.backend].driver)
+        connect = getattr(module, "connect_warily", module.connect) if warily else module.connect
+        connection = connect(target)
         self._driver = connection.driver
         discovery: Discovery = connection.discovery
         return discovery
@@ -48,11 +50,11 @@ class Server:
         if isinstance(contents, bytes):
             buffer.fill(contents)
         else:
-            self.write(handle, 0, contents)
+            buffer.initialise(self._window[:contents])
+        self._driver.finish()
 
     def write(self, handle: int, offset: int, nbytes: int) -> None:
-        if nbytes:
-            self._buffers[handle].write(offset, self._window[:nbytes])
+        self._buffers[handle].write(offset, self._window[:nbytes])
         self._driver.finish()
 
     def read(self, handle: int, offset: int, nbytes: int) -> None:

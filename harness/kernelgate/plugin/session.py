@@ -26,6 +26,7 @@ def run_session(recorder: Recorder, workers: int) -> None:
     if not recorder.plan.matrix.suites:
         return
     os.environ.pop("PYTEST_ADDOPTS", None)
+    os.environ.setdefault("PYTHONHASHSEED", "0")  # Workers must list a set's items in one order.
     arguments = [*_arguments(recorder.plan), f"--numprocesses={workers}"]
     complaints = io.StringIO()
     try:

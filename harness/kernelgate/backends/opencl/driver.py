@@ -10,6 +10,15 @@ from kernelgate.backends.protocol import Connection, Discovery
 from kernelgate.config.model import Target
 
 
+def connect_warily(target: Target) -> Connection:
+    from kernelgate.backends.opencl.quarantine import hide_crashing_drivers
+
+    hidden = hide_crashing_drivers()
+    connection = connect(target)
+    passed_over = (*connection.discovery.passed_over, *hidden)
+    return replace(connection, discovery=replace(connection.discovery, passed_over=passed_over))
+
+
 def connect(target: Target) -> Connection:
     # PyOpenCL's own cache is a database that all workers would share, and needs a writable home.
     os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
