@@ -103,6 +103,21 @@ def test_an_error_points_at_the_users_line(source):
         compile_source(source)
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "v = (int2)true",
+        "v = v * 1.5f",
+        "v = (int2)(1, 2, 3)",
+        "v = (int2)((float2)(1))",
+        "as_int(v)",
+    ],
+)
+def test_an_error_inside_a_header_names_the_users_line(statement):
+    with pytest.raises(BuildError, match=r"source\.cl\(2\)"):
+        compile_source(Source(f"kernel void f(int2 v) {{\n{statement};\n}}"))
+
+
 def test_warnings_are_logged_and_werror_makes_them_errors():
     text = "__global__ void f() { int unused; }"
     assert '"unused"' in compile_source(cuda(text)).log

@@ -1,6 +1,7 @@
 """The NVRTC library itself: C++ in, PTX and a cubin out."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +16,9 @@ USE_NVRTC_12 = (
     "pip install 'cuda-bindings<13' "
     "nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 nvidia-cuda-cccl-cu12"
 )
+
+# How the log names the line that instantiated a template. It becomes FILE(LINE), as all others.
+_PLACE_IN_WORDS = re.compile(r"(?<!declared )at line (\d+) of (.+)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Nvrtc:
         try:
             encoded = [os.fsencode(option) for option in options]
             (status,) = self._api.nvrtcCompileProgram(program, len(encoded), encoded)
-            log = _text(self._fetch("ProgramLog", program))
+            log = _PLACE_IN_WORDS.sub(r"at \2(\1)", _text(self._fetch("ProgramLog", program)))
             if status:
                 raise BuildError(log or f"{name}: {status.name}")
             return Output(_text(self._fetch("PTX", program)), self._fetch("CUBIN", program), log)
