@@ -6,6 +6,7 @@ import pytest
 
 from kernelgate.backends.cuda.nvrtc import compile_source
 from kernelgate.dialect.source import Source
+from kernelgate.errors import BuildError
 
 KERNELS = Path(__file__).with_name("kernels")
 PROGRAMS = [
@@ -31,3 +32,9 @@ def test_nvrtc_compiles(name, defines):
         path.read_text(), path=path, defines=tuple(defines.items()), include_dirs=(KERNELS,)
     )
     assert compile_source(source, arch="sm_90").kernels
+
+
+@pytest.mark.parametrize("statement", ["v = (int2)true;", "v = v * 1.5f;", "v = v.zw;"])
+def test_a_refusal_from_the_headers_names_the_users_line(statement):
+    with pytest.raises(BuildError, match=r"line 3 of source\.cl|source\.cl\(3\)"):
+        compile_source(Source(f"__kernel void k(int2 v) {{\n\n{statement}\n}}"), arch="sm_90")

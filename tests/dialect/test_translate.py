@@ -1,12 +1,16 @@
 """What the translator reports and refuses."""
 
+import contextlib
+import random
 import shutil
 from pathlib import Path
 
 import pytest
 
 from kernelgate.backends.compiler import find_preprocessor
+from kernelgate.dialect.preprocess import preprocess
 from kernelgate.dialect.source import Parameter, ParameterKind, Source
+from kernelgate.dialect.tokens import tokenize
 from kernelgate.dialect.translate import cpp_name, translate
 from kernelgate.errors import BuildError, DeviceCrash, ToolchainError
 
@@ -81,6 +85,23 @@ def test_a_missing_or_dying_preprocessor_is_not_the_kernels_fault():
         translate(Source(""), ["no-such-compiler"], frozenset())
     with pytest.raises(DeviceCrash, match="SIGKILL"):
         translate(Source(""), ["sh", "-c", "kill -9 $$"], frozenset())
+
+
+def test_mangled_source_is_translated_or_refused_without_a_traceback(monkeypatch):
+    path = KERNELS / "language.cl"
+    text, _ = preprocess(
+        Source(path.read_text(), include_dirs=(KERNELS,)), find_preprocessor(), frozenset()
+    )
+    words = [token.output for token in tokenize(text) if token.output not in ("", *"()[]{}")]
+    words += ["?", ":", ".xy", "for", "()", "[]", "{}", "(int2)", "(x, y)", "__attribute__(())"]
+    monkeypatch.setattr("kernelgate.dialect.translate.preprocess", lambda s, *_: (s.text, ""))
+    rng, accepted = random.Random(0), 0
+    for _ in range(1000):
+        parts = rng.choices(words[-10:] * 40 + words, k=rng.randint(1, 9))
+        frame = rng.choice(["%s", "kernel void k(%s) {}", "kernel void k(int2 x) { %s }"])
+        with contextlib.suppress(BuildError):
+            accepted += bool(translate(Source(frame % " ".join(parts)), (), frozenset()).text)
+    assert 0 < accepted < 1000
 
 
 @pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not on PATH")

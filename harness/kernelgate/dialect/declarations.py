@@ -149,13 +149,19 @@ class _Reader:
             if token.text == "{" and self.tokens[index - 1].text == "(":  # a statement expression
                 self.block(self.tokens.inside(index), place)
                 index = token.partner
-            elif self.tokens[index - 1].text in (".", "->"):
-                self.outline.value_uses[index] = self.outline.fields.get(token.text, set())
-            elif found := self._typedef(token.text):
-                self.outline.typedef_uses[index] = found
-            elif token.text in self.names:
-                self.outline.value_uses[index] = {self.names[token.text][0].base}
+            elif token.kind is Kind.NAME:
+                self._note_use(index)
             index += 1
+
+    def _note_use(self, index: int) -> None:
+        name = self.tokens[index].text
+        declared, is_typedef = self.names.get(name, (None, False))
+        if self.tokens[index - 1].text in (".", "->"):
+            self.outline.value_uses[index] = self.outline.fields.get(name, set())
+        elif declared and is_typedef:
+            self.outline.typedef_uses[index] = declared
+        elif declared:
+            self.outline.value_uses[index] = {declared.base}
 
     def _declaration(self, span: range, place: Place) -> int:
         """Read the declaration that the span starts with. Returns the index after it."""

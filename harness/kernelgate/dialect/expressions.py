@@ -38,6 +38,8 @@ class _Rewriter:
         self.vectors: set[int] = set()
         self.halves: set[int] = set()
         for index, token in enumerate(tokens):
+            if token.kind is Kind.SYMBOL:
+                continue
             typedef = outline.typedef_uses.get(index)
             bases = outline.value_uses.get(index) or {typedef.base if typedef else token.text}
             if not bases.isdisjoint(names.VECTOR_SIZES) or _GIVES_VECTOR.fullmatch(token.text):

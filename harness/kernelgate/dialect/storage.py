@@ -8,7 +8,10 @@ from kernelgate.dialect.tokens import Kind, Tokens
 def rewrite_declarations(tokens: Tokens, outline: Outline) -> None:
     _constant_to_const(tokens)
     _rewrite_enums(tokens)
+    before_label = _statements_before_labels(tokens)
     for declaration in outline.declarations:
+        if declaration.specifiers.start in before_label:
+            _initialise_by_assignment(tokens, declaration)
         _place_in_local_memory(tokens, declaration)
         _place_in_constant_memory(tokens, declaration)
         for declarator in declaration.declarators:
@@ -91,6 +94,39 @@ def _rewrite_enums(tokens: Tokens) -> None:
             tokens[brace.partner].after += f"; typedef {integer}"
         elif previous.text in (";", "{", "}"):
             tokens[brace.partner].after += f"; {integer}"
+
+
+def _statements_before_labels(tokens: Tokens) -> set[int]:
+    """The indices that a label or a `case` follows in the same block."""
+    found: set[int] = set()
+    for brace, token in enumerate(tokens):
+        if token.text == "{":
+            indices = list(tokens.outer(tokens.inside(brace)))
+            last = max((index for index in indices if _is_label(tokens, index)), default=brace)
+            found.update(index for index in indices if index < last)
+    return found
+
+
+def _is_label(tokens: Tokens, index: int) -> bool:
+    previous, token, following = tokens[index - 1 : index + 2]
+    return token.text == "case" or (previous.text in (";", "}") and following.text == ":")
+
+
+def _initialise_by_assignment(tokens: Tokens, declaration: Declaration) -> None:
+    """C may jump past `int x = 1;`. C++ may only jump past `int x; x = 1;`."""
+    specifiers = [tokens[index].output for index in declaration.specifiers]
+    if "{" in specifiers or "static" in specifiers:
+        return
+    for declarator in declaration.declarators:
+        value = declarator.initialiser
+        if not value or declarator.type.is_array or tokens[value.start].text == "{":
+            continue
+        own = [tokens[index].output for index in declarator.span]
+        if "const" in (own if declarator.has_star else specifiers):
+            continue
+        tokens[declarator.span.stop].output = f"; {names.cpp_name(declarator.name)} ="
+        if tokens[value.stop].text == ",":
+            tokens[value.stop].output = "; " + " ".join(specifiers)
 
 
 def _refuse_flat_vector_list(tokens: Tokens, declarator: Declarator) -> None:

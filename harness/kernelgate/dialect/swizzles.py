@@ -77,7 +77,8 @@ def _rewrite_chain(tokens: Tokens, first: int) -> int:
 def _is_written(tokens: Tokens, first: int, last: int) -> bool:
     start = first
     while tokens[start - 1].text in (".", "->") or tokens[start].text == "[":
-        start = tokens[start - (1 if tokens[start].text == "[" else 2)].partner
+        start -= 1 if tokens[start].text == "[" else 2
+        start = min(start, tokens[start].partner)
     while tokens[last + 1].text == ")" and tokens[last + 1].partner == start - 1:
         if tokens[start - 2].kind is Kind.NAME and tokens[start - 2].text not in ("else", "do"):
             break  # a call, or the condition of a statement

@@ -123,7 +123,7 @@ def _pair_brackets(tokens: Tokens) -> None:
 def render(tokens: Tokens) -> str:
     """The rewritten text, with each token on the line that it came from."""
     parts: list[str] = []
-    file, line = None, 0
+    file, line = "", 0
     for token in tokens:
         if not (text := token.before + token.output + token.after):
             continue
@@ -132,5 +132,5 @@ def render(tokens: Tokens) -> str:
         elif (token.file, token.line) != (file, line) or token.kind is Kind.PRAGMA:
             parts.append(f'\n#line {token.line} "{token.file}"\n')
         parts.append(text + " ")
-        file, line = None if token.kind is Kind.PRAGMA else token.file, token.line
+        file, line = "" if token.kind is Kind.PRAGMA else token.file, token.line
     return "".join(parts)

@@ -34,7 +34,8 @@ CHECKS(checks) {
     SAME(convert_int4(clamp(v, 3.5h, 5.0h)), (int4)(4, 5, 3, 4));
     SAME(isnan((half2)(NAN, one)), (short2)(-1, 0));
     CHECK(dot(v, v) == 77 && length(v.zw) == 5 && normalize(v.x) == 1 && distance(v.x, v.y) == 2);
-    CHECK(max(one, large) == 2048 && mix(one, v.z, 0.5h) == 2 && select(one, large, (short)1) == 2048);
+    CHECK(max(one, large) == 2048 && mix(one, v.z, 0.5h) == 2);
+    CHECK(select(one, large, (short)1) == 2048);
     CHECK(sign(-large) == -1 && step(one, large) == 1 && smoothstep(one, v.z, 2.0h) == 0.5f);
     half stored[4];
     vstore4(v, 0, stored);

@@ -6,7 +6,8 @@ CHECKS(checks) {
     half *stored = (half *)bits;
     const float4 f = convert_float4(vload4(0, n + 1));
     vstore_half4(f, 0, stored), vstore_half3(-f.xyz, 2, stored), vstorea_half3(f.wzy, 3, stored);
-    CHECK(bits[0] == 0x3c00 && bits[5] == 0 && bits[6] == 0xbc00 && bits[9] == 0 && bits[12] == 0x4400);
+    CHECK(bits[0] == 0x3c00 && bits[5] == 0 && bits[6] == 0xbc00);
+    CHECK(bits[9] == 0 && bits[12] == 0x4400);
     CHECK(vload_half(3, stored) == 4);
     SAME(vload_half3(2, stored), (float3)(-1, -2, -3));
     SAME(vloada_half3(3, stored), (float3)(4, 3, 2));

@@ -73,13 +73,17 @@ CHECKS(checks) {
 #pragma unroll
     for (unsigned short int i = 0; i < 4; ++i) {
         switch (i) {
-        case 1 << (TIMES - 2): sum += 10;
+        case 1 << (TIMES - 2):
+            sum += 4;
+            int two = n[2], *to_two = &two, unset, six = *to_two * 3;
+            sum += six;
         case 3: sum += 100; break;
         default: continue;
         }
     }
     if (sum) goto done;
-    sum = 0;
+    uint skipped = 0;
+    sum = skipped;
 done:
     CHECK(sum == 213);
     sign_or_nothing(n[0]);

@@ -63,6 +63,7 @@ CHECKS(checks) {
     int open = n[5] / n[0] + n[5] % n[0] + (INT_MIN + n[0]) / -one + ((int2)(one) / n[0]).x;
     open /= n[0];
     passed[0] = open;
-    CHECK(-n[7] / n[2] == -3 && -n[7] % n[2] == -1 && n[7] / -one == -7 && n[12] / n[2] * n[3] == 18);
+    CHECK(-n[7] / n[2] == -3 && -n[7] % n[2] == -1 && n[7] / -one == -7);
+    CHECK(n[12] / n[2] * n[3] == 18);
     CHECK(n[7] / (uint)-one == 0 && n[7] / (float)n[2] == 3.5f);
 }

@@ -35,6 +35,8 @@ CHECKS(checks) {
     SAME(v, (int4)(10, 24, 8, 13));
     v.lo = v.hi = 5;
     SAME(v, (int4)(5));
+    volatile int4 shared = up;
+    SAME(shared.wx + shared.y, (int2)(6, 3));
     int16 changed = wide;
     changed.sb = 0, changed.sc++;
     SAME(changed.sabc, (int3)(26, 0, 29));
@@ -92,7 +94,8 @@ CHECKS(checks) {
     SAME(smoothstep(1.0f, 3.0f, f), (float4)(0, 0.5f, 1, 1));
     SAME(as_uint4(sign(odd)), as_uint4((float4)(0, 1, -0.0f, 1)));
     // Within 2 ULP.
-    CHECK(fabs(degrees(M_PI_F * f.x) - 180) <= 0x1p-15f && fabs(radians(180.0 * f.x) - M_PI) < 1e-15);
+    CHECK(fabs(degrees(M_PI_F * f.x) - 180) <= 0x1p-15f);
+    CHECK(fabs(radians(180.0 * f.x) - M_PI) < 1e-15);
     CHECK(dot(f, f) == 30 && dot(f.x, f.y) == 2);
     SAME(cross(f, f.wzyx), (float4)(-5, 10, -5, 0));
     SAME(cross(f.xyz, f.wzy), (float3)(-5, 10, -5));

@@ -12,7 +12,8 @@ template <class T> constexpr bool is_long = is_same<T, long> || is_same<T, ulong
 
 // CUDA spells 64 bits `long long`, and has signed forms of only min and max.
 template <class T> using bits = either<sizeof(T) == 4, uint, unsigned long long>;
-template <class T> using number = either<is_same<T, long>, long long, either<is_word<T>, T, bits<T>>>;
+template <class T>
+using number = either<is_same<T, long>, long long, either<is_word<T>, T, bits<T>>>;
 
 #define KG_ATOMIC(name, function, Native)                                  \
     template <class T> T fetch_##name(T *p, T x) {                         \
@@ -29,7 +30,8 @@ template <class T> T fetch_cmpxchg(T *p, T expected, T x) {
 #else
 
 #define KG_ATOMIC(name) \
-    template <class T> T fetch_##name(T *p, T x) { return __atomic_fetch_##name(p, x, __ATOMIC_RELAXED); }
+    template <class T>  \
+    T fetch_##name(T *p, T x) { return __atomic_fetch_##name(p, x, __ATOMIC_RELAXED); }
 KG_ATOMIC(add) KG_ATOMIC(and) KG_ATOMIC(or) KG_ATOMIC(xor) KG_ATOMIC(min) KG_ATOMIC(max)
 
 template <class T> T fetch_xchg(T *p, T x) {

@@ -23,7 +23,8 @@ template <class T> T mix(T x, T y, T a) {
 }
 template <class T> T step(T edge, T x) { return T(x < edge ? 0.0f : 1.0f); }
 template <class T> T smoothstep(T low, T high, T x) {
-    const auto t = clamp<wide<T>>((wide<T>(x) - wide<T>(low)) / (wide<T>(high) - wide<T>(low)), 0, 1);
+    using W = wide<T>;
+    const W t = commons::clamp<W>((W(x) - W(low)) / (W(high) - W(low)), 0, 1);
     return T(t * t * (3 - 2 * t));
 }
 template <class T> T sign(T x) {

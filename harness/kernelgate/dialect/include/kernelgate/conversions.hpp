@@ -16,7 +16,8 @@ template <class To, class From> To clamped(From x) {
 }
 
 // The power of two just above an integer type's range.
-template <class Float, class Integer> Float beyond() { return (Float)(highest<Integer> / 2 + 1) * 2; }
+template <class Float, class Integer>
+Float beyond() { return (Float)(highest<Integer> / 2 + 1) * 2; }
 
 // Saturates even without _sat, where OpenCL leaves the result open.
 template <class To, rounding Mode, class From> To to_integer(From x) {

@@ -39,12 +39,15 @@ template <class A, class B, class G = geometric::gentype<A, B>> lane_type<G> dot
     return (lane_type<G>)sum;
 }
 
-template <class T, int N, when<is_floating<T> && (N == 3 || N == 4)> = 0>
-vec<T, N> cross(vec<T, N> a, vec<T, N> b) {
-    vec<T, N> result(0);
+template <class A, class B, class G = geometric::gentype<A, B>, when<(width_of<G> >= 3)> = 0>
+G cross(A left, B right) {
+    using T = lane_type<G>;
+    const G a = left, b = right;
+    G result(0);
     KG_EACH_LANE(i, 3) {
         const int j = (i + 1) % 3, k = (i + 2) % 3;
-        result[i] = (T)(math::widen(a[j]) * math::widen(b[k]) - math::widen(a[k]) * math::widen(b[j]));
+        using math::widen;
+        result[i] = (T)(widen(a[j]) * widen(b[k]) - widen(a[k]) * widen(b[j]));
     }
     return result;
 }

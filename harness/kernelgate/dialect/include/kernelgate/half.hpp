@@ -51,7 +51,8 @@ struct half {
 
 template <class A, class B>
 constexpr bool half_operands =
-    (is_same<A, half> && (is_same<B, half> || is_integer<B>)) || (is_integer<A> && is_same<B, half>);
+    (is_same<A, half> && (is_same<B, half> || is_integer<B>)) ||
+    (is_integer<A> && is_same<B, half>);
 
 #define KG_HALF_OPERATOR(op, result)                                                     \
     template <class A, class B, when<half_operands<A, B>> = 0>                           \

@@ -147,7 +147,8 @@ constexpr auto choose(Condition condition, Yes yes, No no) {
         return condition ? (T)yes() : (T)no();
     } else if constexpr (is_pointer<A> || is_pointer<B>) {
         // One may be the 0 that stands for a null pointer.
-        using P = decltype(condition ? either<is_pointer<A>, A, B>() : either<is_pointer<B>, B, A>());
+        using P = decltype(condition ? either<is_pointer<A>, A, B>()
+                                     : either<is_pointer<B>, B, A>());
         return condition ? (P)yes() : (P)no();
     } else {
         return condition ? yes() : no();

@@ -4,13 +4,14 @@
 // Built-ins are templates, so a program pays to compile only those that it calls.
 #pragma once
 
-// C allows these: `char c[] = {i}`, `{.b = 1, .a = 2}` and `{[3] = 1}`.
+// C allows these: `char c[] = {i}`, `{.b = 1, .a = 2}` and `{[3] = 1}`. OpenCL compilers do not
+// warn of unused variables (177 and 550), so -Werror must not refuse them here.
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
 #pragma clang diagnostic ignored "-Wc99-designator"
 #pragma clang diagnostic ignored "-Wreorder-init-list"
 #elif defined(__CUDACC_RTC__)
-#pragma nv_diag_suppress 68, 2361, 2362, 2363, 2364
+#pragma nv_diag_suppress 68, 177, 550, 2361, 2362, 2363, 2364
 #endif
 
 #include <kernelgate/atomics.hpp>

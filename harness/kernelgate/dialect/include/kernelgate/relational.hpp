@@ -66,7 +66,8 @@ G bitselect(A a, B b, C mask)
 template <class A, class B, class C> auto select(A a, B b, C condition) {
     static_assert(is_integer<lane_type<C>>, "select needs an integer condition");
     using G = common_type<A, B>;
-    static_assert(width_of<G> == 1 || width_of<C> > 1, "select on vectors needs a vector condition");
+    static_assert(width_of<G> == 1 || width_of<C> > 1,
+                  "select on vectors needs a vector condition");
     if constexpr (width_of<C> == 1) return condition ? (G)b : (G)a;
     else return choose(condition, [&] { return b; }, [&] { return a; });
 }

@@ -89,7 +89,9 @@ KG_STORAGE(16, 16, struct { T x, y, z, w; }; struct { T s0, s1, s2, s3, s4, s5, 
 // A swizzle maps lane i of its result to a lane of a vector of n. Size 0 means it does not apply.
 namespace swizzle {
 template <int... Lanes> struct pick {
-    static constexpr int size(int n) { return n > 1 && ((Lanes < n) && ...) ? sizeof...(Lanes) : 0; }
+    static constexpr int size(int n) {
+        return n > 1 && ((Lanes < n) && ...) ? sizeof...(Lanes) : 0;
+    }
     static constexpr int source(int, int i) { return (int)(packed() >> 4 * i & 15); }
     static constexpr ulong packed() {
         ulong all = 0;
@@ -157,6 +159,8 @@ struct vec : detail::storage<T, N> {
         KG_EACH_LANE(i, size) lane_of(result, i) = this->kg_lanes[Swizzle::source(N, i)];
         return result;
     }
+    template <class Swizzle>
+    auto kg_read() const volatile { return vec(*this).template kg_read<Swizzle>(); }
     template <class Swizzle>
     swizzle::target<vec, Swizzle> kg_write() & { return {*this}; }
 
