@@ -12,6 +12,7 @@ def test_no_fixture(device, nonesuch): pass
 def test_bad_kernel(device): device.build("kernel void k(void) { nonesuch; }")
 def test_bad_call(device): device.build(IOTA).iota(global_size=1)
 def test_own_skip(device): pytest.skip("not today")
+def test_returns(device): touch(device); return False
 def test_host(): assert 1 + 1 == 2
 
 def test_expects_a_build_error(device):
@@ -96,6 +97,7 @@ def ran(shared_project):
         ("wrong", "fail", "regression", "8 of 8"),
         ("unused", "error", "regression", "never used it"),
         ("raises", "error", "regression", "KeyError: 'mine'"),
+        ("returns", "error", "regression", "instead of `return`"),
         ("exits", "error", "regression", "SystemExit"),
         ("no_fixture", "error", "regression", "nonesuch"),
         ("bad_kernel", "build-error", "regression", "nonesuch"),

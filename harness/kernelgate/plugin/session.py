@@ -5,6 +5,7 @@ import io
 import os
 import signal
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
@@ -78,19 +79,22 @@ def _arguments(plan: Plan) -> list[str]:
         # A project's ini file could change which tests run, and no report would show it.
         f"--config-file={os.devnull}",
         "--rootdir=/",
-        _conftest_argument(plan),
+        *_extension_arguments(plan),
         "--import-mode=importlib",
         "--continue-on-collection-errors",
         "--dist=worksteal",
         f"--max-worker-restart={_MOST_RESTARTS}",
         *("--tb=short", "--color=no", "--no-header", "--no-summary", "-qq"),
         "--override-ini=verbosity_assertions=0",
+        "-Wignore::pytest.PytestWarning",
+        "-Werror::pytest.PytestReturnNotNoneWarning",  # `return a == b` checks nothing.
     ]
 
 
-def _conftest_argument(plan: Plan) -> str:
+def _extension_arguments(plan: Plan) -> list[str]:
+    """Only a user's suites can need conftests or other plugins."""
     folders = [suite.folder for suite in plan.matrix.suites if not suite.bundled]
     if not folders:
-        return "--noconftest"
+        return ["--noconftest", "--disable-plugin-autoload"]
     beside_config = [plan.matrix.path.parent] if plan.matrix.path else []
-    return f"--confcutdir={os.path.commonpath([os.getcwd(), *folders, *beside_config])}"  # noqa: PTH109
+    return [f"--confcutdir={os.path.commonpath([Path.cwd(), *folders, *beside_config])}"]
