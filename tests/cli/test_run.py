@@ -61,6 +61,11 @@ def test_bad_usage_exits_2_and_names_the_cause(project, flags, said):
     assert "Traceback" not in ran.output
 
 
+def test_python_without_assertions_is_refused(project):
+    ran = project.run(env={"PYTHONOPTIMIZE": "1"})
+    assert (ran.code, "removes assertions" in ran.output) == (2, True)
+
+
 def test_a_closed_pipe_changes_neither_the_reports_nor_the_exit_code(project):
     project.tests(PASSES)
     process = project.start("run", "-n", 0)

@@ -25,6 +25,7 @@ def test_ids_hold_no_target_and_are_the_same_from_every_folder(project):
     ]
     assert ids(project.run()) == expected
     assert ids(project.run("../../kernelgate.yaml", cwd="mine/sub")) == expected
+    assert ids(project.run("--suite", "mine/sub/test_it.py")) == expected[:1]
 
 
 @pytest.mark.parametrize(

@@ -27,11 +27,12 @@ def test_pytest_gives_the_same_results_as_the_front_end(project, flags):
 def test_skips_alone_do_not_exit_0(project):
     project.tests(MIXED)
     assert project.pytest("--kg-target", "llvm", "-k", "gated").code == 3
+    assert project.pytest("--kg-target", "llvm", "-k", "nonesuch").code == 3
 
 
 def test_device_works_with_no_option_and_writes_nothing(project):
     project.tests(MIXED)
-    ran = project.pytest("-k", "right or host", "-v")
+    ran = project.pytest("-k", "right or host or gated", "-v")
     assert ran.code == 0
     assert "test_right[llvm] PASSED" in ran.output
     assert not ran.out.exists()

@@ -13,6 +13,25 @@ def test_bad_kernel(device): device.build("kernel void k(void) { nonesuch; }")
 def test_bad_call(device): device.build(IOTA).iota(global_size=1)
 def test_own_skip(device): pytest.skip("not today")
 def test_returns(device): touch(device); return False
+@pytest.mark.xfail
+def test_xfail_unused(device): assert 0
+@pytest.mark.gates("fp16")
+def test_misspelt_marker(device): touch(device)
+@pytest.mark.gate("fp16")
+def test_gate_without_device(): assert True
+@pytest.fixture(scope="module")
+def wide(device): pass
+def test_wrong_scope(wide): pass
+def test_own_fail(device): touch(device); pytest.fail("by hand")
+
+def test_thread(device):
+    import threading
+    thread = threading.Thread(target=check_iota, args=(device, 1))
+    thread.start(); thread.join()
+
+class TestBuilt:
+    def __init__(self): pass
+
 def test_host(): assert 1 + 1 == 2
 
 def test_expects_a_build_error(device):
@@ -78,7 +97,7 @@ def ran(shared_project):
         "kernelgate.yaml",
         """
         targets: [llvm]
-        suites: [./mine]
+        suites: [./mine, ./empty]
         gates: {huge: {default: max_group_size > 1000000}}
         """,
     )
@@ -87,6 +106,8 @@ def ran(shared_project):
     shared_project.write("mine/test_absent.py", "import pytest\npytest.importorskip('nonesuch')")
     shared_project.write("mine/deep/conftest.py", "1 / 0")
     shared_project.write("mine/deep/test_behind.py", "def test_it(): pass")
+    shared_project.write("mine/build/test_quits.py", "raise SystemExit(0)")
+    shared_project.write("empty/check_it.py", "def test_it(): pass")
     return shared_project.run(workers=1)
 
 
@@ -98,6 +119,11 @@ def ran(shared_project):
         ("unused", "error", "regression", "never used it"),
         ("raises", "error", "regression", "KeyError: 'mine'"),
         ("returns", "error", "regression", "instead of `return`"),
+        ("xfail_unused", "error", "regression", "never used it"),
+        ("misspelt_marker", "error", "regression", "did you mean 'gate'"),
+        ("wrong_scope", "error", "regression", "ScopeMismatch"),
+        ("own_fail", "fail", "regression", "by hand"),
+        ("thread", "error", "regression", "8 of 8"),
         ("exits", "error", "regression", "SystemExit"),
         ("no_fixture", "error", "regression", "nonesuch"),
         ("bad_kernel", "build-error", "regression", "nonesuch"),
@@ -136,7 +162,11 @@ def test_what_takes_no_device_counts_for_no_target(ran):
         "mine/test_broken.py": "error",
         "mine/test_absent.py": "skip",
         "mine/deep": "error",
+        "mine/build/test_quits.py": "error",
+        "test_gate_without_device": "error",
+        "empty": "error",
     }
+    assert "cannot collect test class 'TestBuilt'" in ran.output
 
 
 def test_a_red_run_exits_1_and_writes_every_report(ran):

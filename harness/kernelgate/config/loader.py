@@ -13,7 +13,7 @@ from kernelgate.config.model import Descriptor, Matrix, Suite, Target
 from kernelgate.config.schema import VERSION, ConfigFile, TargetSection
 from kernelgate.config.selection import Selection, select_targets
 from kernelgate.config.spelling import find, name_key, nearest
-from kernelgate.config.suites import bundled_suites, distinct, find_suites
+from kernelgate.config.suites import bundled_suites, distinct, find_suites, named_within
 from kernelgate.config.targets import TargetReader
 from kernelgate.errors import ConfigError
 
@@ -67,7 +67,9 @@ def load_matrix(
         notes.append(f"--suite overrides the suites of {origin} ({', '.join(config.suites)}).")
     return Matrix(
         targets=tuple(final),
-        suites=_flag_suites(suites, cwd) if suites else _file_suites(config, document),
+        suites=_flag_suites(suites, cwd, config, document)
+        if suites
+        else _file_suites(config, document),
         gate_names=gates.names,
         path=None if path == _DEFAULT else path,
         notes=tuple(dict.fromkeys(notes)),
@@ -197,9 +199,15 @@ def _check_unique(targets: Sequence[Target]) -> None:
         seen.add(name_key(target.name))
 
 
-def _flag_suites(words: Sequence[str], cwd: Path) -> tuple[Suite, ...]:
+def _flag_suites(
+    words: Sequence[str], cwd: Path, config: ConfigFile, document: Document
+) -> tuple[Suite, ...]:
+    configured: tuple[Suite, ...] = ()
+    with suppress(ConfigError):  # The flag overrides them, so they need not exist.
+        configured = _file_suites(config, document)
     try:
-        return distinct(suite for word in words for suite in find_suites(word, cwd))
+        found = (suite for word in words for suite in find_suites(word, cwd))
+        return distinct(named_within(configured, suite) for suite in found)
     except ValueError as error:
         raise ConfigError(f"--suite: {error}") from None
 

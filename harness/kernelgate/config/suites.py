@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from kernelgate.config import bundled
@@ -49,6 +50,14 @@ def distinct(suites: Iterable[Suite]) -> tuple[Suite, ...]:
                 " rename one, or give a folder that holds both"
             )
     return kept
+
+
+def named_within(configured: Iterable[Suite], part: Suite) -> Suite:
+    """A part of one of the config's suites keeps the ids that it has in the whole."""
+    for whole in configured:
+        if part.folder.is_relative_to(whole.path):
+            return replace(part, name=(whole.name / part.folder.relative_to(whole.path)).as_posix())
+    return part
 
 
 def suite_at(path: Path) -> Suite:

@@ -1,5 +1,6 @@
 """The bit patterns in unwritten outputs and in the guard zones around buffers."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -35,10 +36,16 @@ def holds_poison(values: npt.NDArray[Any]) -> npt.NDArray[np.bool_]:
 def guard_pattern(dtype: np.dtype[Any], serial: int) -> bytes:
     """The bytes repeated around the `serial`-th buffer of a case.
 
-    Buffers differ, or `y[n] = x[n]` would copy one guard onto its twin. Floats get signalling
-    NaNs, which any arithmetic changes, so `y[n] += 1` shows too and a stray read spreads NaN.
+    Buffers and neighbours differ, or `y[n] = x[n]` and `y[n] = y[n + 1]` would change nothing.
+    Floats get signalling NaNs, which any arithmetic changes, so `y[n] += 1` shows too and a stray
+    read spreads NaN.
     """
-    mark = 0xB1 + serial % 64
-    if size := _float_size(dtype):
-        return (_INFINITIES[size] | mark).to_bytes(size, "little")
-    return bytes([mark])
+    return _guard_pattern(_float_size(dtype), serial % 64)
+
+
+@cache
+def _guard_pattern(float_size: int, serial: int) -> bytes:
+    marks = [0xB1 + (serial + 23 * place) % 64 for place in range(64)]
+    if float_size:
+        return b"".join((_INFINITIES[float_size] | m).to_bytes(float_size, "little") for m in marks)
+    return bytes(marks)

@@ -1,11 +1,13 @@
 """Setting up a pytest process as a controller, a worker, or both."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from kernelgate.backends import descriptors
+from kernelgate.config.suites import named_within, suite_at
 from kernelgate.errors import ConfigError
 from kernelgate.plugin.collector import Collector, Scope
 from kernelgate.plugin.link import ControllerLink, WorkerLink
@@ -31,6 +33,7 @@ def activate(config: pytest.Config) -> None:
     if recorder is None:
         from kernelgate.plugin.reporting import Reporting
 
+        config.option.continue_on_collection_errors = True
         recorder = Recorder(_plan_from_options(config))
         config.pluginmanager.register(recorder)
         if not config.option.collectonly:
@@ -75,6 +78,9 @@ def _plan_from_options(config: pytest.Config) -> Plan:
     except ConfigError as error:
         raise pytest.UsageError(f"kernelgate: {error}") from None
     paths = tuple(arg.partition("::")[0] for arg in config.args) if named_paths else ()
+    if paths:
+        named = [suite_at((config.invocation_params.dir / path).resolve()) for path in paths]
+        matrix = replace(matrix, suites=tuple(named_within(matrix.suites, each) for each in named))
     return Plan(
         matrix,
         config=option.kg_config or "",

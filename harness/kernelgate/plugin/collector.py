@@ -10,7 +10,6 @@ import pytest
 
 from kernelgate.config.bundled import SUITES
 from kernelgate.config.model import Suite
-from kernelgate.config.suites import suite_at
 from kernelgate.plugin import fixtures
 from kernelgate.plugin.choosing import Chooser
 from kernelgate.plugin.message import Message
@@ -38,11 +37,9 @@ class Collector:
         self.on_collected: Callable[[Mapping[str, CaseKey]], None] = lambda cases: None
         self._chooser = Chooser(plan, use_keyword=scope is Scope.FRONT_END)
         self._suites = [_local(suite) for suite in plan.matrix.suites]
+        self._accounted_for: set[Path] = set()
         if scope is Scope.FRONT_END or not plan.selection.suites:
             config.args = [str(suite.path) for suite in self._suites]
-        else:
-            named = (config.invocation_params.dir / path for path in plan.selection.suites)
-            self._suites += [suite_at(path.resolve()) for path in named]
         if scope is Scope.FRONT_END:
             for suite in self._suites:
                 if not suite.bundled:
@@ -88,6 +85,7 @@ class Collector:
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
         if not report.passed:
+            self._accounted_for.add(collector.path)
             Message(describe_collection(self.key_of(collector), report)).attach_to(report)
         return report
 
@@ -95,6 +93,8 @@ class Collector:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
+        if self.scope is Scope.FRONT_END:
+            self._report_empty_suites(config, items)
         seen: dict[CaseKey, pytest.Item] = {}
         dropped = []
         for item in filter(self.is_case, items):
@@ -109,6 +109,15 @@ class Collector:
             config.hook.pytest_deselected(items=dropped)
             unwanted = set(map(id, dropped))
             items[:] = [item for item in items if id(item) not in unwanted]
+
+    def _report_empty_suites(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        paths = self._accounted_for | {item.path for item in items}
+        for suite in self._suites:
+            if not any(p.is_relative_to(suite.path) or p in suite.path.parents for p in paths):
+                why = f"the suite {suite.name} has no test_* function in a test_*.py file"
+                report = pytest.CollectReport(suite.name, "failed", why, [])
+                Message(describe_collection(CaseKey(suite.name, None), report)).attach_to(report)
+                config.hook.pytest_collectreport(report=report)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from kernelgate.errors import ArgumentError
+
 if TYPE_CHECKING:
     import numpy as np
 
@@ -27,7 +29,10 @@ def _runner(request: pytest.FixtureRequest) -> Runner:
 def kg_target(request: pytest.FixtureRequest) -> str:
     """The name of the case's target. A test that needs it runs once for each."""
     if not hasattr(request, "param"):
-        pytest.fail("`device` must be an argument of the test or of a fixture", pytrace=False)
+        raise ArgumentError(
+            "`device` must be an argument of a pytest function or of its fixtures;"
+            " getfixturevalue and unittest classes cannot be run for each target"
+        )
     return str(request.param)
 
 

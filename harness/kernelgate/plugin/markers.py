@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import pytest
 
 from kernelgate.backends import descriptors
-from kernelgate.config.spelling import find, gate_key, suggest
+from kernelgate.config.spelling import find, gate_key, nearest, suggest
 from kernelgate.results.model import Level, Status, TargetRecord, TargetState
+
+_OURS = ("gate", "level", "only_on", "not_on")
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,29 @@ def level_of(item: pytest.Item) -> Level:
         return Level.QUICK
 
 
-def bar_case(item: pytest.Item, target: TargetRecord, gate_names: frozenset[str]) -> Barred | None:
+def bar_case(
+    item: pytest.Item, target: TargetRecord | None, gate_names: frozenset[str]
+) -> Barred | None:
+    if target is None:
+        gated = item.get_closest_marker("gate")
+        if gated and gated in item.own_markers:
+            return Barred(Status.ERROR, "the test has a gate, but takes no `device` to judge it on")
+        return None
     if target.state is TargetState.UNAVAILABLE:
         return Barred(Status.NOT_RUN, f"{target.name} is unavailable")
     try:
+        _check_spelling(item)
         _level(item)
         wanted = [_gate(name, gate_names) for name in _words(item, "gate")]
         return _wrong_backend(item, target) or _closed_gate(wanted, target)
     except _MarkerError as error:
         return Barred(Status.ERROR, str(error))
+
+
+def _check_spelling(item: pytest.Item) -> None:
+    for name in {mark.name for mark in item.iter_markers()}.difference(_OURS):
+        if meant := nearest(name, _OURS, 0.85):
+            raise _MarkerError(f"unknown marker {name!r}; did you mean {meant!r}?")
 
 
 def _words(item: pytest.Item, marker: str) -> list[str]:

@@ -27,7 +27,10 @@ class UserModule(pytest.Module):
 
     def _getobj(self) -> ModuleType:
         allow_imports_from(self.path.parent)
-        module: ModuleType = super()._getobj()  # type: ignore[no-untyped-call]
+        try:
+            module: ModuleType = super()._getobj()  # type: ignore[no-untyped-call]
+        except SystemExit as error:
+            raise self.CollectError(f"importing it called sys.exit({error.code!r})") from None
         if not (module.__file__ and self.path.samefile(module.__file__)):
             raise self.CollectError(
                 f"{self.path} and {module.__file__} are both the module {module.__name__};"

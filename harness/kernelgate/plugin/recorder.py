@@ -1,6 +1,7 @@
 """The controller's side: reports come in, and `Results` go out."""
 
 import time
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -40,6 +41,7 @@ class Recorder:
         self._started = datetime.now(UTC)
         self._clock = time.monotonic()
         self._suites_hash = hash_suites(plan.matrix.suites)
+        self._notes = dict.fromkeys(plan.matrix.notes)
         self._keys: dict[str, CaseKey] = {}
         self._cases: dict[CaseKey, Case] = {}
         self._targets: dict[str, TargetRecord] = {}
@@ -75,6 +77,10 @@ class Recorder:
         elif report.failed:
             self.record_error(CaseKey("collection", None), report.longreprtext)
 
+    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
+        if warning_message.category is pytest.PytestCollectionWarning:
+            self._notes[f"pytest: {warning_message.message}"] = None
+
     def pytest_internalerror(self, excrepr: object) -> None:
         self.record_error(CaseKey("pytest", None), f"pytest broke down:\n{excrepr}")
 
@@ -106,7 +112,7 @@ class Recorder:
             seed=plan.seed,
             suites_hash=self._suites_hash,
             interrupted=self.interrupted,
-            notes=plan.matrix.notes,
+            notes=tuple(self._notes),
         )
         targets = tuple(self._targets[target.name] for target in plan.matrix.targets)
         return Results(targets, tuple(map(self._settle, self._cases.values())), run, self._sources)

@@ -1,15 +1,17 @@
 """Reports and the exit code under plain pytest."""
 
 import io
+import signal
 from pathlib import Path
 
 import pytest
 from rich.console import Console
 
+from kernelgate.errors import ConfigError
 from kernelgate.plugin.recorder import Recorder
 from kernelgate.report.files import write_reports
 from kernelgate.report.terminal import print_summary
-from kernelgate.results.folder import DEFAULT_OUT
+from kernelgate.results.folder import DEFAULT_OUT, prepare_folder
 from kernelgate.results.model import Results
 from kernelgate.results.outcome import outcome_of
 
@@ -19,6 +21,11 @@ class Reporting:
         self._recorder = recorder
         self._out = config.invocation_params.dir / Path(config.option.kg_out or DEFAULT_OUT)
         self._results: Results | None = None
+        try:
+            prepare_folder(self._out)
+        except ConfigError as error:
+            raise pytest.UsageError(f"kernelgate: {error}") from None
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -26,7 +33,7 @@ class Reporting:
             return
         self._results = self._recorder.results()
         write_reports(self._results, self._out)
-        if session.exitstatus == pytest.ExitCode.OK:
+        if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             session.exitstatus = int(outcome_of(self._results).exit_code)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

@@ -70,7 +70,7 @@ class Runner:
         item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
         return True
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, trylast=True)  # Other wrappers' teardown needs their set-up.
     def pytest_runtest_setup(self) -> Generator[None]:
         if self._attempt.barred:
             pytest.skip(self._attempt.barred.message)
@@ -119,8 +119,8 @@ class Runner:
         if self._abandoned:
             raise KeyboardInterrupt
         attempt = self._attempt = Attempt()
-        if key.target:
-            attempt.barred = bar_case(item, self._records[key.target], self.plan.matrix.gate_names)
+        record = self._records.get(key.target or "")
+        attempt.barred = bar_case(item, record, self.plan.matrix.gate_names)
         try:
             attempt.reports = runtestprotocol(item, log=False, nextitem=nextitem)
         finally:

@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -24,6 +25,8 @@ _MOST_RESTARTS = 100
 def run_session(recorder: Recorder, workers: int) -> None:
     """Run the recorder's plan in `workers` processes; with 0, in this one."""
     compile_keyword(recorder.plan.selection.keyword)
+    if sys.flags.optimize:
+        raise ConfigError("Python's -O, or PYTHONOPTIMIZE, removes assertions; run without it")
     if not recorder.plan.matrix.suites:
         return
     os.environ.pop("PYTEST_ADDOPTS", None)
@@ -88,6 +91,9 @@ def _arguments(plan: Plan) -> list[str]:
         "--override-ini=verbosity_assertions=0",
         "-Wignore::pytest.PytestWarning",
         "-Werror::pytest.PytestReturnNotNoneWarning",  # `return a == b` checks nothing.
+        "-Werror::pytest.PytestUnhandledThreadExceptionWarning",
+        "-Wdefault::pytest.PytestCollectionWarning",
+        "--override-ini=norecursedirs=.* node_modules",  # `build` may well hold tests.
     ]
 
 

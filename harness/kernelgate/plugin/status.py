@@ -67,10 +67,12 @@ def _without_fault(case: Case, attempt: Attempt) -> Case:
     for error, report in failures:
         if isinstance(error, pytest.xfail.Exception) and unused:
             return _judged(replace(case, message=f"xfail: {report.wasxfail}"), Status.SKIP)
+        if unused:
+            break
         failure = _failure(case, error, attempt, Expectation.FAILURE)
         return replace(failure, known=report.wasxfail or "xfail")
     for report in attempt.reports:
-        if report.skipped:
+        if report.skipped and not hasattr(report, "wasxfail"):
             return _judged(replace(case, message=_skip_reason(report)), Status.SKIP)
     if unused:
         message = "the test took `device` and never used it, so it says nothing of this target"
@@ -106,11 +108,13 @@ def _failure(case: Case, error: BaseException, attempt: Attempt, expected: Expec
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     status = next((status for kind, status in _STATUSES if isinstance(error, kind)), Status.ERROR)
+    if isinstance(error, pytest.fail.Exception) and _is_pytests_own(error):
+        status = Status.ERROR
     printed = dict(section for report in attempt.reports for section in report.sections)
     log = [_stack(error), *(f"{title}:\n{text.rstrip()}" for title, text in printed.items())]
     case = replace(
         case,
-        message=_shortened(_explain(error, attempt)),
+        message=_shortened(_explain(error)),
         log=_shortened("\n\n".join(filter(None, log))),
         sources=tuple(attempt.evidence.sources),
         worst_error=getattr(error, "worst_error", None),
@@ -118,7 +122,15 @@ def _failure(case: Case, error: BaseException, attempt: Attempt, expected: Expec
     return _judged(case, status, expected)
 
 
-def _explain(error: BaseException, attempt: Attempt) -> str:
+def _is_pytests_own(error: BaseException) -> bool:
+    """pytest also calls `fail` for a test that it cannot run, such as one with a wrong scope."""
+    files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+    return all(any(part in file for part in (*_MACHINERY, "/plugin/")) for file in files)
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, pytest.PytestUnhandledThreadExceptionWarning) and error.__cause__:
+        return f"in a thread: {_explain(error.__cause__)}"
     if isinstance(error, pytest.FixtureLookupError):
         return error.msg or f"there is no fixture {error.argname!r}"
     if isinstance(error, KernelgateError | AssertionError | pytest.fail.Exception) and str(error):
