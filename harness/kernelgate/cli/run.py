@@ -1,5 +1,6 @@
 """`kernelgate run`."""
 
+import gc
 from argparse import Namespace
 
 from kernelgate.cli.console import open_console
@@ -18,6 +19,7 @@ from kernelgate.results.outcome import outcome_of
 
 def main(arguments: Namespace) -> int:
     plan = _plan(arguments)
+    gc.freeze()  # Spares every later collection, the one at exit too, the imported modules.
     out = arguments.out or DEFAULT_OUT
     workers = usable_cores() if arguments.workers is None else arguments.workers
     prepare_folder(out)

@@ -37,6 +37,9 @@ from kernelgate.errors import (
 
 T = TypeVar("T")
 
+#: An array this small is sent with its request, and the test goes on while the device makes it.
+_INLINE_BYTES = 8 << 10
+
 _handles = itertools.count()
 
 
@@ -163,11 +166,22 @@ class Device:
         process = self._process()
         handle, nbytes = next(_handles), math.prod(shape) * dtype.itemsize
         guard = guard_pattern(dtype, next(self._serials))
-        first = contents if isinstance(contents, bytes) else self._stage(contents, 0)
         self._live[handle] = process
-        stage = f"allocating {nbytes:,} bytes"
-        self._ask(stage, "allocate", handle, nbytes, dtype.itemsize, guard, first)
-        if isinstance(contents, memoryview):
+        request = (
+            f"allocating {nbytes:,} bytes",
+            "allocate",
+            handle,
+            nbytes,
+            dtype.itemsize,
+            guard,
+        )
+        if nbytes <= _INLINE_BYTES:
+            with self._using():
+                process.tell(*request, bytes(contents) or b"\0")
+        elif isinstance(contents, bytes):
+            self._ask(*request, contents)
+        else:
+            self._ask(*request, self._stage(contents, 0))
             self._write(handle, contents, WINDOW_BYTES)
         return Array(_Allocation(self, handle), shape, dtype)
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from kernelgate.backends.protocol import Discovery
@@ -29,8 +30,15 @@ class DeviceHost:
         self._case_count = 0
         self._wary = self._killed = False
         self._process: DeviceProcess | None = None
+        self._early: DeviceProcess | None = None
         self._discovery: Discovery | None = None
         self._programs: dict[str, Built | BuildError] = {}
+
+    def start_early(self) -> None:
+        """Let the first process load its driver while the caller does something else."""
+        if not self.target.unavailable:
+            with suppress(ToolchainError):  # `discovery` tries again, and reports it.
+                self._early = self._spawn()
 
     @property
     def discovery(self) -> Discovery:
@@ -110,15 +118,17 @@ class DeviceHost:
         return found
 
     def _connect(self) -> Discovery:
-        self._process = DeviceProcess(self.target)
-        timeout = max(self.target.timeout, _START_SECONDS)
+        process, self._early = self._early or self._spawn(), None
         try:
-            found: Discovery = self._process.ask(
-                "looking for a device", "connect", self.target, self._wary, timeout=timeout
-            )
+            found: Discovery = process.wait(max(self.target.timeout, _START_SECONDS))
         except (DeviceCrash, DeviceTimeout):
             if self._wary or self._killed:
                 raise
             self._wary = True
             return self._connect()
         return found
+
+    def _spawn(self) -> DeviceProcess:
+        self._process = DeviceProcess(self.target)
+        self._process.tell("looking for a device", "connect", self.target, self._wary)
+        return self._process

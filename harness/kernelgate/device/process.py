@@ -11,6 +11,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import deque
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -21,6 +22,8 @@ from kernelgate.errors import DeviceCrash, DeviceLost, DeviceTimeout, ToolchainE
 WINDOW_BYTES = 8 << 20
 #: How much of what one request printed is kept, at each end.
 OUTPUT_BYTES = 32 << 10
+#: So few small requests always fit the socket, and sending cannot block on a stuck process.
+_MOST_UNANSWERED = 8
 
 
 class DeviceProcess:
@@ -28,6 +31,7 @@ class DeviceProcess:
         self.timeout = target.timeout
         #: What the last request printed.
         self.output = ""
+        self._unanswered: deque[str] = deque()
         ours, theirs = socket.socketpair()
         self._connection = Connection(ours.detach())
         self._printed, printer = os.pipe()
@@ -52,11 +56,45 @@ class DeviceProcess:
         self._poll.register(self._connection, select.POLLIN)
         self._poll.register(self._printed, select.POLLIN)
 
-    def ask(self, stage: str, method: str, *args: Any, timeout: float | None = None) -> Any:
-        """Call a method of `server.Server`. `stage` ends the sentence "It crashed while ..."."""
-        printed = _Output()
+    def tell(self, stage: str, method: str, *args: Any) -> None:
+        """Start a method of `server.Server`. `stage` ends the sentence "It crashed while ...".
+
+        What goes wrong with it is raised by the next `wait` or `ask`.
+        """
+        if len(self._unanswered) >= _MOST_UNANSWERED:
+            self.wait()
+        self._unanswered.append(stage)
         try:
-            succeeded, answer = self._exchange((method, args), printed, timeout or self.timeout)
+            self._connection.send_bytes(pickle.dumps((method, args)))
+        except ConnectionError:
+            pass  # `wait` finds out why.
+        except BaseException:
+            self.stop()
+            raise
+
+    def ask(self, stage: str, method: str, *args: Any) -> Any:
+        if self._unanswered and method in ("build", "call"):  # These may be of any size.
+            self.wait()
+        self.tell(stage, method, *args)
+        return self.wait()
+
+    def wait(self, timeout: float | None = None) -> Any:
+        """The answer to the last request, or the first error among those not yet answered."""
+        printed = _Output()
+        replies = []
+        try:
+            while self._unanswered and self.alive:
+                replies.append(self._reply(self._unanswered.popleft(), printed, timeout))
+        finally:
+            self.output = str(printed)
+        for succeeded, answer in replies:
+            if not succeeded:
+                raise answer
+        return replies[-1][1]
+
+    def _reply(self, stage: str, printed: "_Output", timeout: float | None) -> tuple[bool, Any]:
+        try:
+            succeeded, answer = self._receive(printed, timeout or self.timeout)
         except TimeoutError:
             self.stop()
             limit = f"{timeout or self.timeout:g} s"
@@ -67,13 +105,9 @@ class DeviceProcess:
         except BaseException:
             self.stop()  # Its answer is still to come, and would be taken for the next one.
             raise
-        finally:
-            self.output = str(printed)
-        if succeeded:
-            return answer
         if isinstance(answer, DeviceLost):
             self.stop()
-        raise answer
+        return succeeded, answer
 
     def kill(self) -> None:
         """End it, with any compiler that it started. Safe to call from another thread."""
@@ -95,12 +129,12 @@ class DeviceProcess:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._child.wait(10)
 
-    def _exchange(self, request: object, printed: "_Output", timeout: float) -> tuple[bool, Any]:
-        self._connection.send_bytes(pickle.dumps(request))
+    def _receive(self, printed: "_Output", timeout: float) -> tuple[bool, Any]:
         deadline = time.monotonic() + timeout
         while (left := deadline - time.monotonic()) > 0:
             ready = dict(self._poll.poll(min(left, 3600) * 1000))
-            if ready:  # What was printed just before the answer may not have shown yet.
+            # The answer is looked at first, so what was printed before it is seen with it.
+            if self._printed in ready:
                 self._read_output(printed)
             if self._connection.fileno() in ready:
                 reply: tuple[bool, Any] = pickle.loads(self._connection.recv_bytes())

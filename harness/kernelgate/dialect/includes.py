@@ -14,6 +14,8 @@ _INCLUDE = re.compile(r'#\s*(?:/\*.*?\*/\s*)*include\b\s*(?:"([^"\n]+)"|<([^>\n]
 
 def included_files(source: Source) -> dict[Path, bytes] | None:
     """Each file that the source may include, with its contents. None if a macro names one."""
+    if "include" not in source.text and not source.options:
+        return {}
     folders = [*source.include_dirs, *map(Path, _option_values(source.options, "-I")), Path()]
     forced = "".join(f'#include "{name}"\n' for name in _option_values(source.options, "-include"))
     files: dict[Path, bytes] = {}

@@ -1,22 +1,26 @@
 """Setting up a pytest process as a controller, a worker, or both."""
 
+from __future__ import annotations
+
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
 
 from kernelgate.backends import descriptors
 from kernelgate.config.suites import named_within, suite_at
 from kernelgate.errors import ConfigError
-from kernelgate.plugin.collector import Collector, Scope
 from kernelgate.plugin.link import ControllerLink, WorkerLink
-from kernelgate.plugin.plan import Plan
+from kernelgate.plugin.plan import Plan, Scope
 from kernelgate.plugin.recorder import Recorder
-from kernelgate.plugin.runner import Runner
 from kernelgate.results.model import Level, Selection
 
-_RUNNER = pytest.StashKey[Runner]()
+if TYPE_CHECKING:
+    from kernelgate.plugin.runner import Runner
+
+_RUNNER: pytest.StashKey[Runner] = pytest.StashKey()
 
 
 def activate(config: pytest.Config) -> None:
@@ -38,8 +42,13 @@ def activate(config: pytest.Config) -> None:
         config.pluginmanager.register(recorder)
         if not config.option.collectonly:
             config.pluginmanager.register(Reporting(config, recorder))
-    if config.pluginmanager.has_plugin("xdist"):
+    if (
+        config.getoption("tx", None)
+        and config.option.dist != "no"
+        and not config.option.collectonly
+    ):
         config.pluginmanager.register(ControllerLink(recorder))
+        return
     _start_runner(config, recorder.plan, _scope(config)).collector.on_collected = recorder.expect
 
 
@@ -55,6 +64,10 @@ def _scope(config: pytest.Config) -> Scope:
 
 
 def _start_runner(config: pytest.Config, plan: Plan, scope: Scope) -> Runner:
+    # These bring numpy, which a controller does without.
+    from kernelgate.plugin.collector import Collector
+    from kernelgate.plugin.runner import Runner
+
     runner = config.stash[_RUNNER] = Runner(plan, Collector(config, plan, scope))
     config.pluginmanager.register(runner.collector)
     config.pluginmanager.register(runner)

@@ -1,8 +1,8 @@
 """Which cases there are, and their ids. It depends on the plan alone, never on hardware."""
 
+import gc
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import replace
-from enum import Enum, auto
 from functools import cache
 from pathlib import Path
 
@@ -14,20 +14,11 @@ from kernelgate.plugin import fixtures
 from kernelgate.plugin.choosing import Chooser
 from kernelgate.plugin.message import Message
 from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
-from kernelgate.plugin.plan import Plan
+from kernelgate.plugin.plan import Plan, Scope
 from kernelgate.plugin.status import describe_collection
 from kernelgate.results.model import CaseKey
 
 _KEY = pytest.StashKey[CaseKey]()
-
-
-class Scope(Enum):
-    #: `kernelgate run`: the plan's suites, and nobody reads pytest's own output.
-    FRONT_END = auto()
-    #: pytest with one of our options.
-    ALL_TESTS = auto()
-    #: pytest with none of them: tests that take no `device` are left alone.
-    DEVICE_TESTS = auto()
 
 
 class Collector:
@@ -122,6 +113,8 @@ class Collector:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.on_collected({item.nodeid: self.key_of(item) for item in session.items})
+        if self.scope is Scope.FRONT_END:
+            gc.freeze()  # All that exists now lives to the end; scanning it again only costs time.
 
 
 def _local(suite: Suite) -> Suite:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 
 from kernelgate.config.model import Matrix, Suite
@@ -9,6 +10,15 @@ from kernelgate.results.model import Level, Selection
 
 #: A suite's folder may hold builds and reports too, which differ between machines.
 _SOURCE_SUFFIXES = {".py", ".cl", ".cu", ".cuh", ".h", ".hpp", ".hip", ".inc", ".csv"}
+
+
+class Scope(Enum):
+    #: `kernelgate run`: the plan's suites, and nobody reads pytest's own output.
+    FRONT_END = auto()
+    #: pytest with one of our options.
+    ALL_TESTS = auto()
+    #: pytest with none of them: tests that take no `device` are left alone.
+    DEVICE_TESTS = auto()
 
 
 @dataclass(frozen=True)

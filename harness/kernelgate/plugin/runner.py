@@ -8,10 +8,10 @@ from _pytest.runner import runtestprotocol
 
 from kernelgate.device.api import Device
 from kernelgate.device.host import DeviceHost
-from kernelgate.plugin.collector import Collector, Scope
+from kernelgate.plugin.collector import Collector
 from kernelgate.plugin.markers import bar_case
 from kernelgate.plugin.message import Message
-from kernelgate.plugin.plan import Plan
+from kernelgate.plugin.plan import Plan, Scope
 from kernelgate.plugin.showing import show_verdict
 from kernelgate.plugin.status import Attempt, describe_attempt
 from kernelgate.results.model import Case, CaseKey, KernelSource, Status, TargetRecord
@@ -35,6 +35,12 @@ class Runner:
         self._abandoned = True
         for host in self._hosts.values():
             host.kill()
+
+    def pytest_sessionstart(self) -> None:
+        narrowed = self.plan.selection.keyword or self.plan.selection.cases
+        if self.collector.scope is Scope.FRONT_END and not narrowed:
+            for host in self._hosts.values():
+                host.start_early()
 
     def pytest_sessionfinish(self) -> None:
         for host in self._hosts.values():

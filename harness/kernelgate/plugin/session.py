@@ -78,7 +78,7 @@ def _arguments(plan: Plan) -> list[str]:
     # No argument is a bare path: xdist would want to copy it to remote workers.
     return [
         FRONT_END,
-        *("-pkernelgate", "-pxdist", "-pno:cacheprovider"),
+        *("-pkernelgate", "-pxdist", "-pno:cacheprovider", "-pno:unraisableexception"),
         # A project's ini file could change which tests run, and no report would show it.
         f"--config-file={os.devnull}",
         "--rootdir=/",
