@@ -30,7 +30,7 @@ def make_parser() -> argparse.ArgumentParser:
         # An abbreviated flag in a script would break when a like one is added.
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    for define in (_run, _devices):
+    for define in (_run, _devices, _report, _diff, _accept, _repro):
         define(add_command)
     return parser
 
@@ -47,6 +47,15 @@ def _run(add_command: _AddCommand) -> None:
     add("--level", choices=levels, type=str.lower, default="quick", help="default: quick")
     add("--seed", metavar="N", type=int, default=0, help="of the tests' inputs (default: 0)")
     add("--out", metavar="DIR", type=Path, help="for the reports (default: reports/latest)")
+    add("--known", **_repeated("FILE"), help="known failures, beside those of the config")
+    add("--no-known", action="store_true", help="ignore the bundled known driver defects")
+    add("--retries", **_count(0), help="rerun a red case up to N times, in a fresh process")
+    add("--fail-on-flaky", action="store_true", help="a case that needed a retry is red")
+    add("--repeat", **_count(1), help="run each case N times, to hunt races")
+    add("--give-up-after", **_count(0, 20), help="deaths in a row of a target (default: 20)")
+    add("--shard", metavar="I/N", type=_shard, help="run the I-th of N parts, from 1")
+    add("--resume", action="store_true", help="run only what the last run into --out left")
+    add("--tx", **_repeated("SPEC"), help="an xdist worker, such as ssh=host; instead of -n")
 
 
 def _devices(add_command: _AddCommand) -> None:
@@ -58,6 +67,35 @@ def _devices(add_command: _AddCommand) -> None:
     command.add_argument(
         "--check", action="store_true", help="exit 3 if a run would, for a target's fault"
     )
+
+
+def _report(add_command: _AddCommand) -> None:
+    add = add_command("report", "merge runs or shards, and write their reports").add_argument
+    add("runs", metavar="DIR", type=Path, nargs="+", help="a run's folder, or its results.json")
+    add("--out", metavar="DIR", type=Path, required=True, help="for the merged reports")
+    add("--config", metavar="CONFIG", help="each target that it requires must be there")
+
+
+def _diff(add_command: _AddCommand) -> None:
+    add = add_command(
+        "diff", "compare two runs, or two targets; exit 1 on a regression"
+    ).add_argument
+    add("old", metavar="OLD_DIR", type=Path)
+    add("new", metavar="NEW_DIR", type=Path, nargs="?")
+
+
+def _accept(add_command: _AddCommand) -> None:
+    add = add_command("accept", "write a run's failures as known failures").add_argument
+    add("run", metavar="DIR", type=Path, help="a run's folder")
+    add("--out", metavar="FILE", type=Path, required=True, help="the file to write or update")
+
+
+def _repro(add_command: _AddCommand) -> None:
+    add = add_command("repro", "write a folder that shows one case without Kernelgate").add_argument
+    add("run", metavar="DIR", type=Path, help="a run's folder")
+    add("case", metavar="CASE", help="the case's id")
+    add("--target", metavar="NAME", help="needed if the case failed on several")
+    add("--out", metavar="DIR", type=Path, required=True, help="the folder to write")
 
 
 def _matrix_arguments(command: argparse.ArgumentParser) -> None:
@@ -80,3 +118,19 @@ def _workers(text: str) -> int | None:
     if not text.isdecimal() or int(text) > 1024:
         raise argparse.ArgumentTypeError(f"{text!r} is not auto or a number from 0 to 1024")
     return int(text)
+
+
+def _count(least: int, default: int | None = None) -> dict[str, Any]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} up")
+        return int(text)
+
+    return {"metavar": "N", "type": parse, "default": least if default is None else default}
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 2/3")
+    return int(index), int(count)

@@ -12,7 +12,7 @@ from kernelgate.plugin.session import run_session, stopping_on_signals
 from kernelgate.report.files import write_reports
 from kernelgate.report.progress import Progress
 from kernelgate.report.terminal import print_summary
-from kernelgate.results.folder import DEFAULT_OUT, prepare_folder
+from kernelgate.results.folder import DEFAULT_OUT, claim_folder
 from kernelgate.results.model import Level, Selection
 from kernelgate.results.outcome import outcome_of
 
@@ -22,8 +22,7 @@ def main(arguments: Namespace) -> int:
     gc.freeze()  # Spares every later collection, the one at exit too, the imported modules.
     out = arguments.out or DEFAULT_OUT
     workers = usable_cores() if arguments.workers is None else arguments.workers
-    prepare_folder(out)
-    with stopping_on_signals(), open_console() as console:
+    with claim_folder(out), stopping_on_signals(), open_console() as console:
         with Progress(console) as progress:
             recorder = Recorder(plan, progress)
             run_session(recorder, workers)

@@ -1,5 +1,6 @@
 """A config file, the flags and the environment become a `Matrix`. No hardware is consulted."""
 
+import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -73,6 +74,9 @@ def load_matrix(
         gate_names=gates.names,
         path=None if path == _DEFAULT else path,
         notes=tuple(dict.fromkeys(notes)),
+        digest=hashlib.sha256(ascii(config.model_dump(exclude_defaults=True)).encode()).hexdigest()[
+            :16
+        ],
     )
 
 

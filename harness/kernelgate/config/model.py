@@ -32,6 +32,8 @@ class Target:
     timeout: float = 60.0
     #: Set when config alone shows that the target cannot run: a kind that Kernelgate lacks.
     unavailable: str = ""
+    #: How many workers of one machine may use its device. None is all of them.
+    workers: int | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Matrix:
     path: Path | None = None
     #: What overrode what, a sentence each.
     notes: tuple[str, ...] = ()
+    #: A hash of what the file says, whatever its comments, encoding and place.
+    digest: str = ""
 
 
 #: Gives the targets that one target becomes under an environment, and a note on each override.

@@ -93,6 +93,9 @@ class TargetSection(Section):
     )
     wrapper: Words = Field([], description="A command to start the device process under.")
     timeout: Seconds | None = Field(None, description="Seconds for one build or launch.")
+    workers: Annotated[int, Field(ge=1)] | None = Field(
+        None, description="How many workers may use the device at once."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -46,6 +46,7 @@ class TargetReader:
             env=dict(section.env),
             wrapper=(*map(self._command, section.wrapper[:1]), *section.wrapper[1:]),
             timeout=section.timeout or self.timeout,
+            workers=section.workers,
         )
 
     def _descriptor(self, section: TargetSection, at: Location) -> Descriptor:

@@ -1,5 +1,6 @@
 """Reports and the exit code under plain pytest."""
 
+import contextlib
 import io
 import signal
 from pathlib import Path
@@ -11,7 +12,7 @@ from kernelgate.errors import ConfigError
 from kernelgate.plugin.recorder import Recorder
 from kernelgate.report.files import write_reports
 from kernelgate.report.terminal import print_summary
-from kernelgate.results.folder import DEFAULT_OUT, prepare_folder
+from kernelgate.results.folder import DEFAULT_OUT, claim_folder
 from kernelgate.results.model import Results
 from kernelgate.results.outcome import outcome_of
 
@@ -22,7 +23,9 @@ class Reporting:
         self._out = config.invocation_params.dir / Path(config.option.kg_out or DEFAULT_OUT)
         self._results: Results | None = None
         try:
-            prepare_folder(self._out)
+            stack = contextlib.ExitStack()
+            config.add_cleanup(stack.close)
+            stack.enter_context(claim_folder(self._out))
         except ConfigError as error:
             raise pytest.UsageError(f"kernelgate: {error}") from None
         signal.signal(signal.SIGTERM, signal.default_int_handler)

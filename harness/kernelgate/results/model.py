@@ -102,6 +102,13 @@ class KernelSource:
     text: str
 
 
+@dataclass(frozen=True)
+class AttemptRecord:
+    status: Status
+    duration: float = 0.0
+    message: str = ""
+
+
 class CaseKey(NamedTuple):
     id: str
     target: str | None
@@ -135,6 +142,10 @@ class Case:
     worst_error: float | None = None
     #: Why a failure was expected of it.
     known: str = ""
+    #: Where to read more of that failure.
+    link: str = ""
+    #: Every attempt in order, if `--retries` made more than one.
+    attempts: tuple[AttemptRecord, ...] = ()
 
     @property
     def key(self) -> CaseKey:
@@ -156,6 +167,30 @@ class Selection:
 
 
 @dataclass(frozen=True)
+class Shard:
+    #: From 1 to `count`.
+    index: int
+    count: int
+
+    def __str__(self) -> str:
+        return f"{self.index}/{self.count}"
+
+
+@dataclass(frozen=True)
+class Policy:
+    """How cases are repeated and judged."""
+
+    #: The files that `--known` named.
+    known: tuple[str, ...] = ()
+    no_known: bool = False
+    retries: int = 0
+    repeat: int = 1
+    fail_on_flaky: bool = False
+    #: How many cases in a row may cost a target its process. 0 is no limit.
+    give_up_after: int = 20
+
+
+@dataclass(frozen=True)
 class Run:
     #: The version of Kernelgate.
     kernelgate: str = ""
@@ -172,6 +207,14 @@ class Run:
     interrupted: bool = False
     #: What overrode what, and other things that a reader should know.
     notes: tuple[str, ...] = ()
+    #: A hash of what the config file says.
+    config_hash: str = ""
+    shard: Shard | None = None
+    policy: Policy = Policy()
+    #: The user's known failures that matched no case. A shard's may match in another shard.
+    unmatched_known: tuple[str, ...] = ()
+    #: Faults of a merge, such as a missing shard. They keep the results from being green.
+    problems: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
