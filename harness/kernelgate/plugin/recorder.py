@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Protocol
 
 import pytest
@@ -107,6 +108,7 @@ class Recorder:
             started=self._started.isoformat(timespec="seconds"),
             duration=round(time.monotonic() - self._clock, 3),
             config=plan.config,
+            directory=str(Path.cwd()),
             selection=plan.selection,
             level=plan.level,
             seed=plan.seed,

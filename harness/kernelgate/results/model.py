@@ -199,6 +199,8 @@ class Run:
     duration: float = 0.0
     #: The config file as the command line named it; empty if it named none.
     config: str = ""
+    #: The working directory, against which the command line's paths are meant.
+    directory: str = ""
     selection: Selection = Selection()
     level: Level = Level.QUICK
     seed: int = 0
