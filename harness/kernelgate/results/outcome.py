@@ -3,7 +3,15 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from kernelgate.results.model import Case, Results, TargetRecord, TargetState, names_of
+from kernelgate.results.model import (
+    Case,
+    Results,
+    Run,
+    TargetRecord,
+    TargetState,
+    Verdict,
+    names_of,
+)
 
 
 class ExitCode(IntEnum):
@@ -34,8 +42,12 @@ class Outcome:
 
 
 def outcome_of(results: Results) -> Outcome:
-    red_cases = tuple(case for case in results.cases if case.verdict.red)
+    red_cases = tuple(case for case in results.cases if is_red(case, results.run))
     return Outcome(red_cases, tuple(_problems(results)))
+
+
+def is_red(case: Case, run: Run) -> bool:
+    return case.verdict.red or (run.policy.fail_on_flaky and case.verdict is Verdict.FLAKY)
 
 
 def target_problems(target: TargetRecord) -> list[str]:
@@ -54,18 +66,28 @@ def _unmatched_cases(results: Results) -> list[str]:
 
 
 def _problems(results: Results) -> list[Problem]:
-    exercised = {case.target for case in results.cases if case.target and case.status.ran}
-    problems = []
+    run = results.run
+    problems = [Problem(None, message) for message in run.problems]
     for target in results.targets:
-        messages = target_problems(target)
-        must_run = not target.optional and target.state is TargetState.READY
-        if must_run and exercised and target.name not in exercised:
-            messages.append(f"required target {target.name} ran no case")
-        problems += [Problem(target.name, message) for message in messages]
+        problems += [Problem(target.name, message) for message in target_problems(target)]
+    # What one shard lacks may be in another, so the merge is judged on that.
+    if run.shard is None or run.shard.count == 1:
+        problems += _absences(results)
+    if run.interrupted:
+        problems.append(Problem(None, "the run was interrupted"))
+    return problems
+
+
+def _absences(results: Results) -> list[Problem]:
+    exercised = {case.target for case in results.cases if case.target and case.status.ran}
+    problems = [
+        Problem(target.name, f"required target {target.name} ran no case")
+        for target in results.targets
+        if not target.optional and target.state is TargetState.READY
+        if exercised and target.name not in exercised
+    ]
     problems += [Problem(None, message) for message in _unmatched_cases(results)]
     if not exercised:
         why = "on any target" if results.cases else "because none was selected"
         problems.append(Problem(None, f"no case ran {why}"))
-    if results.run.interrupted:
-        problems.append(Problem(None, "the run was interrupted"))
     return problems
