@@ -15,6 +15,8 @@ def matrix_from(arguments: Namespace) -> Matrix:
         descriptors(),
         targets=getattr(arguments, "target", ()),
         suites=getattr(arguments, "suite", ()),
+        known=getattr(arguments, "known", ()),
+        bundled_known=not getattr(arguments, "no_known", False),
         environ=os.environ,
         cwd=Path.cwd(),
     )

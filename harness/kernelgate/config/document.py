@@ -6,6 +6,7 @@ raise document.error(("targets", 0, "name"), "this name is taken")
 """
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +15,7 @@ from pydantic_core import ErrorDetails
 from yaml.nodes import MappingNode, Node, SequenceNode
 
 from kernelgate.config.spelling import name_key, suggest
-from kernelgate.config.yamltext import line_of, read_tree, to_data
+from kernelgate.config.yamltext import line_of, read_text, read_tree, to_data
 from kernelgate.errors import ConfigError
 
 T = TypeVar("T")
@@ -58,20 +59,24 @@ class Section(BaseModel):
         if not isinstance(data, dict):
             return data
         matched = {}
+        keys = _keys(cls)
         for written, value in data.items():
             key = name_key(written)
             if key.startswith("x_"):
                 continue
             if key in matched:
                 raise KeyFault(written, f"duplicate key {written!r}")
-            if key not in cls.model_fields and cls.model_config.get("extra") == "forbid":
-                raise KeyFault(written, unknown_key(written, cls.model_fields))
+            if key not in keys and cls.model_config.get("extra") == "forbid":
+                raise KeyFault(written, unknown_key(written, keys))
             matched[key] = value
         return {
-            key: value
-            for key, value in matched.items()
-            if value is not None or key not in cls.model_fields
+            key: value for key, value in matched.items() if value is not None or key not in keys
         }
+
+
+@cache
+def _keys(section: type[Section]) -> frozenset[str]:
+    return frozenset(field.alias or name for name, field in section.model_fields.items())
 
 
 def unknown_key(key: str, valid: Iterable[str]) -> str:
@@ -83,9 +88,10 @@ def unknown_key(key: str, valid: Iterable[str]) -> str:
 class Document:
     """A YAML file that has been read. Every fault is a `ConfigError`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, megabytes: int = 1, may_be_empty: bool = False) -> None:
         self.path = path
-        self._root = read_tree(path)
+        self.text = read_text(path, megabytes)
+        self._root = read_tree(path, self.text, may_be_empty)
         self.data: Any = to_data(self._root)
 
     def validate(self, model: type[T]) -> T:

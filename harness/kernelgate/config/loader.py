@@ -10,8 +10,9 @@ from pathlib import Path
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.config.document import Document
 from kernelgate.config.gates import Gates
+from kernelgate.config.known_file import load_known
 from kernelgate.config.model import Descriptor, Matrix, Suite, Target
-from kernelgate.config.schema import VERSION, ConfigFile, TargetSection
+from kernelgate.config.schema import ConfigFile, TargetSection, check_version
 from kernelgate.config.selection import Selection, select_targets
 from kernelgate.config.spelling import find, name_key, nearest
 from kernelgate.config.suites import bundled_suites, distinct, find_suites, named_within
@@ -32,14 +33,19 @@ def load_matrix(
     *,
     targets: Sequence[str] = (),
     suites: Sequence[str] = (),
+    known: Sequence[str] = (),
+    bundled_known: bool = True,
     environ: Mapping[str, str],
     cwd: Path,
 ) -> Matrix:
-    """`targets` and `suites` are the flags, which beat `environ`, which beats the file."""
+    """`targets` and `suites` are the flags, which beat `environ`, which beats the file.
+
+    The files in `known` are added to those of the config.
+    """
     cwd = cwd.absolute()
     path = _locate(path, cwd)
     document = Document(path)
-    _check_version(document)
+    check_version(document)
     config = document.validate(ConfigFile)
     origin = "the default config" if path == _DEFAULT else path.name
 
@@ -72,6 +78,13 @@ def load_matrix(
         if suites
         else _file_suites(config, document),
         gate_names=gates.names,
+        known=load_known(
+            [*_known_files(config, document), *(_file(cwd, word) for word in known)],
+            bundled=bundled_known,
+            cwd=cwd,
+            backends=descriptors,
+            targets=[*declared, *descriptors, *added],
+        ),
         path=None if path == _DEFAULT else path,
         notes=tuple(dict.fromkeys(notes)),
         digest=hashlib.sha256(ascii(config.model_dump(exclude_defaults=True)).encode()).hexdigest()[
@@ -97,15 +110,18 @@ def _locate(path: Path | None, cwd: Path) -> Path:
     return full
 
 
-def _check_version(document: Document) -> None:
-    """Before all else, since a newer file's keys would only be called unknown."""
-    for key, value in document.data.items() if isinstance(document.data, dict) else ():
-        if name_key(key) == "version" and str(value) not in ("None", f"{VERSION}", f"{VERSION}.0"):
-            raise document.error(
-                (key,),
-                f"this Kernelgate reads config version {VERSION}, not {str(value)[:40]!r};"
-                " a newer file needs a newer Kernelgate",
-            )
+def _known_files(config: ConfigFile, document: Document) -> list[Path]:
+    files = [_file(document.path.parent, word) for word in config.known]
+    for index, file in enumerate(files):
+        if not os.path.lexists(file):
+            meant = nearest(file.name, (each.name for each in file.parent.glob("*.y*ml")), 0.8)
+            hint = f"; did you mean {meant!r}?" if meant else "; an empty one will do to start"
+            raise document.error(("known", index), f"{file}: no such file{hint}")
+    return files
+
+
+def _file(folder: Path, word: str) -> Path:
+    return folder / os.path.expanduser(word)  # noqa: PTH111 - Path's raises for an unknown user.
 
 
 def _declared_targets(config: ConfigFile, reader: TargetReader) -> _Declared:

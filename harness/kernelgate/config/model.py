@@ -7,6 +7,7 @@ from typing import Any
 
 from kernelgate.config.conditions import Condition
 from kernelgate.config.facts import FactKind
+from kernelgate.config.known import KnownFailure
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class Matrix:
     notes: tuple[str, ...] = ()
     #: A hash of what the file says, whatever its comments, encoding and place.
     digest: str = ""
+    #: The user's known failures, and then the bundled ones.
+    known: tuple[KnownFailure, ...] = ()
 
 
 #: Gives the targets that one target becomes under an environment, and a note on each override.

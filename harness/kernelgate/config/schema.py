@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from kernelgate.config.document import KeyFault, Section
-from kernelgate.config.spelling import find
+from kernelgate.config.document import Document, KeyFault, Section
+from kernelgate.config.spelling import find, name_key
 
 VERSION = 1
 #: A gate's entry for the backends that it does not name.
@@ -19,19 +19,30 @@ SAFE_NAME_RULE = (
 )
 
 
-def _one_or_more(value: Any) -> Any:
+def check_version(document: Document) -> None:
+    """Before all else, since a newer file's keys would only be called unknown."""
+    for key, value in document.data.items() if isinstance(document.data, dict) else ():
+        if name_key(key) == "version" and str(value) not in ("None", f"{VERSION}", f"{VERSION}.0"):
+            raise document.error(
+                (key,),
+                f"this Kernelgate reads config version {VERSION}, not {str(value)[:40]!r};"
+                " a newer file needs a newer Kernelgate",
+            )
+
+
+def one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
 
 
 def comma_separated(value: Any) -> Any:
     if isinstance(value, str):
         return [part.strip() for part in re.split(r"[,;\n]", value) if part.strip()]
-    return _one_or_more(value)
+    return one_or_more(value)
 
 
 def _shell_words(value: Any) -> Any:
     if not isinstance(value, str):
-        return _one_or_more(value)
+        return one_or_more(value)
     try:
         return shlex.split(value)
     except ValueError as error:
@@ -70,7 +81,7 @@ def _bare_condition(value: Any) -> Any:
 Name = Annotated[str, AfterValidator(_safe_name)]
 Names = Annotated[list[str], BeforeValidator(comma_separated)]
 Words = Annotated[list[str], BeforeValidator(_shell_words)]
-Conditions = Annotated[list[str], BeforeValidator(_one_or_more)]
+Conditions = Annotated[list[str], BeforeValidator(one_or_more)]
 # The upper bound keeps a time-out within what poll(2) takes.
 Seconds = Annotated[float, Field(gt=0, le=1_000_000, allow_inf_nan=False)]
 Gate = Annotated[dict[str, Conditions], BeforeValidator(_bare_condition)]
@@ -121,4 +132,7 @@ class ConfigFile(Section):
     targets: Targets | None = Field(None, description="Default: every backend, each optional.")
     gates: dict[str, Gate] = Field({}, description="Conditions, by gate and then by backend.")
     suites: Suites | None = Field(None, description="Bundled names, or paths from this file.")
+    known: Annotated[list[str], BeforeValidator(comma_separated)] = Field(
+        [], description="Files of known failures, as paths from this file."
+    )
     timeout: Seconds = Field(60.0, description="Seconds for one build or launch.")

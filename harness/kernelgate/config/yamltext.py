@@ -34,9 +34,12 @@ _UNPRINTABLE = re.compile(
 _SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 
 
-def read_tree(path: Path) -> Node:
+def read_text(path: Path, megabytes: int) -> str:
+    return _decode(path, _read(path, megabytes))
+
+
+def read_tree(path: Path, text: str, may_be_empty: bool) -> Node:
     """The file's one document. Merge keys (`<<`) are applied, and every key is a unique scalar."""
-    text = _decode(path, _read(path))
     try:
         _check_limits(path, text)
         roots = [
@@ -50,6 +53,8 @@ def read_tree(path: Path) -> Node:
         # libyaml decodes a tag's %XX escapes without checking them, and gives no position.
         line = text.count("\n", 0, text.find("%")) + 1
         raise ConfigError(f"{path}:{line}: a YAML tag has a bad %XX escape") from None
+    if not roots and may_be_empty:
+        return ScalarNode(_TAG + "null", "")
     if not roots:
         raise ConfigError(f"{path}:1: the file is empty, or has only comments")
     if len(roots) > 1:
@@ -70,6 +75,24 @@ def to_data(node: Node) -> Any:
     return node.value
 
 
+def can_hold(text: str) -> bool:
+    """Whether a value in a file can be this text, if only with escapes."""
+    return not _UNPRINTABLE.search(text)
+
+
+def comments(text: str) -> dict[int, str]:
+    """By line: each comment, after what stands before it on its line."""
+    lines = re.split("[\n\x85\u2028\u2029]", text)
+    # For each line, where its last value ends: a '#' before that is text.
+    starts = [0] * (len(lines) + 1)
+    for token in yaml.scan(text, Loader=_LOADER):
+        if isinstance(token, yaml.ScalarToken):
+            first, last = token.start_mark.line + (token.style in ("|", ">")), token.end_mark.line
+            starts[first:last] = [len(text)] * (last - first)
+            starts[last] = token.end_mark.column
+    return {i + 1: line.strip() for i, line in enumerate(lines) if "#" in line[starts[i] :]}
+
+
 def line_of(node: Node) -> int:
     return int(node.start_mark.line) + 1
 
@@ -82,18 +105,18 @@ def _error(path: Path, at: Any, message: str) -> ConfigError:
     return ConfigError(f"{path}:{line_of(at)}: {message}")
 
 
-def _read(path: Path) -> bytes:
+def _read(path: Path, megabytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            content = file.read(megabytes * MAX_BYTES + 1)
     except FileNotFoundError:
         raise ConfigError(f"{path}: no such file") from None
     except IsADirectoryError:
         raise ConfigError(f"{path}: this is a folder; name a YAML file") from None
     except OSError as error:
         raise ConfigError(f"{path}: cannot be read: {error.strerror}") from None
-    if len(content) > MAX_BYTES:
-        raise ConfigError(f"{path}: the file is too large: the limit is 1 MB")
+    if len(content) > megabytes * MAX_BYTES:
+        raise ConfigError(f"{path}: the file is too large: the limit is {megabytes} MB")
     return content
 
 

@@ -1,0 +1,52 @@
+"""A known failure, as workers get it. `known_file` reads these; `results.known` applies them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kernelgate.config.patterns import Pattern
+from kernelgate.config.versions import VersionRange
+
+
+class Exclusion(NamedTuple):
+    """A case that an entry leaves out: everywhere, or on one target or driver."""
+
+    case: str
+    target: str = ""
+    driver: str = ""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where an entry applies. Each field that is set must hold, for one of its values."""
+
+    targets: tuple[str, ...] = ()
+    backends: tuple[str, ...] = ()
+    platforms: tuple[str, ...] = ()
+    devices: tuple[str, ...] = ()
+    drivers: tuple[str, ...] = ()
+    versions: tuple[VersionRange, ...] = ()
+
+    @property
+    def names_device(self) -> bool:
+        return bool(self.platforms or self.devices or self.drivers or self.versions)
+
+
+@dataclass(frozen=True)
+class KnownFailure:
+    patterns: tuple[Pattern, ...]
+    statuses: tuple[str, ...]
+    reason: str
+    #: FILE:LINE.
+    origin: str
+    scope: Scope = Scope()
+    excluded: frozenset[Exclusion] = frozenset()
+    link: str = ""
+    #: A regular expression that the failure's message must hold.
+    message: str = ""
+    worst_error: float | None = None
+    intermittent: bool = False
+    bundled: bool = False
+
+    @property
+    def may_pass(self) -> bool:
+        return self.intermittent or self.bundled

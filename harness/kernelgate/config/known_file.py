@@ -1,0 +1,101 @@
+"""Files of known failures become `KnownFailure`s."""
+
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from kernelgate.config.bundled import CONFIGS
+from kernelgate.config.document import Document
+from kernelgate.config.known import Exclusion, KnownFailure, Scope
+from kernelgate.config.known_schema import EntrySection, ExceptSection, KnownFile
+from kernelgate.config.patterns import Pattern
+from kernelgate.config.schema import check_version
+from kernelgate.config.spelling import find, garbled, name_key, suggest
+from kernelgate.config.versions import VersionRange
+
+BUNDLED = CONFIGS / "known"
+#: Room for an entry for each of 100,000 cases.
+_MOST_MEGABYTES = 32
+
+
+def load_known(
+    paths: Iterable[Path],
+    *,
+    bundled: bool,
+    cwd: Path,
+    backends: Collection[str],
+    targets: Collection[str],
+) -> tuple[KnownFailure, ...]:
+    """The user's entries and then the bundled ones. A file that is named twice counts once."""
+    shipped = sorted(BUNDLED.glob("*.yaml")) if bundled else []
+    files = {os.path.realpath(path): path for path in (*paths, *shipped)}
+    entries = []
+    for path in files.values():
+        document, sections = read_known(path)
+        # The same on every machine, so that shards agree on what an entry is called.
+        base = CONFIGS.parent if path in shipped else cwd
+        name = path.relative_to(base) if path.is_relative_to(base) else path
+        for index, section in enumerate(sections):
+            _check_names(document, index, section, backends, targets)
+            origin = f"{name}:{document.line(('known', index))}"
+            entries.append(to_entry(section, origin, bundled=path in shipped))
+    return tuple(entries)
+
+
+def read_known(path: Path) -> tuple[Document, list[EntrySection]]:
+    document = Document(path, megabytes=_MOST_MEGABYTES, may_be_empty=True)
+    if isinstance(document.data, list):
+        raise document.error((), "put the line 'known:' above the list of entries")
+    check_version(document)
+    return document, [] if document.data is None else document.validate(KnownFile).known
+
+
+def to_entry(section: EntrySection, origin: str, *, bundled: bool = False) -> KnownFailure:
+    return KnownFailure(
+        patterns=(*map(Pattern.exact, section.case), *map(Pattern.parse, section.pattern)),
+        statuses=tuple(section.status),
+        reason=section.reason.strip(),
+        origin=origin,
+        scope=Scope(
+            targets=tuple(map(name_key, section.target)),
+            backends=tuple(map(name_key, section.backend)),
+            platforms=tuple(section.platform),
+            devices=tuple(section.device),
+            drivers=tuple(section.driver),
+            versions=tuple(map(VersionRange.parse, section.driver_version)),
+        ),
+        excluded=frozenset(
+            Exclusion(case_id, name_key(each.target), each.driver)
+            for each in section.excluded
+            for case_id in _ids(each)
+        ),
+        link=section.link.strip(),
+        message=section.message,
+        worst_error=section.worst_error,
+        intermittent=section.intermittent,
+        bundled=bundled,
+    )
+
+
+def _ids(section: ExceptSection) -> list[str]:
+    if section.case:
+        return [section.case]
+    return [pieces[0] for pieces in Pattern.parse(section.pattern or "").alternatives]
+
+
+def _check_names(
+    document: Document,
+    index: int,
+    section: EntrySection,
+    backends: Collection[str],
+    targets: Collection[str],
+) -> None:
+    for word in section.backend:
+        if not find(word, backends):
+            message = f"unknown backend {word!r}{suggest(word, backends)}"
+            raise document.error(("known", index, "backend"), message)
+    for word in section.target:
+        # A file may serve several configs, so only a slip of the fingers is refused.
+        if not find(word, targets) and word.isalpha() and (meant := garbled(word, targets)):
+            message = f"unknown target {word!r}; did you mean {meant!r}?"
+            raise document.error(("known", index, "target"), message)

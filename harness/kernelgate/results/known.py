@@ -1,0 +1,128 @@
+"""Known failures applied to cases."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from kernelgate.config.known import Exclusion, KnownFailure, Scope
+from kernelgate.config.patterns import PatternIndex
+from kernelgate.config.spelling import name_key
+from kernelgate.results.model import Case, Status, TargetRecord, Verdict
+from kernelgate.results.verdict import Expectation, verdict_of
+
+FAILURES = (Status.FAIL, Status.BUILD_ERROR, Status.CRASH, Status.TIMEOUT)
+_FIXED = "it passes, so it is no longer the known failure at "
+
+
+class Baseline:
+    def __init__(self, entries: Sequence[KnownFailure]) -> None:
+        self._entries = entries
+        self._index = PatternIndex(
+            (pattern, (number, place))
+            for number, entry in enumerate(entries)
+            for place, pattern in enumerate(entry.patterns)
+        )
+
+    def judge(self, case: Case, target: TargetRecord | None) -> Case:
+        """`case` has the verdict that it would have with no known failures."""
+        if not case.status.ran or case.verdict is Verdict.FIXED:
+            return case
+        entries = [self._entries[number] for number in self.listing(case.id, target)]
+        if not entries:
+            return case
+        if case.status is Status.PASS:
+            strict = [entry for entry in entries if not entry.may_pass]
+            if not strict:
+                return _under(case, entries[0], Expectation.INTERMITTENT)
+            message = _FIXED + ", ".join(entry.origin for entry in strict)
+            return _under(replace(case, message=message), strict[0], Expectation.FAILURE)
+        for entry in entries:
+            if not departure(case, entry):
+                return _under(case, entry, Expectation.FAILURE)
+        entry = next((each for each in entries if case.status in each.statuses), entries[0])
+        # Last, since reports take a message's first line for its cause.
+        why = f"not the known failure at {entry.origin}: {departure(case, entry)}"
+        message = f"{case.message}\n{why}".lstrip("\n")
+        return _under(replace(case, message=message), entry, Expectation.NONE)
+
+    def listing(self, case_id: str, target: TargetRecord | None) -> list[int]:
+        """The indices of the entries that list a case."""
+        return sorted({number for number, _ in self._hits(case_id, target)})
+
+    def unmatched(self, cases: Iterable[Case], targets: Iterable[TargetRecord]) -> tuple[str, ...]:
+        """Each id or pattern of the user's that is for one of `targets`, and matches no case."""
+        records = {target.name: target for target in targets}
+        matched = {
+            hit for case in cases for hit in self._hits(case.id, records.get(case.target or ""))
+        }
+        present = [None, *(target for target in records.values() if target.device)]
+        return tuple(
+            f"{entry.origin}: {pattern.text}"
+            for number, entry in enumerate(self._entries)
+            if not entry.bundled and any(covers(entry.scope, target) for target in present)
+            for place, pattern in enumerate(entry.patterns)
+            if (number, place) not in matched
+        )
+
+    def _hits(self, case_id: str, target: TargetRecord | None) -> list[tuple[int, int]]:
+        return [
+            (number, place)
+            for number, place in self._index.find(case_id)
+            if covers(self._entries[number].scope, target)
+            and not _excludes(self._entries[number], case_id, target)
+        ]
+
+
+def covers(scope: Scope, target: TargetRecord | None) -> bool:
+    if target is None:
+        return scope == Scope()
+    if scope.targets and name_key(target.name) not in scope.targets:
+        return False
+    if scope.backends and name_key(target.backend) not in scope.backends:
+        return False
+    if (device := target.device) is None or not scope.names_device:
+        return not scope.names_device
+    return (
+        _has_part(device.platform, scope.platforms)
+        and _has_part(device.name, scope.devices)
+        and _has_part(device.driver, scope.drivers)
+        and (not scope.versions or any(v.holds(device.driver_version) for v in scope.versions))
+    )
+
+
+def departure(case: Case, entry: KnownFailure) -> str:
+    """How a failure differs from the known one. Empty if it does not."""
+    if case.status not in entry.statuses:
+        return f"the status is {case.status}, not {' or '.join(entry.statuses)}"
+    if entry.message and not re.search(entry.message, case.message):
+        return f"the message does not match {entry.message!r}"
+    if entry.worst_error is not None and case.status is Status.FAIL:
+        if case.worst_error is None:
+            return f"the error has no size, and at most {entry.worst_error!r} is allowed"
+        if not case.worst_error <= entry.worst_error:
+            return f"the worst error is {case.worst_error!r}, over {entry.worst_error!r}"
+    return ""
+
+
+def files_expecting_failure(case: Case) -> list[str]:
+    """The files whose entries made a case `fixed`. Empty if pytest's xfail did."""
+    if not case.message.startswith(_FIXED):
+        return []
+    return re.findall(r"(.+?):[0-9]+(?:, |$)", case.message.removeprefix(_FIXED))
+
+
+def _under(case: Case, entry: KnownFailure, expectation: Expectation) -> Case:
+    verdict = verdict_of(case.status, expectation)
+    return replace(case, verdict=verdict, known=entry.reason, link=entry.link)
+
+
+def _has_part(name: str, parts: Sequence[str]) -> bool:
+    return not parts or any(part.casefold() in name.casefold() for part in parts)
+
+
+def _excludes(entry: KnownFailure, case_id: str, target: TargetRecord | None) -> bool:
+    if not entry.excluded:
+        return False
+    names = ("", name_key(target.name) if target else "")
+    drivers = ("", target.device.driver if target and target.device else "")
+    return any(Exclusion(case_id, n, d) in entry.excluded for n in names for d in drivers)
