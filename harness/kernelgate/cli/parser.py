@@ -80,8 +80,10 @@ def _diff(add_command: _AddCommand) -> None:
     add = add_command(
         "diff", "compare two runs, or two targets; exit 1 on a regression"
     ).add_argument
-    add("old", metavar="OLD_DIR", type=Path)
-    add("new", metavar="NEW_DIR", type=Path, nargs="?")
+    add("old", metavar="OLD_DIR", type=Path, help="a run's folder, or its results.json")
+    add("new", metavar="NEW_DIR", type=Path, nargs="?", help="with --targets, default: OLD_DIR")
+    add("--targets", nargs=2, metavar=("OLD", "NEW"), help="compare these two targets")
+    add("--out", metavar="PATH", type=Path, help="an .html file to write, or a folder for one")
 
 
 def _accept(add_command: _AddCommand) -> None:

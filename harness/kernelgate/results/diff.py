@@ -1,0 +1,284 @@
+"""What changed between two runs, or between two targets."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from kernelgate.errors import ConfigError
+from kernelgate.results.model import Case, Level, Results, Run, Status, TargetRecord, Verdict
+from kernelgate.results.outcome import ExitCode, outcome_of
+
+
+class Kind(StrEnum):
+    """How a case changed, worst first."""
+
+    BROKE = "broke"
+    WORSE = "worse"
+    NEW_RED = "newly red"
+    LOST = "lost"
+    FIXED = "fixed"
+    GAINED = "gained"
+    CHANGED = "changed"
+    NEW = "new"
+    VANISHED = "vanished"
+
+    @property
+    def regression(self) -> bool:
+        return self in (Kind.BROKE, Kind.WORSE, Kind.NEW_RED, Kind.LOST)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    kind: Kind
+    old: Case | None
+    new: Case | None
+    #: Why the case no longer runs, where it cannot say so itself.
+    why: str = ""
+
+    @property
+    def case(self) -> Case:
+        """The case as it was last seen."""
+        case = self.new or self.old
+        assert case
+        return case
+
+
+class Difference(NamedTuple):
+    """A setting or a fact whose value changed. An empty value means that there is none."""
+
+    subject: str
+    name: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Diff:
+    old: Results
+    new: Results
+    changes: tuple[Change, ...]
+    unchanged: int
+    #: How many of the unchanged cases are red.
+    still_red: int
+    differences: tuple[Difference, ...]
+    #: Faults of the new side, which keep the diff from being green.
+    problems: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def exit_code(self) -> ExitCode:
+        if any(change.kind.regression for change in self.changes):
+            return ExitCode.RED
+        return ExitCode.ENVIRONMENT if self.problems else ExitCode.GREEN
+
+
+#: The ways to fail, by how little of the test they leave working.
+_SEVERITY = {
+    Status.FAIL: 1,
+    Status.BUILD_ERROR: 2,
+    Status.ERROR: 2,
+    Status.TIMEOUT: 3,
+    Status.CRASH: 3,
+}
+
+
+def kind_of(old: Case, new: Case, *, same_inputs: bool = True) -> Kind | None:
+    """Every pair of statuses. None means no change."""
+    turned_red = new.verdict.red and not old.verdict.red
+    match old.status, new.status:
+        case Status.SKIP | Status.NOT_RUN, Status.SKIP | Status.NOT_RUN:
+            if turned_red:
+                return Kind.NEW_RED
+        case Status.SKIP | Status.NOT_RUN, _:
+            return Kind.NEW_RED if new.verdict is Verdict.REGRESSION else Kind.GAINED
+        case _, Status.SKIP | Status.NOT_RUN:
+            return Kind.LOST  # Also after a failure: to skip it is not to fix it.
+        case Status.COMPILED, Status.COMPILED:
+            pass
+        case Status.BUILD_ERROR, Status.COMPILED:
+            return Kind.FIXED
+        case _, Status.COMPILED:
+            return Kind.LOST
+        case Status.COMPILED, Status.PASS:
+            return Kind.GAINED
+        case Status.PASS, Status.PASS:
+            if turned_red and new.verdict is not Verdict.FIXED:
+                return Kind.NEW_RED
+        case _, Status.PASS:
+            needed_a_retry = new.verdict is Verdict.FLAKY or len(new.attempts) > 1
+            return Kind.CHANGED if needed_a_retry else Kind.FIXED
+        case Status.PASS | Status.COMPILED, _:
+            return Kind.BROKE  # Even if it is now listed as known.
+        case _:
+            if turned_red or _SEVERITY[new.status] > _SEVERITY[old.status]:
+                return Kind.WORSE
+            before, after = old.worst_error, new.worst_error
+            if before is not None and after is not None and before != after:
+                return Kind.WORSE if same_inputs and after > before else Kind.CHANGED
+    return None if (old.status, old.verdict) == (new.status, new.verdict) else Kind.CHANGED
+
+
+def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None) -> Diff:
+    """With `targets`, compare only the first, in `old`, with the second, in `new`."""
+    old_cases, new_cases = old.cases, new.cases
+    renamed: dict[str | None, str] = {}
+    before = {target.name: target for target in old.targets}
+    after = {target.name: target for target in new.targets}
+    if targets:
+        first, second = targets
+        before, after = {second: _target(before, first)}, {second: _target(after, second)}
+        old_cases = tuple(case for case in old_cases if case.target == first)
+        new_cases = tuple(case for case in new_cases if case.target == second)
+        renamed = {first: second}
+
+    unmatched = {(case.id, renamed.get(case.target, case.target)): case for case in old_cases}
+    same_inputs = (old.run.seed, old.run.level) == (new.run.seed, new.run.level)
+    changes, unchanged = [], []
+    for case in new_cases:
+        if earlier := unmatched.pop((case.id, case.target), None):
+            kind = kind_of(earlier, case, same_inputs=same_inputs)
+        else:
+            kind = Kind.NEW_RED if case.verdict.red else Kind.NEW
+        if kind is None:
+            unchanged.append(case)
+        elif case.verdict is Verdict.UNAVAILABLE and (record := after.get(case.target or "")):
+            changes.append(
+                Change(kind, earlier, case, f"{record.name} is unavailable: {record.reason}")
+            )
+        else:
+            changes.append(Change(kind, earlier, case))
+
+    targets_left = {case.target for case in new_cases}
+    suites_left = {case.suite for case in new_cases} if unmatched else set()
+    shortfall = _shortfall(old.run, new.run)
+    for (_, target), case in unmatched.items():
+        if target is not None and target not in targets_left:
+            why = f"the new run has no case on {target}"
+        elif case.suite not in suites_left:
+            why = f"the new run has no case of the suite {case.suite}"
+        else:
+            why = shortfall
+        lost = why and case.status not in (Status.SKIP, Status.NOT_RUN)
+        changes.append(Change(Kind.LOST if lost else Kind.VANISHED, case, None, why))
+
+    differences = _differences("run", _settings(old.run), _settings(new.run))
+    for name in before | after:
+        subject = " to ".join(targets) if targets else name
+        differences += _target_differences(subject, before.get(name), after.get(name))
+    problems, warnings = _remarks(old, new, targets)
+    still_red = sum(case.verdict.red for case in unchanged)
+    return Diff(
+        old, new, tuple(changes), len(unchanged), still_red, tuple(differences), problems, warnings
+    )
+
+
+def _target(records: dict[str, TargetRecord], name: str) -> TargetRecord:
+    if name not in records:
+        raise ConfigError(f"the run has no target {name!r}; it has {', '.join(records) or 'none'}")
+    return records[name]
+
+
+def _shortfall(old: Run, new: Run) -> str:
+    """Why a case that is gone cannot be put down to an edit of its suite. Empty if it can."""
+    if new.interrupted:
+        return "the new run was interrupted"
+    if new.problems:
+        return "the new run is an incomplete merge"
+    if new.shard and new.shard != old.shard:
+        return f"the new run is only shard {new.shard}"
+    levels = list(Level)
+    if levels.index(new.level) < levels.index(old.level):
+        return f"the new run is at the lower level {new.level}"
+    filters = (new.selection.keyword, new.selection.cases)
+    if any(filters) and filters != (old.selection.keyword, old.selection.cases):
+        return "the new run selects other cases"
+    if old.suites_hash and old.suites_hash == new.suites_hash:
+        return "it is gone, though the suites' source is the same"
+    return ""
+
+
+def _remarks(
+    old: Results, new: Results, targets: tuple[str, str] | None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Problems and warnings. A target's fault that both sides have is only a warning."""
+    first, second = targets or (None, None)
+    had = [p for p in outcome_of(old).problems if not first or p.target in (None, first)]
+    has = [p for p in outcome_of(new).problems if not second or p.target in (None, second)]
+    standing = [p for p in has if p.target and p in had]
+    problems = [f"new run: {p.message}" for p in has if p not in standing]
+    if second and not any(case.target == second and case.status.ran for case in new.cases):
+        problems.append(f"no case ran on {second}")
+    warnings = [f"both runs: {p.message}" for p in standing]
+    warnings += [f"old run: {p.message}" for p in had if p not in has]
+    if first and not any(case.target == first and case.status.ran for case in old.cases):
+        warnings.append(f"no case ran on {first}")
+    return tuple(problems), tuple(warnings)
+
+
+def _settings(run: Run) -> dict[str, str]:
+    return {
+        "seed": str(run.seed),
+        "level": run.level.value,
+        "suite source": run.suites_hash,
+        "config": run.config_hash,
+        "Kernelgate": run.kernelgate,
+        "--target": ", ".join(run.selection.targets),
+        "--suite": ", ".join(run.selection.suites),
+        "-k": run.selection.keyword,
+        "--case": ", ".join(run.selection.cases),
+        "--shard": str(run.shard or ""),
+        "--known": ", ".join(run.policy.known),
+        "--no-known": "on" if run.policy.no_known else "off",
+        "--retries": str(run.policy.retries),
+        "--repeat": str(run.policy.repeat),
+        "--fail-on-flaky": "on" if run.policy.fail_on_flaky else "off",
+    }
+
+
+def _target_differences(
+    subject: str, old: TargetRecord | None, new: TargetRecord | None
+) -> list[Difference]:
+    if not (old and new and old.device and new.device):
+        # With a device on one side only, its every fact would differ, and say nothing.
+        return _differences(subject, {"state": _state(old)}, {"state": _state(new)})
+    rows = _differences(subject, _identity(old), _identity(new))
+    gates = [{gate.name: gate for gate in target.gates} for target in (old, new)]
+    for name in gates[0] | gates[1]:
+        pair = [side.get(name) for side in gates]
+        words = {True: "open", False: "closed", None: "unknown"}
+        if len({gate and words[gate.open] for gate in pair}) > 1:
+            was, now = (f"{words[gate.open]}: {gate.reason}" if gate else "" for gate in pair)
+            rows.append(Difference(subject, f"gate {name}", was, now))
+    # Facts repeat the device's name and driver.
+    told = {(row.old, row.new) for row in rows}
+    facts = _differences(subject, old.device.facts, new.device.facts)
+    rows += [row for row in facts if (row.old, row.new) not in told]
+    had, has = set(old.device.features), set(new.device.features)
+    if had != has:
+        was, now = " ".join(sorted(had - has)), " ".join(sorted(has - had))
+        rows.append(Difference(subject, "features on one side only", was, now))
+    return rows
+
+
+def _state(target: TargetRecord | None) -> str:
+    if not target:
+        return "not in the run"
+    device = target.device
+    return f"{target.state}: {f'{device.driver}, {device.name}' if device else target.reason}"
+
+
+def _identity(target: TargetRecord) -> dict[str, str]:
+    assert target.device
+    return {
+        "backend": target.backend,
+        "device": target.device.name,
+        "type": target.device.type,
+        "platform": target.device.platform,
+        "driver": target.device.driver,
+        "driver version": target.device.driver_version,
+    }
+
+
+def _differences(subject: str, old: dict[str, str], new: dict[str, str]) -> list[Difference]:
+    rows = (Difference(subject, name, old.get(name, ""), new.get(name, "")) for name in old | new)
+    return [row for row in rows if row.old != row.new]
