@@ -113,6 +113,9 @@ class CaseKey(NamedTuple):
     id: str
     target: str | None
 
+    def __str__(self) -> str:
+        return f"{self.target or ''} {self.id}"
+
 
 def names_of(case_id: str) -> list[str]:
     """What `--case` may call a case: its id, its test without parameters, its class, its file."""
@@ -220,6 +223,16 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Part:
+    """One of the runs or shards in a merge."""
+
+    run: Run
+    targets: tuple[TargetRecord, ...]
+    #: The suites that it had cases of.
+    suites: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Results:
     targets: tuple[TargetRecord, ...]
     cases: tuple[Case, ...]
@@ -227,3 +240,12 @@ class Results:
     #: Kernel sources of failed cases, by hash, so that each is stored once.
     sources: dict[str, KernelSource] = field(default_factory=dict)
     version: int = FORMAT_VERSION
+    #: What a merge was made of. Empty for a single run.
+    parts: tuple[Part, ...] = ()
+    #: In a merge, the index in `parts` of each case that may need a rerun, by `TARGET ID`.
+    origins: dict[str, int] = field(default_factory=dict)
+
+    def part_of(self, case: Case) -> Part:
+        """The run that a case came from."""
+        index = self.origins.get(str(case.key), -1)
+        return self.parts[index] if 0 <= index < len(self.parts) else Part(self.run, self.targets)
