@@ -3,11 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kernelgate.report.tally import explanation_of
 from kernelgate.report.text import gist, shorten
-from kernelgate.results.model import Case, Status
+from kernelgate.results.model import Case, Status, Verdict
 
 # What differs between two showings of one fault: addresses, scratch files and source positions.
 _INCIDENTAL = re.compile(r"0x[0-9a-f]{6,}|/\S*(?:tmp|temp|cache)\S*|:\d+:\d+|\(\d+\)(?=:)")
@@ -45,9 +45,19 @@ def group_by_cause(cases: Sequence[Case]) -> list[Cause]:
     groups = defaultdict(list)
     for case in cases:
         widespread = len(tests_by_message[case.message]) >= _WIDESPREAD
-        groups[case.verdict, case.status, _signature(case, widespread)].append(case)
+        # A known failure's entry states its cause.
+        stated = case.known and case.verdict is not Verdict.REGRESSION
+        signature = ("", "") if stated else _signature(_first_failure(case), widespread)
+        groups[case.verdict, case.status, case.known, case.link, signature].append(case)
     causes = [Cause(tuple(group)) for group in groups.values()]
     return sorted(causes, key=lambda cause: cause.first.status is Status.NOT_RUN)
+
+
+def _first_failure(case: Case) -> Case:
+    """A flaky case ends as a pass, so its cause is in its first attempt."""
+    if case.verdict is Verdict.FLAKY and case.attempts:
+        return replace(case, status=case.attempts[0].status, message=case.attempts[0].message)
+    return case
 
 
 def _signature(case: Case, widespread: bool) -> tuple[str, str]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kernelgate.report.causes import Cause, group_by_cause
-from kernelgate.report.tally import Mark, Tally, explanation_of, mark_of
-from kernelgate.report.text import elapsed, gist
+from kernelgate.report.tally import Mark, Tally, did_not_show, explanation_of, mark_of
+from kernelgate.report.text import counted, elapsed, gist
 from kernelgate.results.model import Case, DeviceRecord, Results, TargetRecord, TargetState
 from kernelgate.results.outcome import ExitCode, outcome_of
 
@@ -103,7 +103,39 @@ class Digest:
     def tolerated(self) -> list[Cause]:
         """Failures that leave the run green, flaky ones first."""
         flaky, known = self.cases_marked(Mark.FLAKY), self.cases_marked(Mark.KNOWN)
-        return group_by_cause(flaky) + group_by_cause(known)
+        return group_by_cause([] if self.flaky_is_red else flaky) + group_by_cause(known)
+
+    @property
+    def flaky_is_red(self) -> bool:
+        return self.results.run.policy.fail_on_flaky
+
+    @cached_property
+    def warning_lines(self) -> list[str]:
+        lines = [f"{target}: {warning}" for target, warning in self.warnings]
+        return lines + self.stale_entries
+
+    @cached_property
+    def stale_entries(self) -> list[str]:
+        """Only a whole run can tell that a known failure matches nothing."""
+        run, asked = self.results.run, self.results.run.selection
+        narrowed = asked.keyword or asked.cases or asked.suites
+        if narrowed or run.interrupted or run.problems or (run.shard and run.shard.count > 1):
+            return []
+        return [f"a known failure matches no case: {entry}" for entry in run.unmatched_known]
+
+    @cached_property
+    def notes(self) -> list[str]:
+        notes = list(self.results.run.notes)
+        if self.flaky_is_red and self.total[Mark.FLAKY]:
+            notes.append("--fail-on-flaky makes flaky cases red.")
+        for cause in group_by_cause([case for case in self.results.cases if did_not_show(case)]):
+            case = cause.first
+            more = f" and {counted(len(cause.others), 'more case')}" if cause.others else ""
+            notes.append(
+                f"{case.id} on {target_name(case.target)}{more} passed;"
+                f" a known failure did not show: {case.known}"
+            )
+        return notes
 
     @cached_property
     def skips(self) -> list[Skips]:
@@ -126,8 +158,20 @@ class Digest:
 
     @property
     def settings(self) -> str:
-        run = self.results.run
-        return f"level {run.level}, seed {run.seed}, {elapsed(run.duration)}"
+        runs = [part.run for part in self.results.parts] or [self.results.run]
+        levels = " and ".join(dict.fromkeys(run.level for run in runs))
+        seeds = " and ".join(dict.fromkeys(str(run.seed) for run in runs))
+        return f"level {levels}, seed {seeds}, {elapsed(self.results.run.duration)}"
+
+    @property
+    def scope(self) -> str:
+        """What the headline adds for a shard or a merge."""
+        if shard := self.results.run.shard:
+            return f"shard {shard}"
+        if not (parts := self.results.parts):
+            return ""
+        noun = "shard" if all(part.run.shard for part in parts) else "run"
+        return f"merged from {counted(len(parts), noun)}"
 
 
 def _is_none(target: str | None) -> bool:

@@ -12,8 +12,16 @@ from urllib.parse import urlencode
 from kernelgate.report import digest as words
 from kernelgate.report.digest import Digest, target_name
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.tally import MEANINGS, Mark, explanation_of, label_of, mark_of
-from kernelgate.report.text import both_ends, counted, gist, one_line, printable, shorten
+from kernelgate.report.tally import MEANINGS, Mark, explanation_of, history_of, label_of, mark_of
+from kernelgate.report.text import (
+    both_ends,
+    counted,
+    gist,
+    is_web_address,
+    one_line,
+    printable,
+    shorten,
+)
 from kernelgate.results.model import Case
 
 #: Causes and skip reasons written out as HTML. The rest are found in the list of cases.
@@ -45,6 +53,8 @@ def render_html(digest: Digest) -> str:
         label=label_of,
         mark=mark_of,
         explanation=lambda case: both_ends(explanation_of(case), MAX_TEXT // 10),
+        history=lambda case: history_of(case, with_link=not is_web_address(case.link)),
+        web_link=_web_link,
         gist=lambda text: shorten(gist(text), 300),
     )
     return environment.get_template("index.html.j2").render(
@@ -64,6 +74,10 @@ def render_html(digest: Digest) -> str:
 def _shown(value: object) -> object:
     # Markup, which is a subclass of str, is the page's own and must stay as it is.
     return printable(value) if type(value) is str else value
+
+
+def _web_link(case: Case) -> str:
+    return case.link if is_web_address(case.link) else ""
 
 
 def _link(**filters: object) -> str:
@@ -113,7 +127,9 @@ def _row(digest: Digest, strings: _Strings, case: Case, cause: int) -> list[obje
     """One case, in the order that `toCase` in the script unpacks."""
     mark, message = mark_of(case), explanation_of(case)
     if mark is Mark.UNAVAILABLE and (record := digest.records.get(case.target)):
-        message = record.reason
+        message = record.reason or message
+    if case.known or case.attempts:
+        message = "\n".join([message, *history_of(case)]).lstrip("\n")
     row: list[object] = [
         strings.add(one_line(case.id)),
         strings.add(one_line(case.suite)),

@@ -11,9 +11,10 @@ from kernelgate.report.digest import (
     target_name,
 )
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.tally import Mark, explanation_of, label_of, mark_of
+from kernelgate.report.tally import Mark, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.text import both_ends, gist, one_line, printable, shorten
-from kernelgate.results.model import Case, Status
+from kernelgate.results.fit import ready_targets
+from kernelgate.results.model import Case, Run, Status
 from kernelgate.results.outcome import Problem
 
 #: CI servers hold the whole file in memory, and libxml2 refuses a text node over 10 MB.
@@ -45,7 +46,8 @@ def render_junit(digest: Digest) -> str:
     lines: list[str] = []
     total: Counter[str] = Counter()
     for target in dict.fromkeys([*digest.columns, *problems]):
-        counts = Counter(map(_element_of, cases[target])) + Counter(error=len(problems[target]))
+        counts = Counter(_element_of(digest, case) for case in cases[target])
+        counts += Counter(error=len(problems[target]))
         total += counts
         attributes = _attributes(
             name=target_name(target),
@@ -66,7 +68,9 @@ def render_junit(digest: Digest) -> str:
     return "\n".join([*head, *lines, "</testsuites>", ""])
 
 
-def _element_of(case: Case) -> str:
+def _element_of(digest: Digest, case: Case) -> str:
+    if digest.flaky_is_red and mark_of(case) is Mark.FLAKY:
+        return "failure"
     element = _ELEMENTS[mark_of(case)]
     return "error" if element == "failure" and case.status is Status.ERROR else element
 
@@ -80,10 +84,17 @@ def _totals(counts: Counter[str], seconds: float) -> dict[str, str]:
     }
 
 
+def _run_of(digest: Digest, target: str | None) -> Run:
+    """In a merge, targets may differ in seed and level."""
+    runs = (part.run for part in digest.results.parts if target in ready_targets(part))
+    return next(runs, digest.results.run)
+
+
 def _properties(digest: Digest, target: str | None) -> str:
-    run = digest.results.run
+    run = _run_of(digest, target)
     rows = [("kernelgate", run.kernelgate), ("level", run.level.value), ("seed", str(run.seed))]
-    rows += [("note", note) for note in run.notes]
+    rows += [("scope", digest.scope), *(("note", note) for note in digest.notes)]
+    rows += [("warning", warning) for warning in digest.stale_entries]
     if record := digest.records.get(target):
         rows += [("backend", record.backend), ("state", record.state.value)]
         rows += [("optional", str(record.optional).lower())]
@@ -113,10 +124,11 @@ def _case(digest: Digest, case: Case) -> str:
     mark = mark_of(case)
     if mark is Mark.PASSED:
         return f"<testcase{attributes}/>"
-    message, element = explanation_of(case), _element_of(case)
+    message, element = explanation_of(case), _element_of(digest, case)
     if mark is Mark.UNAVAILABLE and (record := digest.records.get(case.target)):
-        message = record.reason
-    if mark is Mark.FLAKY:
+        message = record.reason or message
+    message = "\n".join([message, *history_of(case)])
+    if not element:
         body = _element("system-out", f"flaky: {message}")
     elif element == "skipped":
         # Most viewers show no `type`, so the message says which kind of not-a-pass this is.
@@ -126,7 +138,7 @@ def _case(digest: Digest, case: Case) -> str:
         text = f"{message}\nrerun: {rerun_command(digest.results, case)}"
         body = _element(element, text, label_of(case), message)
     if case.log:
-        body += _element("system-err" if mark is Mark.FLAKY else "system-out", case.log)
+        body += _element("system-out" if element else "system-err", case.log)
     return f"<testcase{attributes}>{body}</testcase>"
 
 

@@ -8,12 +8,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
+from urllib.parse import quote
 
 from kernelgate.report.causes import Cause
 from kernelgate.report.digest import NO_TARGET, Digest, Skips, device_title, need_of
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.tally import Mark, Tally, explanation_of, label_of
-from kernelgate.report.text import counted, excerpt, gist, one_line, shorten
+from kernelgate.report.tally import Mark, Tally, explanation_of, history_of, label_of
+from kernelgate.report.text import counted, excerpt, gist, is_web_address, one_line, shorten
 from kernelgate.results.model import TargetRecord
 from kernelgate.results.outcome import ExitCode
 
@@ -33,10 +34,12 @@ _Item = TypeVar("_Item")
 
 def render_markdown(digest: Digest) -> str:
     remarks = [f"**Warning** for {_code(name)}: {_code(text)}" for name, text in digest.warnings]
-    remarks += [f"Note: {_code(note)}" for note in digest.results.run.notes]
+    remarks += [f"**Warning**: {_code(text)}" for text in digest.stale_entries]
+    remarks += [f"Note: {_code(note)}" for note in digest.notes]
+    scope = f" ({digest.scope})" if digest.scope else ""
     ready = [target for target in digest.results.targets if target.device]
     sections = [
-        f"## {_SIGNS[digest.outcome.exit_code]} Kernelgate: {digest.verdict}\n",
+        f"## {_SIGNS[digest.outcome.exit_code]} Kernelgate: {digest.verdict}{scope}\n",
         f"**{digest.total}** ({digest.settings})\n",
         _section("Problems", digest.outcome.problems, lambda p: f"- {_code(p.message)}"),
         _section("", remarks, lambda remark: f"- {remark}"),
@@ -82,14 +85,17 @@ def _tables(digest: Digest) -> list[str]:
 
 def _table(digest: Digest, suites: Sequence[str], targets: Sequence[str | None]) -> str:
     rows = [["Suite", *map(_target, targets)], [":--"] * (len(targets) + 1)]
-    rows += [[_code(s), *(_cell(digest.cell(s, target)) for target in targets)] for s in suites]
+    for suite in suites:
+        cells = (_cell(digest.cell(suite, target), digest.flaky_is_red) for target in targets)
+        rows.append([_code(suite), *cells])
     return "".join(
         "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |\n" for row in rows
     )
 
 
-def _cell(tally: Tally) -> str:
-    forms = dict.fromkeys((Mark.FAILED, Mark.FIXED, Mark.MISSING), "❌ **{}**")
+def _cell(tally: Tally, flaky_is_red: bool) -> str:
+    red = [Mark.FAILED, Mark.FIXED, Mark.MISSING] + [Mark.FLAKY] * flaky_is_red
+    forms = dict.fromkeys(red, "❌ **{}**")
     forms |= {Mark.PASSED: "✓ {}", Mark.UNAVAILABLE: "*{}*"}
     parts = (forms.get(mark, "{}").format(f"{count:,} {mark}") for mark, count in tally.parts())
     return ", ".join(parts) or "*no cases*"
@@ -105,6 +111,7 @@ def _red(digest: Digest, cause: Cause) -> str:
     lines, cut = excerpt(explanation_of(cause.first), _MESSAGE_LINES, max_width=200)
     if cut:
         lines.append("... cut short; see index.html")
+    lines += [shorten(one_line(line), 400) for line in history_of(cause.first)[:_MESSAGE_LINES]]
     command = rerun_command(digest.results, cause.first)
     # A command cut short would run something else.
     lines.append(f"rerun: {command if len(command) <= _COMMAND_LENGTH else 'see index.html'}")
@@ -114,7 +121,18 @@ def _red(digest: Digest, cause: Cause) -> str:
 
 
 def _tolerated(cause: Cause) -> str:
-    return f"- {_heading(cause)}: {_code(gist(explanation_of(cause.first)))}"
+    case = cause.first
+    lines = [f"- {_heading(cause)}: {_code(gist(explanation_of(case)))}"]
+    lines += [f"  - {_code(line)}" for line in history_of(case, with_link=False)[:_MESSAGE_LINES]]
+    if case.link:
+        lines.append(f"  - {_link(case.link)}")
+    return "\n".join(lines)
+
+
+def _link(address: str) -> str:
+    if not is_web_address(address):
+        return _code(address)
+    return f"<{quote(address, safe=':/?#@!$&*+,;=%')}>"
 
 
 def _heading(cause: Cause) -> str:

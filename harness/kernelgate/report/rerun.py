@@ -1,16 +1,18 @@
 """The shell command that runs one case again."""
 
+import re
 import shlex
 
-from kernelgate.results.model import Case, Level, Results
+from kernelgate.results.model import Case, Level, Part, Results
 
 
 def rerun_command(results: Results, case: Case, *, ascii_only: bool = False) -> str:
-    run = results.run
+    part = results.part_of(case)
+    run = part.run
     words = ["kernelgate", "run"]
     if run.config:
         words.append(f"./{run.config}" if run.config.startswith("-") else run.config)
-    if case.target is not None and not _may_have_fallen_back(results, case.target):
+    if case.target is not None and not _may_have_fallen_back(part, case.target):
         words += _option("--target", case.target)
     # A suite given by path may have any name, so all are kept unless one is plainly the case's.
     for suite in [case.suite] if case.suite in run.selection.suites else run.selection.suites:
@@ -19,15 +21,21 @@ def rerun_command(results: Results, case: Case, *, ascii_only: bool = False) -> 
         words += _option("--level", run.level.value)
     if run.seed:
         words += _option("--seed", str(run.seed))
+    for file in run.policy.known:
+        words += _option("--known", file)
+    if run.policy.no_known:
+        words.append("--no-known")
+    if run.policy.repeat > 1:
+        words += _option("--repeat", str(run.policy.repeat))
     words += _option("--case", case.id)
     return " ".join(_quote(word, ascii_only) for word in words)
 
 
-def _may_have_fallen_back(results: Results, name: str) -> bool:
+def _may_have_fallen_back(part: Part, name: str) -> bool:
     """Naming a target turns its CPU fallback off, and the rerun would then find no device."""
-    return not results.run.selection.targets and any(
+    return not part.run.selection.targets and any(
         target.name == name and target.warnings and target.device and target.device.type == "cpu"
-        for target in results.targets
+        for target in part.targets
     )
 
 
@@ -37,11 +45,12 @@ def _option(flag: str, value: str) -> list[str]:
 
 def _quote(word: str, ascii_only: bool) -> str:
     if word.isprintable() and (word.isascii() or not ascii_only):
-        return shlex.quote(word)
+        # Empty quotes keep the shell's word, and break what a CI runner would take for a command.
+        return re.sub(r"#(?=#(?:vso)?\[)", "#''", shlex.quote(word))
     # What cannot be shown is spelt as bytes in $'...', so the command still works when pasted.
     try:
         raw = word.encode("utf-8", "surrogateescape")
     except UnicodeEncodeError:
         raw = word.encode("utf-8", "surrogatepass")
-    plain = set(range(0x20, 0x7F)) - set(b"'\\")
+    plain = set(range(0x20, 0x7F)) - set(b"'\\#")
     return "$'" + "".join(chr(byte) if byte in plain else f"\\x{byte:02x}" for byte in raw) + "'"

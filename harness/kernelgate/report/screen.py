@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from kernelgate.report.tally import Mark, Tally
-from kernelgate.report.text import one_line, printable
+from kernelgate.report.text import inert, one_line, printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -79,6 +79,8 @@ class Screen:
 
         pairs = [(span, "") if isinstance(span, str) else span for span in spans]
         text = Text.assemble(*((self.shown(part), style) for part, style in pairs))
+        if (safe := inert(text.plain)) != text.plain:
+            text = Text(safe)
         text.rstrip()
         return text
 

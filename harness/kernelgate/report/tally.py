@@ -3,6 +3,7 @@
 from collections import Counter
 from enum import StrEnum
 
+from kernelgate.report.text import gist, shorten
 from kernelgate.results.model import Case, Status, Verdict
 
 
@@ -64,6 +65,22 @@ def explanation_of(case: Case) -> str:
     if case.message.strip() or mark is Mark.PASSED:
         return case.message
     return "no reason given" if mark is Mark.SKIPPED else f"this case {MEANINGS[mark]}"
+
+
+def did_not_show(case: Case) -> bool:
+    """A pass despite a known failure that need not show on every machine or seed."""
+    return bool(case.known) and mark_of(case) is Mark.PASSED
+
+
+def history_of(case: Case, with_link: bool = True) -> list[str]:
+    """A line for what was expected of a case, and one for each attempt."""
+    lines = [f"known failure: {' '.join(case.known.split())}"] if case.known else []
+    if case.link and with_link:
+        lines.append(f"link: {case.link}")
+    for number, attempt in enumerate(case.attempts, start=1):
+        message = shorten(gist(attempt.message), 300)
+        lines.append(f"attempt {number}: {attempt.status}{': ' if message else ''}{message}")
+    return lines
 
 
 class Tally(Counter[Mark]):

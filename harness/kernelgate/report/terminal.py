@@ -10,7 +10,7 @@ from kernelgate.report.causes import Cause
 from kernelgate.report.digest import Digest, need_of, target_name
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.screen import MARK_STYLES, Screen, Span, tally_spans
-from kernelgate.report.tally import Tally, explanation_of, label_of, mark_of
+from kernelgate.report.tally import Tally, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.text import counted, elapsed, excerpt, gist, shorten
 from kernelgate.results.model import Case, Results, Status
 from kernelgate.results.outcome import ExitCode
@@ -78,6 +78,7 @@ class _Summary:
         screen.line()
         screen.line(*case_spans(case, self.digest.where(case.target)))
         self._excerpt("  ", explanation_of(case), MAX_MESSAGE_LINES, "message")
+        self._history("  ", case)
         # A wrong value or a compiler's log explains itself; other failures need their output.
         if case.status not in (Status.FAIL, Status.BUILD_ERROR):
             self._excerpt("  | ", case.log, MAX_LOG_LINES, "log")
@@ -90,6 +91,9 @@ class _Summary:
         if len(cause.others) > MAX_OTHER_CASES:
             spread = (f"{n:,} on {target_name(target)}" for target, n in cause.targets.items())
             self._left_out(f"in all {', '.join(spread)}", indent="    ")
+
+    def _history(self, margin: str, case: Case) -> None:
+        self._excerpt(margin, "\n".join(history_of(case)), MAX_MESSAGE_LINES, "list of attempts")
 
     def _excerpt(self, margin: str, text: str, max_lines: int, noun: str) -> None:
         lines, cut = excerpt(text, max_lines)
@@ -107,6 +111,7 @@ class _Summary:
             more = f" (and {len(cause.others):,} more)" if cause.others else ""
             self.screen.line("  ", *case_spans(case, target_name(case.target)), more)
             self.screen.prose("    ", shorten(gist(explanation_of(case)), 400))
+            self._history("    ", case)
         if len(causes) > MAX_CAUSES:
             self._left_out(counted(len(causes) - MAX_CAUSES, "more cause"))
 
@@ -174,10 +179,10 @@ class _Summary:
     def remarks(self) -> None:
         digest, screen = self.digest, self.screen
         screen.line()
-        for note in digest.results.run.notes:
+        for note in digest.notes:
             screen.prose("note: ", note, "cyan")
-        for target, warning in digest.warnings:
-            screen.prose("warning: ", f"{target}: {warning}", "bold yellow")
+        for warning in digest.warning_lines:
+            screen.prose("warning: ", warning, "bold yellow")
         for problem in digest.outcome.problems:
             screen.prose("problem: ", problem.message, "bold red")
         for record in digest.results.targets:
@@ -195,6 +200,7 @@ class _Summary:
             f"{counted(len(problems), 'problem')}; " if problems else "",
             *tally_spans(digest.total),
             f" in {elapsed(digest.results.run.duration)}",
+            f" ({digest.scope})" if digest.scope else "",
         )
 
 

@@ -7,6 +7,9 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# GitHub's runner obeys a line that starts with `::`, and `##[` anywhere; Azure's, `##vso[`.
+_CI_COMMAND = re.compile(r"^([^\S\n]*):(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE)
+_WEB_ADDRESS = re.compile(r"https?://[^\s<>]+", re.IGNORECASE)
 
 
 def printable(text: str) -> str:
@@ -26,6 +29,16 @@ def _spell_out(match: re.Match[str]) -> str:
 def one_line(text: str) -> str:
     """A name, whole and on one line."""
     return printable(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def inert(text: str) -> str:
+    """Lines of which none is a command to a CI runner that reads them."""
+    return _CI_COMMAND.sub(lambda m: "#\\" if m[1] is None else f"{m[1]}:\\", text)
+
+
+def is_web_address(text: str) -> bool:
+    """Whether it may become a link, as `javascript:` and `file:` may not."""
+    return text.isprintable() and bool(_WEB_ADDRESS.fullmatch(text))
 
 
 def gist(message: str) -> str:
