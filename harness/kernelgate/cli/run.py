@@ -1,34 +1,52 @@
 """`kernelgate run`."""
 
 import gc
+import os
 from argparse import Namespace
+from dataclasses import replace
 
 from kernelgate.cli.console import open_console
 from kernelgate.cli.cores import usable_cores
 from kernelgate.cli.inputs import matrix_from
+from kernelgate.errors import ConfigError
+from kernelgate.plugin.journal import Journal
 from kernelgate.plugin.plan import Plan
 from kernelgate.plugin.recorder import Recorder
-from kernelgate.plugin.session import run_session, stopping_on_signals
-from kernelgate.report.files import write_reports
+from kernelgate.plugin.session import check_runnable, run_session, stopping_on_signals
+from kernelgate.report.files import FORMATS, write_reports
+from kernelgate.report.github import publish
 from kernelgate.report.progress import Progress
 from kernelgate.report.terminal import print_summary
-from kernelgate.results.folder import DEFAULT_OUT, claim_folder
-from kernelgate.results.model import Level, Selection
+from kernelgate.results.folder import DEFAULT_OUT, claim_folder, clear_reports
+from kernelgate.results.model import Level, Policy, Selection, Shard
 from kernelgate.results.outcome import outcome_of
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.tx and arguments.workers is not None:
+        raise ConfigError("--tx names the workers, so -n has no meaning; write --tx '4*popen'")
     plan = _plan(arguments)
+    check_runnable(plan)
     gc.freeze()  # Spares every later collection, the one at exit too, the imported modules.
     out = arguments.out or DEFAULT_OUT
     workers = usable_cores() if arguments.workers is None else arguments.workers
     with claim_folder(out), stopping_on_signals(), open_console() as console:
+        journal = Journal(out, plan)
+        resumed = journal.read() if arguments.resume else []
+        notes = clear_reports(out, FORMATS)
+        journal.begin(resumed)
+        if arguments.resume:
+            notes.append(f"--resume found {len(resumed):,} finished cases in {out}.")
+        plan = replace(plan, done=frozenset(message.case.key for message in resumed))
         with Progress(console) as progress:
-            recorder = Recorder(plan, progress)
-            run_session(recorder, workers)
+            recorder = Recorder(plan, progress, journal, resumed)
+            for note in notes:
+                recorder.note(note)
+            run_session(recorder, workers, arguments.tx)
         results = recorder.results()
         write_reports(results, out)
         print_summary(results, console, out)
+        publish(results, os.environ, console.file)
     return outcome_of(results).exit_code
 
 
@@ -36,10 +54,20 @@ def _plan(arguments: Namespace) -> Plan:
     selection = Selection(
         tuple(arguments.target), tuple(arguments.suite), arguments.keyword, tuple(arguments.case)
     )
+    policy = Policy(
+        known=tuple(arguments.known),
+        no_known=arguments.no_known,
+        retries=arguments.retries,
+        repeat=arguments.repeat,
+        fail_on_flaky=arguments.fail_on_flaky,
+        give_up_after=arguments.give_up_after,
+    )
     return Plan(
         matrix_from(arguments),
         config=arguments.config or "",
         selection=selection,
         level=Level(arguments.level),
         seed=arguments.seed,
+        shard=Shard(*arguments.shard) if arguments.shard else None,
+        policy=policy,
     )

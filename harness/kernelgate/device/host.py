@@ -36,7 +36,7 @@ class DeviceHost:
 
     def start_early(self) -> None:
         """Let the first process load its driver while the caller does something else."""
-        if not self.target.unavailable:
+        if not (self.target.unavailable or self._process):
             with suppress(ToolchainError):  # `discovery` tries again, and reports it.
                 self._early = self._spawn()
 
@@ -52,7 +52,7 @@ class DeviceHost:
         first = self.discovery
         if first.device is None:
             raise ToolchainError(f"{self.target.name} is unavailable: {first.reason}")
-        if not (self._process and self._process.alive):
+        if not self.running:
             again = self._start()
             if again.device is None or again.device.name != first.device.name:
                 self.stop()
@@ -85,9 +85,13 @@ class DeviceHost:
         self._case_count += 1
 
     @property
+    def running(self) -> bool:
+        return bool(self._process and self._process.alive)
+
+    @property
     def history(self) -> str:
         """The cases that the present process has served, a line each. Empty if it is fresh."""
-        if not (self._process and self._process.alive):
+        if not self.running:
             return ""
         older = self._case_count - len(self._recent_cases)
         lines = [*([f"{older:,} earlier cases, then"] if older else []), *self._recent_cases]

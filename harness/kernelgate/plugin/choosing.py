@@ -1,5 +1,6 @@
-"""Narrowing the case list: the level, `-k` and `--case`."""
+"""Narrowing the case list: the level, `-k`, `--case` and `--shard`."""
 
+import hashlib
 from collections.abc import Callable
 
 import pytest
@@ -24,14 +25,23 @@ def compile_keyword(text: str) -> Callable[[str], bool]:
     return lambda words: expression.evaluate(lambda name, /, **_: name.casefold() in words)
 
 
+def shard_of(case_id: str, count: int) -> int:
+    """It depends on the id alone, so a new test moves no other, and every target agrees."""
+    digest = hashlib.sha256(case_id.encode(errors="backslashreplace")).digest()
+    return int.from_bytes(digest[:8]) % count + 1
+
+
 class Chooser:
     def __init__(self, plan: Plan, use_keyword: bool) -> None:
         self._level = plan.level
+        self._shard = plan.shard
         self._named = set(plan.selection.cases)
         keyword = plan.selection.keyword if use_keyword else ""
         self._matches = compile_keyword(keyword) if keyword else None
 
     def wants(self, item: pytest.Item, key: CaseKey) -> bool:
+        if self._shard and shard_of(key.id, self._shard.count) != self._shard.index:
+            return False
         if self._named and self._named.isdisjoint(names_of(key.id)):
             return False
         if _RANKS[level_of(item)] > _RANKS[self._level] and key.id not in self._named:

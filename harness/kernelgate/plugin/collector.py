@@ -1,7 +1,6 @@
 """Which cases there are, and their ids. It depends on the plan alone, never on hardware."""
 
-import gc
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Generator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -24,15 +23,15 @@ _KEY = pytest.StashKey[CaseKey]()
 class Collector:
     def __init__(self, config: pytest.Config, plan: Plan, scope: Scope) -> None:
         self.scope = scope
-        #: Gets the chosen cases, by pytest's node id.
-        self.on_collected: Callable[[Mapping[str, CaseKey]], None] = lambda cases: None
+        self._done = plan.done
+        self._chosen: list[pytest.Item] = []
         self._chooser = Chooser(plan, use_keyword=scope is Scope.FRONT_END)
-        self._suites = [_local(suite) for suite in plan.matrix.suites]
+        self.suites = [_local(suite) for suite in plan.matrix.suites]
         self._accounted_for: set[Path] = set()
         if scope is Scope.FRONT_END or not plan.selection.suites:
-            config.args = [str(suite.path) for suite in self._suites]
+            config.args = [str(suite.path) for suite in self.suites]
         if scope is Scope.FRONT_END:
-            for suite in self._suites:
+            for suite in self.suites:
                 if not suite.bundled:
                     allow_imports_from(suite.folder)
         self._path_id = cache(self._find_path_id)
@@ -54,7 +53,7 @@ class Collector:
 
     def _find_path_id(self, path: Path) -> str:
         for candidate in (path, path.resolve()):
-            for suite in self._suites:
+            for suite in self.suites:
                 if candidate.is_relative_to(suite.path):
                     return (suite.name / candidate.relative_to(suite.folder)).as_posix()
         return f"{path.parent.name}/{path.name}" if path.is_file() else path.name
@@ -94,7 +93,10 @@ class Collector:
                 raise pytest.UsageError(
                     f"two tests have the id {key.id}: in {first.path} and in {item.path}"
                 )
-            if not self._chooser.wants(item, key):
+            wanted = self._chooser.wants(item, key)
+            if wanted:
+                self._chosen.append(item)
+            if not wanted or key in self._done:
                 dropped.append(item)
         if dropped:
             config.hook.pytest_deselected(items=dropped)
@@ -103,18 +105,18 @@ class Collector:
 
     def _report_empty_suites(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         paths = self._accounted_for | {item.path for item in items}
-        for suite in self._suites:
+        for suite in self.suites:
             if not any(p.is_relative_to(suite.path) or p in suite.path.parents for p in paths):
                 why = f"the suite {suite.name} has no test_* function in a test_*.py file"
                 report = pytest.CollectReport(suite.name, "failed", why, [])
                 Message(describe_collection(CaseKey(suite.name, None), report)).attach_to(report)
                 config.hook.pytest_collectreport(report=report)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self.on_collected({item.nodeid: self.key_of(item) for item in session.items})
-        if self.scope is Scope.FRONT_END:
-            gc.freeze()  # All that exists now lives to the end; scanning it again only costs time.
+    def cases(self, to_run: list[pytest.Item]) -> dict[str, CaseKey]:
+        """Those and the ones already done, by node id, in the order of a whole run."""
+        live = set(to_run)
+        chosen = [each for each in self._chosen if each in live or self.key_of(each) in self._done]
+        return {item.nodeid: self.key_of(item) for item in (*chosen, *to_run)}
 
 
 def _local(suite: Suite) -> Suite:

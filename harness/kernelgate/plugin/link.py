@@ -3,33 +3,57 @@
 import json
 import os
 import pickle
+import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.plan import Plan
 from kernelgate.plugin.recorder import Recorder
+from kernelgate.plugin.scheduler import Scheduler
+from kernelgate.results.file import from_plain, to_json
 from kernelgate.results.model import CaseKey
 
 _INPUT = "kernelgate"
 
 
 class ControllerLink:
-    """Sends each worker the plan, and a channel for its case list. Closing that ends the worker."""
+    """Sends each worker the plan, and a channel for its listing. Closing that ends the worker."""
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._channels: dict[Any, Any] = {}
+        self._listings: dict[Any, Listing] = {}
 
     def pytest_configure_node(self, node: Any) -> None:
         channel = self._channels[node] = node.gateway.newchannel()
-        own_process = bool(node.gateway.spec.popen)
-        node.workerinput[_INPUT] = (pickle.dumps(self._recorder.plan), channel, own_process)
+        spec, plan = node.gateway.spec, self._recorder.plan
+        like_ours = bool(spec.popen and not (spec.env or spec.python or spec.chdir or spec.via))
+        # A socket worker is a guest in its server's process.
+        node.workerinput[_INPUT] = (pickle.dumps(plan), channel, like_ours, not spec.socket)
+
+    def pytest_xdist_make_scheduler(self, config: pytest.Config) -> Scheduler | None:
+        if config.option.dist != "load":
+            return None
+        targets = self._recorder.plan.matrix.targets
+        return Scheduler(
+            count=len(self._channels),
+            listings=self._listings,
+            caps={target.name: target.workers for target in targets if target.workers},
+            # pytest's own summary wants a report for each test.
+            spare=self._recorder.excuse if config.option.kg_front_end else lambda target: False,
+            complain=self._complain,
+        )
 
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:
-        cases = json.loads(self._channels[node].receive())
-        self._recorder.expect({nodeid: CaseKey(*key) for nodeid, key in cases.items()})
+        listing = from_plain(Listing, json.loads(self._channels[node].receive()))
+        self._listings[node] = listing
+        self._recorder.expect(listing)
+        if listing.suites_hash not in ("", self._recorder.plan.suites_hash):
+            self._complain(f"the worker on {listing.machine} has another source of the suites")
 
     def pytest_testnodedown(self, error: object) -> None:
         if error == "keyboard-interrupt":
@@ -43,15 +67,20 @@ class ControllerLink:
         for channel in self._channels.values():
             channel.close()
 
+    def _complain(self, message: str) -> None:
+        self._recorder.record_error(CaseKey("collection", None), message)
+
 
 class WorkerLink:
     def __init__(self, workerinput: Mapping[str, Any]) -> None:
-        pickled, self._channel, self._own_process = workerinput[_INPUT]
+        pickled, self._channel, like_controller, self._own_process = workerinput[_INPUT]
         self.plan: Plan = pickle.loads(pickled)
+        #: Whether its machine, files or environment may differ from the controller's.
+        self.foreign: bool = not like_controller
         self._finishing = False
 
-    def send_cases(self, cases: Mapping[str, CaseKey]) -> None:
-        self._channel.send(json.dumps(cases))
+    def send(self, listing: Listing) -> None:
+        self._channel.send(to_json(listing))
 
     def on_hang_up(self, stop: Callable[[], None]) -> None:
         """xdist would let a worker go on with a long case after the controller has gone."""
@@ -66,3 +95,9 @@ class WorkerLink:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         self._finishing = True
+        if not self._own_process:  # Or the server's next run would get this run's tests.
+            folders = [suite.folder for suite in self.plan.matrix.suites if not suite.bundled]
+            for name, module in list(sys.modules.items()):
+                file = Path(getattr(module, "__file__", None) or "/")
+                if any(map(file.is_relative_to, folders)) and "site-packages" not in file.parts:
+                    del sys.modules[name]

@@ -7,6 +7,7 @@ import pytest
 from kernelgate.backends import descriptors
 from kernelgate.config.spelling import find, gate_key, nearest, suggest
 from kernelgate.results.model import Level, Status, TargetRecord, TargetState
+from kernelgate.results.verdict import Expectation
 
 _OURS = ("gate", "level", "only_on", "not_on")
 
@@ -18,6 +19,7 @@ class Barred:
     status: Status
     message: str
     gate: str = ""
+    expectation: Expectation = Expectation.NONE
 
 
 class _MarkerError(Exception):
@@ -41,7 +43,9 @@ def bar_case(
             return Barred(Status.ERROR, "the test has a gate, but takes no `device` to judge it on")
         return None
     if target.state is TargetState.UNAVAILABLE:
-        return Barred(Status.NOT_RUN, f"{target.name} is unavailable")
+        return Barred(
+            Status.NOT_RUN, f"{target.name} is unavailable", expectation=Expectation.UNAVAILABLE
+        )
     try:
         _check_spelling(item)
         _level(item)

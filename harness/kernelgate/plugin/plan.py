@@ -1,12 +1,14 @@
 """All that decides which cases a run has and how they run. Every worker gets the same one."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 
 from kernelgate.config.model import Matrix, Suite
-from kernelgate.results.model import Level, Selection
+from kernelgate.results.model import CaseKey, Level, Policy, Selection, Shard
 
 #: A suite's folder may hold builds and reports too, which differ between machines.
 _SOURCE_SUFFIXES = {".py", ".cl", ".cu", ".cuh", ".h", ".hpp", ".hip", ".inc", ".csv"}
@@ -29,9 +31,17 @@ class Plan:
     selection: Selection = field(default_factory=Selection)
     level: Level = Level.QUICK
     seed: int = 0
+    shard: Shard | None = None
+    policy: Policy = field(default_factory=Policy)
+    #: The cases that a resumed run has behind it.
+    done: frozenset[CaseKey] = frozenset()
+
+    @cached_property
+    def suites_hash(self) -> str:
+        return hash_suites(self.matrix.suites)
 
 
-def hash_suites(suites: tuple[Suite, ...]) -> str:
+def hash_suites(suites: Sequence[Suite]) -> str:
     """The same for the same source, wherever it lies and whatever its line endings."""
     digest = hashlib.sha256()
     for suite in sorted(suites, key=lambda each: (each.name, each.path.name)):

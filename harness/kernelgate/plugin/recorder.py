@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,8 +11,11 @@ from typing import Protocol
 import pytest
 
 import kernelgate
+from kernelgate.plugin.journal import Journal
+from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.message import Message
-from kernelgate.plugin.plan import Plan, hash_suites
+from kernelgate.plugin.plan import Plan
+from kernelgate.results.known import Baseline
 from kernelgate.results.model import (
     Case,
     CaseKey,
@@ -34,28 +37,51 @@ class Watcher(Protocol):
 
 
 class Recorder:
-    def __init__(self, plan: Plan, watcher: Watcher | None = None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        watcher: Watcher | None = None,
+        journal: Journal | None = None,
+        resumed: Sequence[Message] = (),
+    ) -> None:
         self.plan = plan
         self.interrupted = False
         self.collected = False
+        self.breakdown: BaseException | None = None
         self._watcher = watcher
         self._started = datetime.now(UTC)
         self._clock = time.monotonic()
-        self._suites_hash = hash_suites(plan.matrix.suites)
+        self._suites_hash = plan.suites_hash  # Before a test can change a file.
+        self._journal = journal
+        self._resumed = list(resumed)
         self._notes = dict.fromkeys(plan.matrix.notes)
         self._keys: dict[str, CaseKey] = {}
         self._cases: dict[CaseKey, Case] = {}
         self._targets: dict[str, TargetRecord] = {}
         self._sources: dict[str, KernelSource] = {}
 
-    def expect(self, cases: Mapping[str, CaseKey]) -> None:
+    def expect(self, listing: Listing) -> None:
         """Every case starts as not run. Each worker announces the list."""
         self.collected = True
-        self._keys.update(cases)
-        for key in cases.values():
+        self._keys.update(listing.cases)
+        for key in listing.cases.values():
             self._cases.setdefault(key, Case(*key))
         if self._watcher:
             self._watcher.start(len(self._cases))
+        self._restore()
+        for target in listing.targets:
+            self._meet(target)
+
+    def excuse(self, target: str) -> bool:
+        """Count an unavailable target's cases as settled."""
+        if self._watcher:
+            for case in self._cases.values():
+                if case.target == target and case.status is Status.NOT_RUN:
+                    self._watcher.advance(self._settle(case))
+        return True
+
+    def note(self, sentence: str) -> None:
+        self._notes[sentence] = None
 
     def record_error(self, key: CaseKey, message: str) -> None:
         """A failure that no worker could report."""
@@ -63,6 +89,8 @@ class Recorder:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if message := Message.on(report):
+            if self._journal:
+                self._journal.add(message)
             self._record(message)
         elif report.when not in ("setup", "call", "teardown") and not self.interrupted:
             self.record_error(  # xdist made this report, for a worker that died.
@@ -80,9 +108,12 @@ class Recorder:
 
     def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
         if warning_message.category is pytest.PytestCollectionWarning:
-            self._notes[f"pytest: {warning_message.message}"] = None
+            self.note(f"pytest: {warning_message.message}")
 
-    def pytest_internalerror(self, excrepr: object) -> None:
+    def pytest_internalerror(
+        self, excrepr: object, excinfo: pytest.ExceptionInfo[BaseException]
+    ) -> None:
+        self.breakdown = excinfo.value
         self.record_error(CaseKey("pytest", None), f"pytest broke down:\n{excrepr}")
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
@@ -92,17 +123,35 @@ class Recorder:
     def _record(self, message: Message) -> None:
         self._cases[message.case.key] = message.case
         self._sources.update(message.sources)
-        if target := message.target:
-            first = self._targets.setdefault(target.name, target)
-            if target.device and not first.device:
-                self._targets[target.name] = target
+        if message.target:
+            self._meet(message.target)
         if self._watcher:
             self._watcher.advance(message.case)
 
+    def _restore(self) -> None:
+        while self._resumed:
+            self._record(self._resumed.pop())
+
+    def _meet(self, target: TargetRecord) -> None:
+        """Workers, and the two halves of a resumed run, may each have found something else."""
+        first = self._targets.setdefault(target.name, target)
+        if not first.device:
+            self._targets[target.name] = target if target.device else first
+        elif (other := target.device) and other != first.device:
+            warning = f"some of its cases ran on another device: {other.driver}, {other.name}"
+            self._targets[target.name] = replace(
+                first,
+                warnings=tuple(dict.fromkeys((*first.warnings, warning))),
+                problems=tuple(dict.fromkeys((*first.problems, *target.problems))),
+            )
+
     def results(self) -> Results:
         plan = self.plan
+        self._restore()
         unmet = [target for target in plan.matrix.targets if target.name not in self._targets]
         self._targets.update((record.name, record) for record in probe_targets(unmet))
+        targets = tuple(self._targets[target.name] for target in plan.matrix.targets)
+        cases = tuple(map(self._settle, self._cases.values()))
         run = Run(
             kernelgate=kernelgate.__version__,
             started=self._started.isoformat(timespec="seconds"),
@@ -115,9 +164,12 @@ class Recorder:
             suites_hash=self._suites_hash,
             interrupted=self.interrupted,
             notes=tuple(self._notes),
+            config_hash=plan.matrix.digest,
+            shard=plan.shard,
+            policy=plan.policy,
+            unmatched_known=Baseline(plan.matrix.known).unmatched(cases, targets),
         )
-        targets = tuple(self._targets[target.name] for target in plan.matrix.targets)
-        return Results(targets, tuple(map(self._settle, self._cases.values())), run, self._sources)
+        return Results(targets, cases, run, self._sources)
 
     def _settle(self, case: Case) -> Case:
         """A case that did not run is excused only if no worker found its target's device."""

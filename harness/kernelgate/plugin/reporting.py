@@ -10,9 +10,9 @@ from rich.console import Console
 
 from kernelgate.errors import ConfigError
 from kernelgate.plugin.recorder import Recorder
-from kernelgate.report.files import write_reports
+from kernelgate.report.files import FORMATS, write_reports
 from kernelgate.report.terminal import print_summary
-from kernelgate.results.folder import DEFAULT_OUT, claim_folder
+from kernelgate.results.folder import DEFAULT_OUT, claim_folder, clear_reports
 from kernelgate.results.model import Results
 from kernelgate.results.outcome import outcome_of
 
@@ -26,6 +26,8 @@ class Reporting:
             stack = contextlib.ExitStack()
             config.add_cleanup(stack.close)
             stack.enter_context(claim_folder(self._out))
+            for note in clear_reports(self._out, FORMATS):
+                recorder.note(note)
         except ConfigError as error:
             raise pytest.UsageError(f"kernelgate: {error}") from None
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,34 +1,62 @@
 """Running cases. A pytest process has one device process for each target that it meets."""
 
-from collections.abc import Generator
-from dataclasses import replace
+import gc
+import platform
+from collections import Counter
+from collections.abc import Callable, Generator
+from functools import partial
 
 import pytest
 from _pytest.runner import runtestprotocol
 
 from kernelgate.device.api import Device
 from kernelgate.device.host import DeviceHost
+from kernelgate.plugin.attempts import Trial, Tried
 from kernelgate.plugin.collector import Collector
-from kernelgate.plugin.markers import bar_case
+from kernelgate.plugin.listing import Listing
+from kernelgate.plugin.markers import Barred, bar_case
 from kernelgate.plugin.message import Message
-from kernelgate.plugin.plan import Plan, Scope
+from kernelgate.plugin.plan import Plan, Scope, hash_suites
 from kernelgate.plugin.showing import show_verdict
 from kernelgate.plugin.status import Attempt, describe_attempt
-from kernelgate.results.model import Case, CaseKey, KernelSource, Status, TargetRecord
+from kernelgate.results.known import Baseline
+from kernelgate.results.model import CaseKey, KernelSource, Status, TargetRecord
 from kernelgate.results.targets import record_target
+
+#: An error counts if no new process could be had.
+_DEATHS = (Status.CRASH, Status.TIMEOUT, Status.ERROR)
 
 
 class Runner:
     def __init__(self, plan: Plan, collector: Collector) -> None:
+        #: Told when collection ends.
+        self.on_collected: Callable[[dict[str, CaseKey]], None] = lambda cases: None
         self.plan = plan
         self.collector = collector
         self._hosts = {target.name: DeviceHost(target) for target in plan.matrix.targets}
         self._records: dict[str, TargetRecord] = {}
+        self._introduced: set[str] = set()
+        self._baseline = Baseline(plan.matrix.known)
+        self._deaths: Counter[str] = Counter()
         self._attempt = Attempt()
         self._abandoned = False
 
     def open_device(self, target: str) -> Device:
         return Device(self._hosts[target], self._attempt.evidence)
+
+    def listing(self, cases: dict[str, CaseKey], foreign: bool) -> Listing:
+        """A target with `workers:` is left alone, unless only a look can tell if it is here."""
+        wanted = {key.target for key in cases.values()}
+        hosts = [host for name, host in self._hosts.items() if name in wanted]
+        hosts = [host for host in hosts if foreign or not host.target.workers]
+        for host in hosts:
+            host.start_early()
+        records = tuple(self._record(host.target.name) for host in hosts)
+        for host in hosts:
+            if host.target.workers:
+                host.stop()
+        suites_hash = hash_suites(self.collector.suites) if foreign else ""
+        return Listing(cases, records, platform.node(), suites_hash)
 
     def abandon(self) -> None:
         """Stop as soon as can be. Called from another thread."""
@@ -40,7 +68,14 @@ class Runner:
         narrowed = self.plan.selection.keyword or self.plan.selection.cases
         if self.collector.scope is Scope.FRONT_END and not narrowed:
             for host in self._hosts.values():
-                host.start_early()
+                if not host.target.workers:
+                    host.start_early()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.on_collected(self.collector.cases(session.items))
+        if self.collector.scope is Scope.FRONT_END:
+            gc.freeze()  # All that exists now lives to the end; scanning it again only costs time.
 
     def pytest_sessionfinish(self) -> None:
         for host in self._hosts.values():
@@ -56,7 +91,7 @@ class Runner:
         for_pytest = self.collector.scope is not Scope.FRONT_END
         if for_pytest:
             item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-        new_record = self._probe(key.target)
+        new_record = self._introduce(key.target)
         case, attempt = self._run_case(item, nextitem, key)
         sources = {
             name: KernelSource(source.name, source.text)
@@ -91,42 +126,33 @@ class Runner:
             self._attempt.raised.append((call.excinfo.value, report))
         return report
 
-    def _probe(self, target: str | None) -> TargetRecord | None:
-        """The target's record, if this is its first case here."""
-        if target is None or target in self._records:
-            return None
-        host = self._hosts[target]
-        self._records[target] = record_target(host.target, host.discovery)
+    def _record(self, target: str) -> TargetRecord:
+        if target not in self._records:
+            host = self._hosts[target]
+            self._records[target] = record_target(host.target, host.discovery)
         return self._records[target]
 
-    def _run_case(
-        self, item: pytest.Item, nextitem: pytest.Item | None, key: CaseKey
-    ) -> tuple[Case, Attempt]:
-        earlier = self._hosts[key.target].history if key.target else ""
-        case, attempt = self._try(item, nextitem, key)
-        if case.status is Status.CRASH and earlier:
-            # Damage can surface late, so the culprit may be a case that passed.
-            again, _ = self._try(item, nextitem, key)
-            if again.status is Status.CRASH:
-                note = "It crashed again in a fresh process."
-            else:
-                result = "passed" if again.status is Status.PASS else f"ended as {again.status}"
-                note = (
-                    f"It {result} in a fresh process, so an earlier case may have done the damage."
-                    f" The process that crashed had run:\n{earlier}"
-                )
-            duration = case.duration + again.duration
-            case = replace(case, message=f"{case.message}\n{note}", duration=duration)
+    def _introduce(self, target: str | None) -> TargetRecord | None:
+        """The target's record, if this is its first case here."""
+        if target is None or target in self._introduced:
+            return None
+        self._introduced.add(target)
+        return self._record(target)
+
+    def _run_case(self, item: pytest.Item, nextitem: pytest.Item | None, key: CaseKey) -> Tried:
+        host, record = self._hosts.get(key.target or ""), self._records.get(key.target or "")
+        once = partial(self._try, item, nextitem, key)
+        judge = partial(self._baseline.judge, target=record)
+        case, attempt = Trial(once, judge, host, self.plan.policy).run()
+        if key.target and host and case.status.ran:
+            died = case.status in _DEATHS and case.verdict.red and not host.running
+            self._deaths[key.target] = self._deaths[key.target] + 1 if died else 0
         return case, attempt
 
-    def _try(
-        self, item: pytest.Item, nextitem: pytest.Item | None, key: CaseKey
-    ) -> tuple[Case, Attempt]:
+    def _try(self, item: pytest.Item, nextitem: pytest.Item | None, key: CaseKey) -> Tried:
         if self._abandoned:
             raise KeyboardInterrupt
-        attempt = self._attempt = Attempt()
-        record = self._records.get(key.target or "")
-        attempt.barred = bar_case(item, record, self.plan.matrix.gate_names)
+        attempt = self._attempt = Attempt(barred=self._bar(item, key.target or ""))
         try:
             attempt.reports = runtestprotocol(item, log=False, nextitem=nextitem)
         finally:
@@ -135,3 +161,9 @@ class Runner:
         if key.target and attempt.evidence.used:
             self._hosts[key.target].note_case(key.id)
         return describe_attempt(key, attempt), attempt
+
+    def _bar(self, item: pytest.Item, target: str) -> Barred | None:
+        if 0 < (limit := self.plan.policy.give_up_after) <= self._deaths[target]:
+            why = f"{target} was given up on: {limit} cases in a row lost its device process"
+            return Barred(Status.NOT_RUN, why)
+        return bar_case(item, self._records.get(target), self.plan.matrix.gate_names)

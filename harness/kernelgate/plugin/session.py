@@ -5,12 +5,12 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pytest
 
-from kernelgate.errors import ConfigError
+from kernelgate.errors import ConfigError, ToolchainError
 from kernelgate.plugin import FRONT_END
 from kernelgate.plugin.choosing import compile_keyword
 from kernelgate.plugin.plan import Plan
@@ -22,16 +22,20 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _MOST_RESTARTS = 100
 
 
-def run_session(recorder: Recorder, workers: int) -> None:
-    """Run the recorder's plan in `workers` processes; with 0, in this one."""
-    compile_keyword(recorder.plan.selection.keyword)
+def check_runnable(plan: Plan) -> None:
+    compile_keyword(plan.selection.keyword)
     if sys.flags.optimize:
         raise ConfigError("Python's -O, or PYTHONOPTIMIZE, removes assertions; run without it")
+
+
+def run_session(recorder: Recorder, workers: int, remotes: Sequence[str] = ()) -> None:
+    """Run the plan on xdist's `remotes`, or else in `workers` processes; with 0, in this one."""
     if not recorder.plan.matrix.suites:
         return
     os.environ.pop("PYTEST_ADDOPTS", None)
     os.environ.setdefault("PYTHONHASHSEED", "0")  # Workers must list a set's items in one order.
-    arguments = [*_arguments(recorder.plan), f"--numprocesses={workers}"]
+    spread = [f"--tx={spec}" for spec in remotes] or [f"--numprocesses={workers}"]
+    arguments = [*_arguments(recorder.plan), *spread]
     complaints = io.StringIO()
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(complaints):
@@ -42,6 +46,8 @@ def run_session(recorder: Recorder, workers: int) -> None:
     said = complaints.getvalue().removeprefix("ERROR: ").strip()
     if code == pytest.ExitCode.USAGE_ERROR:
         raise ConfigError(said)
+    if remotes and recorder.breakdown and not recorder.collected:
+        raise ToolchainError(f"cannot start the workers {', '.join(remotes)}: {recorder.breakdown}")
     if not recorder.collected and not recorder.interrupted:
         recorder.record_error(
             CaseKey("collection", None),
@@ -85,7 +91,7 @@ def _arguments(plan: Plan) -> list[str]:
         *_extension_arguments(plan),
         "--import-mode=importlib",
         "--continue-on-collection-errors",
-        "--dist=worksteal",
+        "--dist=load",
         f"--max-worker-restart={_MOST_RESTARTS}",
         *("--tb=short", "--color=no", "--no-header", "--no-summary", "-qq"),
         "--override-ini=verbosity_assertions=0",

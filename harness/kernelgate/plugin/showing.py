@@ -25,7 +25,7 @@ def show_verdict(
     elif case.verdict.red and failed:
         if "\n" in case.message and case.message not in failed[0].longreprtext:
             failed[0].sections.append(("Kernelgate", case.message))
-    elif case.verdict.red and case.status.ran:
+    elif case.verdict.red:
         _fail(main, case.message)
     elif case.verdict is Verdict.KNOWN:
         for report in failed:

@@ -50,9 +50,8 @@ def describe_attempt(key: CaseKey, attempt: Attempt) -> Case:
     duration = round(sum(report.duration for report in attempt.reports), 6)
     case = Case(key.id, key.target, duration=duration)
     if barred := attempt.barred:
-        unavailable = Expectation.UNAVAILABLE if barred.status is Status.NOT_RUN else None
         case = replace(case, message=barred.message, gate=barred.gate)
-        return _judged(case, barred.status, unavailable or Expectation.NONE)
+        return _judged(case, barred.status, barred.expectation)
     if fault := attempt.evidence.fault:
         return _failure(case, fault, attempt, Expectation.NONE)
     return _without_fault(case, attempt)

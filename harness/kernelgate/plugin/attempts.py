@@ -1,0 +1,77 @@
+"""How often a case is run: repeats, retries, and the second look at a crash."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from kernelgate.device.host import DeviceHost
+from kernelgate.plugin.status import Attempt
+from kernelgate.results.model import AttemptRecord, Case, Policy, Status, Verdict
+
+#: A result, and the attempt that it came from.
+Tried = tuple[Case, Attempt]
+
+
+@dataclass(frozen=True)
+class Trial:
+    once: Callable[[], Tried]
+    #: Applies the known failures.
+    judge: Callable[[Case], Case]
+    #: None for a test that takes no device.
+    host: DeviceHost | None
+    policy: Policy
+
+    def run(self) -> Tried:
+        tries = [self._repeated()]
+        while tries[-1][0].verdict.red and not tries[-1][1].barred:
+            if len(tries) > self.policy.retries:
+                break
+            if self.host:
+                self.host.stop()
+            tries.append(self._repeated())
+        return tries[0] if len(tries) == 1 else _after_retries(tries)
+
+    def _repeated(self) -> Tried:
+        duration = 0.0
+        for count in range(1, self.policy.repeat + 1):
+            case, attempt = self._looking_twice_at_a_crash()
+            duration += case.duration
+            if case.status is not Status.PASS:
+                if count > 1:
+                    case = _noted(case, f"That was repetition {count} of {self.policy.repeat}.")
+                break
+        return self.judge(replace(case, duration=round(duration, 6))), attempt
+
+    def _looking_twice_at_a_crash(self) -> Tried:
+        """Damage can surface late, so the culprit may be a case that passed."""
+        earlier = self.host.history if self.host else ""
+        case, attempt = self.once()
+        if case.status is not Status.CRASH or not earlier:
+            return case, attempt
+        again, _ = self.once()
+        if again.status is Status.CRASH:
+            note = "It crashed again in a fresh process."
+        else:
+            result = "passed" if again.status is Status.PASS else f"ended as {again.status}"
+            note = (
+                f"It {result} in a fresh process, so an earlier case may have done the damage."
+                f" The process that crashed had run:\n{earlier}"
+            )
+        return replace(_noted(case, note), duration=case.duration + again.duration), attempt
+
+
+def _after_retries(tries: list[Tried]) -> Tried:
+    cases = [case for case, _ in tries]
+    (first, first_attempt), (last, last_attempt) = tries[0], tries[-1]
+    whole = replace(
+        first,
+        duration=sum(case.duration for case in cases),
+        attempts=tuple(AttemptRecord(case.status, case.duration, case.message) for case in cases),
+    )
+    if last.verdict.red or not last.status.ran:  # A skip mends nothing.
+        return whole, first_attempt
+    last_attempt.evidence.sources.update(first_attempt.evidence.sources)
+    return replace(whole, status=last.status, verdict=Verdict.FLAKY), last_attempt
+
+
+def _noted(case: Case, note: str) -> Case:
+    return replace(case, message=f"{case.message}\n{note}")

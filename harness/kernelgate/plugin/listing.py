@@ -1,0 +1,16 @@
+"""What a worker knows once it has collected, and before it runs a case."""
+
+from dataclasses import dataclass
+
+from kernelgate.results.model import CaseKey, TargetRecord
+
+
+@dataclass(frozen=True)
+class Listing:
+    #: By pytest's node id, in order. It includes those that a resumed run has done.
+    cases: dict[str, CaseKey]
+    #: Those that it has probed.
+    targets: tuple[TargetRecord, ...] = ()
+    machine: str = ""
+    #: Of its own copy of the suites, if it may have one.
+    suites_hash: str = ""

@@ -1,0 +1,185 @@
+"""Which worker runs which case.
+
+A worker keeps to one file on one target for as long as it can, so that a program is built once.
+xdist's own schedulers know nothing of that, of a target's `workers:`, or of machines that lack a
+device. The methods are those of xdist's `Scheduling` protocol.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kernelgate.plugin.listing import Listing
+
+#: A worker starts a case only when it knows the next one, or that there is none.
+_LEAST_SENT = 2
+_MOST_SENT = 16
+
+
+@dataclass
+class _Batch:
+    target: str | None
+    #: Places in the collection.
+    cases: deque[int]
+
+
+@dataclass
+class _Worker:
+    listing: Listing | None = None
+    #: Sent and not yet finished.
+    sent: list[int] = field(default_factory=list)
+    #: What it goes on with. Another worker may take a part of it.
+    batch: _Batch = field(default_factory=lambda: _Batch(None, deque()))
+    #: Each keeps a device process here from its first case on.
+    targets: set[str | None] = field(default_factory=set)
+
+    def lacks(self, target: str | None) -> bool:
+        assert self.listing
+        return any(each.name == target and not each.device for each in self.listing.targets)
+
+
+class Scheduler:
+    def __init__(
+        self,
+        count: int,
+        listings: Mapping[Any, Listing],
+        caps: Mapping[str | None, int],
+        spare: Callable[[str], bool],
+        complain: Callable[[str], None],
+    ) -> None:
+        """`spare(target)` tells whether an unavailable target's cases need no worker."""
+        self._count = count
+        self._listings = listings
+        self._caps = caps
+        self._spare = spare
+        self._complain = complain
+        self._workers: dict[Any, _Worker] = {}
+        self._first: Listing | None = None
+        self._collection: Sequence[str] = ()
+        self._free: list[_Batch] = []
+        self._nowhere: set[str | None] = set()
+        self._listed = 0
+        self._started = False
+
+    @property
+    def nodes(self) -> list[Any]:
+        return list(self._workers)
+
+    @property
+    def collection_is_completed(self) -> bool:
+        return self._listed >= self._count
+
+    @property
+    def has_pending(self) -> bool:
+        return bool(self._free) or any(each.sent for each in self._workers.values())
+
+    @property
+    def tests_finished(self) -> bool:
+        busy = (w.batch.cases or len(w.sent) >= _LEAST_SENT for w in self._workers.values())
+        return self._started and not self._free and not any(busy)
+
+    def add_node(self, node: Any) -> None:
+        self._workers[node] = _Worker()
+
+    def add_node_collection(self, node: Any, collection: Sequence[str], *groups: object) -> None:
+        listing = self._listings[node]
+        self._listed += 1
+        if self._first is None:
+            self._first, self._collection = listing, collection
+        elif collection != self._collection:
+            odd = sorted(set(collection) ^ set(self._collection))
+            how = f"only one has {odd[0]}" if odd else "their order differs"
+            self._complain(f"two workers listed different tests: {how}")
+            node.shutdown()
+            return
+        self._workers[node].listing = listing
+
+    def schedule(self) -> None:
+        if not self._started:
+            self._started = True
+            self._make_batches()
+        self._feed_all()
+
+    def mark_test_complete(self, node: Any, item_index: int, duration: float = 0) -> None:
+        self._workers[node].sent.remove(item_index)
+        self._feed(node)
+
+    def mark_test_pending(self, item: str) -> None:
+        self._put_back([self._collection.index(item)])
+        self._feed_all()
+
+    def remove_node(self, node: Any) -> str | None:
+        """Returns the case that it died in, if any."""
+        worker = self._workers.pop(node)
+        self._put_back([*worker.sent[1:], *worker.batch.cases])
+        self._feed_all()
+        return self._collection[worker.sent[0]] if worker.sent else None
+
+    def _make_batches(self) -> None:
+        assert self._first
+        workers = [each for each in self._workers.values() if each.listing]
+        names = [target.name for target in self._first.targets]
+        self._nowhere = {name for name in names if all(w.lacks(name) for w in workers)}
+        spared = {name for name in names if name in self._nowhere and self._spare(name)}
+        self._put_back(range(len(self._collection)))
+        self._free = [batch for batch in self._free if batch.target not in spared]
+        if self._count > 1:  # Capped targets have the fewest hands, and long batches split best.
+            self._free.sort(key=lambda batch: (batch.target not in self._caps, -len(batch.cases)))
+
+    def _put_back(self, indices: Sequence[int]) -> None:
+        batches: dict[tuple[str | None, str], deque[int]] = defaultdict(deque)
+        for index in indices:
+            assert self._first
+            key = self._first.cases[self._collection[index]]
+            batches[key.target, key.id.partition("::")[0]].append(index)
+        self._free[:0] = [_Batch(target, cases) for (target, _), cases in batches.items()]
+
+    def _feed_all(self) -> None:
+        for node, worker in self._workers.items():
+            if worker.listing and self._started:
+                self._feed(node)
+
+    def _feed(self, node: Any) -> None:
+        worker = self._workers[node]
+        if node.shutting_down:
+            return
+        # Far ahead while much is left, so that no worker waits; hardly at all near the end.
+        ahead = min(max(len(worker.batch.cases) // 8, _LEAST_SENT), _MOST_SENT)
+        indices: list[int] = []
+        while len(worker.sent) + len(indices) < ahead and (
+            worker.batch.cases or self._take(worker)
+        ):
+            indices.append(worker.batch.cases.popleft())
+        if indices:
+            worker.sent += indices
+            node.send_runtest_some(indices)
+        if len(worker.sent) < _LEAST_SENT:
+            node.shutdown()
+
+    def _take(self, worker: _Worker) -> bool:
+        """Give it a batch that nobody has, or else half of the longest."""
+        for place, batch in enumerate(self._free):
+            if self._may_run(worker, batch.target):
+                worker.batch = self._free.pop(place)
+                break
+        else:
+            others = (each.batch for each in self._workers.values() if each.batch.cases)
+            allowed = [batch for batch in others if self._may_run(worker, batch.target)]
+            if not allowed:
+                return False
+            longest = max(allowed, key=lambda batch: len(batch.cases))
+            half = [longest.cases.pop() for _ in range((len(longest.cases) + 1) // 2)]
+            worker.batch = _Batch(longest.target, deque(reversed(half)))
+        worker.targets.add(worker.batch.target)
+        return True
+
+    def _may_run(self, worker: _Worker, target: str | None) -> bool:
+        assert worker.listing
+        if worker.lacks(target) and target not in self._nowhere:
+            return False
+        if target in worker.targets or target not in self._caps:
+            return True
+        users = (each.listing for each in self._workers.values() if target in each.targets)
+        machines = [listing.machine for listing in users if listing]
+        return machines.count(worker.listing.machine) < self._caps[target]

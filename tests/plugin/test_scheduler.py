@@ -1,0 +1,65 @@
+"""The scheduler alone, against workers that finish, or die, in any order."""
+
+from collections import Counter
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kernelgate.plugin.listing import Listing
+from kernelgate.plugin.scheduler import Scheduler
+from kernelgate.results.model import CaseKey
+
+
+class Node:
+    """As xdist's worker: it runs a case only when it knows what follows."""
+
+    def __init__(self):
+        self.queue, self.shutting_down = [], False
+
+    def send_runtest_some(self, indices):
+        assert not self.shutting_down
+        self.queue += indices
+
+    def shutdown(self):
+        self.shutting_down = True
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(
+    places=st.lists(
+        st.tuples(st.sampled_from("abc"), st.sampled_from(["gpu", "cpu"])), max_size=60
+    ),
+    count=st.integers(1, 5),
+    cap=st.integers(1, 3),
+    random=st.randoms(),
+)
+def test_every_case_ends_once_and_no_cap_is_passed(places, count, cap, random):
+    cases = {str(i): CaseKey(f"{file}::t{i}", target) for i, (file, target) in enumerate(places)}
+    listings, ended, users = {}, Counter(), set()
+    scheduler = Scheduler(count, listings, {"gpu": cap}, lambda target: False, print)
+
+    def join():
+        node = Node()
+        listings[node] = Listing(cases)
+        scheduler.add_node(node)
+        scheduler.add_node_collection(node, list(cases))
+        if scheduler.collection_is_completed:
+            scheduler.schedule()
+
+    for _ in range(count):
+        join()
+    while scheduler.nodes:
+        node = random.choice([n for n in scheduler.nodes if n.shutting_down or len(n.queue) > 1])
+        if not node.queue or random.random() < 0.05:
+            users.discard(node)
+            if died_in := scheduler.remove_node(node):
+                ended[died_in] += 1
+                join()
+            continue
+        index = node.queue.pop(0)
+        if cases[str(index)].target == "gpu":
+            users.add(node)
+        assert len(users) <= cap
+        ended[str(index)] += 1
+        scheduler.mark_test_complete(node, index)
+    assert ended == Counter(list(cases))
