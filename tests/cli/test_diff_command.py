@@ -22,7 +22,8 @@ def test_two_real_runs_show_each_change(project, capsys):
     output = capsys.readouterr().out
     assert "REGRESSED: 1 broke, 1 lost, 1 fixed, 1 new, 1 vanished" in output
     assert "pass -> skip  mine/test_it.py::test_skips" in output
-    assert "seed: 0 -> 3" in output and "suite source: " in output
+    assert "seed: 0 -> 3" in output
+    assert "suite source: " in output
     assert "test_breaks" in (project.root / "new/diff.html").read_text()
     assert main(["diff", new, new, "--out", new]) == 0
     assert "4 cases unchanged (1 still red)" in capsys.readouterr().out

@@ -138,3 +138,9 @@ def test_two_targets_differ_in_cases_driver_gates_and_features():
     ]
     with pytest.raises(ConfigError, match="no target 'c'; it has a, b"):
         diff_runs(results, results, ("a", "c"))
+
+
+def test_a_file_that_can_be_collected_again_is_no_loss():
+    old = run(case("error", id="s/t.py", target=None), suites_hash="same")
+    diff = diff_runs(old, run(case(), suites_hash="same"))
+    assert (kinds(diff), diff.exit_code) == ([Kind.NEW, Kind.VANISHED], 0)

@@ -13,15 +13,15 @@ from kernelgate.results.model import Case, Status
 from kernelgate.results.outcome import ExitCode
 
 MEANINGS = {
-    Kind.BROKE: "worked before, and fails now",
-    Kind.WORSE: "failed before, and fails in a worse way now",
-    Kind.NEW_RED: "is red, with no earlier failure to compare",
-    Kind.LOST: "ran before, and does not run now",
-    Kind.FIXED: "failed before, and works now",
-    Kind.GAINED: "did not run before, and runs now",
-    Kind.CHANGED: "has another result, which is no worse",
-    Kind.NEW: "is only in the new run, and is not red",
-    Kind.VANISHED: "is only in the old run",
+    Kind.BROKE: "working before, failing now",
+    Kind.WORSE: "failing in a worse way than before",
+    Kind.NEW_RED: "red now, and not failing before",
+    Kind.LOST: "run before, not run now",
+    Kind.FIXED: "failing before, working now",
+    Kind.GAINED: "not run before, run now",
+    Kind.CHANGED: "with another result, which is no worse",
+    Kind.NEW: "only in the new run, and not red",
+    Kind.VANISHED: "only in the old run",
 }
 
 

@@ -48,7 +48,7 @@ def _cases(screen: Screen, digest: DiffDigest) -> None:
         screen.line()
         title = f"{kind.upper()}{' (regression)' if kind.regression else ''}"
         count = counted(digest.counts[kind], "case")
-        screen.line((title, _style(kind)), f": {count}; each {MEANINGS[kind]}")
+        screen.line((title, _style(kind)), f": {count} {MEANINGS[kind]}")
         for group in groups[:MAX_CAUSES]:
             _group(screen, digest, group)
         if rest := groups[MAX_CAUSES:]:

@@ -152,7 +152,9 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
     suites_left = {case.suite for case in new_cases} if unmatched else set()
     shortfall = _shortfall(old.run, new.run)
     for (_, target), case in unmatched.items():
-        if target is not None and target not in targets_left:
+        if case.status is Status.ERROR and "::" not in case.id:
+            why = ""  # It stood for a file that could not be collected, and covered nothing.
+        elif target is not None and target not in targets_left:
             why = f"the new run has no case on {target}"
         elif case.suite not in suites_left:
             why = f"the new run has no case of the suite {case.suite}"
