@@ -126,7 +126,7 @@ def test_an_opencl_1_0_device_is_asked_nothing_newer_and_has_no_core_atomics(lon
     assert (facts.values["opencl_c"], facts.failed) == (Version(1, 0), {})
     assert gate(host, "int32_atomics") is False
     with pytest.raises(LaunchError, match=r"sub-buffers, which OpenCL 1\.0 lacks"):
-        Device(host).empty(1, np.int32)
+        Device(host).empty(1, np.int32).get()
 
 
 @pytest.mark.parametrize(
