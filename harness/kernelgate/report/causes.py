@@ -41,7 +41,7 @@ def group_by_cause(cases: Sequence[Case]) -> list[Cause]:
     """Causes in the order of their first cases. What merely did not run comes last."""
     tests_by_message = defaultdict(set)
     for case in cases:
-        tests_by_message[case.message].add(_test_of(case))
+        tests_by_message[case.message].add(function_of(case))
     groups = defaultdict(list)
     for case in cases:
         widespread = len(tests_by_message[case.message]) >= _WIDESPREAD
@@ -64,7 +64,7 @@ def _signature(case: Case, widespread: bool) -> tuple[str, str]:
     headline = shorten(gist(explanation_of(case)), _COMPARED)
     if case.status is Status.FAIL:
         # Wrong values all read alike, so they share a cause only within one test function.
-        return ("", case.message) if widespread else (_test_of(case), _NUMBER.sub("#", headline))
+        return ("", case.message) if widespread else (function_of(case), _NUMBER.sub("#", headline))
     found = None
     if case.status is Status.BUILD_ERROR:
         found = _DIAGNOSTIC.search(case.message.lstrip().partition("\n")[2])
@@ -72,6 +72,6 @@ def _signature(case: Case, widespread: bool) -> tuple[str, str]:
     return _INCIDENTAL.sub("#", headline), _INCIDENTAL.sub("#", diagnostic)
 
 
-def _test_of(case: Case) -> str:
+def function_of(case: Case) -> str:
     file, _, test = case.id.partition("::")
     return f"{file}::{test.partition('[')[0]}"

@@ -20,7 +20,10 @@ MAX_ANNOTATIONS = 10
 MAX_MESSAGE = 4_000
 MAX_TITLE = 250
 
-_DIAGNOSTIC = re.compile(r"^([^\n:()]+)[:(](\d{1,9})(?::\d+|\)): (?:fatal )?error", re.MULTILINE)
+# clang writes `a.cl:2:9: error`, NVRTC `a.cl(2): error`, and PoCL `error: a.cl:2:9:`.
+_DIAGNOSTIC = re.compile(
+    r"^(?=.*\berror\b)(?:error: )?([^\n:()]+)[:(](\d{1,9})(?::\d+|\)):", re.MULTILINE
+)
 _FRAME = re.compile(r"^([^\n:]+\.py):(\d{1,9})\b", re.MULTILINE)
 
 

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from typing import TYPE_CHECKING, Self
 
+from kernelgate.report.causes import function_of
 from kernelgate.report.digest import target_name
 from kernelgate.report.screen import Screen, Span, tally_spans
 from kernelgate.report.tally import Tally, mark_of
@@ -34,6 +35,7 @@ class Progress:
         self._tally = Tally()
         self._red: deque[Case] = deque()
         self._red_count = 0
+        self._named: set[tuple[str, str | None, Status]] = set()
         self._started = time.monotonic()
         self._next_plain_line = PLAIN_LINE_SECONDS
         self._live: Live | None = None
@@ -71,7 +73,10 @@ class Progress:
         self._tally[mark_of(case)] += 1
         if case.verdict.red and case.status is not Status.NOT_RUN:
             self._red_count += 1
-            if self._red_count <= MAX_RED_LINES:
+            # One line for a test on a target, so that its parameters do not crowd out others.
+            kind = function_of(case), case.target, case.status
+            if kind not in self._named and len(self._named) < MAX_RED_LINES:
+                self._named.add(kind)
                 self._red.append(case)
 
     def __exit__(self, *exception: object) -> None:
@@ -82,10 +87,8 @@ class Progress:
             if self._live:
                 self._live.stop()
             self._print_red_cases()
-            if self._red_count > MAX_RED_LINES:
-                self._screen.line(
-                    f"... {counted(self._red_count - MAX_RED_LINES, 'more red case')}"
-                )
+            if unnamed := self._red_count - len(self._named):
+                self._screen.line(f"... {counted(unnamed, 'more red case')}")
 
     def _keep_drawing(self) -> None:
         while not self._stopping.wait(REDRAW_SECONDS):
