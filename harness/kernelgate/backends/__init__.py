@@ -7,6 +7,8 @@ To add one, write a package here with two parts, and name it in `_PACKAGES`:
 - The module that a descriptor's `driver` names has `connect(target) -> Connection`, and a class
   that meets `protocol.Driver`. Only device processes import it. If it has `connect_warily`, that
   is used after `connect` has crashed or hung.
+
+For `kernelgate repro`, add `export.py` and `standalone.py` beside the driver; see `exporting.py`.
 """
 
 from collections.abc import Mapping

@@ -97,7 +97,9 @@ def _repro(add_command: _AddCommand) -> None:
     add("run", metavar="DIR", type=Path, help="a run's folder")
     add("case", metavar="CASE", help="the case's id")
     add("--target", metavar="NAME", help="needed if the case failed on several")
-    add("--out", metavar="DIR", type=Path, required=True, help="the folder to write")
+    add("--out", metavar="DIR", type=Path, required=True, help="a new or empty folder")
+    add("--config", metavar="CONFIG", help="instead of the config that the run used")
+    add("--suite", **_repeated("NAME_OR_PATH"), help="instead of the suites that the run used")
 
 
 def _matrix_arguments(command: argparse.ArgumentParser) -> None:

@@ -17,7 +17,7 @@ from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import FactValue
 from kernelgate.config.model import Target
 from kernelgate.config.spelling import gate_key, suggest
-from kernelgate.device import arguments
+from kernelgate.device import arguments, trace
 from kernelgate.device.arguments import Extent
 from kernelgate.device.host import DeviceHost
 from kernelgate.device.messages import BufferRef, ModuleRef
@@ -66,6 +66,7 @@ class Device:
         self._live: dict[int, DeviceProcess] = {}
         self._dropped: list[int] = []
         self._closed = False
+        self._trace = trace.begin(self._info)
 
     def __repr__(self) -> str:
         return f"<Device {self.target}: {self.name}>"
@@ -138,6 +139,8 @@ class Device:
 
         name = getattr(function, "__name__", "a function")
         sent = [self._reference(each, f"argument {i + 1} of {name}") for i, each in enumerate(args)]
+        if self._trace:
+            self._trace.steps.append(trace.Call(name))
         answer = self._ask(f"calling {name}", "call", sys.path, pickle_call(function, sent))
         result: T = pickle.loads(answer)
         return result
@@ -165,7 +168,15 @@ class Device:
         self._release_dropped()
         process = self._process()
         handle, nbytes = next(_handles), math.prod(shape) * dtype.itemsize
-        guard = guard_pattern(dtype, next(self._serials))
+        serial = next(self._serials)
+        guard = guard_pattern(dtype, serial)
+        if self._trace:
+            kept = (
+                contents
+                if isinstance(contents, bytes)
+                else np.frombuffer(bytes(contents), dtype).reshape(shape)
+            )
+            self._trace.steps.append(trace.Allocate(handle, shape, dtype, kept, serial))
         self._live[handle] = process
         request = (
             f"allocating {nbytes:,} bytes",
@@ -233,8 +244,11 @@ class Device:
         self._evidence.used = True
         try:
             yield process
-        except (DeviceCrash, DeviceTimeout, DeviceLost) as fault:
-            self._evidence.fault = self._evidence.fault or fault
+        except KernelgateError as error:
+            if isinstance(error, DeviceCrash | DeviceTimeout | DeviceLost):
+                self._evidence.fault = self._evidence.fault or error
+            if self._trace:
+                self._trace.blame_last(error)
             raise
 
 
@@ -278,7 +292,12 @@ class Array:
     def get(self) -> npt.NDArray[Any]:
         """A copy on the host."""
         values = np.empty(self.shape, self.dtype)
-        self._memory.device._read(self._memory.handle, _bytes_of(values))
+        device, handle = self._memory.device, self._memory.handle
+        if device._trace:
+            device._trace.steps.append(step := trace.Read(handle, values))
+        device._read(handle, _bytes_of(values))
+        if device._trace:
+            step.values = values.copy()
         return values
 
     def set(self, values: npt.ArrayLike) -> None:
@@ -286,7 +305,10 @@ class Array:
         host = _contiguous(values)
         if (host.shape, host.dtype) != (self.shape, self.dtype):
             raise ArgumentError(f"cannot set {self!r} from {host.dtype}{list(host.shape)}")
-        self._memory.device._write(self._memory.handle, _bytes_of(host))
+        device, handle = self._memory.device, self._memory.handle
+        if device._trace:
+            device._trace.steps.append(trace.Write(handle, host.copy()))
+        device._write(handle, _bytes_of(host))
 
     def view(self, dtype: npt.DTypeLike) -> "Array":
         """The same memory as another type; flat, if that type has another size."""
@@ -311,6 +333,8 @@ class Program:
         self._device = device
         self._source = source
         self._key = fingerprint(source)
+        if device._trace:
+            device._trace.steps.append(trace.Build(self._key, source))
         self._built = device._build(self._key, source)
 
     def __repr__(self) -> str:
@@ -361,6 +385,10 @@ class Kernel:
         sent = [self._marshal(i, parameters[i], value) for i, value in enumerate(args)]
         geometry = arguments.geometry(self.name, global_size, local_size, shared_bytes)
         if all(geometry.global_size):
+            if device._trace:
+                device._trace.steps.append(
+                    trace.Launch(program._key, self.name, tuple(parameters), tuple(sent), geometry)
+                )
             device._build(program._key, program._source)  # Anew, if the process was replaced.
             stage = f"running kernel '{self.name}'"
             device._ask(stage, "launch", program._key, self.name, sent, geometry)

@@ -1,5 +1,6 @@
 """`assert_close`: the one way in which a test compares a result with its reference."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,9 @@ from kernelgate.numerics.explain import explain_elements, explain_leftovers
 from kernelgate.numerics.formats import Values, float_format
 from kernelgate.numerics.judge import Rule, judge, parts, wrong_anywhere
 from kernelgate.numerics.pairing import unpaired_rows
+
+#: Each is told of every comparison: actual, expected, the rule, `ordered`, and the failure.
+observers: list[Callable[[Values, Values, Rule, bool, Mismatch | None], None]] = []
 
 
 def assert_close(
@@ -50,7 +54,10 @@ def assert_close(
     rule = Rule(
         _tolerance(ulp, "ulp", wanted), _tolerance(bound, "bound", wanted), signed_zero, flush
     )
-    if failure := _compare(got, wanted, rule, ordered):
+    failure = _compare(got, wanted, rule, ordered)
+    for observe in observers:
+        observe(got, wanted, rule, ordered, failure)
+    if failure:
         raise Mismatch(f"{what}: {failure}", failure.worst_error) if what else failure
 
 

@@ -1,0 +1,56 @@
+"""A CUDA program for a repro folder: the text and options that NVRTC gets."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from kernelgate.backends.cuda import nvrtc
+from kernelgate.backends.exporting import copy_includes, write_source
+from kernelgate.backends.protocol import DeviceInfo
+from kernelgate.config.facts import Version
+from kernelgate.config.model import Target
+from kernelgate.dialect.source import Language, Source
+from kernelgate.dialect.translate import INCLUDE_DIR
+
+NEEDS = "`pip install numpy cuda-bindings`, NVIDIA's driver, and NVRTC with CUDA's headers"
+
+
+class _Intercepted(Exception):
+    pass
+
+
+class _Interceptor(nvrtc._Builder):
+    """Stops where NVRTC would start, since it may be NVRTC that crashes or hangs."""
+
+    def _compile(self, text: str, options: Sequence[str]) -> NoReturn:
+        self.text, self.options = text, options
+        raise _Intercepted
+
+
+def export(
+    source: Source, target: Target, device: DeviceInfo, folder: Path, built: bool
+) -> dict[str, Any]:
+    compute = device.facts.values["compute"]
+    assert isinstance(compute, Version)
+    arch = f"sm_{compute.major}{compute.minor}"
+    request = _Interceptor(source, arch)
+    with suppress(_Intercepted):
+        request.build()
+    shutil.copytree(nvrtc._NATIVE_DIR, folder.parent / "include", dirs_exist_ok=True)
+    if portable := source.language is Language.OPENCL:
+        shutil.copytree(INCLUDE_DIR, folder.parent / "include", dirs_exist_ok=True)
+    searched = [Path(each[2:]) for each in request.options if each.startswith("-I")]
+    included = [] if portable else copy_includes(source, searched, folder)
+    kernels = nvrtc.compile_source(source, arch).kernels if built else {}
+    return {
+        "source": write_source(folder / f"{source.name.removesuffix('.cu')}.cu", request.text),
+        "include": [*included, "../include"],
+        "options": [each for each in request.options if not each.startswith("-I")],
+        "portable": portable,
+        "kernels": {
+            name: {"symbol": each.symbol, "required_group_size": each.required_group_size}
+            for name, each in kernels.items()
+        },
+    }

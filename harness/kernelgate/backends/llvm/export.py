@@ -1,0 +1,45 @@
+"""An llvm program for a repro folder: the C++ that clang gets, and the headers that it needs."""
+
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from kernelgate.backends.exporting import write_source
+from kernelgate.backends.llvm import builder
+from kernelgate.backends.llvm.driver import FEATURES, LOCAL_MEMORY
+from kernelgate.backends.llvm.program import KernelInfo
+from kernelgate.backends.llvm.toolchain import find_toolchain
+from kernelgate.backends.protocol import DeviceInfo
+from kernelgate.config.model import Target
+from kernelgate.dialect.source import Source
+from kernelgate.dialect.translate import INCLUDE_DIR, cpp_name, translate
+
+NEEDS = "`pip install numpy`, and clang 15 or later (`pip install ziglang` has one), on x86-64"
+
+
+def export(
+    source: Source, target: Target, device: DeviceInfo, folder: Path, built: bool
+) -> dict[str, Any]:
+    toolchain = find_toolchain(target.options.compiler)
+    translation = translate(source, toolchain.clang, FEATURES)
+    for headers in (builder._NATIVE, INCLUDE_DIR):
+        shutil.copytree(headers, folder.parent / "include", dirs_exist_ok=True)
+    flags = builder.Builder(toolchain, FEATURES)._flags
+    text = builder._PRELUDE + translation.text + builder._entry_points(translation.kernels)
+    sizes = translation.required_group_sizes
+    return {
+        "source": write_source(folder / f"{source.name}.cpp", text),
+        "scheduler": write_source(folder / "runtime.cpp", builder._RUNTIME),
+        "clang": toolchain.clang[0],
+        "flags": [*(f for f in flags if not f.startswith("-isystem")), "-isystem../include"],
+        "options": [
+            f"-ffp-contract={'on' if translation.fp_contract else 'off'}",
+            *builder._compiler_options(source),
+        ],
+        "local_memory": LOCAL_MEMORY,
+        "kernels": {
+            name: asdict(KernelInfo(cpp_name(name), parameters, sizes.get(name)))
+            for name, parameters in translation.kernels.items()
+        },
+    }

@@ -1,0 +1,97 @@
+"""A record of what a case asked of its device, kept only while `recording` is entered."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from kernelgate.backends.protocol import DeviceInfo, Geometry
+from kernelgate.dialect.source import Parameter, Source
+from kernelgate.errors import KernelgateError
+
+
+@dataclass(eq=False)
+class Step:
+    error: KernelgateError | None = field(default=None, kw_only=True)
+
+
+@dataclass(eq=False)
+class Build(Step):
+    key: str
+    source: Source
+
+
+@dataclass(eq=False)
+class Allocate(Step):
+    handle: int
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    #: A pattern to repeat, or the values.
+    contents: bytes | npt.NDArray[Any]
+    #: Chooses the pattern of its guard zones.
+    serial: int
+
+
+@dataclass(eq=False)
+class Write(Step):
+    handle: int
+    values: npt.NDArray[Any]
+
+
+@dataclass(eq=False)
+class Read(Step):
+    handle: int
+    #: The very array that the test got, and may have changed since.
+    returned: npt.NDArray[Any]
+    #: A copy of it, as it came.
+    values: npt.NDArray[Any] | None = None
+
+
+@dataclass(eq=False)
+class Launch(Step):
+    key: str
+    kernel: str
+    parameters: tuple[Parameter, ...]
+    #: Each a `BufferRef`, a `LocalMemory`, or a value's bytes.
+    arguments: tuple[object, ...]
+    geometry: Geometry
+
+
+@dataclass(eq=False)
+class Call(Step):
+    name: str
+
+
+@dataclass
+class Trace:
+    device: DeviceInfo | None = None
+    #: Each is added before it is tried, so the last is the one that an error belongs to.
+    steps: list[Step] = field(default_factory=list)
+
+    def blame_last(self, error: KernelgateError) -> None:
+        if self.steps and not self.steps[-1].error:
+            self.steps[-1].error = error
+
+
+_active: list[Trace] = []
+
+
+@contextmanager
+def recording() -> Iterator[Trace]:
+    """Trace the Device that this process makes last inside the block."""
+    _active.append(Trace())
+    try:
+        yield _active[-1]
+    finally:
+        _active.pop()
+
+
+def begin(device: DeviceInfo) -> Trace | None:
+    """Where a new Device records its steps, if anywhere."""
+    if not _active:
+        return None
+    _active[-1].device, _active[-1].steps = device, []
+    return _active[-1]

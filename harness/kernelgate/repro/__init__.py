@@ -1,0 +1,1 @@
+"""One traced case, written as a folder that runs without Kernelgate."""

@@ -1,0 +1,117 @@
+"""Writing a repro folder."""
+
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+import kernelgate
+from kernelgate.backends.exporting import exporter_of, package_of
+from kernelgate.config.model import Target
+from kernelgate.device.trace import Trace
+from kernelgate.errors import BuildError, ConfigError
+from kernelgate.repro.capture import steps_to_replay
+from kernelgate.repro.script import Script
+from kernelgate.results.model import Case, Status
+
+SCRIPT = "repro.py"
+_IMPORT = re.compile(r"^from kernelgate\.([\w.]+) import", re.MULTILINE)
+
+
+def require_empty(out: Path) -> None:
+    if out.is_file() or (out.is_dir() and any(out.iterdir())):
+        raise ConfigError(f"{out} is not an empty folder; nothing was written. Name a new one")
+
+
+def write_folder(
+    out: Path, case: Case, target: Target, trace: Trace, notes: Sequence[str] = ()
+) -> list[str]:
+    """Write all of it or nothing. Gives the caveats about what the script compares."""
+    script = Script(steps_to_replay(trace, case.message), case.status is not Status.PASS)
+    if not script.lines:
+        raise ConfigError("this case asked nothing of the device, so there is nothing to replay")
+    require_empty(out)
+    existed = out.exists()
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        _fill(out, case, target, trace, script, [*notes, *script.caveats])
+    except BaseException:
+        for name in ("programs", "data", "support"):
+            shutil.rmtree(out / name, ignore_errors=True)
+        for name in (SCRIPT, "README.md", "failure.txt"):
+            (out / name).unlink(missing_ok=True)
+        if not existed:
+            with suppress(OSError):
+                out.rmdir()
+        raise
+    return list(script.caveats)
+
+
+def _fill(
+    out: Path, case: Case, target: Target, trace: Trace, script: Script, notes: Sequence[str]
+) -> None:
+    device, exporter = trace.device, exporter_of(target.backend)
+    assert device
+    for name, build in script.programs.items():
+        folder = out / "programs" / name
+        folder.mkdir(parents=True)
+        try:
+            recipe = exporter.export(build.source, target, device, folder, build.error is None)
+        except BuildError as error:
+            raise ConfigError(
+                f"{build.source.name} was refused while it was translated, so the compiler of"
+                f" {target.name} never got it, and there is nothing to replay:\n{error}"
+            ) from None
+        (folder / "build.json").write_text(json.dumps(recipe, indent=2) + "\n")
+    (out / "data").mkdir()
+    for name, values in script.arrays.items():
+        np.save(out / "data" / name, values)
+    runtime = f"{package_of(target.backend).removeprefix('kernelgate.')}.standalone"
+    for module in (runtime, "repro.replay"):
+        _copy_module(module, out / "support")
+
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["literal"] = ascii
+    fields = {
+        "script": script,
+        "target": target,
+        "env": dict(target.env),
+        "runtime": f"support.{runtime}",
+        "recorded": {
+            "platform": device.platform,
+            "name": device.name,
+            "version": device.driver_version,
+        },
+        "heading": f"{case.id}\n{case.status} on {device.name} ({device.driver})",
+        "needs": exporter.NEEDS,
+        "notes": notes,
+        "message": case.message or "It passed.",
+    }
+    texts = {n: templates.get_template(f"{n}.j2").render(fields) for n in (SCRIPT, "README.md")}
+    for name, text in {**texts, "failure.txt": f"{case.message}\n"}.items():
+        (out / name).write_text(text, encoding="utf-8", errors="backslashreplace")
+    (out / SCRIPT).chmod(0o755)
+
+
+def _copy_module(module: str, support: Path) -> None:
+    """With all that it imports, so that the folder judges by the same code as a run does."""
+    relative = Path(*module.split(".")).with_suffix(".py")
+    copy = support / relative
+    if copy.exists():
+        return
+    text = (Path(kernelgate.__file__).parent / relative).read_text("utf-8")
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    (support / "__init__.py").touch()  # Or an installed package of that name would win.
+    copy.write_text(_IMPORT.sub(r"from support.\1 import", text), "utf-8")
+    for imported in _IMPORT.findall(text):
+        _copy_module(imported, support)

@@ -1,0 +1,158 @@
+"""Traced steps as the lines of `repro.py`, and the arrays that those lines load."""
+
+import hashlib
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from kernelgate.backends.protocol import LocalMemory
+from kernelgate.device.messages import BufferRef
+from kernelgate.device.trace import Allocate, Build, Launch, Read, Step, Write
+from kernelgate.dialect.source import Parameter
+from kernelgate.errors import ConfigError
+from kernelgate.numerics.formats import Values
+from kernelgate.repro.capture import Comparison, Origin, failure_of
+
+_SCALARS = {
+    **{"char": "i1", "short": "i2", "int": "i4", "long": "i8"},
+    **{"uchar": "u1", "ushort": "u2", "uint": "u4", "ulong": "u8"},
+    **{"half": "f2", "float": "f4", "double": "f8"},
+}
+
+
+class Script:
+    def __init__(self, steps: Sequence[Step], failed: bool) -> None:
+        #: By file name under `data/`, and by folder name under `programs/`.
+        self.arrays: dict[str, Values] = {}
+        self.programs: dict[str, Build] = {}
+        #: What a reader must know about what is compared.
+        self.caveats: dict[str, None] = {}
+        self._files: dict[object, str] = {}
+        self._program_names: dict[str, str] = {}
+        self._buffers = _buffer_names(steps)
+        self._reads: dict[Read, str] = {}
+        lines = [line for step in steps for line in self._lines(step)]
+        last = steps[-1] if steps else Step()
+        if failed and not (last.error or (failure_of(last) and getattr(last, "origin", None))):
+            lines += self._check_changed(steps)
+        self.lines = list(_fold_repeats(lines))
+
+    def _lines(self, step: Step) -> Iterator[str]:
+        match step:
+            case Build() if step.key not in self._program_names:
+                name = self._program_names[step.key] = f"program{len(self.programs) + 1}"
+                self.programs[name] = step
+                yield f'{name} = run.build("{name}")'
+            case Allocate():
+                yield self._allocate(step)
+            case Write():
+                name = self._buffers[step.handle]
+                yield f"run.write({name}, {self._upload(name, step.values)})"
+            case Read():
+                name = self._reads[step] = f"got{len(self._reads) + 1}"
+                form = f"{step.returned.shape}, {_dtype(step.returned.dtype)}"
+                yield f"{name} = run.read({self._buffers[step.handle]}, {form})"
+            case Launch():
+                values = ", ".join(map(self._argument, step.parameters, step.arguments))
+                sizes = ", ".join(f"{k}={v}" for k, v in vars(step.geometry).items() if v)
+                program = self._program_names[step.key]
+                yield f"run.launch({program}, {step.kernel!r}, [{values}], {sizes})"
+            case Comparison(origin=Origin() as origin):
+                words = [self._derive(origin), self._load("expected", step.expected)]
+                for name, value in step.rule.items():
+                    text = self._load(name, value) if np.ndim(value) else np.asarray(value).item()
+                    words.append(f"{name}={text}")
+                yield f"run.check({', '.join(words)})"
+            case Comparison():
+                self.caveats[
+                    "A comparison of values that the test computed from an output is left out."
+                ] = None
+
+    def _allocate(self, step: Allocate) -> str:
+        name, form = self._buffers[step.handle], f"{step.shape}, {_dtype(step.dtype)}"
+        if not isinstance(step.contents, bytes):
+            return f"{name} = run.array({self._upload(name, step.contents)}, guard={step.serial})"
+        if any(step.contents):
+            return f"{name} = run.empty({form}, guard={step.serial})"
+        return f"{name} = run.array(np.zeros({form}), guard={step.serial})"
+
+    def _check_changed(self, steps: Sequence[Step]) -> list[str]:
+        if not self._reads:
+            raise ConfigError(
+                "this case failed in the test's own code before it read anything from the device,"
+                " so no replay can show the failure"
+            )
+        self.caveats[
+            "The test failed on a check of its own, which cannot be replayed. The script fails"
+            " while the outputs are, bit for bit, those that failed. Other outputs exit 0, and"
+            " may still be wrong."
+        ] = None
+        pairs = [
+            f"({name}, {self._load('failed', read.values)})"
+            for read, name in self._reads.items()
+            if read.values is not None
+        ]
+        return [f"run.check_changed({', '.join(pairs)})"]
+
+    def _derive(self, origin: Origin) -> str:
+        name, whole, dtype = self._reads[origin.read], origin.read.returned, _dtype(origin.dtype)
+        if origin.view is None:
+            self.caveats[f"The test compared a copy, taken for {name} by its values."] = None
+            return f"{name}.astype({dtype}).reshape({origin.shape})"
+        offset, strides = origin.view
+        if (origin.shape, origin.dtype, strides) == (whole.shape, whole.dtype, whole.strides):
+            return name
+        return f"np.ndarray({origin.shape}, {dtype}, {name}, offset={offset}, strides={strides})"
+
+    def _argument(self, parameter: Parameter, value: object) -> str:
+        if isinstance(value, BufferRef):
+            return self._buffers[value.handle]
+        if isinstance(value, LocalMemory):
+            return f"run.local_memory({value.nbytes})"
+        assert isinstance(value, bytes)
+        dtype = np.dtype(_SCALARS.get(parameter.type_name, "V0"))
+        if dtype.itemsize == len(value) and np.isfinite(number := np.frombuffer(value, dtype)[0]):
+            return f"np.{dtype.name}({number.item()!r})"
+        return f'bytes.fromhex("{value.hex()}")'
+
+    def _upload(self, name: str, values: Values) -> str:
+        if self._reads:
+            self.caveats[
+                "Inputs are as recorded, also any that the test made from an earlier output."
+            ] = None
+        return self._load(name, values)
+
+    def _load(self, stem: str, values: Values) -> str:
+        key = stem, values.shape, values.dtype, hashlib.sha256(values.tobytes()).digest()
+        if key not in self._files:
+            name = self._files[key] = f"{len(self.arrays) + 1}-{stem}.npy"
+            self.arrays[name] = values
+        return f'run.load("{self._files[key]}")'
+
+
+def _buffer_names(steps: Sequence[Step]) -> Mapping[int, str]:
+    """Each is named for the first parameter that it is passed as."""
+    roles: dict[int, str] = {}
+    for launch in (step for step in steps if isinstance(step, Launch)):
+        for parameter, value in zip(launch.parameters, launch.arguments, strict=True):
+            if isinstance(value, BufferRef) and re.fullmatch(r"[A-Za-z]\w*", parameter.name):
+                roles.setdefault(value.handle, parameter.name)
+    made = [step for step in steps if isinstance(step, Allocate)]
+    return {each.handle: f"{roles.get(each.handle, 'buffer')}_{each.serial}" for each in made}
+
+
+def _dtype(dtype: np.dtype[Any]) -> str:
+    if dtype.names:
+        return f"np.lib.format.descr_to_dtype({dtype.descr!a})"
+    if dtype.type.__module__ != "numpy":
+        raise ConfigError(f"this case uses the type {dtype}, which numpy alone does not have")
+    return f"np.{dtype.name}" if dtype.kind in "biufc" else repr(dtype.str)
+
+
+def _fold_repeats(lines: Sequence[str]) -> Iterator[str]:
+    for line, same in itertools.groupby(lines):
+        count = len(list(same))
+        yield from [line] if count == 1 else [f"for _ in range({count}):", f"    {line}"]

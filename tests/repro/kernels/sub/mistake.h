@@ -1,0 +1,1 @@
+#define MISTAKE 1234
