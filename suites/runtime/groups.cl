@@ -113,3 +113,25 @@ __kernel void reverse_rows(__global const T *x, __global T *scratch, __global T 
     for (int column = me; column < columns; column += GROUP)
         out[first + column] = scratch[first + columns - 1 - column];
 }
+
+// A barrier in a branch that a whole group takes or leaves: odd rows are mirrored, and even rows
+// copied. One group a row. Rows are `pitch` apart, so that a work-item which runs a loop that it
+// should skip stays inside the buffers.
+__kernel void reverse_odd_rows(__global const T *x, __global T *scratch, __global T *out,
+                               int columns, int pitch)
+{
+    int me = get_local_id(0);
+    int row = get_group_id(1);
+    int first = row * pitch;
+
+    if (row % 2 == 1) {
+        for (int column = me; column < columns; column += GROUP)
+            scratch[first + column] = x[first + column];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        for (int column = me; column < columns; column += GROUP)
+            out[first + column] = scratch[first + columns - 1 - column];
+    } else {
+        for (int column = me; column < columns; column += GROUP)
+            out[first + column] = x[first + column];
+    }
+}

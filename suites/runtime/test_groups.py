@@ -95,3 +95,19 @@ def test_local_arrays_overlap_neither_each_other_nor_another_groups(
     sized_by_host = LocalMemory(group + 1), LocalMemory(8 * group)
     program.separate_arrays(device.array(x), out, *sized_by_host, **grid(device, x.size))
     assert_close(out.get(), np.stack([x >> 8 & 0xFF, x, ~x], axis=-1)[:, ::-1])
+
+
+@cases(columns=[7, 64])
+def test_barrier_in_a_branch_that_the_whole_group_takes(
+    device: Device, rng: np.random.Generator, columns: int
+) -> None:
+    program = build(device, SOURCE, UINT)
+    rows, pitch = 3, columns + group_size(device)
+    x, scratch, before = random_values(rng, np.uint32, 3, rows, pitch)
+    out = device.array(before)
+    buffers = device.array(x), device.array(scratch), out
+    program.reverse_odd_rows(*buffers, columns, pitch, **grid(device, 1, rows))
+    expected = before.copy()
+    expected[::2, :columns] = x[::2, :columns]
+    expected[1::2, :columns] = np.fliplr(x[1::2, :columns])
+    assert_close(out.get(), expected)

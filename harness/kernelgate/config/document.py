@@ -15,7 +15,7 @@ from pydantic_core import ErrorDetails
 from yaml.nodes import MappingNode, Node, SequenceNode
 
 from kernelgate.config.spelling import name_key, suggest
-from kernelgate.config.yamltext import line_of, read_text, read_tree, to_data
+from kernelgate.config.yamltext import last_line_of, line_of, read_text, read_tree, to_data
 from kernelgate.errors import ConfigError
 
 T = TypeVar("T")
@@ -111,8 +111,16 @@ class Document:
         """The line of a key or item; if it is not in the file, that of what would hold it."""
         return self._follow(at)[0]
 
+    def last_line(self, at: Location) -> int:
+        """The line on which a value ends."""
+        first, _, node = self._walk(at)
+        return max(first, last_line_of(node))
+
     def _follow(self, at: Location) -> tuple[int, str]:
-        """The line that `at` leads to, and the last key on the way."""
+        return self._walk(at)[:2]
+
+    def _walk(self, at: Location) -> tuple[int, str, Node]:
+        """The line that `at` leads to, the last key on the way, and the value."""
         node, line, name = self._root, line_of(self._root), "the file"
         for step in at:
             if isinstance(node, MappingNode) and (pair := _entry(node, str(step))):
@@ -120,7 +128,7 @@ class Document:
             elif isinstance(node, SequenceNode) and step in range(len(node.value)):
                 node = node.value[int(step)]
                 line, name = line_of(node), f"an item of {name}"
-        return line, name
+        return line, name, node
 
     def _describe(self, faults: list[ErrorDetails], base: Location) -> str:
         # A value that fits no member of a union has a fault for each member.

@@ -93,6 +93,14 @@ def comments(text: str) -> dict[int, str]:
     return {i + 1: line.strip() for i, line in enumerate(lines) if "#" in line[starts[i] :]}
 
 
+def last_line_of(node: Node) -> int:
+    if isinstance(node, ScalarNode) or not node.value:
+        return int(node.end_mark.line) + bool(node.end_mark.column)
+    # A block's own end lies beyond the comments that follow it.
+    parts = [value for _, value in node.value] if isinstance(node, MappingNode) else node.value
+    return max(map(last_line_of, parts))
+
+
 def line_of(node: Node) -> int:
     return int(node.start_mark.line) + 1
 

@@ -1,0 +1,185 @@
+"""The changes to a file of known failures that make a run green."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kernelgate.config.known import Exclusion, KnownFailure
+from kernelgate.config.known_file import to_entry
+from kernelgate.config.known_schema import EntrySection, ExceptSection
+from kernelgate.config.patterns import Pattern, escape
+from kernelgate.config.spelling import name_key
+from kernelgate.config.yamltext import can_hold
+from kernelgate.results.known import FAILURES, Baseline, covers, departure, files_expecting_failure
+from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
+
+UNEXPLAINED = "Not yet explained"
+
+
+def obstacles(results: Results, file: Path) -> Iterator[str]:
+    """What no change to `file` can make green."""
+    if results.run.interrupted:
+        yield "the run was interrupted"
+    yield from results.run.problems
+    for target in results.targets:
+        if not (target.device or target.optional):
+            yield f"the required target {target.name} is unavailable, so its cases are not-run"
+        yield from (f"{target.name}: {problem}" for problem in target.problems)
+    if not results.run.shard and not any(case.status.ran for case in results.cases):
+        yield "no case ran"
+    for case in results.cases:
+        name = f"{case.id} on {case.target}" if case.target else case.id
+        if case.status is Status.ERROR or case.verdict is Verdict.MISSING:
+            yield f"{name} has the status {case.status}, which says nothing of the device"
+        elif case.verdict is Verdict.FIXED:
+            # By name alone, since the run may come from another folder or machine.
+            files = files_expecting_failure(case) or ["its xfail marker"]
+            if others := [each for each in files if Path(each).name != file.name]:
+                yield f"{name} passes, but is expected to fail by {others[0]}"
+
+
+@dataclass(frozen=True)
+class Update:
+    #: What became of each old entry: itself or less of it, then its cases that got worse.
+    kept: list[list[EntrySection]]
+    added: list[EntrySection]
+    new: int
+    worse: int
+    fixed: int
+
+
+def update_for(results: Results, sections: Sequence[EntrySection]) -> Update:
+    entries = [to_entry(section, "") for section in sections]
+    baseline = Baseline(entries)
+    targets = {target.name: target for target in results.targets}
+    outdated: dict[int, list[Case]] = defaultdict(list)
+    # By the entry that they were under, if any.
+    failures: dict[int | None, list[Case]] = defaultdict(list)
+    fixed = 0
+    for case in results.cases:
+        listing = baseline.listing(case.id, targets.get(case.target or ""))
+        strict = [number for number in listing if not entries[number].intermittent]
+        if case.status is Status.PASS:
+            fixed += bool(strict)
+        elif case.status not in FAILURES or any(not departure(case, entries[n]) for n in listing):
+            continue
+        for number in strict:
+            outdated[number].append(case)
+        if case.status in FAILURES and (listing or case.verdict.red):
+            failures[listing[0] if listing else None].append(case)
+        elif case.verdict is Verdict.FLAKY and results.run.policy.fail_on_flaky:
+            statuses = _failures_of(case)
+            if statuses and not any(_tolerates(entries[n], statuses) for n in listing):
+                failures[None].append(case)
+    kept = [
+        [*_narrowed(section, entry, outdated[n], results), *_entries(failures[n], section)]
+        for n, (section, entry) in enumerate(zip(sections, entries, strict=True))
+    ]
+    new = failures.pop(None, [])
+    return Update(kept, _entries(new, None), len(new), sum(map(len, failures.values())), fixed)
+
+
+def _failures_of(case: Case) -> list[str]:
+    seen = {case.status, *(attempt.status for attempt in case.attempts)}
+    return [status.value for status in FAILURES if status in seen]
+
+
+def _tolerates(entry: KnownFailure, statuses: list[str]) -> bool:
+    return entry.intermittent and set(statuses) <= set(entry.statuses)
+
+
+def _entries(cases: list[Case], old: EntrySection | None) -> list[EntrySection]:
+    """Cases that fail alike on a target share an entry."""
+    alike: dict[str, list[Case]] = defaultdict(list)
+    for case in sorted(cases, key=lambda each: (each.target or "", each.id)):
+        alike[repr(_description(case, old))].append(case)
+    return [
+        EntrySection.model_validate(
+            _description(group[0], old)
+            | {
+                "case": [case.id for case in group if can_hold(case.id)],
+                "pattern": [escape(case.id) for case in group if not can_hold(case.id)],
+            }
+        )
+        for group in alike.values()
+    ]
+
+
+def _description(case: Case, old: EntrySection | None) -> dict[str, object]:
+    first_line = case.message.strip().partition("\n")[0][:120]
+    reason = case.known.strip() or f"{UNEXPLAINED}: {first_line or case.status}"
+    fields: dict[str, object] = {"reason": _storable(reason), "link": _storable(case.link)}
+    if old:
+        kept = {"reason", "link", "backend", "platform", "device", "driver", "driver_version"}
+        fields = old.model_dump(include={*kept, "intermittent"}, exclude_defaults=True)
+    if case.target:
+        fields["target"] = case.target
+    if case.status is Status.PASS:
+        fields["intermittent"] = True
+    if case.status is Status.FAIL and case.worst_error is not None:
+        fields["worst_error"] = case.worst_error
+    if old and old.message and re.search(old.message, case.message):
+        fields["message"] = old.message
+    return fields | {"status": _failures_of(case)}
+
+
+def _storable(text: str) -> str:
+    return text if can_hold(text) else "".join(c if can_hold(c) else "?" for c in text)
+
+
+def _narrowed(
+    section: EntrySection, entry: KnownFailure, outdated: list[Case], results: Results
+) -> list[EntrySection]:
+    """The entry without those cases, but still for every target and driver that was not tried."""
+    if not outdated:
+        return [section]
+    by_id: dict[str, list[Case]] = defaultdict(list)
+    for case in outdated:
+        by_id[case.id].append(case)
+    gone = {case_id for case_id, cases in by_id.items() if _everywhere(entry, cases, results)}
+    narrow = section.model_copy(
+        update={
+            "case": [each for each in section.case if each not in gone],
+            "pattern": [each for each in section.pattern if not _only(each, gone)],
+            "excluded": [each for each in section.excluded if each.case not in gone],
+        }
+    )
+    if not (narrow.case or narrow.pattern):
+        return []
+    rest = Baseline([replace(to_entry(narrow, ""), excluded=frozenset())])
+    targets = {target.name: target for target in results.targets}
+    for case_id, cases in sorted(by_id.items()):
+        if case_id not in gone:
+            # One that got worse may stay: a failure is known if any entry describes it.
+            passed = (targets[c.target] for c in cases if c.target and c.status is Status.PASS)
+            narrow.excluded.extend(_exception(case_id, entry, target) for target in passed)
+        elif rest.listing(case_id, targets.get(cases[0].target or "")):
+            narrow.excluded.append(_exception(case_id, entry, None))
+    return [narrow]
+
+
+def _only(pattern: str, ids: set[str]) -> bool:
+    return all(len(each) == 1 and each[0] in ids for each in Pattern.parse(pattern).alternatives)
+
+
+def _everywhere(entry: KnownFailure, cases: list[Case], results: Results) -> bool:
+    """Whether `cases`, which have one id, are on all the targets that the entry is for."""
+    if cases[0].target is None:
+        return True
+    scope = entry.scope
+    if scope.names_device or (results.run.selection.targets and not scope.targets):
+        return False
+    names = scope.targets or [name_key(t.name) for t in results.targets if covers(scope, t)]
+    untried = set(names) - {name_key(case.target or "") for case in cases}
+    return all(Exclusion(cases[0].id, name) in entry.excluded for name in untried)
+
+
+def _exception(case_id: str, entry: KnownFailure, target: TargetRecord | None) -> ExceptSection:
+    fields = {"case": case_id} if can_hold(case_id) else {"pattern": escape(case_id)}
+    if target:
+        fields["target"] = target.name
+        if target.device and entry.scope.names_device:
+            fields["driver"] = target.device.driver
+    return ExceptSection.model_validate(fields)
