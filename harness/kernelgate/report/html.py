@@ -90,19 +90,35 @@ class _Strings:
 
     def __init__(self) -> None:
         self.numbers = {"": 0}
+        self.kinds: dict[tuple[str, ...], int] = {}
+        self.logs: dict[tuple[int, ...], int] = {(): 0}
+        self._evidence: set[str] = {""}
         self._room = MAX_EVIDENCE
 
     def add(self, text: str) -> int:
         return self.numbers.setdefault(text, len(self.numbers))
 
+    def add_kind(self, *texts: str) -> int:
+        """What many cases have in common."""
+        return self.kinds.setdefault(texts, len(self.kinds))
+
     def add_evidence(self, text: str, keep_gist: bool = False) -> int:
+        return self.add(self._within_room(text, keep_gist))
+
+    def add_log(self, text: str) -> int:
+        """By line, since the logs of a test's cases differ in few of theirs."""
+        lines = printable(self._within_room(text)).split("\n")
+        return self.logs.setdefault(tuple(map(self.add, lines)), len(self.logs))
+
+    def _within_room(self, text: str, keep_gist: bool = False) -> str:
         text = both_ends(text, MAX_TEXT)
-        if text not in self.numbers:
+        if text not in self._evidence:
             if len(text) > self._room:
                 start = f"{shorten(gist(text), 200)}\n" if keep_gist else ""
-                return self.add(start + _LEFT_OUT)
+                return start + _LEFT_OUT
             self._room -= len(text)
-        return self.add(text)
+            self._evidence.add(text)
+        return text
 
 
 def _data(digest: Digest) -> str:
@@ -118,13 +134,18 @@ def _data(digest: Digest) -> str:
     rest = (case for case in digest.results.cases if id(case) not in grouped)
     order = {mark: rank for rank, mark in enumerate(Mark)}
     rows += [_row(digest, strings, c, 0) for c in sorted(rest, key=lambda c: order[mark_of(c)])]
-    data = {"rows": rows, "strings": [printable(text) for text in strings.numbers]}
+    data = {
+        "rows": rows,
+        "kinds": [[one_line(text) for text in kind] for kind in strings.kinds],
+        "logs": list(strings.logs),
+        "strings": [printable(text) for text in strings.numbers],
+    }
     # With no "<" in it, nothing can end the script element that holds it.
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _row(digest: Digest, strings: _Strings, case: Case, cause: int) -> list[object]:
-    """One case, in the order that `toCase` in the script unpacks."""
+    """One case, in the order that `Case` in the script reads."""
     mark, message = mark_of(case), explanation_of(case)
     if mark is Mark.UNAVAILABLE and (record := digest.records.get(case.target)):
         message = record.reason or message
@@ -132,13 +153,9 @@ def _row(digest: Digest, strings: _Strings, case: Case, cause: int) -> list[obje
         message = "\n".join([message, *history_of(case)]).lstrip("\n")
     row: list[object] = [
         strings.add(one_line(case.id)),
-        strings.add(one_line(case.suite)),
-        strings.add(one_line(target_name(case.target))),
-        strings.add(mark.value),
-        strings.add(label_of(case)),
+        strings.add_kind(case.suite, target_name(case.target), mark, label_of(case), case.gate),
         round(case.duration * 1000),
         strings.add_evidence(message, keep_gist=True),
-        strings.add(one_line(case.gate)),
     ]
     if cause:
         sources = filter(None, map(digest.results.sources.get, case.sources))
@@ -147,7 +164,7 @@ def _row(digest: Digest, strings: _Strings, case: Case, cause: int) -> list[obje
         row += [
             cause,
             [strings.add(start + flag), strings.add(end)],
-            strings.add_evidence(case.log),
+            strings.add_log(case.log),
             [[strings.add(source.name), strings.add_evidence(source.text)] for source in sources],
         ]
     return row

@@ -7,29 +7,30 @@ const FORM_FILTERS = ["q", "result", "target", "suite"];
 const LINK_FILTERS = ["case", "cause", "gate"];
 
 const byId = (id) => document.getElementById(id);
-const { rows, strings } = JSON.parse(byId("data").textContent);
-const cases = rows.map(toCase);
+const { rows, kinds, logs, strings } = JSON.parse(byId("data").textContent);
+
+// A view of one row of `_row` in html.py, whose numbers point into the other three tables.
+// Nothing is unpacked until it is asked for, so a page of 100,000 cases opens quickly.
+class Case {
+  constructor(row) { this.row = row; }
+  get case() { return strings[this.row[0]]; }
+  get suite() { return kinds[this.row[1]][0]; }
+  get target() { return kinds[this.row[1]][1]; }
+  get result() { return kinds[this.row[1]][2]; }
+  get label() { return kinds[this.row[1]][3]; }
+  get gate() { return kinds[this.row[1]][4]; }
+  get millis() { return this.row[2]; }
+  get message() { return strings[this.row[3]]; }
+  get cause() { return String(this.row[4] ?? ""); }
+  get rerun() { return (this.row[5] ?? []).map((part) => strings[part]).join(""); }
+  get log() { return logs[this.row[6] ?? 0].map((line) => strings[line]).join("\n"); }
+  get sources() { return this.row[7] ?? []; }
+}
+
+const cases = rows.map((row) => new Case(row));
 const form = byId("filters");
 const list = byId("list");
 let matches = [];
-
-// The order is that of `_row` in html.py. Texts come as numbers into `strings`.
-function toCase([id, suite, target, result, label, millis, message, gate, cause, rerun, log, sources]) {
-  return {
-    case: strings[id],
-    suite: strings[suite],
-    target: strings[target],
-    result: strings[result],
-    label: strings[label],
-    millis,
-    message: strings[message],
-    gate: strings[gate],
-    cause: String(cause ?? ""),
-    rerun: rerun ? strings[rerun[0]] + strings[rerun[1]] : "",
-    log: strings[log ?? 0],
-    sources: sources ?? [],
-  };
-}
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -108,6 +109,7 @@ function matching(filters) {
     .filter((name) => name !== "q" && filters.get(name))
     .map((name) => [name, filters.get(name)]);
   const words = (filters.get("q") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+  if (!exact.length && !words.length) return cases;
   const searched = (item) =>
     (item.searched ??= `${item.case} ${item.target} ${item.label} ${item.message}`.toLowerCase());
   return cases.filter((item) =>
