@@ -297,7 +297,7 @@ class Array:
             device._trace.steps.append(step := trace.Read(handle, values))
         device._read(handle, _bytes_of(values))
         if device._trace:
-            step.values = values.copy()
+            step.values = _snapshot(values)
         return values
 
     def set(self, values: npt.ArrayLike) -> None:
@@ -307,7 +307,7 @@ class Array:
             raise ArgumentError(f"cannot set {self!r} from {host.dtype}{list(host.shape)}")
         device, handle = self._memory.device, self._memory.handle
         if device._trace:
-            device._trace.steps.append(trace.Write(handle, host.copy()))
+            device._trace.steps.append(trace.Write(handle, _snapshot(host)))
         device._write(handle, _bytes_of(host))
 
     def view(self, dtype: npt.DTypeLike) -> "Array":
@@ -439,3 +439,8 @@ def _contiguous(values: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> np
 
 def _bytes_of(values: npt.NDArray[Any]) -> memoryview:
     return values.reshape(-1).view(np.uint8).data
+
+
+def _snapshot(values: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    """`copy` would leave out a struct's padding."""
+    return np.frombuffer(bytes(_bytes_of(values)), values.dtype).reshape(values.shape)

@@ -72,11 +72,13 @@ class Runtime:
         limits = Limits(_call("cuFuncGetAttribute", most, function), self._block, self._grid)
         required = kernel["required_group_size"]
         grid = plan_grid(name, sizes, limits, required and as_triple(required))
-        values, shared = [], 0
+        values: list[bytes] = []
+        shared = 0
         for each in arguments:
             if isinstance(each, LocalMemory):  # The kernel gets its offset in shared memory.
                 offset = round_up(shared, LOCAL_ALIGNMENT)
-                each, shared = offset.to_bytes(4, "little"), offset + each.nbytes
+                shared = offset + each.nbytes
+                each = offset.to_bytes(4, "little")
             values.append(each)
         shared += sizes.shared_bytes
         if recipe["portable"]:

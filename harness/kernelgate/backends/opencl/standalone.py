@@ -39,7 +39,7 @@ class Runtime:
         held = [os.open(folder / name, os.O_RDONLY) for name in recipe["include"]]
         options = [*(f"-I/proc/self/fd/{each}" for each in held), *recipe["options"]]
         try:
-            with chdir(held[0] if held else folder):  # type: ignore[type-var]
+            with chdir(held[0] if held else folder):
                 program._build(options=" ".join(options).encode(), devices=[self._device])
         except cl.Error as error:
             log = program.get_build_info(self._device, cl.program_build_info.LOG)
