@@ -156,6 +156,12 @@ def test_braces_give_alternatives_and_an_exact_id_has_no_wildcards(known):
     assert known.verdicts(*map(case, ids)) == "known known known regression regression"
 
 
+def test_each_exception_leaves_out_its_case_alone(known):
+    known.write("pattern: '*', except: [z, {case: b, target: llvm}, {pattern: '{c,a}'}]")
+    seen = known.verdicts(*map(case, "abcdz"), case("b", target="llvm"))
+    assert seen == "regression known regression known regression regression"
+
+
 def test_only_entries_for_the_runs_devices_can_be_stale(known):
     known.write("case: [a, gone]", "case: b, target: cuda", "case: c, driver_version: 9")
     assert known.baseline(True).unmatched([case()], [POCL]) == ("known.yaml:2: gone",)
@@ -179,6 +185,7 @@ def test_a_bundled_defect_is_known_on_its_drivers_and_a_notice_if_it_passes(know
         ("status: error", "cannot be a known failure"),
         ("backend: cdua", "did you mean 'cuda'"),
         ("target: lvlm", "did you mean 'llvm'"),
+        ("target: cuda.", "did you mean 'cuda'"),
         ("target:", "has no value"),
         ("driver_version: new", "not a range"),
         ("driver_version: 3.0, 3.1", "write a list"),

@@ -1,5 +1,6 @@
 """A known failure, as workers get it. `known_file` reads these; `results.known` applies them."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,13 +40,18 @@ class KnownFailure:
     #: FILE:LINE.
     origin: str
     scope: Scope = Scope()
-    excluded: frozenset[Exclusion] = frozenset()
+    #: Sorted, and not a set, so that an entry's repr is the same in every process.
+    excluded: tuple[Exclusion, ...] = ()
     link: str = ""
     #: A regular expression that the failure's message must hold.
     message: str = ""
     worst_error: float | None = None
     intermittent: bool = False
     bundled: bool = False
+
+    def excludes(self, exclusion: Exclusion) -> bool:
+        at = bisect_left(self.excluded, exclusion)
+        return self.excluded[at : at + 1] == (exclusion,)
 
     @property
     def may_pass(self) -> bool:

@@ -64,11 +64,7 @@ def to_entry(section: EntrySection, origin: str, *, bundled: bool = False) -> Kn
             drivers=tuple(section.driver),
             versions=tuple(map(VersionRange.parse, section.driver_version)),
         ),
-        excluded=frozenset(
-            Exclusion(case_id, name_key(each.target), each.driver)
-            for each in section.excluded
-            for case_id in _ids(each)
-        ),
+        excluded=tuple(sorted(one for each in section.excluded for one in _exclusions(each))),
         link=section.link.strip(),
         message=section.message,
         worst_error=section.worst_error,
@@ -77,10 +73,10 @@ def to_entry(section: EntrySection, origin: str, *, bundled: bool = False) -> Kn
     )
 
 
-def _ids(section: ExceptSection) -> list[str]:
-    if section.case:
-        return [section.case]
-    return [pieces[0] for pieces in Pattern.parse(section.pattern or "").alternatives]
+def _exclusions(section: ExceptSection) -> list[Exclusion]:
+    pattern = Pattern.exact(section.case) if section.case else Pattern.parse(section.pattern or "")
+    target = name_key(section.target)
+    return [Exclusion(case_id, target, section.driver) for (case_id,) in pattern.alternatives]
 
 
 def _check_names(
@@ -96,6 +92,7 @@ def _check_names(
             raise document.error(("known", index, "backend"), message)
     for word in section.target:
         # A file may serve several configs, so only a slip of the fingers is refused.
-        if not find(word, targets) and word.isalpha() and (meant := garbled(word, targets)):
+        numbered = any(map(str.isdigit, word))  # sm-68 is no slip for sm-86.
+        if not (numbered or find(word, targets)) and (meant := garbled(word, targets)):
             message = f"unknown target {word!r}; did you mean {meant!r}?"
             raise document.error(("known", index, "target"), message)

@@ -61,7 +61,7 @@ class Matrix:
     #: What overrode what, a sentence each.
     notes: tuple[str, ...] = ()
     #: A hash of what the file says, whatever its comments, encoding and place.
-    digest: str = ""
+    digest: str = field(default="", compare=False)
     #: The user's known failures, and then the bundled ones.
     known: tuple[KnownFailure, ...] = ()
 

@@ -148,7 +148,7 @@ def _narrowed(
     )
     if not (narrow.case or narrow.pattern):
         return []
-    rest = Baseline([replace(to_entry(narrow, ""), excluded=frozenset())])
+    rest = Baseline([replace(to_entry(narrow, ""), excluded=())])
     targets = {target.name: target for target in results.targets}
     for case_id, cases in sorted(by_id.items()):
         if case_id not in gone:
@@ -173,7 +173,7 @@ def _everywhere(entry: KnownFailure, cases: list[Case], results: Results) -> boo
         return False
     names = scope.targets or [name_key(t.name) for t in results.targets if covers(scope, t)]
     untried = set(names) - {name_key(case.target or "") for case in cases}
-    return all(Exclusion(cases[0].id, name) in entry.excluded for name in untried)
+    return all(entry.excludes(Exclusion(cases[0].id, name)) for name in untried)
 
 
 def _exception(case_id: str, entry: KnownFailure, target: TargetRecord | None) -> ExceptSection:

@@ -125,4 +125,4 @@ def _excludes(entry: KnownFailure, case_id: str, target: TargetRecord | None) ->
         return False
     names = ("", name_key(target.name) if target else "")
     drivers = ("", target.device.driver if target and target.device else "")
-    return any(Exclusion(case_id, n, d) in entry.excluded for n in names for d in drivers)
+    return any(entry.excludes(Exclusion(case_id, n, d)) for n in names for d in drivers)
