@@ -1,7 +1,8 @@
 import pytest
 
-from kernelgate.backends.opencl.records import driver_release, parse_version
+from kernelgate.backends.opencl.records import parse_version
 from kernelgate.config.facts import Version
+from kernelgate.config.versions import driver_release
 
 # What real drivers answer for the version of a platform, a device or its language.
 STRINGS = {

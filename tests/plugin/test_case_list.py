@@ -127,3 +127,11 @@ def test_no_driver_is_loaded_where_tests_run(project):
             assert "pocl" not in maps and "libOpenCL" not in maps
         """)
     assert project.run("--target", "opencl-cpu").code == 0
+
+
+def test_a_known_failure_of_a_higher_level_is_not_stale(project):
+    project.tests(SIZES)
+    cases = "['mine/test_it.py::test_size[2]', 'mine/test_it.py::test_size[3]']"
+    project.write("known.yaml", f"known: [{{case: {cases}, status: fail, reason: slow}}]")
+    (stale,) = project.run("--known", "known.yaml").results["run"]["unmatched_known"]
+    assert stale.endswith("test_size[3]")

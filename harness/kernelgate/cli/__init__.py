@@ -23,7 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _ENVIRONMENT
     except (KernelgateError, OSError) as error:
-        print(f"kernelgate: {error}", file=sys.stderr)
+        from kernelgate.report.text import inert
+
+        print(inert(f"kernelgate: {error}"), file=sys.stderr)
         return _USAGE if isinstance(error, ConfigError) else _ENVIRONMENT
     except KeyboardInterrupt:
         print("kernelgate: interrupted", file=sys.stderr)

@@ -29,9 +29,10 @@ def main(arguments: Namespace) -> int:
     wanted = _find_case(stored, arguments.case, arguments.target)
     out = arguments.out.absolute()
     require_empty(out)
-    moved = arguments.config or not os.path.isdir(stored.run.directory)  # noqa: PTH112
-    home = Path.cwd() if moved else Path(stored.run.directory)
-    plan = _plan(stored.run, wanted, arguments, home)
+    run = stored.part_of(wanted).run
+    moved = arguments.config or not os.path.isdir(run.directory)  # noqa: PTH112
+    home = Path.cwd() if moved else Path(run.directory)
+    plan = _plan(run, wanted, arguments, home)
     with chdir(home), stopping_on_signals():
         with capturing() as trace:
             recorder = Recorder(plan)
@@ -107,7 +108,7 @@ def _rerun_case(rerun: Results, wanted: Case) -> Case:
 
 
 def _differences(stored: Results, before: Case, rerun: Results, now: Case) -> Iterator[str]:
-    if stored.run.suites_hash != rerun.run.suites_hash:
+    if stored.part_of(wanted).run.suites_hash != rerun.run.suites_hash:
         yield "The suites' source has changed since the run. This is the case as it is now."
     old, new = (
         next(

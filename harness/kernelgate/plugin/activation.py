@@ -13,7 +13,6 @@ from kernelgate.backends import descriptors
 from kernelgate.config.suites import named_within, suite_at
 from kernelgate.errors import ConfigError
 from kernelgate.plugin.link import ControllerLink, WorkerLink
-from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.plan import Plan, Scope
 from kernelgate.plugin.recorder import Recorder
 from kernelgate.results.model import Level, Selection
@@ -29,7 +28,7 @@ def activate(config: pytest.Config) -> None:
     if hasattr(config, "workerinput"):
         link = WorkerLink(config.workerinput)
         runner = _start_runner(config, link.plan, _scope(config))
-        runner.on_collected = lambda cases: link.send(runner.listing(cases, link.foreign))
+        runner.on_collected = lambda listing: link.send(runner.survey(listing, link.foreign))
         link.on_hang_up(runner.abandon)
         config.pluginmanager.register(link)
         return
@@ -51,7 +50,7 @@ def activate(config: pytest.Config) -> None:
         config.pluginmanager.register(ControllerLink(recorder))
         return
     runner = _start_runner(config, recorder.plan, _scope(config))
-    runner.on_collected = lambda cases: recorder.expect(Listing(cases))
+    runner.on_collected = recorder.expect
 
 
 def runner_of(config: pytest.Config) -> Runner:

@@ -39,12 +39,15 @@ class Chooser:
         keyword = plan.selection.keyword if use_keyword else ""
         self._matches = compile_keyword(keyword) if keyword else None
 
+    def is_deeper(self, item: pytest.Item) -> bool:
+        return _RANKS[level_of(item)] > _RANKS[self._level]
+
     def wants(self, item: pytest.Item, key: CaseKey) -> bool:
         if self._shard and shard_of(key.id, self._shard.count) != self._shard.index:
             return False
         if self._named and self._named.isdisjoint(names_of(key.id)):
             return False
-        if _RANKS[level_of(item)] > _RANKS[self._level] and key.id not in self._named:
+        if self.is_deeper(item) and key.id not in self._named:
             return False
         if self._matches is None:
             return True

@@ -11,6 +11,7 @@ from kernelgate.config.bundled import SUITES
 from kernelgate.config.model import Suite
 from kernelgate.plugin import fixtures
 from kernelgate.plugin.choosing import Chooser
+from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.message import Message
 from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
 from kernelgate.plugin.plan import Plan, Scope
@@ -24,6 +25,8 @@ class Collector:
     def __init__(self, config: pytest.Config, plan: Plan, scope: Scope) -> None:
         self.scope = scope
         self._done = plan.done
+        self._list_deeper = not all(entry.bundled for entry in plan.matrix.known)
+        self._deeper: list[CaseKey] = []
         self._chosen: list[pytest.Item] = []
         self._chooser = Chooser(plan, use_keyword=scope is Scope.FRONT_END)
         self.suites = [_local(suite) for suite in plan.matrix.suites]
@@ -96,6 +99,8 @@ class Collector:
             wanted = self._chooser.wants(item, key)
             if wanted:
                 self._chosen.append(item)
+            elif self._list_deeper and self._chooser.is_deeper(item):
+                self._deeper.append(key)
             if not wanted or key in self._done:
                 dropped.append(item)
         if dropped:
@@ -112,11 +117,12 @@ class Collector:
                 Message(describe_collection(CaseKey(suite.name, None), report)).attach_to(report)
                 config.hook.pytest_collectreport(report=report)
 
-    def cases(self, to_run: list[pytest.Item]) -> dict[str, CaseKey]:
+    def listing(self, to_run: list[pytest.Item]) -> Listing:
         """Those and the ones already done, by node id, in the order of a whole run."""
         live = set(to_run)
         chosen = [each for each in self._chosen if each in live or self.key_of(each) in self._done]
-        return {item.nodeid: self.key_of(item) for item in (*chosen, *to_run)}
+        cases = {item.nodeid: self.key_of(item) for item in (*chosen, *to_run)}
+        return Listing(cases, deeper=tuple(self._deeper))
 
 
 def _local(suite: Suite) -> Suite:

@@ -14,3 +14,5 @@ class Listing:
     machine: str = ""
     #: Of its own copy of the suites, if it may have one.
     suites_hash: str = ""
+    #: Cases of higher levels, if the user has known failures: an entry for one is not stale.
+    deeper: tuple[CaseKey, ...] = ()

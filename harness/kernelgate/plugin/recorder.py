@@ -55,6 +55,7 @@ class Recorder:
         self._journal = journal
         self._resumed = list(resumed)
         self._notes = dict.fromkeys(plan.matrix.notes)
+        self._deeper: list[Case] = []
         self._keys: dict[str, CaseKey] = {}
         self._cases: dict[CaseKey, Case] = {}
         self._targets: dict[str, TargetRecord] = {}
@@ -64,6 +65,7 @@ class Recorder:
         """Every case starts as not run. Each worker announces the list."""
         self.collected = True
         self._keys.update(listing.cases)
+        self._deeper = [Case(*key) for key in listing.deeper]
         for key in listing.cases.values():
             self._cases.setdefault(key, Case(*key))
         if self._watcher:
@@ -167,7 +169,7 @@ class Recorder:
             config_hash=plan.matrix.digest,
             shard=plan.shard,
             policy=plan.policy,
-            unmatched_known=Baseline(plan.matrix.known).unmatched(cases, targets),
+            unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
         )
         return Results(targets, cases, run, self._sources)
 

@@ -4,6 +4,7 @@ import gc
 import platform
 from collections import Counter
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -30,7 +31,7 @@ _DEATHS = (Status.CRASH, Status.TIMEOUT, Status.ERROR)
 class Runner:
     def __init__(self, plan: Plan, collector: Collector) -> None:
         #: Told when collection ends.
-        self.on_collected: Callable[[dict[str, CaseKey]], None] = lambda cases: None
+        self.on_collected: Callable[[Listing], None] = lambda listing: None
         self.plan = plan
         self.collector = collector
         self._hosts = {target.name: DeviceHost(target) for target in plan.matrix.targets}
@@ -44,9 +45,9 @@ class Runner:
     def open_device(self, target: str) -> Device:
         return Device(self._hosts[target], self._attempt.evidence)
 
-    def listing(self, cases: dict[str, CaseKey], foreign: bool) -> Listing:
+    def survey(self, listing: Listing, foreign: bool) -> Listing:
         """A target with `workers:` is left alone, unless only a look can tell if it is here."""
-        wanted = {key.target for key in cases.values()}
+        wanted = {key.target for key in listing.cases.values()}
         hosts = [host for name, host in self._hosts.items() if name in wanted]
         hosts = [host for host in hosts if foreign or not host.target.workers]
         for host in hosts:
@@ -56,7 +57,7 @@ class Runner:
             if host.target.workers:
                 host.stop()
         suites_hash = hash_suites(self.collector.suites) if foreign else ""
-        return Listing(cases, records, platform.node(), suites_hash)
+        return replace(listing, targets=records, machine=platform.node(), suites_hash=suites_hash)
 
     def abandon(self) -> None:
         """Stop as soon as can be. Called from another thread."""
@@ -73,7 +74,7 @@ class Runner:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self.on_collected(self.collector.cases(session.items))
+        self.on_collected(self.collector.listing(session.items))
         if self.collector.scope is Scope.FRONT_END:
             gc.freeze()  # All that exists now lives to the end; scanning it again only costs time.
 

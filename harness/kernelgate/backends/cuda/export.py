@@ -21,7 +21,7 @@ class _Intercepted(Exception):
     pass
 
 
-class _Interceptor(nvrtc._Builder):
+class _Interceptor(nvrtc.Builder):
     """Stops where NVRTC would start, since it may be NVRTC that crashes or hangs."""
 
     def _compile(self, text: str, options: Sequence[str]) -> NoReturn:
@@ -38,7 +38,7 @@ def export(
     request = _Interceptor(source, arch)
     with suppress(_Intercepted):
         request.build()
-    shutil.copytree(nvrtc._NATIVE_DIR, folder.parent / "include", dirs_exist_ok=True)
+    shutil.copytree(nvrtc.NATIVE_DIR, folder.parent / "include", dirs_exist_ok=True)
     if portable := source.language is Language.OPENCL:
         shutil.copytree(INCLUDE_DIR, folder.parent / "include", dirs_exist_ok=True)
     searched = [Path(each[2:]) for each in request.options if each.startswith("-I")]

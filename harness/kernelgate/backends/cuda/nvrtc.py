@@ -18,7 +18,7 @@ from kernelgate.dialect.includes import fingerprint, included_files
 from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
 from kernelgate.errors import BuildError, ToolchainError
 
-_NATIVE_DIR = Path(__file__).with_name("native")
+NATIVE_DIR = Path(__file__).with_name("native")
 _ARCH = re.compile(r"sm_(\d+)(\d)[af]?")
 _WARNING_AT_A_LINE = re.compile(r"\d\)?: warning")
 _OPTION_MEANINGS = {
@@ -33,13 +33,13 @@ _HIDDEN_READS = ("--pre-include", "--include-path")
 
 def compile_source(source: Source, arch: str = "sm_90") -> Compiled:
     """Raises `BuildError` with the log, or `ToolchainError` if a tool or header is missing."""
-    builder = _Builder(source, arch)
+    builder = Builder(source, arch)
     if included_files(source) is None or any(o.startswith(_HIDDEN_READS) for o in source.options):
         return builder.build()
     return Compiled.from_entry(cached("cuda", builder.key(), lambda: builder.build().to_entry()))
 
 
-class _Builder:
+class Builder:
     def __init__(self, source: Source, arch: str) -> None:
         self._source = source
         self._arch = arch
@@ -122,7 +122,7 @@ class _Builder:
         return Compiled(output.cubin, output.ptx, kernels, output.log)
 
     def _compile(self, text: str, options: Sequence[str]) -> libnvrtc.Output:
-        folders = [f"-I{folder}" for folder in (_NATIVE_DIR, *self._folders)]
+        folders = [f"-I{folder}" for folder in (NATIVE_DIR, *self._folders)]
         # NVRTC looks for quoted includes beside this name.
         name = str(self._source.path or self._source.name)
         try:

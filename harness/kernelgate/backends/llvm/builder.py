@@ -20,9 +20,9 @@ from kernelgate.dialect.source import Parameter, ParameterKind, Source
 from kernelgate.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
 from kernelgate.errors import BuildError, DeviceCrash, ToolchainError
 
-_NATIVE = Path(__file__).with_name("native")
-_PRELUDE = "#include <platform.hpp>\n#include <kernelgate/portable.hpp>\n"
-_RUNTIME = "#include <scheduler.cpp>\n#include <support.cpp>\n"
+NATIVE = Path(__file__).with_name("native")
+PRELUDE = "#include <platform.hpp>\n#include <kernelgate/portable.hpp>\n"
+RUNTIME = "#include <scheduler.cpp>\n#include <support.cpp>\n"
 
 _FLAGS = (
     "--target=x86_64-linux-gnu",
@@ -35,7 +35,7 @@ _FLAGS = (
     # Nothing of the system's, and nothing that needs a C++ runtime library.
     "-nostdinc",
     "-nostdinc++",
-    f"-isystem{_NATIVE}",
+    f"-isystem{NATIVE}",
     f"-isystem{INCLUDE_DIR}",
     "-fno-exceptions",
     "-fno-rtti",
@@ -62,15 +62,15 @@ class Builder:
     def __init__(self, toolchain: Toolchain, features: frozenset[str]) -> None:
         self._toolchain = toolchain
         self._features = features
-        self._flags: list[str] = list(_FLAGS)
+        self.flags: list[str] = list(_FLAGS)
         if toolchain.version >= Version(16):  # Before that, half had no excess precision.
-            self._flags += ["-Xclang", "-ffloat16-excess-precision=none"]
+            self.flags += ["-Xclang", "-ffloat16-excess-precision=none"]
         self._shared_parts: dict[tuple[str, ...], MemoryFile] = {}
         for name in _SEARCH_VARIABLES:  # clang obeys them despite -nostdinc.
             os.environ.pop(name, None)
 
     def build(self, source: Source) -> Program:
-        options = _compiler_options(source)
+        options = compiler_options(source)
         files = included_files(source)
         if files is None:  # Only the preprocessor can tell what this source is made of.
             translation = self._translate(source)
@@ -94,13 +94,13 @@ class Builder:
 
     def _make(self, source: Source, translation: Translation, options: Sequence[str]) -> Entry:
         flags = [f"-ffp-contract={'on' if translation.fp_contract else 'off'}", *options]
-        runtime = self._shared_part(_RUNTIME, ["-c", "-x", "c++"], ToolchainError)
+        runtime = self._shared_part(RUNTIME, ["-c", "-x", "c++"], ToolchainError)
         # Parsing the built-ins again for each program would take most of a build's time.
         header_flags = [*flags, "-fpch-instantiate-templates", "-x", "c++-header"]
-        header = self._shared_part(_PRELUDE, header_flags, BuildError)
+        header = self._shared_part(PRELUDE, header_flags, BuildError)
         # Its key covers all that clang would check, and clang's check fails on a moved file.
         use_header = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header.path)]
-        text = translation.text + _entry_points(translation.kernels)
+        text = translation.text + entry_points(translation.kernels)
         compiled = self._compile(text, [*flags, *use_header, "-c", "-x", "c++"])
         log = "\n".join(filter(None, [translation.log, compiled.log]))
         if not compiled.succeeded:
@@ -122,13 +122,13 @@ class Builder:
                 raise fault(compiled.log)
             return compiled.stdout, {}
 
-        key = (text, str(_NATIVE), *flags)
+        key = (text, str(NATIVE), *flags)
         if key not in self._shared_parts:
             self._shared_parts[key] = MemoryFile(self._cached(key, make)[0])
         return self._shared_parts[key]
 
     def _compile(self, text: str, flags: Sequence[str]) -> Output:
-        command = [*self._toolchain.clang, *self._flags, *flags, "-", "-o", "-"]
+        command = [*self._toolchain.clang, *self.flags, *flags, "-", "-o", "-"]
         output = run_compiler(command, text.encode(errors="surrogateescape"))
         if output.succeeded and not output.stdout:
             raise DeviceCrash(
@@ -149,7 +149,7 @@ class Builder:
         return linked.stdout if to_stdout else library.path.read_bytes()
 
 
-def _compiler_options(source: Source) -> list[str]:
+def compiler_options(source: Source) -> list[str]:
     _, others = split_preprocessor_options(source.options)
     while "-include" in others:  # The preprocessor has put that file in.
         at = others.index("-include")
@@ -162,7 +162,7 @@ def _compiler_options(source: Source) -> list[str]:
     return native_options(others, _OPTION_MEANINGS)
 
 
-def _entry_points(kernels: Mapping[str, Sequence[Parameter]]) -> str:
+def entry_points(kernels: Mapping[str, Sequence[Parameter]]) -> str:
     rows = "".join(f"    kg::host::describe(kg::user::{cpp_name(name)}),\n" for name in kernels)
     table = f"KG_EXPORT const kg::host::Kernel kg_kernels[] = {{\n{rows}    {{}}}};\n"
     return f'\n#line 1 "<entry points>"\n{table}'

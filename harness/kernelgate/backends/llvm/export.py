@@ -23,19 +23,19 @@ def export(
 ) -> dict[str, Any]:
     toolchain = find_toolchain(target.options.compiler)
     translation = translate(source, toolchain.clang, FEATURES)
-    for headers in (builder._NATIVE, INCLUDE_DIR):
+    for headers in (builder.NATIVE, INCLUDE_DIR):
         shutil.copytree(headers, folder.parent / "include", dirs_exist_ok=True)
-    flags = builder.Builder(toolchain, FEATURES)._flags
-    text = builder._PRELUDE + translation.text + builder._entry_points(translation.kernels)
+    flags = builder.Builder(toolchain, FEATURES).flags
+    text = builder.PRELUDE + translation.text + builder.entry_points(translation.kernels)
     sizes = translation.required_group_sizes
     return {
         "source": write_source(folder / f"{source.name}.cpp", text),
-        "scheduler": write_source(folder / "runtime.cpp", builder._RUNTIME),
+        "scheduler": write_source(folder / "runtime.cpp", builder.RUNTIME),
         "clang": toolchain.clang[0],
         "flags": [*(f for f in flags if not f.startswith("-isystem")), "-isystem../include"],
         "options": [
             f"-ffp-contract={'on' if translation.fp_contract else 'off'}",
-            *builder._compiler_options(source),
+            *builder.compiler_options(source),
         ],
         "local_memory": LOCAL_MEMORY,
         "kernels": {

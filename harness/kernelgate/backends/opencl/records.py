@@ -57,9 +57,3 @@ def parse_version(text: str) -> Version | None:
     """Reads a platform's, a device's or a language's version string. None if it is unparsable."""
     match = re.match(r"\s*OpenCL\s+(?:C\s+)?([0-9]{1,4})\.([0-9]{1,4})(?![0-9])", text)
     return Version(int(match[1]), int(match[2])) if match else None
-
-
-def driver_release(text: str) -> tuple[int, ...]:
-    """The numbers by which a driver's free-form version sorts: (3, 1) for "3.1+debian"."""
-    match = re.search(r"[0-9]+(?:\.[0-9]+)+", text) or re.search(r"[0-9]+", text)
-    return tuple(map(int, match[0].split("."))) if match else ()
