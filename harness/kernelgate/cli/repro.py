@@ -108,7 +108,7 @@ def _rerun_case(rerun: Results, wanted: Case) -> Case:
 
 
 def _differences(stored: Results, before: Case, rerun: Results, now: Case) -> Iterator[str]:
-    if stored.part_of(wanted).run.suites_hash != rerun.run.suites_hash:
+    if stored.part_of(before).run.suites_hash != rerun.run.suites_hash:
         yield "The suites' source has changed since the run. This is the case as it is now."
     old, new = (
         next(

@@ -98,7 +98,7 @@ class Replay:
                 self._runtime.write(buffer.whole, GUARD_BYTES, _bytes(values))
 
     def read(self, buffer: Buffer, shape: Any, dtype: Any) -> Values:
-        return self._fetch(buffer, 0, buffer.nbytes).view(dtype).reshape(shape)
+        return np.asarray(self._fetch(buffer, 0, buffer.nbytes).view(dtype).reshape(shape))
 
     def launch(self, program: Any, kernel: str, arguments: Sequence[Any], **sizes: Any) -> None:
         with self._stage(f"running {kernel}"):

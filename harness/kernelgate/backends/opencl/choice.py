@@ -11,11 +11,11 @@ from kernelgate.backends.opencl.records import (
     Candidate,
     DeviceRecord,
     PlatformRecord,
-    driver_release,
 )
 from kernelgate.backends.protocol import DeviceInfo, Discovery, PassedOver
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.model import Target
+from kernelgate.config.versions import driver_release
 
 _PREFERENCE = ("gpu", "accelerator", "other", "cpu")
 _INSTALL_CPU = "pip install 'kernelgate[cpu]'"
