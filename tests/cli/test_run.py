@@ -51,6 +51,7 @@ def test_a_fault_of_the_environment_exits_3(project, targets, flags, said):
         (["nonesuch.yaml"], "nonesuch.yaml"),
         (["-k", "a and"], "-k 'a and'"),
         (["--out", "kernelgate.yaml"], "it is a file"),
+        (["--shard", "3/2"], "I from 1 to N"),
         (["-n", "-1"], "is not auto or a number"),
     ],
 )

@@ -71,3 +71,18 @@ def test_a_target_that_dies_again_and_again_is_given_up_on(project):
     assert [case["status"] for case in cases[:6]] == ["crash", "crash", "pass", *["crash"] * 3]
     assert [case["verdict"] for case in cases[6:]] == ["missing"] * 2
     assert "3 cases in a row" in cases[-1]["message"]
+
+
+def test_a_known_failure_hides_neither_a_crash_nor_a_pass(project):
+    project.write("known.yaml", "known: [{pattern: '*', status: fail, reason: off by one}]")
+    project.tests(
+        COUNTING
+        + """
+def test_crashes_at_times(device):
+    if visit("a") in (2, 3): device.call(lambda native: os.abort())
+    check_iota(device, offset=1)
+def test_passes_at_first(device): check_iota(device, offset=int(visit("b") > 2))
+"""
+    )
+    ran = project.run("--known", "known.yaml", "--repeat", 2, "--retries", 1)
+    assert list(ran.verdicts().values()) == ["regression", "fixed"]

@@ -45,6 +45,25 @@ def test_merged_shards_equal_the_whole_run(shared_project, whole):
     assert shared_project.command("report", *green, "--out", "part").code == 3
 
 
+def test_shards_that_listed_different_tests_do_not_merge_green(project):
+    project.tests("""
+        @pytest.mark.parametrize("n", range(int(os.environ["N"])))
+        def test_it(device, n): touch(device)
+        """)
+    for index, size in ((1, "6"), (2, "2")):
+        project.run("--shard", f"{index}/2", "--out", index, env={"N": size})
+    merged = project.command("report", 1, 2, "--out", "merged")
+    assert (merged.code, "list of tests" in merged.output) == (3, True)
+
+
+def test_resume_runs_a_case_again_if_its_kernel_changed(project):
+    project.write("k.cl", "kernel void k(void) {}")
+    project.tests("def test_it(device): device.build(Path('k.cl'))")
+    assert project.run().code == 0
+    project.write("k.cl", "kernel void k(void) { broken }")
+    assert project.run("--resume").statuses() == {"test_it": "build-error"}
+
+
 @contextlib.contextmanager
 def socket_worker(folder):
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -63,6 +82,19 @@ def test_two_socket_workers_give_the_same_run(shared_project, whole, tmp_path):
     with socket_worker(tmp_path / "a") as first, socket_worker(tmp_path / "b") as second:
         ran = shared_project.command("run", first, second, "--out", "remote")
     assert (ran.code, summary(ran)) == (1, summary(whole))
+
+
+def test_a_lost_machine_costs_one_case(project):
+    project.tests("""
+        @pytest.mark.parametrize("n", range(40))
+        def test_it(device, n):
+            if "doomed" in os.getcwd(): os._exit(1)
+            touch(device); time.sleep(0.05)
+        """)
+    with socket_worker(project.root / "doomed") as doomed:
+        ran = project.command("run", doomed, "--tx=popen")
+    assert sorted(ran.statuses().values()) == ["error", *["pass"] * 39]
+    assert "A worker was lost" in ran.output
 
 
 def test_a_worker_that_cannot_start_is_named(project):

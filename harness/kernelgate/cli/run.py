@@ -26,7 +26,7 @@ def main(arguments: Namespace) -> int:
     if arguments.tx and arguments.workers is not None:
         raise ConfigError("--tx names the workers, so -n has no meaning; write --tx '4*popen'")
     plan = _plan(arguments)
-    check_runnable(plan)
+    check_runnable(plan, arguments.tx)
     gc.freeze()  # Spares every later collection, the one at exit too, the imported modules.
     out = arguments.out or DEFAULT_OUT
     workers = usable_cores() if arguments.workers is None else arguments.workers

@@ -22,7 +22,7 @@ class Trial:
 
     def run(self) -> Tried:
         tries = [self._repeated()]
-        while tries[-1][0].verdict.red and not tries[-1][1].barred:
+        while tries[-1][0].verdict is Verdict.REGRESSION and not tries[-1][1].barred:
             if len(tries) > self.policy.retries:
                 break
             if self.host:
@@ -31,15 +31,21 @@ class Trial:
         return tries[0] if len(tries) == 1 else _after_retries(tries)
 
     def _repeated(self) -> Tried:
+        """The first regression ends it. Short of that, a known failure speaks for the passes."""
+        chosen: Tried | None = None
         duration = 0.0
         for count in range(1, self.policy.repeat + 1):
             case, attempt = self._looking_twice_at_a_crash()
             duration += case.duration
-            if case.status is not Status.PASS:
-                if count > 1:
-                    case = _noted(case, f"That was repetition {count} of {self.policy.repeat}.")
+            if count > 1 and case.status is not Status.PASS:
+                case = _noted(case, f"That was repetition {count} of {self.policy.repeat}.")
+            case = self.judge(case)
+            if chosen is None or case.verdict in (Verdict.REGRESSION, Verdict.KNOWN):
+                chosen = case, attempt
+            if case.verdict is Verdict.REGRESSION or not case.status.ran:
                 break
-        return self.judge(replace(case, duration=round(duration, 6))), attempt
+        assert chosen
+        return replace(chosen[0], duration=round(duration, 6)), chosen[1]
 
     def _looking_twice_at_a_crash(self) -> Tried:
         """Damage can surface late, so the culprit may be a case that passed."""
@@ -67,7 +73,7 @@ def _after_retries(tries: list[Tried]) -> Tried:
         duration=sum(case.duration for case in cases),
         attempts=tuple(AttemptRecord(case.status, case.duration, case.message) for case in cases),
     )
-    if last.verdict.red or not last.status.ran:  # A skip mends nothing.
+    if last.verdict.red or last.status is not Status.PASS:
         return whole, first_attempt
     last_attempt.evidence.sources.update(first_attempt.evidence.sources)
     return replace(whole, status=last.status, verdict=Verdict.FLAKY), last_attempt

@@ -35,6 +35,7 @@ class Chooser:
     def __init__(self, plan: Plan, use_keyword: bool) -> None:
         self._level = plan.level
         self._shard = plan.shard
+        self._of_all_shards: set[str] = set()
         self._named = set(plan.selection.cases)
         keyword = plan.selection.keyword if use_keyword else ""
         self._matches = compile_keyword(keyword) if keyword else None
@@ -43,8 +44,20 @@ class Chooser:
         return _RANKS[level_of(item)] > _RANKS[self._level]
 
     def wants(self, item: pytest.Item, key: CaseKey) -> bool:
-        if self._shard and shard_of(key.id, self._shard.count) != self._shard.index:
+        if not self._selects(item, key):
             return False
+        if not self._shard:
+            return True
+        self._of_all_shards.add(key.id)
+        return shard_of(key.id, self._shard.count) == self._shard.index
+
+    @property
+    def case_list_hash(self) -> str:
+        """Shards that listed different tests would lose some, and merge without a gap."""
+        ids = ascii(sorted(self._of_all_shards)).encode()
+        return hashlib.sha256(ids).hexdigest()[:16] if self._shard else ""
+
+    def _selects(self, item: pytest.Item, key: CaseKey) -> bool:
         if self._named and self._named.isdisjoint(names_of(key.id)):
             return False
         if self.is_deeper(item) and key.id not in self._named:

@@ -122,7 +122,9 @@ class Collector:
         live = set(to_run)
         chosen = [each for each in self._chosen if each in live or self.key_of(each) in self._done]
         cases = {item.nodeid: self.key_of(item) for item in (*chosen, *to_run)}
-        return Listing(cases, deeper=tuple(self._deeper))
+        return Listing(
+            cases, case_list_hash=self._chooser.case_list_hash, deeper=tuple(self._deeper)
+        )
 
 
 def _local(suite: Suite) -> Suite:

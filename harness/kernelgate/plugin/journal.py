@@ -3,26 +3,28 @@
 The first line says which run it is. Each further line is one `Message`.
 """
 
-import hashlib
 import json
+from functools import cache
 from pathlib import Path
 
 import kernelgate
 from kernelgate.errors import ConfigError
-from kernelgate.plugin.message import Message
+from kernelgate.plugin.message import Message, hash_file
 from kernelgate.plugin.plan import Plan
 from kernelgate.results.file import from_plain, replace_file, to_json
 from kernelgate.results.folder import JOURNAL_FILE
 from kernelgate.results.model import Status
+from kernelgate.results.targets import probe_targets
 
 
 class Journal:
     def __init__(self, out: Path, plan: Plan) -> None:
         self._file = out / JOURNAL_FILE
         self._identity = _identity(plan)
+        self._targets = plan.matrix.targets
 
     def read(self) -> list[Message]:
-        """The cases that an earlier run of the same plan finished."""
+        """The cases that an earlier run of the same plan finished, and that still hold."""
         try:
             header, *lines = self._file.read_text(errors="replace").split("\n")
             theirs = dict(json.loads(header))
@@ -36,8 +38,27 @@ class Journal:
                     f"cannot resume: the run in {self._file.parent} had another {what}"
                     f" ({theirs.get(what)}, now {ours}); repeat its command, or drop --resume"
                 )
-        messages = filter(None, map(_parse, lines))
-        return [each for each in messages if each.case.status is not Status.NOT_RUN]
+        messages = list(filter(None, map(_parse, lines)))
+        replaced = self._replaced_devices(messages)
+        hash_now = cache(hash_file)  # Empty for a temporary file, or one on another machine.
+        return [
+            each
+            for each in messages
+            if each.case.status is not Status.NOT_RUN
+            and each.case.target not in replaced
+            and all(hash_now(path) in (then, "") for path, then in each.files.items())
+        ]
+
+    def _replaced_devices(self, messages: list[Message]) -> set[str]:
+        """The targets that now have another device or driver than any that ran their cases."""
+        then = [each.target for each in messages if each.target and each.target.device]
+        names = {record.name for record in then}
+        return {
+            now.name
+            for now in probe_targets([target for target in self._targets if target.name in names])
+            if now.device
+            and not any((old.name, old.device) == (now.name, now.device) for old in then)
+        }
 
     def begin(self, kept: list[Message]) -> None:
         lines = [json.dumps(self._identity), *map(to_json, kept)]
@@ -68,5 +89,5 @@ def _identity(plan: Plan) -> dict[str, str]:
         "seed": str(plan.seed),
         "shard": str(plan.shard or "none"),
         "--repeat": str(plan.policy.repeat),
-        "set of known failures": hashlib.sha256(ascii(plan.matrix.known).encode()).hexdigest()[:16],
+        "set of known failures": plan.known_hash,
     }

@@ -36,6 +36,7 @@ class ControllerLink:
         node.workerinput[_INPUT] = (pickle.dumps(plan), channel, like_ours, not spec.socket)
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config) -> Scheduler | None:
+        self._survive_failed_restarts(config.pluginmanager.getplugin("dsession"))
         if config.option.dist != "load":
             return None
         targets = self._recorder.plan.matrix.targets
@@ -66,6 +67,18 @@ class ControllerLink:
     def pytest_sessionfinish(self) -> None:
         for channel in self._channels.values():
             channel.close()
+
+    def _survive_failed_restarts(self, session: Any) -> None:
+        """xdist ends the whole run if it cannot replace a worker, as when its machine is gone."""
+        replace_worker = session._clone_node
+
+        def try_to_replace(node: Any) -> None:
+            try:
+                replace_worker(node)
+            except Exception as error:
+                self._recorder.note(f"A worker was lost, and could not be replaced: {error}")
+
+        session._clone_node = try_to_replace
 
     def _complain(self, message: str) -> None:
         self._recorder.record_error(CaseKey("collection", None), message)

@@ -14,5 +14,7 @@ class Listing:
     machine: str = ""
     #: Of its own copy of the suites, if it may have one.
     suites_hash: str = ""
+    #: Of the ids before they were split into shards.
+    case_list_hash: str = ""
     #: Cases of higher levels, if the user has known failures: an entry for one is not stale.
     deeper: tuple[CaseKey, ...] = ()

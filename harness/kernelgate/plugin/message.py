@@ -1,7 +1,9 @@
 """A finished case, as it travels on a pytest report: xdist carries those from any machine."""
 
+import hashlib
 import json
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 import pytest
@@ -18,6 +20,8 @@ class Message:
     #: Only with a worker's first case on that target.
     target: TargetRecord | None = None
     sources: dict[str, KernelSource] = field(default_factory=dict)
+    #: A hash of each kernel file that it built. They may lie outside its suite.
+    files: dict[str, str] = field(default_factory=dict)
 
     def attach_to(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         setattr(report, _ATTRIBUTE, to_json(self))
@@ -26,3 +30,10 @@ class Message:
     def on(cls, report: pytest.TestReport | pytest.CollectReport) -> Self | None:
         text: Any = getattr(report, _ATTRIBUTE, None)
         return from_plain(cls, json.loads(text)) if text else None
+
+
+def hash_file(path: str) -> str:
+    try:
+        return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
+    except OSError:
+        return ""

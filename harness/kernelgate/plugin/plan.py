@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +39,12 @@ class Plan:
     @cached_property
     def suites_hash(self) -> str:
         return hash_suites(self.matrix.suites)
+
+    @property
+    def known_hash(self) -> str:
+        """The same wherever the files lie."""
+        allowed = [replace(entry, origin="") for entry in self.matrix.known]
+        return hashlib.sha256(ascii(allowed).encode()).hexdigest()[:16]
 
 
 def hash_suites(suites: Sequence[Suite]) -> str:

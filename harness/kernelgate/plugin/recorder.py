@@ -55,6 +55,7 @@ class Recorder:
         self._journal = journal
         self._resumed = list(resumed)
         self._notes = dict.fromkeys(plan.matrix.notes)
+        self._case_list_hash = ""
         self._deeper: list[Case] = []
         self._keys: dict[str, CaseKey] = {}
         self._cases: dict[CaseKey, Case] = {}
@@ -65,6 +66,7 @@ class Recorder:
         """Every case starts as not run. Each worker announces the list."""
         self.collected = True
         self._keys.update(listing.cases)
+        self._case_list_hash = listing.case_list_hash
         self._deeper = [Case(*key) for key in listing.deeper]
         for key in listing.cases.values():
             self._cases.setdefault(key, Case(*key))
@@ -167,7 +169,9 @@ class Recorder:
             interrupted=self.interrupted,
             notes=tuple(self._notes),
             config_hash=plan.matrix.digest,
+            known_hash=plan.known_hash,
             shard=plan.shard,
+            case_list_hash=self._case_list_hash,
             policy=plan.policy,
             unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
         )

@@ -12,11 +12,12 @@ from _pytest.runner import runtestprotocol
 
 from kernelgate.device.api import Device
 from kernelgate.device.host import DeviceHost
+from kernelgate.dialect.includes import included_files
 from kernelgate.plugin.attempts import Trial, Tried
 from kernelgate.plugin.collector import Collector
 from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.markers import Barred, bar_case
-from kernelgate.plugin.message import Message
+from kernelgate.plugin.message import Message, hash_file
 from kernelgate.plugin.plan import Plan, Scope, hash_suites
 from kernelgate.plugin.showing import show_verdict
 from kernelgate.plugin.status import Attempt, describe_attempt
@@ -38,6 +39,7 @@ class Runner:
         self._records: dict[str, TargetRecord] = {}
         self._introduced: set[str] = set()
         self._baseline = Baseline(plan.matrix.known)
+        self._hashes: dict[str, dict[str, str]] = {}
         self._deaths: Counter[str] = Counter()
         self._attempt = Attempt()
         self._abandoned = False
@@ -100,7 +102,7 @@ class Runner:
             if name in case.sources
         }
         reports = attempt.reports
-        Message(case, new_record, sources).attach_to(reports[-1])
+        Message(case, new_record, sources, self._files_of(attempt)).attach_to(reports[-1])
         if not for_pytest:
             reports[-1].sections, reports[-1].longrepr = [], None
             item.ihook.pytest_runtest_logreport(report=reports[-1])
@@ -126,6 +128,15 @@ class Runner:
         if call.excinfo and self.collector.is_case(item):
             self._attempt.raised.append((call.excinfo.value, report))
         return report
+
+    def _files_of(self, attempt: Attempt) -> dict[str, str]:
+        files: dict[str, str] = {}
+        for key, source in attempt.evidence.sources.items():
+            if key not in self._hashes:
+                paths = filter(None, [source.path, *(included_files(source) or ())])
+                self._hashes[key] = {path: hash_file(path) for path in map(str, paths)}
+            files |= self._hashes[key]
+        return files
 
     def _record(self, target: str) -> TargetRecord:
         if target not in self._records:

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -22,7 +23,10 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _MOST_RESTARTS = 100
 
 
-def check_runnable(plan: Plan) -> None:
+def check_runnable(plan: Plan, remotes: Sequence[str] = ()) -> None:
+    for spec in remotes:
+        if not re.search(r"(^|\*|//)(popen($|//)|(ssh|vagrant_ssh|socket)=)", spec):
+            raise ConfigError(f"--tx {spec!r} is not popen, ssh=HOST or socket=HOST:PORT")
     compile_keyword(plan.selection.keyword)
     if sys.flags.optimize:
         raise ConfigError("Python's -O, or PYTHONOPTIMIZE, removes assertions; run without it")

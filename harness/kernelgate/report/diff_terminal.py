@@ -8,19 +8,13 @@ from rich.console import Console
 from kernelgate.report.diff_digest import MEANINGS, DiffDigest, Group, state_of
 from kernelgate.report.digest import target_name
 from kernelgate.report.screen import Screen, Span
+from kernelgate.report.terminal import VERDICT_STYLES
 from kernelgate.report.text import counted, excerpt, gist, shorten
 from kernelgate.results.diff import Kind
-from kernelgate.results.outcome import ExitCode
 
 MAX_CAUSES = 20
 MAX_OTHER_CASES = 5
 MAX_MESSAGE_LINES = 10
-
-_VERDICT_STYLES = {
-    ExitCode.GREEN: "bold green",
-    ExitCode.RED: "bold red",
-    ExitCode.ENVIRONMENT: "bold yellow",
-}
 
 
 def print_diff(digest: DiffDigest, console: Console, page: Path | None = None) -> None:
@@ -92,7 +86,7 @@ def _remarks(screen: Screen, digest: DiffDigest) -> None:
 
 
 def _verdict(screen: Screen, digest: DiffDigest) -> None:
-    spans: list[Span] = [(digest.verdict, _VERDICT_STYLES[digest.diff.exit_code]), ": "]
+    spans: list[Span] = [(digest.verdict, VERDICT_STYLES[digest.diff.exit_code]), ": "]
     for kind, count in digest.counts.items():
         spans += [(f"{count:,} {kind}", _style(kind)), ", "]
     screen.line(*spans, digest.unchanged)

@@ -24,7 +24,7 @@ MAX_MESSAGE_LINES = 20
 MAX_LOG_LINES = 12
 MAX_SKIP_REASONS = 8
 
-_VERDICT_STYLES = {
+VERDICT_STYLES = {
     ExitCode.GREEN: "bold green",
     ExitCode.RED: "bold red",
     ExitCode.ENVIRONMENT: "bold yellow",
@@ -195,7 +195,7 @@ class _Summary:
         digest = self.digest
         problems = digest.outcome.problems
         self.screen.line(
-            (digest.verdict, _VERDICT_STYLES[digest.outcome.exit_code]),
+            (digest.verdict, VERDICT_STYLES[digest.outcome.exit_code]),
             ": ",
             f"{counted(len(problems), 'problem')}; " if problems else "",
             *tally_spans(digest.total),

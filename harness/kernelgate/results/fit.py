@@ -97,6 +97,9 @@ def _identity(run: Run) -> dict[str, str]:
         "level": run.level.value,
         "selection": " ".join(flags) or "everything",
         "suite source": run.suites_hash,
+        "list of tests": run.case_list_hash,
+        "set of known failures": run.known_hash,
+        "--repeat": str(run.policy.repeat),
         "Kernelgate version": run.kernelgate,
     }
 

@@ -214,7 +214,11 @@ class Run:
     notes: tuple[str, ...] = ()
     #: A hash of what the config file says.
     config_hash: str = ""
+    #: A hash of what the known failures allow.
+    known_hash: str = ""
     shard: Shard | None = None
+    #: In a shard, a hash of the ids of all shards' cases.
+    case_list_hash: str = ""
     policy: Policy = Policy()
     #: The user's known failures that matched no case. A shard's may match in another shard.
     unmatched_known: tuple[str, ...] = ()
