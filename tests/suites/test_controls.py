@@ -1,4 +1,4 @@
-"""Each bundled check can fail: it must reject the wrong kernels in `controls/SUITE.toml`.
+"""Each bundled check can fail: it must reject the wrong kernels in `controls/SUITE[-PART].toml`.
 
 A control edits the real source on its way to `device.build`, and runs the suite's own test.
 """
@@ -89,8 +89,12 @@ def rows_of(mark):
 
 
 def table_of(suite):
-    path = CONTROLS / f"{suite}.toml"
-    return tomllib.loads(path.read_text()) if path.exists() else {}
+    paths = [*CONTROLS.glob(f"{suite}.toml"), *sorted(CONTROLS.glob(f"{suite}-*.toml"))]
+    tables = [tomllib.loads(path.read_text()) for path in paths]
+    return {
+        "control": [row for table in tables for row in table.get("control", [])],
+        "uncontrolled": {k: v for t in tables for k, v in t.get("uncontrolled", {}).items()},
+    }
 
 
 def controls_of(suite):
