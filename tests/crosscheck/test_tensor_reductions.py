@@ -1,4 +1,4 @@
-"""PyTorch's CPU operations meet the references of the tensor suite's reductions, scans and sorts."""
+"""PyTorch on the CPU meets the references of reductions, scans, sorts and histograms."""
 
 import numpy as np
 import pytest
