@@ -6,20 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from kernelgate import Device, Program
+from kernelgate import Array, Device, Program
 from kernelgate.testing import (
     FLOATS,
+    GROUP,
     MATRICES,
     Expected,
     Operation,
     Scalar,
     Shape,
     Values,
+    full,
     grid,
+    group_size,
     operation_cases,
     random_values,
 )
 
+SOURCE = Path(__file__).with_name("valid_counts.cl")
 NO_COLUMN = -1
 
 
@@ -49,7 +53,9 @@ def make_boxes(
     return boxes, Filter(threshold, score_column, id_column)
 
 
-def launch(device: Device, program: Program, boxes: Values, rule: Filter) -> dict[str, Values]:
+def launch_atomic(
+    device: Device, program: Program, boxes: Values, rule: Filter
+) -> dict[str, Values]:
     images, n, width = boxes.shape
     kept = device.empty(boxes.shape, boxes.dtype)
     indices = device.empty((images, n), np.int32)
@@ -61,7 +67,25 @@ def launch(device: Device, program: Program, boxes: Values, rule: Filter) -> dic
     return {"counts": counts.get(), **describe(indices.get(), kept.get())}
 
 
-def reference(boxes: Values, rule: Filter) -> dict[str, Expected]:
+def launch_ordered(
+    device: Device, program: Program, boxes: Values, rule: Filter
+) -> dict[str, Array]:
+    images, n, width = boxes.shape
+    sizes = grid(device, n, images)
+    groups = sizes["global_size"][0] // group_size(device)
+    source, kept = device.array(boxes), device.empty(boxes.shape, boxes.dtype)
+    ranks, indices = (device.empty((images, n), np.int32) for _ in range(2))
+    totals, starts = (device.empty((images, groups), np.int32) for _ in range(2))
+    counts = device.empty(images, np.int32)
+    settings = rule.threshold, rule.score_column, rule.id_column
+    program.rank_in_groups(source, ranks, totals, n, width, *settings, **sizes)
+    program.sum_groups(totals, starts, counts, groups, **grid(device, 1, images))
+    program.move_in_order(source, ranks, starts, kept, indices, n, width, **sizes)
+    program.mark_unused(kept, indices, counts, n, width, **sizes)
+    return {"counts": counts, "indices": indices, "boxes": kept}
+
+
+def in_order(boxes: Values, rule: Filter) -> dict[str, Values]:
     valid = boxes[..., rule.score_column] > rule.threshold
     if rule.id_column != NO_COLUMN:
         valid &= boxes[..., rule.id_column] >= 0
@@ -70,7 +94,12 @@ def reference(boxes: Values, rule: Filter) -> dict[str, Expected]:
         chosen = np.flatnonzero(mask)
         indices[image, : chosen.size] = chosen
         kept[image, : chosen.size] = boxes[image, chosen]
-    outputs = {"counts": valid.sum(1, np.int32), **describe(indices, kept)}
+    return {"counts": valid.sum(1, np.int32), "indices": indices, "boxes": kept}
+
+
+def in_any_order(boxes: Values, rule: Filter) -> dict[str, Expected]:
+    ordered = in_order(boxes, rule)
+    outputs = {"counts": ordered["counts"], **describe(ordered["indices"], ordered["boxes"])}
     return {
         name: Expected(values, ordered=not name.startswith("image"))
         for name, values in outputs.items()
@@ -84,25 +113,38 @@ def describe(indices: Values, kept: Values) -> dict[str, Values]:
     return {"unused slots": indices == -1} | {f"image {i}": row for i, row in enumerate(slots)}
 
 
+SHAPES = [
+    *MATRICES,
+    *(
+        Shape(shape.extents, {"id_column": 0, "score_column": 1}, level=shape.level)
+        for shape in MATRICES
+    ),
+    Shape.of(2, 131, id_column=5, score_column=4),
+    Shape.of(2, 131, threshold=-1),  # All but NaN.
+    Shape.of(2, 131, threshold=1),  # None.
+]
+#: More groups than one group can sum in a single pass.
+LONG_ROWS = [Shape.of(1, GROUP * (GROUP + 2) + 1), *full(Shape.of(3, 24571))]
+
 OPERATIONS = [
     Operation(
         "get_valid_counts",
-        Path(__file__).with_name("valid_counts.cl"),
+        SOURCE,
         make_boxes,
-        launch,
-        reference,
-        types=FLOATS,
-        shapes=[
-            *MATRICES,
-            *(
-                Shape(shape.extents, {"id_column": 0, "score_column": 1}, level=shape.level)
-                for shape in MATRICES
-            ),
-            Shape.of(2, 131, id_column=5, score_column=4),
-            Shape.of(2, 131, threshold=-1),  # All but NaN.
-            Shape.of(2, 131, threshold=1),  # None.
-        ],
+        launch_atomic,
+        in_any_order,
+        FLOATS,
+        SHAPES,
         gates=("int32_atomics",),
+    ),
+    Operation(
+        "get_valid_counts_ordered",
+        SOURCE,
+        make_boxes,
+        launch_ordered,
+        in_order,
+        FLOATS,
+        [*SHAPES, *LONG_ROWS],
     ),
 ]
 
