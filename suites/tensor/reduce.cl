@@ -20,7 +20,8 @@ Share my_share(int n, int inner, int columns)
     int item = get_local_id(0);
     int rows = GROUP / columns;
     Share share;
-    share.column = get_group_id(1) * columns + item % columns;
+    // Not `%`: beside the division it compiles to an instruction that Oclgrind 21.10 lacks.
+    share.column = get_group_id(1) * columns + (item & (columns - 1));
     share.first = get_group_id(0) * rows + item / columns;
     share.step = get_num_groups(0) * rows;
     share.start = get_group_id(2) * n * inner + share.column;
