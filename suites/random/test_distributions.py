@@ -18,7 +18,7 @@ from .samplers import SOURCE, sample
 
 KEY = np.array([1, 2], np.uint32)
 #: Primes. They show an error of about 0.03 and 0.01 in the middle of a distribution function.
-SAMPLES = (Shape.of(16381), *full(Shape.of(262139)))
+SAMPLES = (Shape.of(16381), *full(Shape.of(131071)))
 
 
 @dataclass(frozen=True)
