@@ -32,6 +32,7 @@ ROWS = (
     Shape.of(3, 2 * GROUP + 1),
     *full(Shape.of(2, 4 * GROUP**2 + 1)),
 )
+LONG_ROWS = (Shape.of(GROUP + 1), Shape.of(1009))
 
 
 def make_rows(rng: np.random.Generator, dtype: np.dtype[Any], *shape: int) -> tuple[Values]:
@@ -80,6 +81,27 @@ def row_sum_in_float(x: Values) -> Expected:
     extremes = [np.maximum(terms, 0).sum(1, np.float64) for terms in (x, -x)]
     assert np.max(extremes, initial=0) <= 2**12, "the row is too long for an exact sum"
     return Expected(x.sum(1, np.float64), ulp=0)
+
+
+def make_special_rows(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> tuple[Values]:
+    """1 and -1, with values that decide a row's sum in whatever order it is taken."""
+    extras = [(np.inf, 1), (-np.inf, 1), (np.inf, -np.inf), (np.nan, 1), (60000, 60000), (1, 1)]
+    (x,) = make_signs(rng, dtype, len(extras), n)
+    x[:, :2] = extras
+    return (rng.permuted(x, axis=1),)
+
+
+def make_large_rows(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> tuple[Values]:
+    """Also rows whose partial sums overflow half, but not their totals. Float holds each sum."""
+    (x,) = make_special_rows(rng, dtype, n)
+    (large,) = make_signs(rng, dtype, 4, n)
+    large[:, :32] = np.resize([60000, -60000], 32)
+    return (np.concatenate([x, rng.permuted(large, axis=1)]),)
+
+
+def special_row_sum(x: Values) -> Expected:
+    with np.errstate(invalid="ignore"):
+        return exact_row_sum(x)
 
 
 def make_addends(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> tuple[Values, Values]:
@@ -131,6 +153,24 @@ OPERATIONS = [
         row_sum_in_float,
         [HALF],
         MATRICES,
+    ),
+    Operation(
+        "special_row_sum",
+        SOURCE,
+        make_special_rows,
+        launch_row_sum,
+        special_row_sum,
+        [HALF],
+        LONG_ROWS,
+    ),
+    Operation(
+        "special_row_sum_in_float",
+        SOURCE,
+        make_large_rows,
+        launch_row_sum_in_float,
+        special_row_sum,
+        [HALF],
+        LONG_ROWS,
     ),
     Operation("add_half2", SOURCE, make_addends, launch_add, add, [HALF], SIZES),
     Operation(
