@@ -1,8 +1,7 @@
-"""The references of the fp16 suite's portable kernels against PyTorch and SciPy."""
+"""The references of the fp16 suite's portable kernels against PyTorch's CPU operations."""
 
 import numpy as np
 import pytest
-import scipy.special
 import torch
 
 from kernelgate import assert_close
@@ -19,7 +18,7 @@ RENAMED = {
     "equal": torch.eq,
     "fabs": torch.abs,
     "rint": torch.round,
-    "exp10": scipy.special.exp10,
+    "exp10": lambda a: torch.pow(10, a),
 }
 ABSENT = {"isunordered", "isnormal", "round"}
 FUNCTIONS = [*elementwise.ARITHMETIC, *elementwise.COMPARISONS, *elementwise.MATH]
