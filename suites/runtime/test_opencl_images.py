@@ -1,0 +1,192 @@
+"""Kernels read, sample and write images as the specification's formulas say."""
+
+import itertools
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from kernelgate import Array, Device, Mismatch, Program, assert_close
+from kernelgate.config.facts import Version
+from kernelgate.testing import Values, full
+from kernelgate.testing.cases import parametrize
+
+from . import opencl_image_calls as calls
+from .opencl_image_formats import ORDERS, TYPES, Format
+from .opencl_image_sampling import Kind, Sampler, random_points, sample
+
+pytestmark = [
+    pytest.mark.only_on("opencl", reason="images are outside the portable subset"),
+    pytest.mark.gate("images"),
+]
+
+SOURCE = Path(__file__).with_name("opencl_images.cl")
+
+# All extents differ and none is a power of two, so a swapped axis or a masked index shows.
+PLANE = Kind("2d", (13, 7))
+SAMPLED_KINDS = (
+    PLANE,
+    Kind("1d", (67,)),
+    Kind("3d", (7, 5, 3)),
+    Kind("1d_array", (13, 5)),
+    Kind("2d_array", (7, 5, 3)),
+)
+KINDS = (*SAMPLED_KINDS, *full(Kind("1d_buffer", (67,))))
+
+FORMATS = [each for pair in itertools.product(ORDERS, TYPES) if (each := Format(*pair)).is_legal]
+FLOATS, BYTES = Format("RGBA", "FLOAT"), Format("RGBA", "UNORM_INT8")
+#: Each of read_image's forms, and each border colour.
+SAMPLED_FORMATS = (
+    BYTES,
+    Format("RGBA", "SIGNED_INT16"),
+    Format("RGBA", "UNSIGNED_INT8"),
+    Format("BGRA", "UNORM_INT8"),
+    Format("R", "FLOAT"),
+)
+SAMPLERS = [
+    each
+    for modes in itertools.product(
+        ("unnormalised", "normalised", "integer"),
+        ("NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"),
+        ("NEAREST", "LINEAR"),
+    )
+    if (each := Sampler(*modes)).is_legal
+]
+TO_BORDER = Sampler("unnormalised", "CLAMP", "NEAREST")
+QUICK_SAMPLERS = (
+    TO_BORDER,
+    Sampler("unnormalised", "CLAMP_TO_EDGE", "LINEAR"),
+    Sampler("normalised", "REPEAT", "LINEAR"),
+    Sampler("normalised", "MIRRORED_REPEAT", "NEAREST"),
+)
+
+
+def format_cases(quick_in_any_kind: tuple[Format, ...]) -> pytest.MarkDecorator:
+    """Every format in 2D, and one of each form and size in the other kinds."""
+    rows = []
+    for layout in FORMATS:
+        quick = layout.order == "RGBA" or layout.type == "UNORM_INT8"
+        quick |= layout.order == "R" and layout.dtype.itemsize == 4
+        rows.append((PLANE, layout if quick else replace(layout, level="full")))
+    for kind, layout in itertools.product(KINDS[1:], (FLOATS, *SAMPLED_FORMATS)):
+        rows.append(
+            (kind, layout if layout in quick_in_any_kind else replace(layout, level="full"))
+        )
+    return parametrize(["kind", "layout"], rows)
+
+
+def sampler_cases() -> pytest.MarkDecorator:
+    """Every sampler on floats in every kind; the other formats in 2D, and at every border."""
+    rows = []
+    for kind, layout, sampler in itertools.product(
+        SAMPLED_KINDS, (FLOATS, *SAMPLED_FORMATS), SAMPLERS
+    ):
+        if layout == FLOATS:
+            quick = kind == PLANE or sampler in QUICK_SAMPLERS
+        elif sampler == TO_BORDER or (
+            kind == PLANE and (layout.form == "f" or sampler.filter == "NEAREST")
+        ):
+            quick = kind == PLANE and sampler == TO_BORDER
+        else:
+            continue
+        rows.append((kind, layout, sampler if quick else replace(sampler, level="full")))
+    return parametrize(["kind", "layout", "sampler"], rows)
+
+
+def is_writable(device: Device, kind: Kind) -> bool:
+    return kind.name != "3d" or "cl_khr_3d_image_writes" in device.features
+
+
+def build_for(device: Device, kind: Kind) -> Program:
+    defines = {
+        "IMAGE": f"image{kind}_t",
+        "LANES": ("x", "xy", "xyzw")[len(kind.extents) - 1],
+        "TAKES_SAMPLER": int(kind.name != "1d_buffer"),
+        "WRITABLE": int(is_writable(device, kind)),
+    }
+    return device.build(SOURCE, defines)
+
+
+def supported_image(
+    device: Device, kind: Kind, layout: Format, access: str, texels: Values
+) -> calls.Image:
+    """Without its format the case fails if the specification requires it, and else is skipped."""
+    name = f"IMAGE{kind.name.upper()}"
+    image = calls.Image(name, kind.extents, layout.order, layout.type, access, texels)
+    listed, full_profile = device.call(calls.support, image)
+    if not listed:
+        version = device.facts["opencl"]
+        assert isinstance(version, Version)
+        lack = f"the device lists no CL_{layout.order}, CL_{layout.type} for a {access} {name}"
+        if layout.is_required(version, full_profile):
+            raise Mismatch(f"{lack}, which OpenCL {version} requires")
+        pytest.skip(f"{lack}, which OpenCL {version} does not require")
+    return image
+
+
+def four_wide(device: Device, points: Values, dtype: type | None = None) -> Array:
+    return device.array(np.pad(points, ((0, 0), (0, 4 - points.shape[1]))), dtype)
+
+
+@format_cases(quick_in_any_kind=())
+def test_reading_converts_each_texel(
+    device: Device, rng: np.random.Generator, kind: Kind, layout: Format
+) -> None:
+    program, count = build_for(device, kind), math.prod(kind.extents)
+    texels = layout.random_texels(rng, count)
+    image = supported_image(device, kind, layout, "READ_ONLY", texels)
+    points, out = (
+        four_wide(device, kind.texels(), np.int32),
+        device.empty((count, 4), layout.color_dtype),
+    )
+    device.call(calls.read, program, f"fetch_{layout.form}", image, None, points, out, count)
+    layout.check_read(out.get(), layout.colors(texels))
+
+
+@format_cases(quick_in_any_kind=(BYTES,))
+def test_writing_converts_each_color_and_spares_other_texels(
+    device: Device, rng: np.random.Generator, kind: Kind, layout: Format
+) -> None:
+    if not is_writable(device, kind):
+        pytest.skip("writing to 3D images is optional, and the device lacks cl_khr_3d_image_writes")
+    program, count = build_for(device, kind), math.prod(kind.extents)
+    before = layout.random_texels(rng, count)
+    image = supported_image(device, kind, layout, "WRITE_ONLY", before)
+    spared, written = np.split(rng.permutation(count), [count // 8])
+    colors = layout.random_colors(rng, written.size)
+    arguments = four_wide(device, kind.texels()[written], np.int32), device.array(colors)
+    kernel = f"store_{layout.form}"
+    after = device.call(calls.write, program, kernel, image, *arguments, written.size)
+    assert_close(after[spared], before[spared], what="texels that were not written")
+    layout.check_written(after[written], colors)
+
+
+@sampler_cases()
+def test_sampling_follows_the_formulas(
+    device: Device, rng: np.random.Generator, kind: Kind, layout: Format, sampler: Sampler
+) -> None:
+    program, count = build_for(device, kind), 509
+    shape = math.prod(kind.extents), len(layout.channels)
+    if layout.dtype.kind == "f":  # Filtering infinity or NaN is undefined.
+        texels = rng.integers(-64, 64, shape, endpoint=True).astype(layout.dtype)
+    else:
+        texels = layout.random_texels(rng, shape[0])
+    image = supported_image(device, kind, layout, "READ_ONLY", texels)
+    points, out = (
+        random_points(rng, kind, sampler, count),
+        device.empty((count, 4), layout.color_dtype),
+    )
+    kernel = f"{'sample_whole' if sampler.coordinates == 'integer' else 'sample'}_{layout.form}"
+    modes = sampler.is_normalised, sampler.addressing, sampler.filter
+    device.call(calls.read, program, kernel, image, modes, four_wide(device, points), out, count)
+
+    colors, bound = layout.colors(texels), None
+    if sampler.filter == "LINEAR":
+        # OpenCL leaves the filter's precision open. This asks for what CUDA documents of texture
+        # units: weights with 8 fractional bits. Those hold any product of three quarters, so whole
+        # numbers at unnormalised points filter exactly. Else each corner's weight is off by 2**-8.
+        exact = layout.dtype.kind == "f" and not sampler.is_normalised
+        bound = 0.0 if exact else 2**kind.axes * 2**-8 * float(abs(colors).max())
+    layout.check_read(out.get(), sample(colors, layout.border, kind, sampler, points), bound)
