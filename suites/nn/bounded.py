@@ -135,6 +135,7 @@ class Bounded:
     def expm1(self) -> Self:
         return self._call("expm1", np.expm1, np.exp(self.values + self.error))
 
+    @quietly
     def log(self) -> Self:
         return self._call("log", np.log, 1 / self._least)
 

@@ -85,7 +85,7 @@ def launch_average(
 
 def average_pool(images: Values, window: Window, count_padding: bool) -> Expected | Values:
     sums = Bounded.exact(window.patches(images)).sum(-1).moved(lambda x: x[..., 0])
-    counts = window.patches(np.ones(images.shape), count_padding).sum(-1)
+    counts: Values = window.patches(np.ones(images.shape), count_padding).sum(-1)
     return (sums / counts).expected(images.dtype)
 
 

@@ -37,7 +37,7 @@ class Window:
         """What the window sees, by image, channel, output row, output column and tap."""
         margins = [(0, 0), (0, 0), *((pad, pad) for pad in self.pad)]
         padded = np.pad(images, margins, constant_values=padding)
-        views = sliding_window_view(padded, self._span, axis=(2, 3))  # type: ignore[call-overload]
+        views = sliding_window_view(padded, self._span, axis=(2, 3))
         steps = [slice(None, None, step) for step in (*self.stride, *self.dilation)]
         seen: Values = views[:, :, *steps]
         return seen.reshape(*seen.shape[:4], self.size[0] * self.size[1])
