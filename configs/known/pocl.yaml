@@ -9,3 +9,40 @@ known:
     status: fail
     message: values are wrong
     case: runtime/test_groups.py::test_barrier_in_a_branch_that_the_whole_group_takes[7]
+
+  # The next five are right on Oclgrind and on NVIDIA's OpenCL.
+  - reason: PoCL crashes in clEnqueueCopyBufferRect when the target is a sub-buffer.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 5.0
+    status: crash
+    message: SIGSEGV
+    pattern: runtime/test_opencl_buffers.py::test_a_command_between_two_kernels_moves_only_its_bytes[copy_box-sub_*]
+
+  - reason: PoCL's read_imagei and read_imageui give an alpha of 0, not 1, if the image stores none.
+    link: https://github.com/pocl/pocl/issues/2255
+    platform: Portable Computing Language
+    driver_version: 3.0 to 5.0
+    message: "^missing components: 91 of "
+    worst_error: 1
+    pattern: runtime/test_opencl_images.py::test_reading_converts_each_texel[2d-{R,RG}-{SIGNED,UNSIGNED}_INT*]
+
+  - reason: PoCL's border colour for a CL_R image has an alpha of 0, not 1.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 5.0
+    message: "^missing components: "
+    pattern: runtime/test_opencl_images.py::test_sampling_follows_the_formulas[*-R-FLOAT-*-CLAMP-*]
+
+  - reason: PoCL lists one-channel CL_HALF_FLOAT images, but reads 234 from them and writes wrong values.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 5.0
+    message: "^(stored components|texels): "
+    pattern:
+      - runtime/test_opencl_images.py::test_reading_converts_each_texel[2d-{R,A}-HALF_FLOAT]
+      - runtime/test_opencl_images.py::test_writing_converts_each_color_and_spares_other_texels[2d-{R,A}-HALF_FLOAT]
+
+  # Right on PoCL 5.0 too.
+  - reason: PoCL samples the wrong layer of an image array when coordinates are normalised.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 3.1
+    message: "^stored components: "
+    pattern: runtime/test_opencl_images.py::test_sampling_follows_the_formulas[{1d,2d}_array-RGBA-FLOAT-normalised-*]

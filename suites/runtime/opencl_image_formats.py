@@ -124,13 +124,13 @@ class Format(Choice):
         limits = np.iinfo(self.dtype)
         return _scatter(rng, colors, [0, limits.min, limits.max])
 
-    def check_read(self, actual: Values, exact: Values, bound: float | None = None) -> None:
-        """`bound` is for filtered colours, and replaces the conversion's own rule."""
+    def check_read(self, actual: Values, exact: Values, bound: Values | None = None) -> None:
+        """`bound`, one for each component of a filtered colour, replaces the conversion's own rule."""
         # The missing components come last, so that a known failure of theirs hides no other.
         for where, what in ((self.present, "stored"), (~self.present, "missing")):
             got, wanted, what = actual[:, where], exact[:, where], f"{what} components"
             if bound is not None:
-                assert_close(got, wanted, bound=bound, signed_zero=False, what=what)
+                assert_close(got, wanted, bound=bound[where], signed_zero=False, what=what)
             elif self.is_normalised:  # 1.5 ULP, but -1, 0 and 1 are exact.
                 assert_close(got, wanted, ulp=np.where(wanted % 1 == 0, 0, 1.5), what=what)
             elif self.form == "f":  # Float subnormals may be flushed; half ones are normal floats.

@@ -68,7 +68,7 @@ def format_cases(quick_in_any_kind: tuple[Format, ...]) -> pytest.MarkDecorator:
     rows = []
     for layout in FORMATS:
         quick = layout.order == "RGBA" or layout.type == "UNORM_INT8"
-        quick |= layout.order == "R" and layout.dtype.itemsize == 4
+        quick |= layout.order == "R" and layout.type.endswith(("32", "FLOAT"))
         rows.append((PLANE, layout if quick else replace(layout, level="full")))
     for kind, layout in itertools.product(KINDS[1:], (FLOATS, *SAMPLED_FORMATS)):
         rows.append(
@@ -188,5 +188,5 @@ def test_sampling_follows_the_formulas(
         # units: weights with 8 fractional bits. Those hold any product of three quarters, so whole
         # numbers at unnormalised points filter exactly. Else each corner's weight is off by 2**-8.
         exact = layout.dtype.kind == "f" and not sampler.is_normalised
-        bound = 0.0 if exact else 2**kind.axes * 2**-8 * float(abs(colors).max())
+        bound = np.zeros(4) if exact else 2**kind.axes * 2**-8 * abs(colors).max(0)
     layout.check_read(out.get(), sample(colors, layout.border, kind, sampler, points), bound)

@@ -79,7 +79,7 @@ def test_two_contexts_take_turns_in_one_process(
         if second is None:
             return None
         queue = open_queue(second)
-        rebuilt = cl.Program(queue.context, program.source).build(f"-DFACTOR={FACTOR}u")
+        rebuilt = cl.Program(queue.context, program.source).build()  # The source holds the macros.
         sides = [(native.queue, program), (queue, rebuilt)]
         buffers = [upload(each.context, np.zeros_like(words)) for each, _ in sides]
         values = words
