@@ -6,3 +6,9 @@ known:
     driver_version: "21.10"
     message: "^stored components: "
     pattern: runtime/test_opencl_images.py::test_sampling_follows_the_formulas[*-NONE-LINEAR]
+  # Right on PoCL, on llvm and in PyTorch. 2**62 + 3 * 2**38 - 1 lies below a tie of float.
+  - reason: Oclgrind rounds a long twice on its way to float, as if by way of double.
+    platform: Oclgrind
+    driver_version: "21.10"
+    message: "^(2 of 12 casts are wrong\n)?long to (float|complex64): .*\n.*off by 1 ULP"
+    pattern: casts/test_dynamic.py::test_{one_type_to_many,pair}[*-long-{ungated,float,complex64}]
