@@ -71,7 +71,7 @@ def _whole_edges() -> list[int]:
 @cache
 def _float_edges(dtype: np.dtype[Any]) -> Values:
     centres = [0.5, 1.5, 2.5, *(float(n) for n in _whole_edges() if n >= 0)]
-    for form in map(np.finfo, (np.float16, np.float32, np.float64)):
+    for form in (np.finfo(np.float16), np.finfo(np.float32), np.finfo(np.float64)):
         least, most, gap = float(form.smallest_subnormal), float(form.max), float(form.eps)
         centres += [least / 2, least, 1.5 * least, 2.5 * least, float(form.smallest_normal)]
         centres += [1 + gap / 2, 1 + 3 * gap / 2, most, most + 2.0 ** (form.maxexp - 2) * gap]
