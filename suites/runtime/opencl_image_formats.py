@@ -115,8 +115,8 @@ class Format(Choice):
     def random_colors(self, rng: np.random.Generator, count: int) -> Values:
         """Colours to write, some of which the format must round or saturate."""
         if self.is_normalised:  # What becomes of infinity and NaN is left to the device.
-            colors = rng.uniform(-1.25, 1.25, (count, 4)).astype(np.float32)
-            return _scatter(rng, colors, [0, 1, -1, 0.5, 300, -300, 1e6])
+            floats = rng.uniform(-1.25, 1.25, (count, 4)).astype(np.float32)
+            return _scatter(rng, floats, [0, 1, -1, 0.5, 300, -300, 1e6])
         colors = random_values(rng, self.color_dtype, count, 4)
         if self.form == "f":
             return _scatter(rng, colors, [0, -0.0, np.inf, -np.inf, np.nan, 65504, 2**-14, 2**-20])
@@ -125,7 +125,7 @@ class Format(Choice):
         return _scatter(rng, colors, [0, limits.min, limits.max])
 
     def check_read(self, actual: Values, exact: Values, bound: Values | None = None) -> None:
-        """`bound`, one for each component of a filtered colour, replaces the conversion's own rule."""
+        """`bound`, one for each component of a filtered colour, replaces the format's rule."""
         # The missing components come last, so that a known failure of theirs hides no other.
         for where, what in ((self.present, "stored"), (~self.present, "missing")):
             got, wanted, what = actual[:, where], exact[:, where], f"{what} components"

@@ -83,7 +83,7 @@ def sample(colors: Values, border: Values, kind: Kind, sampler: Sampler, points:
         place = np.ravel_multi_index(tuple(index), kind.extents, mode="clip", order="F")
         weight = np.prod([weight for _, weight in corner], 0)
         terms.append(weight[:, None] * np.where(inside[:, None], colors[place], border))
-    return sum(terms[1:], terms[0])
+    return np.asarray(sum(terms[1:], terms[0]))  # A sum from 0 would lose the sign of -0.
 
 
 def _taps(sampler: Sampler, s: Values, size: int) -> list[tuple[Values, Values]]:

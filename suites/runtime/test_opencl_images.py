@@ -1,8 +1,8 @@
 """Kernels read, sample and write images as the specification's formulas say."""
 
-import itertools
 import math
 from dataclasses import replace
+from itertools import product, starmap
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +35,7 @@ SAMPLED_KINDS = (
 )
 KINDS = (*SAMPLED_KINDS, *full(Kind("1d_buffer", (67,))))
 
-FORMATS = [each for pair in itertools.product(ORDERS, TYPES) if (each := Format(*pair)).is_legal]
+FORMATS = [each for each in starmap(Format, product(ORDERS, TYPES)) if each.is_legal]
 FLOATS, BYTES = Format("RGBA", "FLOAT"), Format("RGBA", "UNORM_INT8")
 #: Each of read_image's forms, and each border colour.
 SAMPLED_FORMATS = (
@@ -45,15 +45,12 @@ SAMPLED_FORMATS = (
     Format("BGRA", "UNORM_INT8"),
     Format("R", "FLOAT"),
 )
-SAMPLERS = [
-    each
-    for modes in itertools.product(
-        ("unnormalised", "normalised", "integer"),
-        ("NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"),
-        ("NEAREST", "LINEAR"),
-    )
-    if (each := Sampler(*modes)).is_legal
-]
+MODES = product(
+    ("unnormalised", "normalised", "integer"),
+    ("NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"),
+    ("NEAREST", "LINEAR"),
+)
+SAMPLERS = [each for each in starmap(Sampler, MODES) if each.is_legal]
 TO_BORDER = Sampler("unnormalised", "CLAMP", "NEAREST")
 QUICK_SAMPLERS = (
     TO_BORDER,
@@ -70,7 +67,7 @@ def format_cases(quick_in_any_kind: tuple[Format, ...]) -> pytest.MarkDecorator:
         quick = layout.order == "RGBA" or layout.type == "UNORM_INT8"
         quick |= layout.order == "R" and layout.type.endswith(("32", "FLOAT"))
         rows.append((PLANE, layout if quick else replace(layout, level="full")))
-    for kind, layout in itertools.product(KINDS[1:], (FLOATS, *SAMPLED_FORMATS)):
+    for kind, layout in product(KINDS[1:], (FLOATS, *SAMPLED_FORMATS)):
         rows.append(
             (kind, layout if layout in quick_in_any_kind else replace(layout, level="full"))
         )
@@ -80,9 +77,7 @@ def format_cases(quick_in_any_kind: tuple[Format, ...]) -> pytest.MarkDecorator:
 def sampler_cases() -> pytest.MarkDecorator:
     """Every sampler on floats in every kind; the other formats in 2D, and at every border."""
     rows = []
-    for kind, layout, sampler in itertools.product(
-        SAMPLED_KINDS, (FLOATS, *SAMPLED_FORMATS), SAMPLERS
-    ):
+    for kind, layout, sampler in product(SAMPLED_KINDS, (FLOATS, *SAMPLED_FORMATS), SAMPLERS):
         if layout == FLOATS:
             quick = kind == PLANE or sampler in QUICK_SAMPLERS
         elif sampler == TO_BORDER or (
