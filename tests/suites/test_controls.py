@@ -16,8 +16,12 @@ import pytest
 
 from kernelgate import MemoryDamage, Mismatch
 from kernelgate.config.bundled import SUITES, bundled_suite_names
+from kernelgate.errors import ToolchainError
 
 CONTROLS = Path(__file__).with_name("controls")
+KERNEL_KEYWORDS = ("__kernel", "__global__")
+#: A control on any other target fails where that target is missing.
+GPU_TARGETS = ("cuda", "opencl")
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Control:
         """The edited source, or None if this is not the file."""
         start, end = 0, len(text)
         if self.kernel:
-            start = text.find(f"__kernel void {self.kernel}(")
+            start = max(text.find(f"{word} void {self.kernel}(") for word in KERNEL_KEYWORDS)
             end = text.find("\n}\n", start)
         if start < 0 or self.old not in text[start:end]:
             return None
@@ -49,6 +53,7 @@ class Case:
     test: str
     function: object
     arguments: dict
+    gates: tuple
 
     @property
     def subject(self):
@@ -56,10 +61,12 @@ class Case:
         operation = self.arguments.get("operation")
         return self.test if operation is None else f"{self.test}[{operation}]"
 
-    def run(self, device):
-        fixtures = {"device": device, "rng": np.random.default_rng(0), "level": "quick"}
+    def run(self, device, request):
+        given = {"device": device, "rng": np.random.default_rng(0), "level": "quick"}
+        given |= self.arguments
         wanted = inspect.signature(self.function).parameters
-        self.function(**{name: (fixtures | self.arguments)[name] for name in wanted})
+        fixtures = {name: request.getfixturevalue(name) for name in wanted if name not in given}
+        self.function(**{name: (given | fixtures)[name] for name in wanted})
 
 
 @cache
@@ -72,10 +79,11 @@ def cases_of(suite):
                 continue
             test = f"{path.name}::{name}"
             marks = [m for m in getattr(function, "pytestmark", []) if m.name == "parametrize"]
+            gates = [m.args for m in getattr(function, "pytestmark", []) if m.name == "gate"]
             for rows in itertools.product(*map(rows_of, marks)):
                 suffix = f"[{'-'.join(label for label, _ in rows)}]" if rows else ""
                 arguments = {key: value for _, row in rows for key, value in row.items()}
-                cases[test + suffix] = Case(test, function, arguments)
+                cases[test + suffix] = Case(test, function, arguments, sum(gates, ()))
     return cases
 
 
@@ -101,14 +109,36 @@ def controls_of(suite):
     return [Control(suite, **row) for row in table_of(suite).get("control", [])]
 
 
-@pytest.mark.parametrize(
-    "control",
-    [control for suite in bundled_suite_names() for control in controls_of(suite)],
-    ids=lambda control: f"{control.suite}: {control.fault}",
-)
-def test_a_wrong_kernel_is_rejected(control, device_on, monkeypatch, tmp_path):
-    case, device = cases_of(control.suite)[control.case], device_on(control.target)
-    case.run(device)  # The same case with the same inputs, so only the edit can fail it.
+def each_control(wanted=lambda control: True):
+    controls = [control for suite in bundled_suite_names() for control in controls_of(suite)]
+    return pytest.mark.parametrize(
+        "control", list(filter(wanted, controls)), ids=lambda each: f"{each.suite}: {each.fault}"
+    )
+
+
+def device_for(control, case, device_on):
+    if control.target not in GPU_TARGETS:
+        return device_on(control.target)
+    try:
+        device = device_on(control.target)
+    except ToolchainError as error:
+        pytest.skip(str(error))
+    if closed := [gate for gate in case.gates if not device.is_open(gate)]:
+        pytest.skip(f"the gate {closed[0]} is closed on {device.name}")
+    return device
+
+
+@each_control(lambda control: control.target in GPU_TARGETS)
+def test_a_control_that_needs_a_gpu_still_fits_a_kernel(control):
+    sources = (SUITES / control.suite).glob("*.c[lu]")
+    assert any(control.old in source.read_text() for source in sources)
+
+
+@each_control()
+def test_a_wrong_kernel_is_rejected(control, device_on, monkeypatch, tmp_path, request):
+    case = cases_of(control.suite)[control.case]
+    device = device_for(control, case, device_on)
+    case.run(device, request)  # The same case with the same inputs, so only the edit can fail it.
 
     real_build, edited = device.build, []
 
@@ -122,7 +152,7 @@ def test_a_wrong_kernel_is_rejected(control, device_on, monkeypatch, tmp_path):
 
     monkeypatch.setattr(device, "build", build_wrong)
     try:
-        case.run(device)
+        case.run(device, request)
     except (Mismatch, MemoryDamage):
         assert edited
     else:
