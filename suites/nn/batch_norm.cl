@@ -5,7 +5,7 @@
 // Where a channel's i-th value is.
 int offset_of(int i, int channel, int channels, int pixels)
 {
-    return (i / pixels * channels + channel) * pixels + i % pixels;
+    return (i / pixels * channels + channel) * pixels + REMAINDER(i, pixels);
 }
 
 // A group for each channel. Two passes, since the mean of squares less the squared mean cancels.

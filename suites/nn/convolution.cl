@@ -24,7 +24,7 @@ __kernel void conv2d(__global const T *images, __global const T *filters, __glob
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int i = 0; i < count; i++) {
             int plane = image * channels + (start + i) / taps;
-            int from = pixel_under(w, pixel, (start + i) % taps);
+            int from = pixel_under(w, pixel, REMAINDER(start + i, taps));
             if (pixel < pixels && from >= 0)
                 sum += weights[i] * (ACC)images[plane * w.height * w.width + from];
         }

@@ -9,6 +9,10 @@
 #define ACC T
 #endif
 
+// For use beside a / b. With a % b there, LLVM emits `freeze`, which stops Oclgrind's check for
+// uninitialised values.
+#define REMAINDER(a, b) ((a) - (a) / (b) * (b))
+
 // A floating-point literal of type ACC.
 #if T_BITS == 64
 #define REAL(digits) digits

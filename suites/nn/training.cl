@@ -16,7 +16,7 @@ __kernel void cross_entropy(__global const T *log_probabilities, __global const 
     int i = get_global_id(0);
     if (i < samples * classes) {
         int sample = i / classes;
-        int is_label = i % classes == labels[sample];
+        int is_label = REMAINDER(i, classes) == labels[sample];
         gradients[i] = (exp(log_probabilities[i]) - (T)is_label) / (T)samples;
         if (is_label)
             losses[sample] = -log_probabilities[i] / (T)samples;
