@@ -57,8 +57,9 @@ def sample_on_device(
         resource.resType = cu.CUresourcetype.CU_RESOURCE_TYPE_ARRAY
         resource.res.array.hArray = array
         rules = cu.CUDA_TEXTURE_DESC()
-        rules.addressMode = [cu.CUaddress_mode[f"CU_TR_ADDRESS_MODE_{addressing.upper()}"]] * 3
-        rules.filterMode = cu.CUfilter_mode[f"CU_TR_FILTER_MODE_{filtering.upper()}"]
+        mode = getattr(cu.CUaddress_mode, f"CU_TR_ADDRESS_MODE_{addressing.upper()}")
+        rules.addressMode = [mode] * 3
+        rules.filterMode = getattr(cu.CUfilter_mode, f"CU_TR_FILTER_MODE_{filtering.upper()}")
         rules.flags = cu.CU_TRSF_NORMALIZED_COORDINATES
         read_through_texture(native, program.function("sample"), resource, rules, *args)
     finally:

@@ -88,5 +88,5 @@ def test_constant_memory_holds_the_programs_data_and_the_latest_argument(
         table.set(values)
         out = device.empty((places.size, 4), np.int32)
         program.look_up(table, where, out, **grid(device, places.size))
-        columns = [np.take(each, places, mode="wrap") for each in (values, *built_in)]
+        columns = [np.take(each, places, mode="wrap") for each in (values.tolist(), *built_in)]
         assert_close(out.get(), np.stack(columns, axis=1).astype(np.int32), what=launch)
