@@ -91,7 +91,7 @@ def draw_factors(
 ) -> Values:
     """So near to 1 in size that no partial product or quotient leaves the normal range."""
     reach = min(1, (np.finfo(dtype).maxexp - 4) / (repeats + 1), 100 / (repeats + 1))
-    exponents = rng.uniform(-reach, reach, shape)
+    exponents: Values = rng.uniform(-reach, reach, shape)
     if exact:
         exponents = rng.integers(-1, 2, shape) * (reach == 1)
     return np.asarray(rng.choice([-1, 1], shape) * 2.0**exponents, dtype)
