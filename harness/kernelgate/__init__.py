@@ -53,9 +53,11 @@ _HOMES = {
     "assert_close": "numerics.compare",
 }
 
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'kernelgate' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"kernelgate.{_HOMES[name]}"), name)
-    return globals()[name]
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'kernelgate' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"kernelgate.{_HOMES[name]}"), name)
+        return globals()[name]

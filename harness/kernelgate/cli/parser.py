@@ -30,7 +30,7 @@ def make_parser() -> argparse.ArgumentParser:
         # An abbreviated flag in a script would break when a like one is added.
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    for define in (_run, _devices, _report, _diff, _accept, _repro):
+    for define in (_run, _devices, _report, _diff, _accept, _repro, _init):
         define(add_command)
     return parser
 
@@ -100,6 +100,10 @@ def _repro(add_command: _AddCommand) -> None:
     add("--out", metavar="DIR", type=Path, required=True, help="a new or empty folder")
     add("--config", metavar="CONFIG", help="instead of the config that the run used")
     add("--suite", **_repeated("NAME_OR_PATH"), help="instead of the suites that the run used")
+
+
+def _init(add_command: _AddCommand) -> None:
+    add_command("init", "write a config and one kernel with its test into this folder")
 
 
 def _matrix_arguments(command: argparse.ArgumentParser) -> None:

@@ -15,6 +15,8 @@ from kernelgate.errors import BuildError, DeviceCrash, DeviceTimeout, ToolchainE
 _START_SECONDS = 30.0
 _REMEMBERED_PROGRAMS = 512
 _REMEMBERED_CASES = 20
+_DROP_TARGET = "name the targets to use, as in `--target llvm` or KERNELGATE_TARGETS=llvm"
+_CHECK_DRIVER = "try the driver alone, with `clinfo` or `nvidia-smi`, and reinstall it if it fails"
 
 
 @dataclass(frozen=True)
@@ -109,17 +111,26 @@ class DeviceHost:
 
     def _start(self) -> Discovery:
         if self.target.unavailable:
-            return Discovery(None, self.target.unavailable)
+            return Discovery(None, self.target.unavailable, _DROP_TARGET)
         self._programs.clear()
         self._recent_cases.clear()
         self._case_count = 0
         try:
             found = self._connect()
         except Exception as error:  # A driver can fail in any way at all.
-            found = Discovery(None, "\n".join([str(error), *getattr(error, "__notes__", ())]))
+            reason = "\n".join([str(error), *getattr(error, "__notes__", ())])
+            found = Discovery(None, reason, self._remedy_for(error))
         if found.device is None:
             self.stop()
         return found
+
+    @staticmethod
+    def _remedy_for(error: Exception) -> str:
+        """For a process that failed before its backend could say what to do."""
+        if isinstance(error, DeviceTimeout):
+            return f"raise `timeout`, if the driver is only slow to start; else {_CHECK_DRIVER}"
+        suspects = "check the target's `env` and `wrapper`, and run `pip check`"
+        return f"{suspects}; then {_CHECK_DRIVER}"
 
     def _connect(self) -> Discovery:
         process, self._early = self._early or self._spawn(), None

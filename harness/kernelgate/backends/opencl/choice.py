@@ -197,7 +197,8 @@ class _Search:
         named = sorted(self.left, key=lambda each: _preference(each.device))
         if options.position >= len(named):
             raise _Unavailable(
-                f"each suitable device that {options.variable} names has a target already", ""
+                f"each suitable device that {options.variable} names has a target already",
+                f"name fewer devices in {options.variable}, or unset it",
             )
         # A bare platform can hold more devices than config made targets for.
         if options.position == 0 and (spare := named[len(options.picks) :]):
