@@ -1,0 +1,34 @@
+# Kernelgate with Debian's PoCL and clang. Build from the repository's root: see docs/docker.md.
+ARG BASE=docker.io/library/debian:12-slim
+
+# Debian's archive drops superseded versions, so a pinned package would soon break the build.
+# hadolint global ignore=DL3008
+
+FROM ${BASE} AS build
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+        ca-certificates python3-venv \
+    && rm -rf /var/lib/apt/lists/*
+COPY . /source
+RUN python3 -m venv /opt/kernelgate \
+    && /opt/kernelgate/bin/pip install --no-cache-dir /source
+
+FROM ${BASE}
+# The llvm backend needs clang 15 or later. Debian 12's PoCL brings the libraries of 15 anyway.
+ARG CLANG=clang-15
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+        "${CLANG}" pocl-opencl-icd python3 \
+    && rm -rf /var/lib/apt/lists/* \
+    && ln -s "/usr/bin/${CLANG}" /usr/local/bin/clang \
+    && useradd --uid 1000 --no-create-home --home-dir /tmp kernelgate \
+    && install -d /src \
+    && install -d -m 1777 /reports
+COPY --from=build /opt/kernelgate /opt/kernelgate
+
+# Caches go under HOME, and /tmp is writable whatever --user is given.
+ENV PATH=/opt/kernelgate/bin:$PATH HOME=/tmp
+USER 1000:1000
+WORKDIR /src
+ENTRYPOINT ["kernelgate"]
+CMD ["run", "--target", "llvm", "--target", "opencl-cpu", "--out", "/reports"]
