@@ -12,12 +12,10 @@ RUN apt-get update \
         ca-certificates g++ python3-dev python3-venv \
     && rm -rf /var/lib/apt/lists/*
 COPY . /source
-# PyCUDA links against the toolkit's stub, since a build has no driver. By default it also links
-# cuRAND, which the final image lacks.
+# By default PyCUDA links cuRAND, which the final image lacks.
 RUN echo "CUDA_ENABLE_CURAND = False" > /etc/aksetup-defaults.py \
     && python3 -m venv /opt/kernelgate \
-    && LIBRARY_PATH=/usr/local/cuda/lib64/stubs \
-        /opt/kernelgate/bin/pip install --no-cache-dir "/source[cpu,cuda]"
+    && /opt/kernelgate/bin/pip install --no-cache-dir "/source[cpu,cuda]"
 
 FROM ${BASE}
 # The container toolkit mounts NVIDIA's OpenCL library, but not the file that registers it.
