@@ -31,10 +31,6 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - name: Install micromamba, which fetches actionlint
-        uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
       - run: .ci/run
 
   cpu:

@@ -42,7 +42,7 @@ def step_with_id(steps, name):
     return next(step for step in steps if step.get("id") == name)
 
 
-def action_step(name, folder, **inputs):
+def action_step(name, folder, /, **inputs):
     """Runs a step as a runner would, with this environment in place of the installed one."""
     temp = folder / "runner temp"
     if not temp.exists():
