@@ -38,9 +38,7 @@ def gamma(roundings: int, dtype: npt.DTypeLike) -> float:
     try:
         return math.expm1(roundings * math.log1p(_format(dtype).roundoff))
     except OverflowError:
-        raise ArgumentError(
-            f"{roundings:,} roundings in {np.dtype(dtype)} have no useful bound; give depth="
-        ) from None
+        raise _useless(roundings, dtype, "give depth=") from None
 
 
 def sum_bound(
@@ -57,7 +55,7 @@ def sum_bound(
     working = _accumulator(accumulator, terms)
     values = _finite(terms)
     count = _count(values, axis)
-    growth = gamma(max(count - 1, 0) if depth is None else depth, working)
+    growth = _growth(_depth(depth, count), working)
     error = (growth + _reference_error(count)) * abs(values).sum(axis)
     # An addition whose result is subnormal is exact, so underflow costs only if it flushes.
     if flush:
@@ -84,7 +82,7 @@ def dot_bound(
     except ValueError:
         raise ArgumentError(f"dot_bound: cannot multiply shapes {a.shape} and {b.shape}") from None
     count = a.shape[-1]
-    growth = gamma(count if depth is None else depth + 1, working)
+    growth = _growth(count if depth is None else _depth(depth, count) + 1, working)
     lost: Any = count * _underflow(working, flush)
     if flush:  # the additions too, and the inputs
         lost = 2 * lost + _subnormal(left, a) @ abs(right) + abs(left) @ _subnormal(right, b)
@@ -105,7 +103,7 @@ def product_bound(
     working = _accumulator(accumulator, factors)
     sizes = abs(_finite(factors))
     count = _count(sizes, axis)
-    growth = gamma(max(count - 1, 0), working)
+    growth = _growth(max(count - 1, 0), working, "multiply fewer factors")
     with np.errstate(over="ignore", under="ignore"):
         magnitude = sizes.prod(axis)
         # No partial product is below that of the factors under 1. What one loses to underflow
@@ -120,6 +118,27 @@ def product_bound(
         lost = lost + magnitude * _subnormal(sizes, factors).any(axis)
     error = (growth + _reference_error(count)) * magnitude + (1 + growth) * lost
     return _stored(error, magnitude, count, working, result, flush)
+
+
+def _useless(roundings: int, dtype: npt.DTypeLike, advice: str) -> ArgumentError:
+    return ArgumentError(
+        f"{roundings:,} roundings in {np.dtype(dtype)} have no useful bound; {advice}"
+    )
+
+
+def _growth(roundings: int, dtype: npt.DTypeLike, advice: str = "give depth=") -> float:
+    """`gamma`, unless it reaches 1: such a bound would accept zero for any inputs."""
+    if roundings * math.log1p(_format(dtype).roundoff) >= math.log(2):
+        raise _useless(roundings, dtype, advice)
+    return gamma(roundings, dtype)
+
+
+def _depth(depth: int | None, count: int) -> int:
+    if depth is None:
+        return max(count - 1, 0)
+    if not isinstance(depth, int | np.integer) or depth < 0:
+        raise ArgumentError(f"depth must be a whole number and not negative: {depth!r}")
+    return int(depth)
 
 
 def _format(dtype: npt.DTypeLike) -> FloatFormat:
@@ -148,7 +167,12 @@ def _finite(values: Values) -> Values:
 def _count(values: Values, axis: Axis) -> int:
     if axis is None:
         return values.size
-    return math.prod(values.shape[i] for i in ((axis,) if isinstance(axis, int) else axis))
+    try:
+        np.empty((0,) * values.ndim).sum(axis)  # numpy's own check of the axis
+    except (TypeError, ValueError):
+        raise ArgumentError(f"{axis!r} is not an axis of the shape {values.shape}") from None
+    axes = axis if isinstance(axis, tuple) else (axis,)
+    return math.prod(values.shape[i] for i in axes) if values.ndim else 1
 
 
 def _subnormal(values: Values, original: Values) -> Values:

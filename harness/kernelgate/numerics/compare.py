@@ -126,10 +126,14 @@ def _as_array(values: npt.ArrayLike, name: str) -> Values:
 def _adopt_type(source: object, values: Values, dtype: np.dtype[Any]) -> Values:
     """Python's numbers have no width: they take the result's if that changes none of them."""
     kinds = {values.dtype.kind, dtype.kind}
-    if not (len(kinds) == 1 or kinds == {"i", "u"} or values.size == 0) or _has_numpy(source):
+    widens = values.dtype.kind in "iuf" and dtype.kind in "fc"
+    fits = len(kinds) == 1 or kinds == {"i", "u"} or widens or values.size == 0
+    if not fits or _has_numpy(source):
         return values
     with np.errstate(all="ignore"):
         adopted = values.astype(dtype)
+    if widens and values.dtype.kind != "f":  # numpy would round a long integer to compare it.
+        return adopted if adopted.tolist() == values.tolist() else values
     return adopted if np.array_equal(adopted, values, equal_nan=dtype.kind in "fc") else values
 
 

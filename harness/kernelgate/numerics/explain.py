@@ -26,11 +26,12 @@ def explain_elements(
     name = max(ranks, key=lambda part: ranks[part].max())
     flat = int(ranks[name].argmax())
     index = np.unravel_index(flat, actual.shape)
-    got, wanted = dict(parts(actual))[name][index], dict(parts(expected))[name][index]
+    got = dict(parts(actual))[name][index]
     error = float(ranks[name][index])
 
-    worst = f"worst: {_subscript(index)}{name} (element {flat:#x}) is {_number(got)}"
-    worst += f", expected {_number(wanted)}"
+    where = f"{_subscript(index)}{name} (element {flat:#x})" if index else f"the value{name}"
+    shown = [_element(dict(parts(values))[name], index) for values in (actual, expected)]
+    worst = f"worst: {where} is {shown[0]}, expected {shown[1]}"
     if judgements[name].unwritten[index]:
         worst += "; it was never written"
     elif 0 < error < np.inf:
@@ -97,6 +98,13 @@ def _subscript(index: tuple[Any, ...]) -> str:
     return f"[{', '.join(map(str, index))}]"
 
 
+def _element(values: Values, index: tuple[Any, ...]) -> str:
+    # Indexing a bool turns any byte but 0 into 1.
+    if values.dtype.kind == "b" and (byte := int(values.view(np.uint8)[index])) > 1:
+        return f"neither True nor False ({byte:#x})"
+    return _number(values[index])
+
+
 def _number(value: Any) -> str:
     """A scalar in decimal and in hex."""
     if float_format(value.dtype) and np.isfinite(value):
@@ -112,7 +120,7 @@ def _number(value: Any) -> str:
 
 def _row(row: Values) -> str:
     if row.ndim == 0 and row.dtype.kind in "biuf":
-        return _number(row[()])
+        return _element(row, ())
     shown = ", ".join(str(value) for value in row.flat[:_VALUES_SHOWN])
     return f"[{shown}{', ...' * (row.size > _VALUES_SHOWN)}]" if row.ndim else shown
 
@@ -135,10 +143,19 @@ def _patterns(
         yield from _value_patterns(got, wanted)
     if len(guilty) == 1 < len(judgements):
         yield f"only in {guilty[0]}"
+    yield from _places(wrong, count)
+
+
+def _places(wrong: Mask, count: int) -> Iterator[str]:
+    found = False
     for axis, length in enumerate(wrong.shape):
         others = tuple(other for other in range(wrong.ndim) if other != axis)
         if place := _place(np.flatnonzero(wrong.any(axis=others)), length, count):
+            found = True
             yield place if wrong.ndim == 1 else f"along axis {axis}, {place}"
+    # A kernel often covers a tensor as one row, whose vectors straddle the tensor's rows.
+    if not found and wrong.ndim > 1 and (place := _place(np.flatnonzero(wrong), wrong.size, count)):
+        yield f"in the flat index, {place}"
 
 
 def _value_patterns(got: Values, wanted: Values) -> Iterator[str]:
