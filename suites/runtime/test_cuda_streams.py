@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from kernelgate import Device, Mismatch, assert_close
+from kernelgate.config.facts import Version
 from kernelgate.testing import GROUP, Values, cases, random_values
 
 pytestmark = pytest.mark.only_on("cuda", reason="it calls CUDA's driver API")
@@ -132,22 +133,20 @@ def test_copies_at_odd_offsets_move_only_their_bytes(
 def test_a_saved_binary_runs_when_loaded_again(
     device: Device, rng: np.random.Generator, tmp_path: Path, form: str
 ) -> None:
-    def load_and_run(native: Any, path: str, x: int, out: int) -> bool:
-        try:
-            module = native.driver.module_from_file(path)
-        except native.driver.Error as error:
-            if path.endswith(".ptx") and "unsupported toolchain" in str(error):
-                return False
-            raise
+    def load_and_run(native: Any, path: str, x: int, out: int) -> None:
+        module = native.driver.module_from_file(path)
         launch_advance(module.get_function("advance"), x, out, 7, 5)
         native.context.synchronize()
-        return True
 
     binary = device.call(lambda _, program: getattr(program.compiled, form), device.build(SOURCE))
+    driver, nvrtc = device.facts["cuda"], device.facts["nvrtc"]
+    assert isinstance(driver, Version)
+    assert isinstance(nvrtc, Version)
+    if form == "ptx" and driver < nvrtc:
+        pytest.skip(f"the driver reads PTX up to CUDA {driver}, and NVRTC is {nvrtc}")
     path = tmp_path / f"saved.{form}"
     path.write_bytes(binary.encode() if isinstance(binary, str) else binary)
     x = random_values(rng, np.uint32, COUNT)
     out = device.empty(COUNT, x.dtype)
-    if not device.call(load_and_run, str(path), device.array(x), out):
-        pytest.skip(f"the driver reads PTX up to CUDA {device.facts['cuda']}, and NVRTC is newer")
+    device.call(load_and_run, str(path), device.array(x), out)
     assert_close(out.get(), advance(x, 7, 5))

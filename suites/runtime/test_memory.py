@@ -1,13 +1,12 @@
 """Empty buffers, large buffers, unaligned copies and constant memory."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from kernelgate import Device, assert_close
-from kernelgate.testing import Shape, build, cases, full, grid, group_size, random_values
+from kernelgate.testing import Shape, build, cases, grid, group_size, random_values
 
 SOURCE = Path(__file__).with_name("memory.cl")
 
@@ -40,18 +39,16 @@ def test_vectors_move_between_every_pair_of_byte_offsets(
 @cases(
     shape=[
         Shape.of(2**24 + 3),
-        *full(Shape.of(2**28 + 3)),
-        *(replace(Shape.of(2**bits + 3), level="exhaustive") for bits in (31, 32)),
+        Shape((2**28 + 3,), gates=("buffers_256mib",), level="full"),
+        Shape((2**31 + 3,), gates=("buffers_2gib",), level="exhaustive"),
+        Shape((2**32 + 3,), gates=("buffers_4gib",), level="exhaustive"),
     ]
 )
 def test_a_large_buffer_is_addressed_to_its_end(
     device: Device, rng: np.random.Generator, shape: Shape
 ) -> None:
     program = build(device, SOURCE)
-    (size,), limit = shape.extents, device.facts["max_allocation"]
-    assert isinstance(limit, int)
-    if size + 2**16 > limit:  # With room for the guard zones.
-        pytest.skip(f"max_allocation is {limit:,} bytes")
+    (size,) = shape.extents
     # One place in each of 127 stretches, and the last byte, whose offset needs the most bits.
     stretch = (size - 1) // 127
     places = np.append(np.arange(127) * stretch + rng.integers(0, stretch, 127), size - 1)

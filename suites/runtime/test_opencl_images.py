@@ -60,7 +60,9 @@ QUICK_SAMPLERS = (
 )
 
 
-def format_cases(quick_in_any_kind: tuple[Format, ...]) -> pytest.MarkDecorator:
+def format_cases(
+    quick_in_any_kind: tuple[Format, ...], gates_3d: tuple[str, ...] = ()
+) -> pytest.MarkDecorator:
     """Every format in 2D, and one of each form and size in the other kinds."""
     rows = []
     for layout in FORMATS:
@@ -68,9 +70,9 @@ def format_cases(quick_in_any_kind: tuple[Format, ...]) -> pytest.MarkDecorator:
         quick |= layout.order == "R" and layout.type.endswith(("32", "FLOAT"))
         rows.append((PLANE, layout if quick else replace(layout, level="full")))
     for kind, layout in product(KINDS[1:], (FLOATS, *SAMPLED_FORMATS)):
-        rows.append(
-            (kind, layout if layout in quick_in_any_kind else replace(layout, level="full"))
-        )
+        level = "quick" if layout in quick_in_any_kind else "full"
+        gates = gates_3d if kind.name == "3d" else ()
+        rows.append((kind, replace(layout, level=level, gates=gates)))
     return parametrize(["kind", "layout"], rows)
 
 
@@ -140,12 +142,10 @@ def test_reading_converts_each_texel(
     layout.check_read(out.get(), layout.colors(texels))
 
 
-@format_cases(quick_in_any_kind=(BYTES,))
+@format_cases(quick_in_any_kind=(BYTES,), gates_3d=("image3d_writes",))
 def test_writing_converts_each_color_and_spares_other_texels(
     device: Device, rng: np.random.Generator, kind: Kind, layout: Format
 ) -> None:
-    if not is_writable(device, kind):
-        pytest.skip("writing to 3D images is optional, and the device lacks cl_khr_3d_image_writes")
     program, count = build_for(device, kind), math.prod(kind.extents)
     before = layout.random_texels(rng, count)
     image = supported_image(device, kind, layout, "WRITE_ONLY", before)

@@ -8,7 +8,8 @@ from kernelgate.config.facts import Facts, Version
 
 BUILT_IN = {
     *("fp16", "fp64", "int32_atomics", "int64_atomics", "images", "subgroups"),
-    *("int8", "bf16", "fp8", "tensor_cores"),
+    *("int8", "bf16", "fp8", "tensor_cores", "image3d_writes", "float_subnormals"),
+    *("buffers_256mib", "buffers_2gib", "buffers_4gib"),
 }
 
 

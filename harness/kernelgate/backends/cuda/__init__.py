@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from kernelgate.backends.common_gates import COMMON_GATES
 from kernelgate.backends.cuda.portable import EXTENSIONS
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Target
@@ -32,7 +33,7 @@ DESCRIPTORS = (
         name="cuda",
         driver=f"{__name__}.driver",
         options=Options,
-        facts={"compute": FactKind.VERSION, "cuda": FactKind.VERSION},
+        facts={"compute": FactKind.VERSION, "cuda": FactKind.VERSION, "nvrtc": FactKind.VERSION},
         gates={
             "fp16": ("compute >= 5.3",),
             "fp64": ("compute >= 1.3",),
@@ -45,6 +46,8 @@ DESCRIPTORS = (
             "bf16": ("compute >= 8.0",),
             "fp8": ("compute >= 8.9",),
             "tensor_cores": ("compute >= 7.0",),
+            "image3d_writes": ("false",),
+            **COMMON_GATES,
         },
         features=frozenset(EXTENSIONS),
         apply_environment=apply_environment,

@@ -73,6 +73,7 @@ def _describe(device: Any, cuda_version: Version, nvrtc_version: Version) -> Dev
         "denormals": True,
         "compute": compute,
         "cuda": cuda_version,
+        "nvrtc": nvrtc_version,
     }
     release = probe.driver_version()
     driver = f"NVIDIA {release}".strip() + f", CUDA {cuda_version}, NVRTC {nvrtc_version}"

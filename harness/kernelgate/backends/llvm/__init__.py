@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from kernelgate.backends.common_gates import COMMON_GATES
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor
 
@@ -30,6 +31,8 @@ DESCRIPTORS = (
             "bf16": ("false",),
             "fp8": ("false",),
             "tensor_cores": ("false",),
+            "image3d_writes": ("false",),
+            **COMMON_GATES,
         },
     ),
 )

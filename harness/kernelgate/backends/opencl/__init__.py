@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from kernelgate.backends.common_gates import COMMON_GATES
 from kernelgate.backends.opencl.environment import apply_environment
 from kernelgate.backends.opencl.features import FEATURES, VENDOR_FEATURES
 from kernelgate.backends.opencl.options import Options
@@ -32,6 +33,8 @@ ANY_DEVICE = Descriptor(
         "bf16": ("false",),
         "fp8": ("false",),
         "tensor_cores": ("false",),
+        "image3d_writes": ("cl_khr_3d_image_writes",),
+        **COMMON_GATES,
     },
     requires=("opencl >= 1.2",),
     features=FEATURES,

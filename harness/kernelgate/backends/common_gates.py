@@ -1,0 +1,9 @@
+"""Default gates on the facts that every backend has."""
+
+COMMON_GATES = {
+    "float_subnormals": ("denormals == true",),
+    # Each has 1 MiB to spare, for guard zones and a few bytes past the power of two.
+    "buffers_256mib": ("max_allocation >= 257 MiB",),
+    "buffers_2gib": ("max_allocation >= 2049 MiB",),
+    "buffers_4gib": ("max_allocation >= 4097 MiB",),
+}
