@@ -17,6 +17,7 @@ from kernelgate.testing import (
     Scalar,
     Shape,
     Values,
+    division_roundings,
     full,
     grid,
     operation_cases,
@@ -129,10 +130,9 @@ def divide(a: Values, b: Values) -> Expected:
     """A part is (s + t * ratio) / (c + d * ratio), and the divisor's terms have one sign.
 
     Either sum takes the ratio's division, a product and an addition; a third division follows.
-    Float division may be off by 2.5 ULP, or 5 roundings; that of double rounds once. One more
-    rounding covers the second-order terms.
+    One more rounding covers the second-order terms.
     """
-    division = 5 if a.dtype == np.float32 else 1
+    division = division_roundings(a.dtype)
     with np.errstate(all="ignore"):
         size = abs(join(b))[:, None]
         terms = np.where(size == 0, 0, term_sizes(a / size, b / size))

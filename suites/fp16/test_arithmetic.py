@@ -39,6 +39,12 @@ def make_rows(rng: np.random.Generator, dtype: np.dtype[Any], *shape: int) -> tu
     return (random_values(rng, dtype, *shape),)
 
 
+def make_leaning_rows(rng: np.random.Generator, dtype: np.dtype[Any], *shape: int) -> tuple[Values]:
+    """Most terms are positive. A long sum that cancels would be smaller than its bound in half."""
+    sizes = abs(random_values(rng, dtype, *shape))
+    return (np.where(rng.random(shape) < 1 / 4, -sizes, sizes),)
+
+
 def make_signs(rng: np.random.Generator, dtype: np.dtype[Any], *shape: int) -> tuple[Values]:
     """1 and -1. Half holds each whole number up to 2,048, so no sum on the way rounds."""
     return (rng.choice([-1, 1], shape).astype(dtype),)
@@ -142,7 +148,7 @@ def multiply_add(a: Values, b: Values, c: Values) -> Expected:
 
 
 OPERATIONS = [
-    Operation("row_sum", SOURCE, make_rows, launch_row_sum, row_sum, [HALF], ROWS),
+    Operation("row_sum", SOURCE, make_leaning_rows, launch_row_sum, row_sum, [HALF], ROWS),
     # In a long row the bound of half is wider than one term. This row sees a single lost term.
     Operation("exact_row_sum", SOURCE, make_signs, launch_row_sum, exact_row_sum, [HALF], ROWS),
     Operation(

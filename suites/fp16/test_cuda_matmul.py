@@ -96,9 +96,9 @@ def test_tensor_cores_multiply_with_float_sums(
     exact = a.astype(np.float64) @ b
     assert_close(multiply(a, b), exact, ulp=0, signed_zero=False, what="whole numbers")
 
-    # Products are exact. Tensor cores truncate each term as they align it, and the sum of each
-    # block of four or more (Fasi et al., "Numerical behavior of NVIDIA tensor cores", 2021). That
-    # is up to 1.5 truncations a term, each worth two roundings.
+    # PTX leaves the order and the rounding of these sums open, so the bound rests on an
+    # assumption: products are exact, and each term and the sum of each block of four or more is
+    # at worst truncated to float. That is up to 1.5 truncations a term, each worth two roundings.
     a, b = (element.round(random_values(rng, np.float32, *side)) for side in sides)
     bound = 3 * dot_bound(a, b, accumulator=np.float32)
     assert_close(multiply(a, b), a.astype(np.float64) @ b, bound=bound, what="any numbers")

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from kernelgate import Device, assert_close
-from kernelgate.testing import Choice, Values, cases, grid, random_values
+from kernelgate.testing import Choice, Values, cases, division_ulp, grid, random_values
 
 from .subnormals import may_flush
 
 SOURCE = Path(__file__).with_name("elementwise.cl")
 # 1.5 * (1 + 2**-10) is a tie. Adding 2**-24 settles it, but not if the sum is first made a float.
-EDGE_SIZES = (0, 2.0**-24, 2.0**-14, 0.5, 1, 1 + 2.0**-10, 1.5, 65504, np.inf, np.nan)
+EDGE_SIZES = (0.0, 2.0**-24, 2.0**-14, 0.5, 1, 1 + 2.0**-10, 1.5, 65504, np.inf, np.nan)
 EDGES = np.array([sign * size for size in EDGE_SIZES for sign in (1, -1)], np.float16)
 SAMPLE = 2003
 
@@ -55,7 +55,7 @@ ARITHMETIC = [
     Function("add", 2, np.add),
     Function("subtract", 2, np.subtract),
     Function("multiply", 2, np.multiply),
-    Function("divide", 2, np.divide, ulp=1),
+    Function("divide", 2, np.divide, ulp=division_ulp(np.float16)),
     Function("negate", 1, np.negative),
     # The product is exact in float64, and so is any sum that is near a tie of half.
     Function("fma", 3, lambda a, b, c: a * b + c),
@@ -166,15 +166,15 @@ def test_arithmetic(
     check(device, rng, level, "ARITHMETIC", operation, width)
 
 
-@cases(function=COMPARISONS, width=[SCALAR, PACKED])
+@cases(operation=COMPARISONS, width=[SCALAR, PACKED])
 def test_comparison(
-    device: Device, rng: np.random.Generator, level: str, function: Function, width: Width
+    device: Device, rng: np.random.Generator, level: str, operation: Function, width: Width
 ) -> None:
-    check(device, rng, level, "COMPARISON", function, width)
+    check(device, rng, level, "COMPARISON", operation, width)
 
 
-@cases(function=MATH, width=[SCALAR, PACKED])
+@cases(operation=MATH, width=[SCALAR, PACKED])
 def test_math(
-    device: Device, rng: np.random.Generator, level: str, function: Function, width: Width
+    device: Device, rng: np.random.Generator, level: str, operation: Function, width: Width
 ) -> None:
-    check(device, rng, level, "MATH", function, width)
+    check(device, rng, level, "MATH", operation, width)

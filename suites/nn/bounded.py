@@ -16,11 +16,11 @@ import numpy.typing as npt
 
 from kernelgate.numerics.bounds import gamma
 from kernelgate.numerics.formats import FloatFormat, float_format
-from kernelgate.testing import Expected, Values
+from kernelgate.testing import Expected, Values, accumulator, division_ulp
 
 #: In float and in double: the larger of the bounds in OpenCL C's full profile and CUDA's guide.
 ULPS = {
-    "divide": (2.5, 0.5),
+    "divide": (division_ulp(np.float32), max(division_ulp(np.float64), 0.5)),
     "sqrt": (3, 0.5),
     "rsqrt": (2, 2),
     "exp": (3, 3),
@@ -39,11 +39,6 @@ OUTWARD = 1 + 2.0**-30
 quietly = np.errstate(all="ignore")
 
 
-def accumulator(dtype: npt.DTypeLike) -> np.dtype[Any]:
-    """ACC of precision.h. Integers count as double, which is exact for as long as they are."""
-    return np.promote_types(dtype, np.float32)
-
-
 @dataclass(frozen=True)
 class Bounded:
     values: Values  # in float64
@@ -53,7 +48,9 @@ class Bounded:
 
     @classmethod
     def exact(cls, values: Values) -> Self:
-        return cls(values.astype(np.float64), np.zeros(values.shape), accumulator(values.dtype))
+        # Integers count as double, which is exact for as long as they are.
+        working = accumulator(values.dtype if values.dtype.kind == "f" else np.float64)
+        return cls(values.astype(np.float64), np.zeros(values.shape), working)
 
     def expected(self, dtype: npt.DTypeLike) -> Expected | Values:
         """The rule for this result once it is stored as `dtype`."""

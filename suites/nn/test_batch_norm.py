@@ -13,13 +13,14 @@ from kernelgate.testing import (
     Scalar,
     Shape,
     Values,
+    accumulator,
     full,
     grid,
     operation_cases,
     random_values,
 )
 
-from .bounded import Bounded, accumulator
+from .bounded import Bounded
 
 SOURCE = Path(__file__).with_name("batch_norm.cl")
 EPSILON = 1e-5

@@ -15,6 +15,7 @@ from kernelgate.testing import (
     Scalar,
     Shape,
     Values,
+    accumulator,
     operation_cases,
     random_values,
 )
@@ -43,13 +44,9 @@ def make_decisive_key(rng: np.random.Generator, dtype: np.dtype[Any], n: int) ->
             return dtype, n, key, LIMIT
 
 
-def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return np.promote_types(dtype, np.float32)
-
-
 def relative_error(dtype: np.dtype[Any]) -> float:
     """Of a normal value: the kernel's, and as much again in float64 for the reference."""
-    return NORMAL_EPSILONS * (float(np.finfo(working_type(dtype)).eps) + 2.0**-52)
+    return NORMAL_EPSILONS * (float(np.finfo(accumulator(dtype)).eps) + 2.0**-52)
 
 
 def uniforms(dtype: np.dtype[Any], items: Values, key: Values, attempt: int = 0) -> Values:
@@ -69,7 +66,7 @@ def sinpi(x: Values) -> Values:
 
 
 def normals(dtype: np.dtype[Any], items: Values, key: Values, attempt: int = 0) -> Values:
-    u, v = uniforms(working_type(dtype), items, key, attempt).reshape(-1, 2).T
+    u, v = uniforms(accumulator(dtype), items, key, attempt).reshape(-1, 2).T
     pairs = np.sqrt(-2 * np.log(u)) * np.array([sinpi(0.5 - 2 * v), sinpi(2 * v)])
     return np.asarray(pairs.T.reshape(-1, 4))
 
@@ -85,7 +82,7 @@ def first_within(dtype: np.dtype[Any], n: int, key: Values, limit: float) -> Val
 
 def within_error(dtype: np.dtype[Any], exact: Values) -> Expected:
     bound = relative_error(dtype) * abs(exact)
-    if dtype != working_type(dtype):  # One more rounding, perhaps to a subnormal.
+    if dtype != accumulator(dtype):  # One more rounding, perhaps to a subnormal.
         stored = np.finfo(dtype)
         bound += np.maximum((abs(exact) + bound) * stored.eps, stored.smallest_subnormal) / 2
     return Expected(exact, bound=bound)

@@ -1,4 +1,6 @@
 // What reductions, scans and sorts know of their type T. ACC is the type that they compute in.
+#include "join.h"
+
 #ifdef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif
@@ -9,8 +11,6 @@
 #define FLOATING_half 1
 #define FLOATING_float 1
 #define FLOATING_double 1
-#define JOIN_TOKENS(a, b) a##b
-#define JOIN(a, b) JOIN_TOKENS(a, b)
 #define FLOATING JOIN(FLOATING_, T)
 
 #if FLOATING && T_BITS == 16

@@ -1,11 +1,11 @@
 // Operations that move values and compute nothing.
 
+#include "join.h"
+
 #ifdef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif
 
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
 #define T4 JOIN(T, 4)
 
 // Four values to a work-item. `start` need not be aligned for a vector.

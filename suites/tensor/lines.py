@@ -6,17 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from kernelgate.testing import FLOATS, INTEGERS, Values, random_values
+from kernelgate.testing import FLOATS, INTEGERS, Values, accumulator, random_values
 
 Type = np.dtype[Any]
 Pattern = Callable[[np.random.Generator, Type, int], Values]
 
 NUMBERS = (*FLOATS, *INTEGERS)
-
-
-def accumulator(dtype: Type) -> Type:
-    """ACC of accumulator.h."""
-    return np.dtype(np.float32) if dtype == np.float16 else dtype
 
 
 def limits(dtype: Type) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Types, inputs and the error of division, for the operations that move or combine values."""
+"""Types and inputs for the operations that move or combine values."""
 
 from typing import Any
 
@@ -8,9 +8,6 @@ from kernelgate.testing import DOUBLE, FLOAT, HALF, LONG, UCHAR, Values, full, r
 
 #: A copy depends on the width of a type, and on whether floating-point registers carry it.
 MOVED_TYPES = (FLOAT, *full(UCHAR, HALF, DOUBLE, LONG))
-
-#: By the size of the float: the larger of OpenCL's and CUDA's bounds. 0 is correctly rounded.
-DIVISION_ULP = {2: 1.0, 4: 2.5, 8: 0.0}
 
 
 def any_values(rng: np.random.Generator, dtype: np.dtype[Any], *shape: int) -> Values:

@@ -4,9 +4,7 @@ import math
 from pathlib import Path
 
 from kernelgate import Array, Device, Program
-from kernelgate.testing import grid, group_size
-
-from .lines import accumulator
+from kernelgate.testing import accumulator, grid, group_size
 
 SCAN_SOURCE = Path(__file__).with_name("scan.cl")
 

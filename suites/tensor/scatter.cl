@@ -1,12 +1,12 @@
 // data[rows[u]][column] op= updates[u][column], with a work-item for each of the n updated values.
 // Rows may repeat.
 
+#include "join.h"
+
 #ifdef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif
 
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
 
 // Atomic functions work on whole words, so a narrow value is changed inside the word that holds it.
 #if T_BITS == 64

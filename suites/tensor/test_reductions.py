@@ -19,6 +19,8 @@ from kernelgate.testing import (
     Scalar,
     Shape,
     Values,
+    accumulator,
+    division_ulp,
     full,
     grid,
     group_size,
@@ -33,7 +35,6 @@ from .lines import (
     TERMS,
     Pattern,
     Type,
-    accumulator,
     along_axis,
     limits,
     sprinkled,
@@ -43,7 +44,6 @@ from .lines import (
 SOURCE = Path(__file__).with_name("reduce.cl")
 VALUES_PER_ITEM = 4
 MOST_SHARES = 16
-DIVISION_ULP = 2.5  # OpenCL C's bound for float. Double is correctly rounded.
 
 
 class Kind(IntEnum):
@@ -143,7 +143,10 @@ def expected_mean(x: Values, axis: int) -> Expected:
     bound = np.where(sums_are_exact(x, axis), 0, sum_bound(x, axis, accumulator=working))
     bound = bound / max(n, 1)
     size = np.where(np.isfinite(mean), abs(mean), 0)
-    bound = bound + DIVISION_ULP * np.spacing((size + bound).astype(working)).astype(np.float64)
+    # The reference's division rounds too. If the device's is correctly rounded, that is half an
+    # ULP each.
+    ulps = max(division_ulp(working), 0.5) + 0.5 * np.finfo(np.float64).eps / np.finfo(working).eps
+    bound = bound + ulps * np.spacing((size + bound).astype(working)).astype(np.float64)
     if working != x.dtype:
         bound = bound + np.spacing((size + bound).astype(x.dtype)).astype(np.float64) / 2
     return Expected(mean, bound=bound, signed_zero=False)

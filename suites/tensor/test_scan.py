@@ -14,12 +14,13 @@ from kernelgate.testing import (
     Scalar,
     Shape,
     Values,
+    accumulator,
     build,
     full,
     operation_cases,
 )
 
-from .lines import NUMBERS, TERMS, accumulator, along_axis, sums_are_exact
+from .lines import NUMBERS, TERMS, along_axis, sums_are_exact
 from .scan import SCAN_SOURCE, scan_rows
 
 

@@ -25,6 +25,7 @@ from kernelgate.testing import (
     Scalar,
     Shape,
     Values,
+    division_roundings,
     full,
     grid,
     operation_cases,
@@ -32,7 +33,7 @@ from kernelgate.testing import (
     round_up,
 )
 
-from .operands import DIVISION_ULP, any_values, truncated_quotient
+from .operands import any_values, truncated_quotient
 
 SOURCE = Path(__file__).with_name("scatter.cl")
 COMBINERS = ["add", "sub", "mul", "div"]
@@ -93,7 +94,13 @@ def draw_factors(
     reach = min(1, (np.finfo(dtype).maxexp - 4) / (repeats + 1), 100 / (repeats + 1))
     exponents: Values = rng.uniform(-reach, reach, shape)
     if exact:
-        exponents = rng.integers(-1, 2, shape) * (reach == 1)
+        # Powers of two. The data and each column of updates have at most 6 that are not 1 in
+        # size, unless all may be, so that even in half each partial product is normal.
+        exponents = rng.integers(-1, 2, shape)
+        if reach < 1:
+            exponents = np.zeros(shape)
+            exponents[:6] = rng.choice([-1, 1], exponents[:6].shape)
+            exponents = rng.permuted(exponents, axis=0)
     return np.asarray(rng.choice([-1, 1], shape) * 2.0**exponents, dtype)
 
 
@@ -182,10 +189,9 @@ def fold_floats(mode: str, operands: Values) -> tuple[Values, Values]:
         return np.subtract.reduce(wide), sum_bound(operands, 0)
     if mode == "mul":
         return wide.prod(0), product_bound(operands, 0)
-    # One ULP is at most two roundoffs. The reference rounds once for each division, and once more
-    # covers taking the bound from it.
+    # The reference rounds once for each division, and once more covers taking the bound from it.
     quotient, divisions = np.divide.reduce(wide), len(operands) - 1
-    roundings = max(1, math.ceil(2 * DIVISION_ULP[operands.itemsize])) * divisions
+    roundings = division_roundings(operands.dtype) * divisions
     growth = gamma(roundings, operands.dtype) + gamma(divisions + 1, np.float64)
     return quotient, growth * abs(quotient)
 
@@ -194,19 +200,20 @@ def wide_atomics(scalar: Scalar) -> Scalar:
     return replace(scalar, gates=(*scalar.gates, "int64_atomics"))
 
 
-FLOAT_TYPES = (FLOAT, *full(HALF, wide_atomics(DOUBLE)))
+FLOAT_TYPES = (FLOAT, *full(wide_atomics(DOUBLE)))
 INTEGER_TYPES = (INT, *full(CHAR, UINT, wide_atomics(LONG)))
 
-#: The extents of the data. The first has a few repeats and some rows untouched; in the second,
-#: every group fights over the same few values.
+#: Many updates fight over each value. So many roundings in half have a bound as large as the
+#: result, so half meets such contention in EXACT_ROWS.
+CROWDED = (Shape.of(3, count=1009), *full(Shape.of(1, count=64)))
+#: The extents of the data. The first has a few repeats and some rows untouched.
 ROWS = (
     Shape.of(67, 5, count=65),
-    Shape.of(3, count=1009),
+    *CROWDED,
     *full(
         Shape.of(3, 7, count=0),
         Shape.of(3, 0, count=5),
         Shape.of(1, count=1),
-        Shape.of(1, count=64),
         Shape.of(1009, count=63),
         Shape.of(131, 67, count=1009),
     ),
@@ -228,7 +235,12 @@ def scatters(
 ) -> list[Operation]:
     inputs = partial(make_scatter, mode)
     row = partial(Operation, name, SOURCE, inputs, launch, reference, gates=("int32_atomics",))
-    return [row(FLOAT_TYPES, (*shapes, *exact)), row(INTEGER_TYPES, shapes)]
+    for_half = [shape for shape in shapes if mode == "update" or shape not in CROWDED]
+    return [
+        row(FLOAT_TYPES, (*shapes, *exact)),
+        row(full(HALF), (*for_half, *exact)),
+        row(INTEGER_TYPES, shapes),
+    ]
 
 
 OPERATIONS = [

@@ -2,30 +2,34 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
+    DOUBLE,
+    FLOAT,
     FLOATS,
+    HALF,
     INTEGERS,
     Expected,
     Operation,
     Scalar,
     Shape,
     Values,
+    division_ulp,
     full,
     grid,
     operation_cases,
     random_values,
 )
 
-from .operands import DIVISION_ULP, MOVED_TYPES, any_values, truncated_quotient
+from .operands import MOVED_TYPES, any_values, truncated_quotient
 
 SOURCE = Path(__file__).with_name("strided.cl")
 MAX_RANK = 6
@@ -115,7 +119,7 @@ def quotient(a: Values, b: Values) -> Expected:
     if a.dtype.kind != "f":
         return Expected(truncated_quotient(a, b))
     with np.errstate(all="ignore"):
-        return Expected(np.asarray(a.astype(np.float64) / b), ulp=DIVISION_ULP[a.itemsize])
+        return Expected(np.asarray(a.astype(np.float64) / b), ulp=division_ulp(a.dtype))
 
 
 def extreme(function: np.ufunc, a: Values, b: Values) -> Expected:
@@ -155,6 +159,7 @@ ALL_BROADCASTS = [Shape(shape.extents, shape.options) for shape in BROADCASTS[:-
 ALL_BROADCASTS += BROADCASTS[-2:]
 SPECIAL = Shape.of(pairs="special")
 SUBNORMAL = Shape.of(pairs="subnormal")
+SUBNORMAL_TYPES = (replace(FLOAT, gates=("float_subnormals",)), *full(HALF, DOUBLE))
 
 
 def binary(
@@ -167,7 +172,11 @@ def binary(
     row = partial(
         Operation, name, SOURCE, inputs, partial(launch_broadcast, name, result), reference
     )
-    return [row(FLOATS, [*shapes, SPECIAL, SUBNORMAL]), row(INTEGERS, [BROADCASTS[0], SPECIAL])]
+    return [
+        row(FLOATS, [*shapes, SPECIAL]),
+        row(SUBNORMAL_TYPES, [SUBNORMAL]),
+        row(INTEGERS, [BROADCASTS[0], SPECIAL]),
+    ]
 
 
 def make_permutation(rng: Rng, dtype: DType, *shape: int, axes: Extents) -> tuple[Values, Extents]:
@@ -273,6 +282,4 @@ OPERATIONS = [
 def test_matches_reference(
     device: Device, rng: Rng, operation: Operation, scalar: Scalar, shape: Shape
 ) -> None:
-    if shape is SUBNORMAL and scalar.dtype == np.float32 and not device.facts["denormals"]:
-        pytest.skip("the device may read subnormal operands as zero: denormals is false")
     operation.check(device, rng, scalar, shape)

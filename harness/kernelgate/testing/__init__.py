@@ -2,6 +2,7 @@
 
 from kernelgate.testing.cases import Choice, cases, full
 from kernelgate.testing.operations import Expected, Operation, Values, build, operation_cases
+from kernelgate.testing.precision import accumulator, division_roundings, division_ulp
 from kernelgate.testing.scalars import (
     CHAR,
     DOUBLE,
@@ -44,8 +45,11 @@ __all__ = [
     "Scalar",
     "Shape",
     "Values",
+    "accumulator",
     "build",
     "cases",
+    "division_roundings",
+    "division_ulp",
     "full",
     "grid",
     "group_size",
