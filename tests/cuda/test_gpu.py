@@ -61,7 +61,7 @@ def assert_works(device):
 
 
 def test_it_reports_every_fact(gpu):
-    assert set(gpu.facts) == {*COMMON_FACTS, "compute", "cuda"}
+    assert set(gpu.facts) == {*COMMON_FACTS, "compute", "cuda", "nvrtc"}
     assert gpu.facts["max_group_size"] == 1024
 
 
