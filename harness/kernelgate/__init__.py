@@ -23,12 +23,14 @@ from kernelgate.errors import (
 
 if TYPE_CHECKING:
     from kernelgate.backends.protocol import LocalMemory
+    from kernelgate.device.accuracy import Accuracy
     from kernelgate.device.api import Array, Device, Program
     from kernelgate.numerics.compare import assert_close
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Accuracy",
     "ArgumentError",
     "Array",
     "BuildError",
@@ -46,6 +48,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Accuracy": "device.accuracy",
     "Array": "device.api",
     "Device": "device.api",
     "LocalMemory": "backends.protocol",

@@ -7,6 +7,7 @@ import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from kernelgate.config.facts import FactValue
 from kernelgate.config.model import Target
 from kernelgate.config.spelling import gate_key, suggest
 from kernelgate.device import arguments, trace
+from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.arguments import Extent
 from kernelgate.device.host import DeviceHost
 from kernelgate.device.messages import BufferRef, ModuleRef
@@ -51,6 +53,9 @@ class Evidence:
         #: The first fault that cost a device process. Catching it does not undo it.
         self.fault: KernelgateError | None = None
         self.sources: dict[str, Source] = {}
+        self.accuracy: list[Accuracy] = []
+        #: Told how far a long case has come, from 0 to 1.
+        self.on_progress: Callable[[float], None] = lambda share: None
 
 
 class Device:
@@ -144,6 +149,19 @@ class Device:
         answer = self._ask(f"calling {name}", "call", sys.path, pickle_call(function, sent))
         result: T = pickle.loads(answer)
         return result
+
+    def record_accuracy(self, accuracy: Accuracy) -> None:
+        """Keep a measured error for the reports. Call it before asserting: it judges nothing."""
+        if not isinstance(accuracy, Accuracy):
+            raise ArgumentError(f"record_accuracy takes an Accuracy, not {accuracy!r:.60}")
+        self._evidence.accuracy.append(accuracy)
+
+    def progress(self, done: float, total: float) -> None:
+        """Say how far a long case has come, in any unit. It is cheap enough to call often."""
+        counts: tuple[object, ...] = (done, total)
+        if not all(isinstance(each, Real) and 0 <= float(each) < math.inf for each in counts):
+            raise ArgumentError(f"progress takes two counts, not {done!r:.30} and {total!r:.30}")
+        self._evidence.on_progress(float(done / total) if done < total else 1.0)
 
     def close(self) -> None:
         """Free all arrays. The `device` fixture does this when its case ends."""
