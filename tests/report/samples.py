@@ -5,6 +5,7 @@ from dataclasses import replace
 from hypothesis import settings
 from hypothesis import strategies as st
 
+from kernelgate import Accuracy
 from kernelgate.results.model import (
     Case,
     DeviceRecord,
@@ -167,3 +168,15 @@ def with_cases(*cases):
 
 def cuda_required():
     return replace(green_results(), targets=(LLVM, POCL, replace(CUDA, optional=False)))
+
+
+def accuracy(worst, **fields):
+    usual = {"function": "sin", "type": "float", "bound": 4.0, "worst_input": ("0x1p+3",)}
+    return Accuracy(worst=worst, **usual | fields)
+
+
+def measuring(record, target="llvm"):
+    """A case that fails if its record is beyond the bound."""
+    id = f"builtins/test_math.py::test_it[{record.function}-{record.type}{record.width}]"
+    result = (Status.FAIL, Verdict.REGRESSION) if record.beyond else (Status.PASS, Verdict.OK)
+    return Case(id, target, *result, accuracy=(record,))

@@ -184,3 +184,23 @@ raise SystemExit(3)
     with os.fdopen(writer, "wb") as pipe:
         done = subprocess.run([sys.executable, "-c", script], stdout=pipe, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (3, b"")
+
+
+def test_a_long_case_has_a_bar_of_its_own_until_it_ends(printed):
+    def run(console):
+        def wait_for(text):
+            deadline = time.monotonic() + 30
+            while text not in console.file.buffer.getvalue() and time.monotonic() < deadline:
+                time.sleep(0.02)
+
+        with Progress(console) as progress:
+            progress.start(2)
+            progress.within(PASSED.key, 0.5)
+            wait_for(b"50%")
+            progress.advance(PASSED)
+            wait_for(b"1/2")
+
+    running, _, ended = printed(run, terminal=True).rpartition("1/2")
+    assert f"{'━' * 8}{'─' * 8}  50%" in running
+    assert "1 passed" in ended
+    assert "50%" not in ended

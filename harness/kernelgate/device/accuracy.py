@@ -48,7 +48,7 @@ class Accuracy:
 
 
 def _size(value: float) -> float:
-    """The largest float is how JSON carries infinity."""
+    """NaN is infinite, and so is the largest float, which stands for infinity in JSON."""
     size = float(value)
     if size < 0:
         raise ValueError(f"{size} is negative")

@@ -29,6 +29,7 @@ def activate(config: pytest.Config) -> None:
         link = WorkerLink(config.workerinput)
         runner = _start_runner(config, link.plan, _scope(config))
         runner.on_collected = lambda listing: link.send(runner.survey(listing, link.foreign))
+        runner.on_progress = link.send_progress
         link.on_hang_up(runner.abandon)
         config.pluginmanager.register(link)
         return
@@ -51,6 +52,7 @@ def activate(config: pytest.Config) -> None:
         return
     runner = _start_runner(config, recorder.plan, _scope(config))
     runner.on_collected = recorder.expect
+    runner.on_progress = recorder.progress
 
 
 def runner_of(config: pytest.Config) -> Runner:

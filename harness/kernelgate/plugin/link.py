@@ -1,5 +1,6 @@
 """What controller and workers tell each other beside xdist's own traffic."""
 
+import contextlib
 import json
 import os
 import pickle
@@ -21,7 +22,10 @@ _INPUT = "kernelgate"
 
 
 class ControllerLink:
-    """Sends each worker the plan, and a channel for its listing. Closing that ends the worker."""
+    """Sends each worker the plan, and channels for its listing and its progress.
+
+    Closing the first ends the worker.
+    """
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
@@ -30,10 +34,12 @@ class ControllerLink:
 
     def pytest_configure_node(self, node: Any) -> None:
         channel = self._channels[node] = node.gateway.newchannel()
+        progress = node.gateway.newchannel()
+        progress.setcallback(self._pass_on_progress)
         spec, plan = node.gateway.spec, self._recorder.plan
         like_ours = bool(spec.popen and not (spec.env or spec.python or spec.chdir or spec.via))
-        # A socket worker is a guest in its server's process.
-        node.workerinput[_INPUT] = (pickle.dumps(plan), channel, like_ours, not spec.socket)
+        own_process = not spec.socket  # A socket worker is a guest in its server's process.
+        node.workerinput[_INPUT] = (pickle.dumps(plan), channel, progress, like_ours, own_process)
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config) -> Scheduler | None:
         self._survive_failed_restarts(config.pluginmanager.getplugin("dsession"))
@@ -80,13 +86,18 @@ class ControllerLink:
 
         session._clone_node = try_to_replace
 
+    def _pass_on_progress(self, text: str) -> None:
+        case_id, target, share = json.loads(text)
+        self._recorder.progress(CaseKey(case_id, target), share)
+
     def _complain(self, message: str) -> None:
         self._recorder.record_error(CaseKey("collection", None), message)
 
 
 class WorkerLink:
     def __init__(self, workerinput: Mapping[str, Any]) -> None:
-        pickled, self._channel, like_controller, self._own_process = workerinput[_INPUT]
+        given = workerinput[_INPUT]
+        pickled, self._channel, self._progress, like_controller, self._own_process = given
         self.plan: Plan = pickle.loads(pickled)
         #: Whether its machine, files or environment may differ from the controller's.
         self.foreign: bool = not like_controller
@@ -94,6 +105,10 @@ class WorkerLink:
 
     def send(self, listing: Listing) -> None:
         self._channel.send(to_json(listing))
+
+    def send_progress(self, key: CaseKey, share: float) -> None:
+        with contextlib.suppress(OSError):  # The controller has gone, and `on_hang_up` will tell.
+            self._progress.send(json.dumps([*key, share]))
 
     def on_hang_up(self, stop: Callable[[], None]) -> None:
         """xdist would let a worker go on with a long case after the controller has gone."""

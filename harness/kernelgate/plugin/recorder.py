@@ -15,6 +15,7 @@ from kernelgate.plugin.journal import Journal
 from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.message import Message
 from kernelgate.plugin.plan import Plan
+from kernelgate.results.accuracy import pool_profiles
 from kernelgate.results.known import Baseline
 from kernelgate.results.model import (
     Case,
@@ -34,6 +35,8 @@ class Watcher(Protocol):
     def start(self, total: int) -> None: ...
 
     def advance(self, case: Case) -> None: ...
+
+    def within(self, key: CaseKey, share: float) -> None: ...
 
 
 class Recorder:
@@ -83,6 +86,11 @@ class Recorder:
                 if case.target == target and case.status is Status.NOT_RUN:
                     self._watcher.advance(self._settle(case))
         return True
+
+    def progress(self, key: CaseKey, share: float) -> None:
+        """How far a running case has come. It may be called from any thread."""
+        if self._watcher:
+            self._watcher.within(key, share)
 
     def note(self, sentence: str) -> None:
         self._notes[sentence] = None
@@ -155,7 +163,7 @@ class Recorder:
         unmet = [target for target in plan.matrix.targets if target.name not in self._targets]
         self._targets.update((record.name, record) for record in probe_targets(unmet))
         targets = tuple(self._targets[target.name] for target in plan.matrix.targets)
-        cases = tuple(map(self._settle, self._cases.values()))
+        cases = pool_profiles([self._settle(case) for case in self._cases.values()])
         run = Run(
             kernelgate=kernelgate.__version__,
             started=self._started.isoformat(timespec="seconds"),

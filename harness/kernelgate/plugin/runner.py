@@ -2,6 +2,7 @@
 
 import gc
 import platform
+import time
 from collections import Counter
 from collections.abc import Callable, Generator
 from dataclasses import replace
@@ -27,12 +28,16 @@ from kernelgate.results.targets import record_target
 
 #: An error counts if no new process could be had.
 _DEATHS = (Status.CRASH, Status.TIMEOUT, Status.ERROR)
+#: The least time between two reports of a case's progress, and before its first.
+_PROGRESS_SECONDS = 0.25
 
 
 class Runner:
     def __init__(self, plan: Plan, collector: Collector) -> None:
         #: Told when collection ends.
         self.on_collected: Callable[[Listing], None] = lambda listing: None
+        #: Told now and then how far a long case has come.
+        self.on_progress: Callable[[CaseKey, float], None] = lambda key, share: None
         self.plan = plan
         self.collector = collector
         self._hosts = {target.name: DeviceHost(target) for target in plan.matrix.targets}
@@ -165,6 +170,7 @@ class Runner:
         if self._abandoned:
             raise KeyboardInterrupt
         attempt = self._attempt = Attempt(barred=self._bar(item, key.target or ""))
+        attempt.evidence.on_progress = self._progress_of(key)
         try:
             attempt.reports = runtestprotocol(item, log=False, nextitem=nextitem)
         finally:
@@ -173,6 +179,17 @@ class Runner:
         if key.target and attempt.evidence.used:
             self._hosts[key.target].note_case(key.id)
         return describe_attempt(key, attempt), attempt
+
+    def _progress_of(self, key: CaseKey) -> Callable[[float], None]:
+        last = time.monotonic()
+
+        def pass_on(share: float) -> None:
+            nonlocal last
+            if (now := time.monotonic()) - last >= _PROGRESS_SECONDS:
+                last = now
+                self.on_progress(key, share)
+
+        return pass_on
 
     def _bar(self, item: pytest.Item, target: str) -> Barred | None:
         if 0 < (limit := self.plan.policy.give_up_after) <= self._deaths[target]:

@@ -3,11 +3,14 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from kernelgate.device.accuracy import Accuracy
+from kernelgate.report.accuracy import bound_text, worst_figure
 from kernelgate.report.causes import group_by_cause
 from kernelgate.report.digest import target_name
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.tally import Mark, explanation_of, mark_of
 from kernelgate.report.text import counted
+from kernelgate.results.accuracy import Move
 from kernelgate.results.diff import Change, Diff, Kind
 from kernelgate.results.model import Case, Status
 from kernelgate.results.outcome import ExitCode
@@ -84,10 +87,25 @@ class DiffDigest:
         red = f" ({self.diff.still_red:,} still red)" if self.diff.still_red else ""
         return f"{counted(self.diff.unchanged, 'case')} unchanged{red}"
 
+    @property
+    def moved(self) -> str:
+        counts = Counter(map(direction_of, self.diff.moves))
+        caveat = "" if self.diff.same_inputs else "; another seed or level tried other inputs"
+        return ", ".join(f"{count:,} {word}" for word, count in counts.items()) + caveat
+
     def rerun(self, change: Change, *, ascii_only: bool = False) -> str:
         if not (change.new and change.kind.regression):
             return ""
         return rerun_command(self.diff.new, change.new, ascii_only=ascii_only)
+
+
+def direction_of(move: Move) -> str:
+    return "grew" if move.grew else "shrank" if move.shrank else "changed bound"
+
+
+def error_text(record: Accuracy) -> str:
+    """`1.499 ULP, within 4`."""
+    return f"{worst_figure(record)} {record.unit}, {bound_text(record)}"
 
 
 def state_of(case: Case | None) -> str:

@@ -8,7 +8,15 @@ from pathlib import Path
 
 import jinja2
 
-from kernelgate.report.diff_digest import MEANINGS, DiffDigest, Group, state_of
+from kernelgate.report.accuracy import input_text
+from kernelgate.report.diff_digest import (
+    MEANINGS,
+    DiffDigest,
+    Group,
+    direction_of,
+    error_text,
+    state_of,
+)
 from kernelgate.report.digest import target_name
 from kernelgate.report.text import both_ends, counted, gist, one_line, printable, shorten
 
@@ -38,6 +46,10 @@ def render_diff(digest: DiffDigest) -> str:
         counted=counted,
         thousands="{:,}".format,
         state=state_of,
+        target=target_name,
+        direction=direction_of,
+        error=error_text,
+        input=input_text,
         folds=_folds,
         gist=lambda text: shorten(gist(text), 300),
         cut=lambda text: both_ends(text, MAX_TEXT),

@@ -5,7 +5,15 @@ from pathlib import Path
 
 from rich.console import Console
 
-from kernelgate.report.diff_digest import MEANINGS, DiffDigest, Group, state_of
+from kernelgate.report.accuracy import input_text
+from kernelgate.report.diff_digest import (
+    MEANINGS,
+    DiffDigest,
+    Group,
+    direction_of,
+    error_text,
+    state_of,
+)
 from kernelgate.report.digest import target_name
 from kernelgate.report.screen import Screen, Span
 from kernelgate.report.terminal import VERDICT_STYLES
@@ -13,6 +21,7 @@ from kernelgate.report.text import counted, excerpt, gist, shorten
 from kernelgate.results.diff import Kind
 
 MAX_CAUSES = 20
+MAX_MOVES = 20
 MAX_OTHER_CASES = 5
 MAX_MESSAGE_LINES = 10
 
@@ -22,7 +31,7 @@ def print_diff(digest: DiffDigest, console: Console, page: Path | None = None) -
     with screen.writing():
         screen.line(("old: ", "dim"), digest.old_name)
         screen.line(("new: ", "dim"), digest.new_name)
-        for section in (_setup, _cases, _remarks):
+        for section in (_setup, _accuracy, _cases, _remarks):
             section(screen, digest)
         if page:
             screen.line(("report: ", "dim"), str(page))
@@ -35,6 +44,24 @@ def _setup(screen: Screen, digest: DiffDigest) -> None:
         for row in rows:
             old, new = (shorten(value, 200) or "(none)" for value in (row.old, row.new))
             screen.line(f"  {row.name}: ", old, (" -> ", "dim"), new)
+
+
+def _accuracy(screen: Screen, digest: DiffDigest) -> None:
+    if not (moves := digest.diff.moves):
+        return
+    screen.line()
+    screen.line(("Accuracy that moved", "bold"), f": {digest.moved}")
+    for move in moves[:MAX_MOVES]:
+        screen.line(
+            (f"  {direction_of(move):6}  ", "green" if move.shrank else "yellow"),
+            (f"{move.new.function} {move.new.type}", "bold"),
+            f" on {target_name(move.case.target)}: {error_text(move.old)}",
+            (" -> ", "dim"),
+            error_text(move.new),
+            (f"  {input_text(move.new)}", "dim"),
+        )
+    if rest := moves[MAX_MOVES:]:
+        screen.line((f"  ... {len(rest):,} more; --out lists them all", "dim"))
 
 
 def _cases(screen: Screen, digest: DiffDigest) -> None:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+from kernelgate.report.accuracy import AccuracyTable
 from kernelgate.report.causes import Cause, group_by_cause
 from kernelgate.report.tally import Mark, Tally, did_not_show, explanation_of, mark_of
 from kernelgate.report.text import counted, elapsed, gist
@@ -94,6 +95,10 @@ class Digest:
         if record and record.device:
             return f"{record.name} ({device_title(record.device)})"
         return target_name(target)
+
+    @cached_property
+    def accuracy(self) -> AccuracyTable:
+        return AccuracyTable(self.results.cases, self.columns)
 
     @cached_property
     def causes(self) -> list[Cause]:

@@ -9,8 +9,10 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import urlencode
 
+from kernelgate.report import accuracy
 from kernelgate.report import digest as words
 from kernelgate.report.digest import Digest, target_name
+from kernelgate.report.plot import Axes
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.tally import MEANINGS, Mark, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.text import (
@@ -61,6 +63,8 @@ def render_html(digest: Digest) -> str:
         digest=digest,
         run=digest.results.run,
         words=words,
+        accuracy=accuracy,
+        axes_of=Axes,
         meanings=MEANINGS,
         max_groups=MAX_GROUPS,
         link=_link,

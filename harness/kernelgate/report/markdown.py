@@ -44,6 +44,7 @@ def render_markdown(digest: Digest) -> str:
         _section("Problems", digest.outcome.problems, lambda p: f"- {_code(p.message)}"),
         _section("", remarks, lambda remark: f"- {remark}"),
         _section("", _tables(digest), str, _TABLE_SECTION),
+        f"Accuracy: {digest.accuracy.summary}.\n" if digest.accuracy.rows else "",
         _section("Unavailable", digest.unavailable, _unavailable),
         _section("Red cases", digest.causes, lambda cause: _red(digest, cause), _RED_SECTION),
         _section("Failures that do not make the run red", digest.tolerated, _tolerated),

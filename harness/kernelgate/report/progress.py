@@ -13,16 +13,18 @@ from kernelgate.report.screen import Screen, Span, tally_spans
 from kernelgate.report.tally import Tally, mark_of
 from kernelgate.report.terminal import case_spans
 from kernelgate.report.text import counted, elapsed
-from kernelgate.results.model import Case, Status
+from kernelgate.results.model import Case, CaseKey, Status
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.live import Live
+    from rich.text import Text
 
 REDRAW_SECONDS = 0.1
 #: The least time between two plain lines. It grows to a tenth of the time run so far.
 PLAIN_LINE_SECONDS = 10.0
 MAX_RED_LINES = 30
+MAX_LONG_CASES = 8
 _BAR_WIDTH = 16
 
 
@@ -35,6 +37,8 @@ class Progress:
         self._tally = Tally()
         self._red: deque[Case] = deque()
         self._red_count = 0
+        #: How far each running case that tells its progress has come.
+        self._long: dict[CaseKey, float] = {}
         self._named: set[tuple[str, str | None, Status]] = set()
         self._started = time.monotonic()
         self._next_plain_line = PLAIN_LINE_SECONDS
@@ -69,7 +73,11 @@ class Progress:
         self._drawer = threading.Thread(target=self._keep_drawing, name="progress", daemon=True)
         self._drawer.start()
 
+    def within(self, key: CaseKey, share: float) -> None:
+        self._long[key] = share
+
     def advance(self, case: Case) -> None:
+        self._long.pop(case.key, None)
         self._tally[mark_of(case)] += 1
         if case.verdict.red and case.status is not Status.NOT_RUN:
             self._red_count += 1
@@ -106,16 +114,31 @@ class Progress:
         done = tally.total()
         state: list[Span] = [f"{done:,}/{self._total:,}  ", (elapsed(seconds), "dim"), "  "]
         state += tally_spans(tally) if done else []
+        long_cases = list(self._long.copy().items())[:MAX_LONG_CASES]
         if self._live:
-            full, empty = "#-" if self._screen.ascii_only else "━─"
-            filled = min(_BAR_WIDTH, _BAR_WIDTH * done // max(self._total, 1))
-            text = self._screen.text(
-                (full * filled, "red" if self._red_count else "green"),
-                (empty * (_BAR_WIDTH - filled) + " ", "dim"),
-                *state,
-            )
-            text.truncate(self._screen.console.width - 1, overflow="crop")
+            colour = "red" if self._red_count else "green"
+            lines = [self._bar(done / max(self._total, 1), colour, state)]
+            lines += [self._bar(share, "cyan", _long_case(key, share)) for key, share in long_cases]
+            text = lines[0]
+            for line in lines[1:]:
+                text.append("\n").append(line)
             self._live.update(text, refresh=True)
         elif seconds >= self._next_plain_line:
             self._next_plain_line = seconds + max(PLAIN_LINE_SECONDS, seconds / 10)
             self._screen.line(*state)
+            for key, share in long_cases:
+                self._screen.line("  ", *_long_case(key, share))
+
+    def _bar(self, share: float, colour: str, spans: list[Span]) -> Text:
+        full, empty = "#-" if self._screen.ascii_only else "━─"
+        filled = min(_BAR_WIDTH, int(_BAR_WIDTH * share))
+        rest = empty * (_BAR_WIDTH - filled) + " "
+        text = self._screen.text((full * filled, colour), (rest, "dim"), *spans)
+        text.truncate(self._screen.console.width - 1, overflow="crop")
+        return text
+
+
+def _long_case(key: CaseKey, share: float) -> list[Span]:
+    """Without its file, so that its parameters fit on a line."""
+    name = key.id.partition("::")[2] or key.id
+    return [f"{int(100 * share):3}%  {name}", (f"  on {target_name(key.target)}", "dim")]

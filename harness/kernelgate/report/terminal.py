@@ -185,6 +185,8 @@ class _Summary:
             screen.prose("warning: ", warning, "bold yellow")
         for problem in digest.outcome.problems:
             screen.prose("problem: ", problem.message, "bold red")
+        if digest.accuracy.rows:
+            screen.line(("accuracy: ", "dim"), digest.accuracy.summary)
         for record in digest.results.targets:
             if record.device:
                 screen.line(("device: ", "dim"), digest.where(record.name))

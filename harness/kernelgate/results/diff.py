@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from kernelgate.errors import ConfigError
+from kernelgate.results.accuracy import Move, moves_between
 from kernelgate.results.model import Case, Level, Results, Run, Status, TargetRecord, Verdict
 from kernelgate.results.outcome import ExitCode, outcome_of
 
@@ -64,6 +65,10 @@ class Diff:
     #: Faults of the new side, which keep the diff from being green.
     problems: tuple[str, ...]
     warnings: tuple[str, ...]
+    #: Never a regression by itself: an error that passes its bound also breaks its case.
+    moves: tuple[Move, ...]
+    #: Whether both sides have one seed and level.
+    same_inputs: bool
 
     @property
     def exit_code(self) -> ExitCode:
@@ -133,10 +138,12 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
 
     unmatched = {(case.id, renamed.get(case.target, case.target)): case for case in old_cases}
     same_inputs = (old.run.seed, old.run.level) == (new.run.seed, new.run.level)
-    changes, unchanged = [], []
+    changes, unchanged, measured = [], [], []
     for case in new_cases:
         if earlier := unmatched.pop((case.id, case.target), None):
             kind = kind_of(earlier, case, same_inputs=same_inputs)
+            if case.accuracy:
+                measured.append((earlier, case))
         else:
             kind = Kind.NEW_RED if case.verdict.red else Kind.NEW
         if kind is None:
@@ -170,7 +177,16 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
     problems, warnings = _remarks(old, new, targets)
     still_red = sum(case.verdict.red for case in unchanged)
     return Diff(
-        old, new, tuple(changes), len(unchanged), still_red, tuple(differences), problems, warnings
+        old,
+        new,
+        tuple(changes),
+        len(unchanged),
+        still_red,
+        tuple(differences),
+        problems,
+        warnings,
+        moves_between(measured),
+        same_inputs,
     )
 
 

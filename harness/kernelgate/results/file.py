@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from kernelgate.device.accuracy import Accuracy
 from kernelgate.errors import ConfigError
 from kernelgate.results.model import FORMAT_VERSION, Results
 
@@ -83,6 +84,14 @@ def _field_names(kind: type) -> tuple[str, ...]:
 
 def _fields(record: Any) -> dict[str, Any]:
     fields = {name: getattr(record, name) for name in _field_names(type(record))}  # type: ignore[arg-type]
-    if (worst := fields.get("worst_error")) is not None and not math.isfinite(worst):
-        fields["worst_error"] = sys.float_info.max  # JSON has no infinity.
+    if (worst := fields.get("worst_error")) is not None:
+        fields["worst_error"] = _finite(worst)
+    if isinstance(record, Accuracy):
+        fields["worst"] = _finite(record.worst)
+        fields["profile"] = [(x, _finite(error)) for x, error in record.profile]
     return fields
+
+
+def _finite(error: float) -> float:
+    """JSON has no infinity."""
+    return error if math.isfinite(error) else sys.float_info.max

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from kernelgate.device.accuracy import Accuracy
+
 FORMAT_VERSION = 1
 
 
@@ -149,6 +151,8 @@ class Case:
     link: str = ""
     #: Every attempt in order, if `--retries` made more than one.
     attempts: tuple[AttemptRecord, ...] = ()
+    #: What it gave to `device.record_accuracy`.
+    accuracy: tuple[Accuracy, ...] = ()
 
     @property
     def key(self) -> CaseKey:

@@ -1,0 +1,90 @@
+"""The geometry of the small plots of error across a function's range."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kernelgate.device.accuracy import Accuracy
+
+#: In the SVG's units. Bars stand on `FLOOR`; the labels are below it.
+LEFT, RIGHT, TOP, FLOOR = 4, 196, 4, 34
+#: Inputs that span more than this factor get a logarithmic axis.
+_MOST_LINEAR = 1000
+#: The room that a label needs beside another.
+_LABEL_GAP = 48
+
+
+@dataclass(frozen=True)
+class Plot:
+    """The first three are SVG paths."""
+
+    within: str
+    beyond: str
+    #: A cross above each infinite error.
+    crosses: str
+    #: The height of the bound's line.
+    bound: int | None
+    #: Position, text and text-anchor.
+    labels: tuple[tuple[int, str, str], ...]
+
+
+class Axes:
+    """One pair for all targets of a function, so that their plots can be compared by eye."""
+
+    def __init__(self, records: Sequence[Accuracy]) -> None:
+        points = [point for record in records for point in record.profile]
+        inputs = [x for x, _ in points] or [0.0]
+        sizes = [abs(x) for x in inputs if x] or [1.0]
+        self._first, self._last = min(inputs), max(inputs)
+        self._least, self._most = min(sizes), max(sizes)
+        bounds = [record.bound for record in records if record.bound]
+        self._top = max([*bounds, *(error for _, error in points if 0 < error < math.inf)] or [1])
+        # Linear below this and logarithmic above: half an ULP and a million both stay visible.
+        self._knee = min([*bounds, self._top, 4.0])
+
+    def plot(self, record: Accuracy) -> Plot:
+        within, beyond, crosses = [], [], []
+        for x, error in record.profile:
+            across = self._across(x)
+            # A profile's errors are rounded, so one may seem over a bound that the worst is not.
+            over = record.beyond and error > (record.bound or 0)
+            bar = f"M{across} {FLOOR}V{min(self._height(error), FLOOR - 1)}"
+            (beyond if over else within).append(bar)
+            if error == math.inf:
+                crosses.append(f"M{across - 3} {TOP - 3}l6 6m0-6l-6 6")
+        bound = None if record.bound is None else self._height(record.bound)
+        return Plot("".join(within), "".join(beyond), "".join(crosses), bound, self._labels())
+
+    def _labels(self) -> tuple[tuple[int, str, str], ...]:
+        if self._first == self._last:
+            return ((self._across(self._first), _label(self._first), "middle"),)
+        labels = [(LEFT, _label(self._first), "start"), (RIGHT, _label(self._last), "end")]
+        for x in (0, 1, -1):
+            if self._first < x < self._last:
+                across = self._across(x)
+                if LEFT + _LABEL_GAP <= across <= RIGHT - _LABEL_GAP and all(
+                    abs(across - other) > _LABEL_GAP / 4 for other, _, _ in labels
+                ):
+                    labels.append((across, str(x), "middle"))
+        return tuple(labels)
+
+    def _across(self, x: float) -> int:
+        start, end = self._stretched(self._first), self._stretched(self._last)
+        share = (self._stretched(x) - start) / (end - start) if end > start else 0.5
+        return round(LEFT + share * (RIGHT - LEFT))
+
+    def _stretched(self, x: float) -> float:
+        if self._most <= self._least * _MOST_LINEAR:
+            return x / self._most
+        return math.copysign(max(0, 1 + math.log2(abs(x)) - math.log2(self._least)), x) if x else 0
+
+    def _height(self, error: float) -> int:
+        share = self._raised(min(error, self._top)) / self._raised(self._top)
+        return TOP if error == math.inf else round(FLOOR - share * (FLOOR - TOP - 4))
+
+    def _raised(self, error: float) -> float:
+        return math.asinh(min(8 * (error / self._knee), 1e300))
+
+
+def _label(x: float) -> str:
+    return f"{x:.3g}" if 1e-3 <= abs(x) < 1e3 or not x else f"{x:.0e}".replace("e+", "e")
