@@ -1,0 +1,50 @@
+"""What a device promises of its math functions, and the record of what it kept."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from kernelgate.device.accuracy import Accuracy
+from kernelgate.device.api import Device
+from kernelgate.numerics.accuracy import Finding
+from kernelgate.numerics.accuracy_bounds import Table
+
+_CL_FP_DENORM = 1
+
+
+def table_of(device: Device) -> Table:
+    """A device with a compute capability runs CUDA's library."""
+    return "cuda" if "compute" in device.facts else "opencl"
+
+
+def may_flush(device: Device, dtype: npt.DTypeLike) -> bool:
+    """Whether the device declares that it lacks this type's subnormal numbers."""
+    if np.dtype(dtype) == np.float32:
+        return not device.facts["denormals"]
+    if np.dtype(dtype) == np.float16 and "opencl" in device.facts:
+        return not device.call(_half_config) & _CL_FP_DENORM
+    return False
+
+
+def record(device: Device, function: str, type_name: str, width: int, finding: Finding) -> None:
+    """A wrong value whose error has no size, such as a NaN, is recorded as infinitely wrong."""
+    worst, worst_input = finding.worst, finding.worst_input
+    if finding.fault and finding.fault.error > worst:
+        worst, worst_input = finding.fault.error, finding.fault.arguments
+    device.record_accuracy(
+        Accuracy(
+            function=function,
+            type=type_name,
+            width=width,
+            worst=worst,
+            bound=finding.bound.ulp,
+            worst_input=worst_input,
+            count=finding.count,
+            profile=finding.profile,
+        )
+    )
+
+
+def _half_config(native: Any) -> int:
+    return int(native.device.half_fp_config)
