@@ -43,7 +43,9 @@ class Axes:
         self._knee = min([*bounds, self._top, 4.0])
 
     def plot(self, record: Accuracy) -> Plot:
-        within, beyond, crosses = [], [], []
+        within: list[str] = []
+        beyond: list[str] = []
+        crosses = []
         for x, error in record.profile:
             across = self._across(x)
             # A profile's errors are rounded, so one may seem over a bound that the worst is not.
