@@ -72,6 +72,9 @@ template <class A, class G = geometric::gentype<A>> G normalize(A p) {
     }
     const double scale = geometric::scale(p), length = geometric::scaled_length(p, scale);
     if (length == 0) return p;
+    // Scaling down would lose a small lane, so it is undone unless the length then overflows.
+    if (scale < 1 && !math::is_infinite(length / scale))
+        KG_LANEWISE(G, (T)((double)lane_of(p, i) / (length / scale)))
     KG_LANEWISE(G, (T)((double)lane_of(p, i) * scale / length))
 }
 
