@@ -1,0 +1,86 @@
+"""Arguments for the built-ins that work lane by lane: edge values in every lane, then a sample."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from kernelgate.testing import Values
+
+#: Random values for each argument of each form.
+SAMPLE = {"quick": 2048, "full": 1 << 15, "exhaustive": 1 << 18}
+
+
+def operands(
+    rng: np.random.Generator, dtype: np.dtype[Any], arity: int, width: int, level: str
+) -> list[Values]:
+    """Each combination of edge values meets each lane, beside unrelated neighbours."""
+    edges = edge_values(dtype, arity, level)
+    combinations = np.array(np.meshgrid(*[edges] * arity)).reshape(arity, -1)
+    order = np.stack([rng.permutation(combinations.shape[1]) for _ in range(width)], 1)
+    shape = (SAMPLE[level] // width, width)
+    first = sample(rng, dtype, shape)
+    # Comparisons and differences turn on equal and adjacent values, which chance never gives.
+    others = [
+        np.where(rng.random(shape) < 0.2, _beside(rng, first), sample(rng, dtype, shape))
+        for _ in range(arity - 1)
+    ]
+    return [
+        np.concatenate([fixed[order], drawn])
+        for fixed, drawn in zip(combinations, [first, *others], strict=True)
+    ]
+
+
+@cache
+def edge_values(dtype: np.dtype[Any], arity: int, level: str = "quick") -> Values:
+    """Fewer for more arguments. Above `quick`, every value if there are 65,536 combinations."""
+    bits = 8 * dtype.itemsize
+    if level != "quick" and bits * arity <= 16:
+        return _from_bits(np.arange(1 << bits), dtype)
+    top = 1 << bits - 1
+    if dtype.kind == "f":
+        info = np.finfo(dtype)
+        sizes = [0, info.smallest_subnormal, 1, info.max, np.inf, np.nan]
+        if arity < 3:
+            tiny = info.smallest_normal
+            sizes += [tiny - info.smallest_subnormal, tiny, 1 - info.epsneg, 1 + info.eps, 2]
+        positive = np.array(sizes, dtype)
+        return np.concatenate([positive, -positive])
+    values = {0, 1, 2, -1, -2, top - 1, top, top + 1, 1 << bits // 2}
+    if arity < 3:
+        values |= {top - 2, top >> 1, (1 << bits // 2) - 1, bits - 1, bits, bits + 1, 31, 32}
+    if arity < 2:
+        values |= {s * (1 << k) + d for s in (1, -1) for k in range(bits) for d in (-1, 0, 1)}
+    return _from_bits(np.array(sorted({x % (2 * top) for x in values}), np.uint64), dtype)
+
+
+def sample(rng: np.random.Generator, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Values:
+    """Floats from every binade. Integers of the full length, and of every shorter one."""
+    bits = 8 * dtype.itemsize
+    raw = rng.integers(0, 1 << bits, shape, np.uint64)
+    if dtype.kind != "f":
+        dropped = rng.integers(0, bits, shape, np.uint64) * (rng.random(shape) < 0.6)
+        raw = np.where(rng.random(shape) < 0.35, ~(raw >> dropped), raw >> dropped)
+    return _from_bits(raw, dtype)
+
+
+def bits_of(values: Values) -> Values:
+    return values.view(f"u{values.itemsize}")
+
+
+def is_subnormal(values: Values) -> Values:
+    return np.asarray((values != 0) & (abs(values) < np.finfo(values.dtype).smallest_normal))
+
+
+def _beside(rng: np.random.Generator, values: Values) -> Values:
+    steps = rng.integers(-1, 2, values.shape).astype(np.uint64)
+    return _from_bits(bits_of(values) + steps, values.dtype)
+
+
+def _from_bits(raw: Values, dtype: np.dtype[Any]) -> Values:
+    """NaNs are made quiet, since a device need not support the others."""
+    bits = raw.astype(f"u{dtype.itemsize}")
+    if dtype.kind == "f":
+        with np.errstate(invalid="ignore"):
+            bits[np.isnan(bits.view(dtype))] |= 1 << np.finfo(dtype).nmant - 1
+    return bits.view(dtype)
