@@ -1,0 +1,30 @@
+#include "cuda_calls.h"
+
+CALL1(int, __clz, int)
+CALL1(int, __clzll, i64)
+CALL1(int, __ffs, int)
+CALL1(int, __ffsll, i64)
+CALL1(int, __popc, u32)
+CALL1(int, __popcll, u64)
+CALL1(u32, __brev, u32)
+CALL1(u64, __brevll, u64)
+
+CALL2(int, __mulhi, int, int)
+CALL2(u32, __umulhi, u32, u32)
+CALL2(i64, __mul64hi, i64, i64)
+CALL2(u64, __umul64hi, u64, u64)
+CALL2(int, __mul24, int, int)
+CALL2(u32, __umul24, u32, u32)
+
+CALL2(int, __hadd, int, int)
+CALL2(u32, __uhadd, u32, u32)
+CALL2(int, __rhadd, int, int)
+CALL2(u32, __urhadd, u32, u32)
+CALL3(u32, __sad, int, int, u32)
+CALL3(u32, __usad, u32, u32, u32)
+
+CALL3(u32, __byte_perm, u32, u32, u32)
+CALL3(u32, __funnelshift_l, u32, u32, u32)
+CALL3(u32, __funnelshift_lc, u32, u32, u32)
+CALL3(u32, __funnelshift_r, u32, u32, u32)
+CALL3(u32, __funnelshift_rc, u32, u32, u32)
