@@ -109,6 +109,11 @@ def _laid_out(values: Values, items: int) -> Values:
     return np.pad(values, ((0, items - count), (0, _stride(lanes) - lanes)), "wrap")
 
 
+def widened(values: Values) -> Values:
+    """In a type whose own roundings, overflow and underflow are far below any bound here."""
+    return values.astype(np.longdouble if values.dtype == np.float64 else np.float64)
+
+
 def ulp_bound(function: str, scalar: Scalar, width: int) -> float:
     lines = Path(__file__).with_name("gentype_opencl.csv").read_text().splitlines()
     rows = csv.DictReader(line for line in lines if not line.startswith("#"))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelgate.device.poison import holds_poison
 from kernelgate.testing import Values
 
 #: Random values for each argument of each form.
@@ -78,9 +79,10 @@ def _beside(rng: np.random.Generator, values: Values) -> Values:
 
 
 def _from_bits(raw: Values, dtype: np.dtype[Any]) -> Values:
-    """NaNs are made quiet, since a device need not support the others."""
+    """NaNs are made quiet, since a device need not support the others, and unlike poison."""
     bits = raw.astype(f"u{dtype.itemsize}")
     if dtype.kind == "f":
         with np.errstate(invalid="ignore"):
             bits[np.isnan(bits.view(dtype))] |= 1 << np.finfo(dtype).nmant - 1
+        bits[holds_poison(np.abs(bits.view(dtype)))] ^= 1
     return bits.view(dtype)

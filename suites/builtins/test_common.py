@@ -11,7 +11,7 @@ import numpy as np
 from kernelgate import Device
 from kernelgate.testing import DOUBLE, FLOAT, HALF, Expected, Scalar, Values
 
-from .gentype import FLOATS, Family, ulp_bound
+from .gentype import FLOATS, Family, ulp_bound, widened
 from .gentype_inputs import SAMPLE
 from .gentype_lanes import Form, Lanewise, calls_of
 
@@ -41,7 +41,8 @@ def sign(t: Form, x: Values) -> Values:
 
 def scaling(name: str, factor: np.longdouble) -> Lanewise:
     def reference(t: Form, x: Values) -> Expected:
-        return Expected(x.astype(np.longdouble) * factor, ulp=ulp_bound(name, t.scalar, t.width))
+        wide = widened(x)
+        return Expected(wide * wide.dtype.type(factor), ulp=ulp_bound(name, t.scalar, t.width))
 
     return Lanewise(name, "v", reference, FLOATS)
 

@@ -1,4 +1,4 @@
-"""The geometric built-ins, against references in extended precision."""
+"""The geometric built-ins, against references in a wider precision."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from kernelgate import Device
 from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Expected, Scalar, Values
 
-from .gentype import FLOATS, Family, Findings, ulp_bound
+from .gentype import FLOATS, Family, Findings, ulp_bound, widened
 from .gentype_inputs import SAMPLE, is_subnormal
 
 WIDTHS = (1, 2, 3, 4)
@@ -130,7 +130,7 @@ def test_meets_its_bound(
             lost = is_subnormal(drawn) | is_subnormal(drawn[0] - drawn[-1])
             drawn = drawn[:, ~lost.any((0, 2))]
         with np.errstate(all="ignore"):
-            wanted = function.reference(function.name, scalar, *drawn.astype(np.longdouble))
+            wanted = function.reference(function.name, scalar, *widened(drawn))
         like = np.empty(np.shape(wanted.values), scalar.dtype)
         findings.compare(list(drawn), kernel.run(function.name, width, list(drawn), like), wanted)
     findings.conclude()
