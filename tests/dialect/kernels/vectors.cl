@@ -105,6 +105,7 @@ CHECKS(checks) {
     CHECK(fabs(distance(f.zw, -f.zw) - 10) < 1e-5f && fabs(fast_length(f.zw) - 5) < 0.01f);
     CHECK(all(fabs(normalize(f.zw) - (float2)(0.6f, 0.8f)) < 3e-7f));
     SAME(normalize(f * 0), (float4)(0));
+    SAME(normalize((double2)(0x1p512, 0x1p-500)), (double2)(1, 0x1p-1012));
     SAME(normalize(odd.yw), (float2)(1, 0));
 
     int stored[8] = {0};
