@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -53,7 +54,16 @@ def with_edges(arguments: Sequence[Values]) -> list[Values]:
 def _edges(dtype: np.dtype[np.generic]) -> Values:
     if dtype.kind == "f":
         info = np.finfo(dtype.name)
-        sizes = [0, info.smallest_subnormal, info.smallest_normal, 0.5, 1, 2, info.max, np.inf]
+        sizes: list[Any] = [
+            0,
+            info.smallest_subnormal,
+            info.smallest_normal,
+            0.5,
+            1,
+            2,
+            info.max,
+            np.inf,
+        ]
         return np.array([*sizes, *np.negative(sizes), np.nan], dtype)
     top = 1 << (8 * dtype.itemsize - 1)
     bits = [0, 1, 2, 31, 32, 33, (1 << 23) - 1, 1 << 23, 1 << 24, top - 1, top, 2 * top - 1]

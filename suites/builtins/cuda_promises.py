@@ -58,7 +58,7 @@ class Promise:
         errors[(actual == rounded) | (np.isnan(actual) & np.isnan(rounded))] = 0
         wrong_sign = signed & (rounded == 0) & (np.signbit(actual) != np.signbit(rounded))
         errors[wrong_sign | holds_poison(actual)] = np.inf
-        return errors
+        return np.asarray(errors)
 
 
 def promises_for(function: str, arguments: Sequence[Values]) -> Iterator[Promise]:
@@ -73,14 +73,14 @@ def promises_for(function: str, arguments: Sequence[Values]) -> Iterator[Promise
 
 def _limit(text: str, arguments: Sequence[Values]) -> float | Values:
     if text in _FORMULAS:
-        return _FORMULAS[text](*arguments)
+        return np.asarray(_FORMULAS[text](*arguments))
     return float(2 ** float(text[2:]) if text.startswith("2^") else text)
 
 
 def _steps_between(first: Values, second: Values) -> Values:
     a, b = (abs(each).view(f"i{each.itemsize}") for each in (first, second))
     same_side = np.signbit(first) == np.signbit(second)
-    return np.where(same_side, abs(a - b), a.astype(np.float64) + b)
+    return np.asarray(np.where(same_side, abs(a - b), a.astype(np.float64) + b))
 
 
 @cache
