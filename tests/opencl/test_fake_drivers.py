@@ -155,7 +155,13 @@ def test_a_device_like_nvidias_has_no_failed_query_and_its_highest_language(lone
 def test_a_failed_query_is_recorded_and_never_taken_for_no(lone):
     host = lone(extensions=OUT_OF_RESOURCES, images=OUT_OF_HOST_MEMORY)
     failed = host.discovery.device.facts.failed
-    assert set(failed) == {"features", "subgroups", "images"}
+    assert set(failed) == {
+        "features",
+        "subgroups",
+        "images",
+        "ordered_atomics",
+        "work_group_functions",
+    }
     assert "CL_DEVICE_IMAGE_SUPPORT" in failed["images"]
     assert "OUT_OF_HOST_MEMORY" in failed["images"]
     assert [gate(host, name) for name in ("fp64", "images", "int32_atomics")] == [None, None, True]

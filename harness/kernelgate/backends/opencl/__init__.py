@@ -20,6 +20,8 @@ ANY_DEVICE = Descriptor(
         "images": FactKind.FLAG,
         "int32_atomics": FactKind.FLAG,
         "subgroups": FactKind.FLAG,
+        "ordered_atomics": FactKind.FLAG,
+        "work_group_functions": FactKind.FLAG,
         "compute_units": FactKind.NUMBER,
     },
     gates={
@@ -34,6 +36,9 @@ ANY_DEVICE = Descriptor(
         "fp8": ("false",),
         "tensor_cores": ("false",),
         "image3d_writes": ("cl_khr_3d_image_writes",),
+        "c11_atomics": ("opencl_c >= 2.0",),
+        "ordered_atomics": ("ordered_atomics == true",),
+        "work_group_functions": ("work_group_functions == true",),
         **COMMON_GATES,
     },
     requires=("opencl >= 1.2",),

@@ -21,6 +21,10 @@ _INT32_ATOMICS = {
     for level in ("base", "extended")
 }
 _SUBGROUPS = {"cl_khr_subgroups", "cl_intel_subgroups", "__opencl_c_subgroups"}
+_ORDERED_ATOMICS = {
+    f"__opencl_c_atomic_{name}" for name in ("order_acq_rel", "order_seq_cst", "scope_device")
+}
+_WORK_GROUP_FUNCTIONS = "__opencl_c_work_group_collective_functions"
 # ValueError covers text that is not UTF-8 and versions that do not parse.
 _QUERY_ERRORS = (cl.Error, ValueError)
 
@@ -117,9 +121,18 @@ def _facts(get: Callable[[Any], Any]) -> Facts:
         values["opencl_c"] = Version(1)
 
     core_atomics = isinstance(version, Version) and version >= Version(1, 1)
+    # OpenCL C 2.0 has all that 3.0 made optional, and no names for it.
+    language = values.get("opencl_c")
+    is_c2 = isinstance(language, Version) and Version(2) <= language < Version(3)
     for fact, present, grounds in (
         ("int32_atomics", core_atomics or features >= _INT32_ATOMICS, ("opencl", FEATURES)),
         ("subgroups", bool(features & _SUBGROUPS), (FEATURES,)),
+        ("ordered_atomics", is_c2 or features >= _ORDERED_ATOMICS, ("opencl_c", FEATURES)),
+        (
+            "work_group_functions",
+            is_c2 or _WORK_GROUP_FUNCTIONS in features,
+            ("opencl_c", FEATURES),
+        ),
     ):
         doubts = [failed[each] for each in grounds if each in failed]
         if present or not doubts:

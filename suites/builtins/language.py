@@ -1,0 +1,16 @@
+"""Building the built-ins that came after OpenCL C 1.2, which a compiler hides by default."""
+
+from pathlib import Path
+
+from kernelgate import Device, Program
+from kernelgate.testing import Scalar, group_size
+
+from .each_type import type_macros
+
+
+def build_newest(device: Device, source: Path, scalar: Scalar, **defines: object) -> Program:
+    """Build as the device's highest version of OpenCL C, with `T` and `GROUP` defined."""
+    major = int(str(device.facts["opencl_c"]).split(".")[0])
+    options = [f"-cl-std=CL{min(major, 3)}.0"] if major >= 2 else []
+    standard = {"T": scalar.name, "GROUP": group_size(device), **type_macros(device)}
+    return device.build(source, {**standard, **defines}, options=options)

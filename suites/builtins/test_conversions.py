@@ -1,0 +1,138 @@
+"""convert_T between all types, with saturation and each rounding mode; and as_T. All exact."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kernelgate import Device, assert_close
+from kernelgate.testing import Choice, Scalar, Values, build, cases, grid, round_up
+from kernelgate.testing.cases import parametrize
+
+from ..fp16.subnormals import may_flush as may_flush_half
+from .each_type import TYPES, WIDTHS, padded, type_macros
+from .rounding import MODES, assert_converted, conversion_inputs, to_floating, to_integer
+
+CONVERSIONS = Path(__file__).with_name("conversions.cl")
+REINTERPRET = Path(__file__).with_name("reinterpret.cl")
+# A source type and width cost a build. With these, `quick` calls each function's name.
+QUICK_WIDTHS = {
+    **{"char": 16, "uchar": 8, "short": 3, "ushort": 2, "int": 4, "uint": 3},
+    **{"long": 2, "ulong": 3, "half": 2, "float": 4, "double": 2},
+}
+
+
+@dataclass(frozen=True)
+class Function(Choice):
+    prefix: str
+    result: Scalar
+
+    def __str__(self) -> str:
+        return f"{self.prefix}{self.result}"
+
+
+@dataclass(frozen=True)
+class Vector(Choice):
+    lane: Scalar
+    width: int
+
+    def __str__(self) -> str:
+        return f"{self.lane}{self.width}"
+
+
+VECTORS = [
+    Vector(lane, n, gates=lane.gates, level="quick" if n == QUICK_WIDTHS[lane.name] else "full")
+    for lane in TYPES
+    for n in WIDTHS
+]
+
+
+@cases(function=[Function("convert_", each, gates=each.gates) for each in TYPES], source=VECTORS)
+def test_convert_rounds_and_saturates(
+    device: Device, rng: np.random.Generator, level: str, function: Function, source: Vector
+) -> None:
+    """Each value is converted as a scalar too."""
+    width, target = source.width, function.result.dtype
+    program = build(device, CONVERSIONS, source.lane, WIDTH=width, **type_macros(device))
+    values = conversion_inputs(rng, source.lane.dtype, 192 if level == "quick" else 8192)
+    lanes = np.resize(values, round_up(values.size, width))
+    x = np.pad(lanes.reshape(-1, width), [(0, 0), (0, padded(width) - width)])
+    with np.errstate(invalid="ignore"):  # A signalling NaN is among the inputs.
+        forms = list(expectations(device, lanes, target))
+
+    scalars, vectors = (device.empty((len(forms), *x.shape), target) for _ in range(2))
+    number = TYPES.index(function.result)
+    program.convert(number, device.array(x), scalars, vectors, x.size, **grid(device, x.size))
+
+    results = {"": scalars.get()[..., :width], str(width): vectors.get()[..., :width]}
+    # NaN comes last, so that a known failure there hides no other.
+    for part, (size, rows) in product((~np.isnan(lanes), np.isnan(lanes)), results.items()):
+        for (suffix, expected, defined), row in zip(forms, rows, strict=True):
+            name = f"{function}{size}{suffix}"
+            assert_converted(name, lanes, row.ravel(), expected, defined & part)
+
+
+def expectations(
+    device: Device, x: Values, target: np.dtype[Any]
+) -> Iterator[tuple[str, Values, Values]]:
+    """For each of the kernel's rows: the name's suffix, the results, and where they are fixed."""
+    kept = ~may_flush(device, x, x.dtype) & ~may_flush(device, x, target)
+    if target.kind == "f":
+        for mode in MODES:
+            yield mode, to_floating(x, target, mode), kept
+        return
+    saturated = [to_integer(x, target, mode) for mode in MODES]
+    for mode, (result, in_range) in zip(MODES, saturated, strict=True):
+        # Out of range, only an integer that becomes unsigned has a fixed result: it wraps.
+        wraps = x.dtype.kind != "f" and target.kind == "u"
+        yield (mode, x.astype(target), kept) if wraps else (mode, result, kept & in_range)
+    for mode, (result, _) in zip(MODES, saturated, strict=True):
+        yield f"_sat{mode}", result, kept
+
+
+def may_flush(device: Device, x: Values, dtype: np.dtype[Any]) -> Values:
+    """Which of `x` are subnormal in `dtype`, if the device declares that it lacks such numbers."""
+    if dtype == np.float16:
+        return may_flush_half(device, x)
+    if dtype == np.float32 and not device.is_open("float_subnormals"):
+        return np.asarray((x != 0) & (abs(x.astype(np.float64)) < 2.0**-126))
+    return np.zeros(x.shape, bool)
+
+
+@parametrize(
+    ["function", "source"],
+    [
+        (Function("as_", result, gates=result.gates), source)
+        for result in TYPES
+        for source in TYPES
+        if source.dtype.itemsize == result.dtype.itemsize
+    ],
+)
+def test_as_type_keeps_every_bit(
+    device: Device, rng: np.random.Generator, function: Function, source: Scalar
+) -> None:
+    program = device.build(REINTERPRET, type_macros(device))
+    size = source.dtype.itemsize
+    # Where signs, zeros, infinities and NaNs are, whether the float is the source or the result.
+    floats = np.array([0, np.inf, np.nan], f"f{max(size, 2)}")
+    edges = np.concatenate([floats, -floats]).view(f"u{floats.itemsize}").astype(f"u{size}")
+    others = np.frombuffer(rng.bytes(46 * size), edges.dtype)
+    values = np.concatenate([edges - 1, edges, edges + 1, others])
+    widths = np.repeat(np.array([0, 1, *WIDTHS], np.int32), values.size)
+    x = rng.choice(values, (widths.size, 128 // size))
+    x[:, 0] = np.resize(values, widths.size)
+
+    out = device.empty(x.shape, x.dtype)
+    numbers = TYPES.index(function.result), TYPES.index(source)
+    arguments = device.array(widths), device.array(x), out, widths.size
+    program.reinterpret(*numbers, *arguments, **grid(device, widths.size))
+
+    got = out.get()
+    for width in (0, 1, *WIDTHS):
+        where = np.s_[widths == width, : width or 3]
+        call = {0: f"{function}3({source}4)", 1: f"{function}({source})"}
+        what = call.get(width, f"{function}{width}({source}{width})")
+        assert_close(got[where], x[where], what=f"the bits of {what}")
