@@ -11,7 +11,7 @@ from kernelgate import Accuracy, ArgumentError
 from kernelgate.results.accuracy import gather, pool_profiles
 from kernelgate.results.diff import diff_runs
 from kernelgate.results.file import dump_results, load_results
-from kernelgate.results.model import Level, Run
+from kernelgate.results.model import Level, Run, Verdict
 from report.samples import accuracy, measuring, with_cases
 
 
@@ -102,6 +102,20 @@ def test_a_move_inside_the_bound_is_no_regression(run):
     old = replace(with_cases(measuring(accuracy(1))), run=Run())
     diff = diff_runs(old, replace(with_cases(measuring(accuracy(2))), run=run))
     assert (len(diff.moves), diff.exit_code, diff.same_inputs) == (1, 0, run == Run())
+
+
+@pytest.mark.parametrize(
+    ("seed", "verdict", "kind"),
+    [
+        (99, Verdict.KNOWN, "changed"),
+        (0, Verdict.KNOWN, "broke"),
+        (99, Verdict.REGRESSION, "broke"),
+    ],
+)
+def test_only_a_known_defect_met_by_other_inputs_is_excused(seed, verdict, kind):
+    old = replace(with_cases(measuring(accuracy(1))), run=Run())
+    new = replace(with_cases(replace(measuring(accuracy(9)), verdict=verdict)), run=Run(seed=seed))
+    assert [change.kind for change in diff_runs(old, new).changes] == [kind]
 
 
 def test_two_targets_of_one_run_are_compared():

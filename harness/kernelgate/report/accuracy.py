@@ -54,7 +54,9 @@ def failed_case(cell: Measured) -> Case | None:
 
 
 def figure(value: float) -> str:
-    return "infinite" if value == math.inf else f"{value:.4g}"
+    if value == math.inf:
+        return "infinite"
+    return f"{value:,.0f}" if 1e3 <= value < 1e9 else f"{value:.4g}"
 
 
 def worst_figure(record: Accuracy) -> str:

@@ -10,8 +10,10 @@ from kernelgate.device.accuracy import Accuracy
 LEFT, RIGHT, TOP, FLOOR = 4, 196, 4, 34
 #: Inputs that span more than this factor get a logarithmic axis.
 _MOST_LINEAR = 1000
+#: The share of the height below the bound, when errors go far over it.
+_ROOM_WITHIN = 0.5
 #: The room that a label needs beside another.
-_LABEL_GAP = 48
+_LABEL_GAP = 42
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,9 @@ class Axes:
         self._first, self._last = min(inputs), max(inputs)
         self._least, self._most = min(sizes), max(sizes)
         bounds = [record.bound for record in records if record.bound]
-        self._top = max([*bounds, *(error for _, error in points if 0 < error < math.inf)] or [1])
-        # Linear below this and logarithmic above: half an ULP and a million both stay visible.
-        self._knee = min([*bounds, self._top, 4.0])
+        errors = [error for _, error in points if 0 < error < math.inf]
+        self._usual = max(bounds or errors or [1.0])
+        self._top = max([self._usual, *errors])
 
     def plot(self, record: Accuracy) -> Plot:
         within: list[str] = []
@@ -78,14 +80,24 @@ class Axes:
     def _stretched(self, x: float) -> float:
         if self._most <= self._least * _MOST_LINEAR:
             return x / self._most
-        return math.copysign(max(0, 1 + math.log2(abs(x)) - math.log2(self._least)), x) if x else 0
+        return math.copysign(1 + _doublings(self._least, abs(x)), x) if x else 0
 
     def _height(self, error: float) -> int:
-        share = self._raised(min(error, self._top)) / self._raised(self._top)
-        return TOP if error == math.inf else round(FLOOR - share * (FLOOR - TOP - 4))
+        """Errors over the bound share the top part, so that a huge one flattens no other."""
+        if error == math.inf:
+            return TOP
+        usual, top = self._usual, self._top
+        room = max(_ROOM_WITHIN, usual / top)
+        if error <= usual:
+            share = room * math.sqrt(error / usual)
+        else:
+            excess = _doublings(usual, error) / (_doublings(usual, top) or 1)
+            share = room + (1 - room) * excess
+        return round(FLOOR - share * (FLOOR - TOP - 4))
 
-    def _raised(self, error: float) -> float:
-        return math.asinh(min(8 * (error / self._knee), 1e300))
+
+def _doublings(low: float, high: float) -> float:
+    return math.log2(high) - math.log2(low)
 
 
 def _label(x: float) -> str:

@@ -112,6 +112,10 @@ def kind_of(old: Case, new: Case, *, same_inputs: bool = True) -> Kind | None:
         case _, Status.PASS:
             needed_a_retry = new.verdict is Verdict.FLAKY or len(new.attempts) > 1
             return Kind.CHANGED if needed_a_retry else Kind.FIXED
+        case Status.PASS, Status.FAIL if (
+            new.accuracy and new.verdict is Verdict.KNOWN and not same_inputs
+        ):
+            return Kind.CHANGED  # Another sample met a known defect that the first one missed.
         case Status.PASS | Status.COMPILED, _:
             return Kind.BROKE  # Even if it is now listed as known.
         case _:
