@@ -1,0 +1,220 @@
+"""Models of a function over blocks of consecutive floats, from which a device can judge itself.
+
+A model needs only `+`, `*` and `/` in double precision, so it owes nothing to the device's math
+library. It comes with its slack: a bound on how far it lies from the exact value. A block for
+which there is no good model is marked `HOST`.
+
+The kernel that reads the models is `suites/builtins/sweep.cl`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import numpy.typing as npt
+
+Doubles = npt.NDArray[np.float64]
+Bits = npt.NDArray[np.uint32]
+Mask = npt.NDArray[np.bool_]
+#: Gives the function's values in double precision, to a few units of that.
+Reference = Callable[[Doubles], Doubles]
+
+#: Floats in a block. Block `n` holds the bit patterns from `n * BLOCK`, so none spans two binades.
+BLOCK = 4096
+BLOCKS = 2**32 // BLOCK
+BLOCKS_IN_BINADE = 2**23 // BLOCK
+DEGREE = 5
+
+
+class Kind(IntEnum):
+    """How the value at place `j` of a block is found. `t` is `j / BLOCK`."""
+
+    #: `c0`, which is a zero, an infinity or NaN.
+    CONSTANT = 0
+    #: The polynomial `c` at `t`.
+    POLYNOMIAL = 1
+    #: The same, plus `table[row + j]`.
+    PERIODIC = 2
+    #: `c0 * cos + c1 * sin`, of the angle from the block's start. Both are in the table.
+    ROTATION = 3
+    #: The same, divided by `c1 * cos - c0 * sin`.
+    QUOTIENT = 4
+    HOST = 5
+
+
+#: The kernel's `Model`. A result whose error may be above `limit` ULP is a suspect.
+MODEL = np.dtype(
+    [
+        ("c", np.float64, DEGREE + 1),
+        ("slack", np.float64),
+        ("first", np.uint32),
+        ("kind", np.uint32),
+        ("row", np.uint32),
+        ("limit", np.float32),
+    ],
+    align=True,
+)
+
+
+@dataclass(frozen=True)
+class Models:
+    blocks: npt.NDArray[np.void]
+    table: Doubles
+
+
+@dataclass(frozen=True)
+class Angle:
+    """sin, cos or tan, which turn too fast for a polynomial from |x| = 1 on."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Periodic:
+    """From |x| = `start` on, the function is a smooth `trend` plus something of period 2."""
+
+    start: float = 16.0
+    trend: Reference | None = None
+    negative_only: bool = False
+
+
+Shape = Angle | Periodic | None
+
+#: A polynomial is fitted at the Chebyshev nodes, and checked where its error peaks: between them
+#: and at both ends.
+_PLACES = np.rint((BLOCK - 1) * np.sin(np.linspace(0, np.pi / 2, 2 * DEGREE + 3)) ** 2).astype(
+    np.uint32
+)
+_POWERS = np.vander(_PLACES / BLOCK, DEGREE + 1, increasing=True)
+_FIT = np.linalg.inv(_POWERS[1::2])
+
+#: What rounding may add, in the reference and in the kernel, as a share of the largest term.
+_ROUNDING = 2.0**-49
+#: A polynomial must be good to this many ULP of a float.
+_TOLERANCE = 2.0**-10
+#: Such a value is 2^-12 of the least subnormal. Anything but a zero in its place is a suspect.
+_NEGLIGIBLE = 2.0**-161
+_LARGEST = float(np.finfo(np.float32).max)
+#: The blocks that start at 0, 1 and infinity hold inputs whose results are fixed bit for bit.
+_EDGES = np.float32([0, 1, np.inf]).view(np.uint32)
+_MAGNITUDE = 0x7FFFFFFF
+
+
+def inputs_of(first: Bits) -> Bits:
+    """The bit patterns of the blocks that start at `first`, a row each."""
+    return first[:, None] + np.arange(BLOCK, dtype=np.uint32)
+
+
+def model_blocks(reference: Reference, shape: Shape, first: Bits) -> Models:
+    """Models of the blocks that start at the bit patterns `first`."""
+    blocks = np.zeros(first.size, MODEL)
+    blocks["first"] = first
+    table = np.zeros(1)  # A device may refuse an empty buffer.
+    with np.errstate(all="ignore"):
+        tabled = _needs_table(shape, _value(first))
+        if not tabled.any():
+            _polynomials(reference, blocks)
+        elif not tabled.all():
+            blocks[~tabled] = _polynomials(reference, blocks[~tabled])
+        if tabled.any() and isinstance(shape, Angle):
+            blocks[tabled], table = _rotations(shape, blocks[tabled])
+        elif tabled.any() and isinstance(shape, Periodic):
+            blocks[tabled], table = _periods(reference, shape, blocks[tabled])
+    blocks["kind"][np.isin(first & _MAGNITUDE, _EDGES)] = Kind.HOST
+    return Models(blocks, table)
+
+
+def _value(bits: Bits) -> Doubles:
+    return bits.view(np.float32).astype(np.float64)
+
+
+def _needs_table(shape: Shape, x: Doubles) -> Mask:
+    if shape is None:
+        return np.zeros(x.shape, bool)
+    if isinstance(shape, Angle):
+        return np.isfinite(x) & (np.abs(x) >= 1)
+    return np.isfinite(x) & ((-x if shape.negative_only else np.abs(x)) >= shape.start)
+
+
+def _apply(function: Reference, bits: Bits) -> Doubles:
+    return np.asarray(function(_value(bits).ravel()), np.float64).reshape(bits.shape)
+
+
+def _settle(values: Doubles) -> Doubles:
+    """Values far outside a float's range become the zero or infinity that they round to."""
+    size = np.abs(values)
+    return np.copysign(
+        np.where(size < _NEGLIGIBLE, 0.0, np.where(size >= 2.0**128, np.inf, size)), values
+    )
+
+
+def _fit(values: Doubles) -> tuple[Doubles, Doubles]:
+    """Coefficients and slack for each column of values at `_PLACES`."""
+    rise = values - values[0]  # Small, so that the fit's own rounding is lost in the reference's.
+    # einsum, because `@` would start BLAS's threads in every worker.
+    coefficients = np.einsum("ij,jn->in", _FIT, rise[1::2])
+    misses = np.einsum("ij,jn->in", _POWERS[::2], coefficients) - rise[::2]
+    coefficients[0] += values[0]
+    slack = 2 * np.abs(misses).max(axis=0) + _ROUNDING * np.abs(values).max(axis=0)
+    # A straight line needs no slack, so the kernel can decide the ties of a function like fract.
+    slope = rise[-1] / _POWERS[-1, 1]
+    straight = (rise == _POWERS[:, 1:2] * slope).all(axis=0)
+    coefficients[0] = np.where(straight, values[0], coefficients[0])
+    coefficients[1] = np.where(straight, slope, coefficients[1])
+    coefficients[2:] *= ~straight
+    return coefficients, np.where(straight, 0.0, slack)
+
+
+def _polynomials(reference: Reference, blocks: npt.NDArray[np.void]) -> npt.NDArray[np.void]:
+    values = _apply(reference, _PLACES[:, None] + blocks["first"])
+    coefficients, slack = _fit(values)
+    size = np.abs(values)
+    least, most = size.min(axis=0), size.max(axis=0)
+    negative = np.signbit(values)
+    one_sign = (negative == negative[0]).all(axis=0)
+    close = slack <= _TOLERANCE * np.maximum(least * 2.0**-24, 2.0**-149)
+    smooth = one_sign & close & (least > 0) & (most <= _LARGEST)
+    constant = np.isnan(values).all(axis=0) | one_sign & (
+        (most < _NEGLIGIBLE) | (least >= 2.0**128)
+    )
+    coefficients[0, constant] = _settle(values[0, constant])
+    blocks["c"] = coefficients.T
+    blocks["slack"] = slack
+    blocks["kind"] = np.select([constant, smooth], [Kind.CONSTANT, Kind.POLYNOMIAL], Kind.HOST)
+    return blocks
+
+
+def _rotations(shape: Angle, blocks: npt.NDArray[np.void]) -> tuple[npt.NDArray[np.void], Doubles]:
+    """Angle addition. The blocks of one binade share their steps, which doubles hold exactly."""
+    _, sample, row = np.unique(blocks["first"] >> 23, return_index=True, return_inverse=True)
+    x = _value(inputs_of(blocks["first"][sample]))
+    steps = x - x[:, :1]
+    start = _value(blocks["first"])
+    sin, cos = np.sin(start), np.cos(start)
+    blocks["c"][:, 0], blocks["c"][:, 1] = (cos, -sin) if shape.name == "cos" else (sin, cos)
+    blocks["slack"] = _ROUNDING
+    blocks["kind"] = Kind.QUOTIENT if shape.name == "tan" else Kind.ROTATION
+    blocks["row"] = row * 2 * BLOCK
+    return blocks, np.hstack([np.cos(steps), np.sin(steps)]).ravel()
+
+
+def _periods(
+    reference: Reference, shape: Periodic, blocks: npt.NDArray[np.void]
+) -> tuple[npt.NDArray[np.void], Doubles]:
+    """Blocks of one binade that start at the same point of the period share a row of the table."""
+    first = blocks["first"]
+    phase = np.abs(np.fmod(_value(first), 2))  # Exact, and below the 2 between binades' keys.
+    _, sample, row = np.unique(2 * (first >> 23) + phase, return_index=True, return_inverse=True)
+    inputs = inputs_of(first[sample])
+    table = _apply(reference, inputs)
+    if shape.trend is None:
+        table = _settle(table)
+        blocks["c"] = -0.0  # Adding +0 would lose the sign of a zero.
+    else:
+        table -= _apply(shape.trend, inputs)
+        coefficients, blocks["slack"] = _fit(_apply(shape.trend, _PLACES[:, None] + first))
+        blocks["c"] = coefficients.T
+    blocks["kind"] = Kind.PERIODIC
+    blocks["row"] = row * BLOCK
+    return blocks, table.ravel()

@@ -1,0 +1,23 @@
+"""Every function of one float, at all 2^32 inputs. See docs/exhaustive.md."""
+
+import numpy as np
+import pytest
+
+from kernelgate import Device
+from kernelgate.numerics.accuracy_bounds import bound_for
+from kernelgate.numerics.functions import FUNCTIONS, MathFunction
+from kernelgate.numerics.sweep import sweep
+from kernelgate.testing import cases
+from kernelgate.testing.accuracy import may_flush, record, table_of
+
+#: Nothing is promised of the native_ forms, not even at the edges.
+SWEPT = [each for each in FUNCTIONS.values() if each.arguments == "f" and each.keeps_edges]
+
+
+@pytest.mark.level("exhaustive")
+@cases(function=SWEPT, type_name=["float"])
+def test_every_float(device: Device, function: MathFunction, type_name: str) -> None:
+    bound = bound_for(function.name, np.float32, table_of(device))
+    swept = sweep(device, function, bound, flush=may_flush(device, np.float32))
+    record(device, function.name, type_name, 1, swept.finding)
+    swept.check()
