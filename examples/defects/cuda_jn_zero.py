@@ -1,4 +1,4 @@
-"""CUDA's jn and jnf give NaN at x = 0, where every order above 0 has the value 0."""
+"""CUDA's jn and jnf give NaN at x = 0 for orders from 2 up, where the value is 0."""
 
 import gmpy2
 import numpy as np
