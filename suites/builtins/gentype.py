@@ -68,7 +68,7 @@ class Family:
         return parametrize(["function", "scalar"], rows)
 
     def build(self, device: Device, scalar: Scalar, level: str) -> "Kernel":
-        if level == "quick":
+        if level == "quick" and scalar in self.quick:
             usable = [each for each in self.quick if all(map(device.is_open, each.gates))]
             forms = [(each.name, width) for each in usable for width in self.quick[each]]
         else:

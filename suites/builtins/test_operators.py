@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from kernelgate import Device
-from kernelgate.testing import CHAR, FLOAT, INT, ULONG, USHORT, Scalar, Values
+from kernelgate.testing import FLOAT, INT, UCHAR, Scalar, Values
 
 from .gentype import FLOATS, INTEGERS, Family
 from .gentype_lanes import Form, Lanewise, calls_of
@@ -94,7 +94,7 @@ FUNCTIONS = [
 FAMILY = Family(
     Path(__file__).with_name("operators.cl"),
     calls_of(FUNCTIONS),
-    quick={CHAR: (1, 8), USHORT: (3,), INT: (1, 4), ULONG: (2,), FLOAT: (1, 16)},
+    quick={UCHAR: (1, 8), INT: (1, 3), FLOAT: (1, 4)},
 )
 
 
