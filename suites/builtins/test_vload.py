@@ -51,7 +51,8 @@ class Layout:
     def __init__(self, family: Family, lane: np.dtype[Any]) -> None:
         self.family = family
         window, row = WINDOW // family.element.itemsize, ROW // lane.itemsize
-        jobs, in_windows, in_rows = [], [], []
+        jobs: list[tuple[int, int, int]] = []
+        in_windows, in_rows = [], []
         for width in family.widths:
             step = padded(width) if family.aligned else width
             for number in range(ITEMS):
