@@ -6,3 +6,11 @@ known:
     driver_version: "2026.22"
     message: "^all in work-groups of .*\\n.* is 0 .*expected 1"
     pattern: builtins/test_groups.py::test_work_group_function[all-*]
+
+  # examples/defects/work_group_broadcast_half.py shows it. One program holds a type's functions.
+  - reason: Intel's vectoriser crashes on work_group_broadcast of a half.
+    platform: Intel(R) OpenCL
+    driver_version: "2026.22"
+    status: crash
+    message: 'Running pass "vplan-vec"'
+    pattern: builtins/test_groups.py::test_work_group_*[*-half]
