@@ -25,8 +25,8 @@ from kernelgate.numerics.formats import FloatFormat, Mask, Values, float_format
 from kernelgate.numerics.functions import MathFunction, Output
 from kernelgate.numerics.oracle_mpfr import evaluate
 
-#: MPFR takes the suspects in batches, worst first. Once it has confirmed a batch's worth, the
-#: case has failed, and the rest are counted as the screen saw them.
+#: MPFR takes every close call, and plain failures in batches, worst first. Once it has confirmed
+#: a batch's worth of those, the rest are counted as the screen saw them.
 _BATCH = 256
 #: So many of the largest errors go to MPFR even if they pass, for the reported worst.
 _LEADERS = 4
@@ -173,13 +173,15 @@ class _Judge:
 
     def decide(self) -> None:
         """Put MPFR's verdict in place of the screen's wherever that matters."""
-        suspect = self.wrong.copy()
-        if self.bound.ulp is not None:
-            # The screen's own error: long double has only 11 bits more than double.
-            doubt = 2.0**-8 if self.result.itemsize == 8 else 2.0**-20
-            suspect |= self.errors > self.bound.ulp * (0.95 if self.bound.limit else 1) - doubt
-        suspects = np.flatnonzero(suspect)
+        limit = self.bound.ulp or np.finfo(float).max / 2
+        # The screen's own error: long double has only 11 bits more than double.
+        doubt = 2.0**-8 if self.result.itemsize == 8 else 2.0**-20
+        doubt += 0.05 * (self.bound.limit or 0)
+        plain = self.wrong & (self.errors > limit + doubt)
+        close = ~plain & (self.wrong | (abs(self.errors - limit) <= doubt))
+        suspects = np.flatnonzero(plain)
         suspects = suspects[np.argsort(-self.errors[suspects], kind="stable")]
+        self._ask_mpfr(np.flatnonzero(close))
         confirmed = 0
         for start in range(0, len(suspects), _BATCH):
             batch = suspects[start : start + _BATCH]
@@ -190,7 +192,7 @@ class _Judge:
         sizes = np.where(np.isfinite(self.errors), self.errors, 0)
         if len(sizes) > _LEADERS:
             self._ask_mpfr(np.argpartition(sizes, -_LEADERS)[-_LEADERS:])
-        elif len(sizes):
+        else:
             self._ask_mpfr(np.arange(len(sizes)))
 
     def worst(self) -> tuple[float, int]:
@@ -216,6 +218,8 @@ class _Judge:
         text += f", exact {int(exact) if self.output.integer else spell(exact)}"
         if 0 < error < np.inf and not self.output.integer:
             text += f", off by {error:.4g} ULP"
+        if self.output.fixed and self.output.fixed(*row)[0]:
+            text += ", where the value is prescribed"
         if width > 1:
             start = index - index % width
             lanes = ", ".join(f"{lane:.6g}" for lane in self.arguments[0][start : start + width])
@@ -223,6 +227,8 @@ class _Judge:
         return Fault(error, text, spelt)
 
     def _ask_mpfr(self, indices: Values) -> None:
+        if not len(indices):
+            return
         self.wrong[indices], self.errors[indices] = self._compare(indices, precise=True)
         self.decided[indices] = True
 

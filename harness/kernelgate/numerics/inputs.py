@@ -117,7 +117,9 @@ def _floats(dtype: DType, rng: Generator, count: int) -> Values:
     # Zeros, poles and ties lie at multiples of a half and of pi / 2, and the logarithms' at 1.
     multiples = np.rint(_in_binades(np.dtype(float), rng, eighth, 0, min(info.nmant + 2, 24)))
     marks = multiples * rng.choice([0.5, np.pi / 2], eighth)
-    marks[::4] = np.sign(marks[::4])
+    marks[::8] = np.sign(marks[::8])
+    # Functions that grow fast have whole-number poles and zeros all the way to overflow.
+    marks[1::2] = rng.integers(-highest // 2, highest // 2, len(marks[1::2]), endpoint=True)
     distances = np.trunc(_in_binades(np.dtype(float), rng, eighth, -2, info.nmant))
     distances[1::4] = 0
     parts = [

@@ -26,7 +26,7 @@ KG_LIBM(acos) KG_LIBM(acosh) KG_LIBM(asin) KG_LIBM(asinh) KG_LIBM(atan) KG_LIBM(
 KG_LIBM(atanh) KG_LIBM(ceil) KG_LIBM(copysign) KG_LIBM(cos) KG_LIBM(cosh) KG_LIBM(erf)
 KG_LIBM(erfc) KG_LIBM(exp) KG_LIBM(exp2) KG_LIBM(expm1) KG_LIBM(fabs) KG_LIBM(fdim)
 KG_LIBM(floor) KG_LIBM(fma) KG_LIBM(fmod) KG_LIBM(ldexp) KG_LIBM(log) KG_LIBM(log10)
-KG_LIBM(log1p) KG_LIBM(log2) KG_LIBM(logb) KG_LIBM(nextafter) KG_LIBM(remainder) KG_LIBM(rint)
+KG_LIBM(log1p) KG_LIBM(log2) KG_LIBM(logb) KG_LIBM(nextafter) KG_LIBM(rint)
 KG_LIBM(round) KG_LIBM(sin) KG_LIBM(sinh) KG_LIBM(sqrt) KG_LIBM(tan) KG_LIBM(tanh)
 KG_LIBM(tgamma) KG_LIBM(trunc)
 KG_LIBM_AS(exp10, libm::exp10)
@@ -36,6 +36,7 @@ KG_LIBM_AS(c_frexp, __builtin_frexp)
 KG_LIBM_AS(c_hypot, __builtin_hypot)
 KG_LIBM_AS(c_modf, __builtin_modf)
 KG_LIBM_AS(c_pow, __builtin_pow)
+KG_LIBM_AS(c_remainder, __builtin_remainder)
 
 #undef KG_LIBM
 #undef KG_LIBM_AS
@@ -46,6 +47,12 @@ template <class T> int c_ilogb(T x) { return __builtin_ilogb(double(x)); }
 template <class T> T cbrt(T x) {
     if constexpr (is_double<T>) return double(__builtin_cbrtl(x));
     else return T(__builtin_cbrtf(widen(x)));
+}
+
+// A zero remainder has the sign of x. glibc's double remainder loses it for some tiny divisors.
+template <class T> T remainder(T x, T y) {
+    const T rest = c_remainder(x, y);
+    return widen(rest) == 0 ? math::copysign(rest, x) : rest;
 }
 
 // C's lgamma writes the global `signgam`, a data race between work-items.

@@ -1,0 +1,169 @@
+"""Every math built-in against its bound, at each type and width. See docs/accuracy.md."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from kernelgate import Device, Program
+from kernelgate.numerics.accuracy import Finding, assess
+from kernelgate.numerics.accuracy_bounds import bound_for, has_overload
+from kernelgate.numerics.functions import FUNCTIONS, MathFunction
+from kernelgate.numerics.inputs import arguments_for, around
+from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Scalar, Values, build, grid
+from kernelgate.testing.accuracy import may_flush, record, table_of
+from kernelgate.testing.cases import parametrize
+
+SOURCE = Path(__file__).with_name("math.cl")
+WIDTHS = (1, 2, 3, 4, 8, 16)
+
+#: Each round of the search tries so many inputs, around so many of the worst so far.
+SEARCH_INPUTS, SEARCH_LEADERS = 3072, 16
+#: How much of the mantissa each round varies.
+SEARCH_REACHES = (0.9, 0.75, 0.6, 0.45, 0.3)
+
+
+@dataclass(frozen=True)
+class Family:
+    """The functions of one program."""
+
+    macro: str
+    names: str
+    #: The overloads at `quick`, beside scalar float. Over the families, each comes up.
+    quick: str
+
+
+def _prefixed(prefix: str) -> str:
+    return " ".join(name for name in FUNCTIONS if name.startswith(prefix))
+
+
+FAMILIES = (
+    Family("TRIGONOMETRIC", "sin cos tan sincos sinpi cospi tanpi", "float2 double4 half16"),
+    Family(
+        "INVERSE",
+        "asin acos atan atan2 asinpi acospi atanpi atan2pi asinh acosh atanh",
+        "float4 double3 half2",
+    ),
+    Family(
+        "EXPONENTIAL",
+        "exp exp2 exp10 expm1 log log2 log10 log1p sinh cosh tanh",
+        "float8 double16 half",
+    ),
+    Family(
+        "POWERS",
+        "pow powr pown rootn sqrt rsqrt cbrt hypot erf erfc tgamma lgamma lgamma_r",
+        "float3 double2 half4",
+    ),
+    Family(
+        "ARITHMETIC",
+        "add subtract multiply divide reciprocal fma mad fdim fmod remainder remquo",
+        "float4 double half8",
+    ),
+    Family(
+        "REPRESENTATION",
+        "ceil floor trunc rint round fract modf fabs copysign fmax fmin maxmag minmag nextafter"
+        " ldexp logb nan frexp ilogb",
+        "float16 double8 half3",
+    ),
+    Family("HALF_FORMS", _prefixed("half_"), ""),
+    Family("NATIVE_FORMS", _prefixed("native_"), ""),
+)
+
+
+@dataclass(frozen=True)
+class Overload(Choice):
+    family: Family
+    scalar: Scalar
+    width: int
+
+    def __str__(self) -> str:
+        return _type_name(self.scalar, self.width)
+
+
+def _type_name(scalar: Scalar, width: int) -> str:
+    return f"{scalar}{width if width > 1 else ''}"
+
+
+def _rows() -> Iterator[tuple[MathFunction, Overload]]:
+    for family in FAMILIES:
+        quick = ["float", *family.quick.split()]
+        for scalar in (FLOAT, DOUBLE, HALF):
+            for width in WIDTHS:
+                level = "quick" if _type_name(scalar, width) in quick else "full"
+                overload = Overload(family, scalar, width, gates=scalar.gates, level=level)
+                for name in family.names.split():
+                    if has_overload(name, scalar.dtype):
+                        yield FUNCTIONS[name], overload
+
+
+@parametrize(["function", "overload"], _rows())
+def test_accuracy(
+    device: Device, rng: Generator, level: str, function: MathFunction, overload: Overload
+) -> None:
+    scalar, width, names = overload.scalar, overload.width, overload.family.names.split()
+    ids = {f"ID_{name}": number for number, name in enumerate(names)}
+    program = build(device, SOURCE, scalar, WIDTH=width, **{overload.family.macro: 1}, **ids)
+    bound = bound_for(function.name, scalar.dtype, table_of(device))
+    flush = may_flush(device, scalar.dtype)
+
+    def measure(arguments: Sequence[Values]) -> Finding:
+        results = _apply(device, program, function, overload, arguments)
+        return assess(function, arguments, results, bound, flush=flush, width=width)
+
+    thorough = level != "quick"
+    count = _sample_size(function, overload, thorough)
+    tried = arguments_for(function.arguments, scalar.dtype, rng, count, width, thorough=thorough)
+    finding = latest = measure(tried)
+    # Where every result is the nearest number, the errors show no trend to follow.
+    if thorough and bound.limit is not None and (bound.limit or finding.wrong):
+        leaders, errors = [each[:0] for each in tried], latest.errors[:0]
+        for reach in SEARCH_REACHES:
+            errors = np.concatenate([errors, latest.errors])
+            best = np.argpartition(errors, -SEARCH_LEADERS)[-SEARCH_LEADERS:]
+            leaders = [np.concatenate(pair)[best] for pair in zip(leaders, tried, strict=True)]
+            errors = errors[best]
+            tried = around(leaders, rng, SEARCH_INPUTS, reach)
+            latest = measure(tried)
+            finding += latest
+
+    record(device, function.name, scalar.name, width, finding)
+    finding.check()
+
+
+def _sample_size(function: MathFunction, overload: Overload, thorough: bool) -> int:
+    if overload.scalar != FLOAT:
+        return 2**15 if thorough else 2**11
+    if function.name.startswith("native_"):  # They are only recorded.
+        return 2**15 if thorough else 2**11
+    if not thorough:
+        return 2**14 if overload.width == 1 else 2**13
+    return 2**20 if overload.width == 1 and function.arguments == "f" else 2**17
+
+
+def _apply(
+    device: Device,
+    program: Program,
+    function: MathFunction,
+    overload: Overload,
+    arguments: Sequence[Values],
+) -> list[Values]:
+    """The device's results, an array for each of the function's outputs."""
+    dtype, size = overload.scalar.dtype, len(arguments[0])
+    integers = [output.integer for output in function.outputs]
+    floats = np.array([each for each in arguments if each.dtype == dtype], dtype)
+    ints = np.array([each for each in arguments if each.dtype != dtype], np.int32)
+    out_floats = device.empty((integers.count(False), size), dtype)
+    out_ints = device.empty((integers.count(True), size), np.int32)
+    count = size // overload.width
+    program.apply(
+        overload.family.names.split().index(function.name),
+        count,
+        device.array(floats),
+        device.array(ints),
+        out_floats,
+        out_ints,
+        **grid(device, count),
+    )
+    return [*out_floats.get(), *out_ints.get()]
