@@ -12,4 +12,4 @@ known:
     platform: Oclgrind
     driver_version: "21.10"
     message: "^convert_float: .*\\n.*off by 1 ULP"
-    pattern: builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_float-*long*]
+    pattern: builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_float-long*]
