@@ -69,14 +69,16 @@ enum Kind { CONSTANT, POLYNOMIAL, PERIODIC, ROTATION, QUOTIENT };
 // Errors are kept as the bits of floats, where a NaN is above every number.
 #define INFINITE 0x7f800000
 #define LEAST_NORMAL 0x00800000
+#define EXPONENT (0x7ffL << 52)
 #define NONE ((V(int))(0))
 #define BOUNDLESS ((V(int))(INFINITE))
 #define SIZE(bits) ((bits) & 0x7fffffff)
+#define FLOAT_BITS(x) V(as_int)(V(convert_float)(x))
 #define WIDE_SIZE(x) (V(as_long)(x) & 0x7fffffffffffffffL)
 
 typedef struct {
     double c[6];
-    double slack;
+    double slack, per_ulp;
     uint first, kind, row;
     float limit;
 } Model;
@@ -90,13 +92,21 @@ typedef struct {
     uint sum;
 } Summary;
 
+typedef struct {
+    int allowed, at_zero, at_minus_zero;
+} Flushing;
+
+// An exact model of a correctly rounded function: half a ULP is then right for the even neighbour.
+INLINE bool may_tie(const Model *model) {
+    return model->slack == 0 && model->limit > 0 && model->limit < 1;
+}
+
 // In ULP, and never too small: near a power of two it takes the smaller ULP of the two values.
 INLINE V(int) error_of(V(double) got, V(double) exact, V(double) slack) {
     const V(long) just_below = WIDE_SIZE(exact) - (1L << 20);
-    const V(long) least_normal = (V(long))(as_long(0x1p-126));
     V(long) size = WIDE_SIZE(got) < just_below ? WIDE_SIZE(got) : just_below;
-    size = size < least_normal ? least_normal : size;
-    const V(long) negated_exponent = as_long(1.0) - (size & (0x7ffL << 52));
+    size = size < as_long(0x1p-126) ? (V(long))(as_long(0x1p-126)) : size;
+    const V(long) negated_exponent = as_long(1.0) - (size & EXPONENT);
     const V(double) per_ulp = V(as_double)(as_long(0x1p23) + negated_exponent);
     const V(double) distance = V(as_double)(WIDE_SIZE(got - exact)) + slack;
     return SIZE(V(as_int)(V(convert_float)(distance * per_ulp)));
@@ -108,94 +118,130 @@ INLINE V(int) edge_error(V(int) has, V(int) wants) {
                                   : (has == wants ? NONE : BOUNDLESS);
 }
 
-// One work-item takes one block. Where subnormals may `flush`, a subnormal input may also give
-// what +0 or -0 gives.
-__kernel void screen(__global const Model *models, __global const double *table,
-                     __global Summary *summaries, int flush, float at_zero, float at_minus_zero) {
-    const Model model = models[get_global_id(0)];
-    __global const double *row = table + model.row;
-    const V(int) limit = (V(int))(as_int(model.limit));
-    const V(int) edge = (V(int))(as_int((float)model.c[0]));
-    const bool may_tie = model.slack == 0 && model.limit > 0 && model.limit < 1;
+INLINE V(double) polynomial(const Model *model, V(double) t) {
+    const V(double) high = (model->c[5] * t + model->c[4]) * t + model->c[3];
+    return ((high * t + model->c[2]) * t + model->c[1]) * t + model->c[0];
+}
 
-    uint lane[LANES];
-    for (int i = 0; i < LANES; i++) lane[i] = i;
-    V(uint) input = model.first + LOAD(lane);
-    V(double) t = V(convert_double)(LOAD(lane)) * (1.0 / BLOCK);
-
-    V(int) worst = (V(int))(-1), suspects = NONE;
-    V(uint) worst_input = input, worst_result = input, sum = (V(uint))(0u);
-
-    for (int j = 0; j < BLOCK; j += LANES) {
-#if WIDTH == LANES
-        const V(uint) result = call(input);
-#else
-        uint parts[LANES];
-        for (int i = 0; i < LANES / WIDTH; i++) {
-            STORE_CALLED(call(model.first + j + LOAD_CALLED(i, lane)), i, parts);
+// The errors of results in a block of any kind. `row` is their place in the table.
+INLINE V(int) any_error(const Model *model, __global const double *row, V(double) t,
+                        V(uint) result, const Flushing *flushing) {
+    V(double) exact, slack = (V(double))(model->slack);
+    if (model->kind == CONSTANT) {
+        exact = (V(double))(model->c[0]);
+    } else if (model->kind >= ROTATION) {
+        const V(double) along = LOAD(row), across = LOAD(row + BLOCK);
+        exact = model->c[0] * along + model->c[1] * across;
+        if (model->kind == QUOTIENT) {
+            exact /= model->c[1] * along - model->c[0] * across;
+            slack *= 1.0 + exact * exact;
         }
-        const V(uint) result = LOAD(parts);
-#endif
-        const V(int) has = V(as_int)(V(convert_float)(AS_RESULT(result)));
-        V(int) error;
-        if (model.kind == CONSTANT) {
-            error = edge_error(has, edge);
-        } else {
-            V(double) exact, slack = (V(double))(model.slack);
-            if (model.kind >= ROTATION) {
-                const V(double) along = LOAD(row + j), across = LOAD(row + BLOCK + j);
-                exact = model.c[0] * along + model.c[1] * across;
-                if (model.kind == QUOTIENT) {
-                    exact /= model.c[1] * along - model.c[0] * across;
-                    slack *= 1.0 + exact * exact;
-                }
-            } else {
-                exact = (model.c[5] * t + model.c[4]) * t + model.c[3];
-                exact = ((exact * t + model.c[2]) * t + model.c[1]) * t + model.c[0];
-                if (model.kind == PERIODIC) exact += LOAD(row + j);
-            }
-            error = error_of(V(convert_double)(AS_RESULT(result)), exact, slack);
-
-            if (model.kind == PERIODIC || may_tie || flush) {
-                const V(int) wants = V(as_int)(V(convert_float)(exact));
-                error = SIZE(wants) == 0 || SIZE(wants) >= INFINITE ? edge_error(has, wants) : error;
-                if (may_tie) error = has == wants && error > limit ? limit : error;
-                if (flush) {
-                    const V(int) flushed = SIZE(has) == 0 && SIZE(wants) != 0 ? NONE : error;
-                    error = SIZE(wants) < LEAST_NORMAL ? flushed : error;
-                }
-            }
-        }
-        if (flush && SIZE(model.first) < LEAST_NORMAL) {
-            error = has == as_int(at_zero) || has == as_int(at_minus_zero) ? NONE : error;
-        }
-
-        suspects = error > limit ? suspects + 1 : suspects;
-        worst_input = error > worst ? input : worst_input;
-        worst_result = error > worst ? result : worst_result;
-        worst = error > worst ? error : worst;
-        sum += input;
-        input += (uint)LANES;
-        t += (double)LANES / BLOCK;
+    } else {
+        exact = polynomial(model, t);
+        if (model->kind == PERIODIC) exact += LOAD(row);
     }
+    V(int) error = error_of(V(convert_double)(AS_RESULT(result)), exact, slack);
 
-    int errors[LANES], counts[LANES];
+    const V(int) has = FLOAT_BITS(AS_RESULT(result)), wants = FLOAT_BITS(exact);
+    error = SIZE(wants) == 0 || SIZE(wants) >= INFINITE ? edge_error(has, wants) : error;
+    if (may_tie(model)) {
+        const V(int) limit = (V(int))(as_int(model->limit));
+        error = has == wants && error > limit ? limit : error;
+    }
+    if (flushing->allowed) {
+        error = SIZE(has) == 0 && SIZE(wants) != 0 && SIZE(wants) < LEAST_NORMAL ? NONE : error;
+        if (SIZE(model->first) < LEAST_NORMAL) {
+            error = has == flushing->at_zero || has == flushing->at_minus_zero ? NONE : error;
+        }
+    }
+    return error;
+}
+
+// What each lane has seen.
+typedef struct {
+    V(int) worst, suspects;
+    V(uint) worst_input, worst_result, input, sum;
+} Tally;
+
+INLINE void count(Tally *tally, V(uint) result, V(int) error, float limit) {
+    tally->suspects = error > as_int(limit) ? tally->suspects + 1 : tally->suspects;
+    tally->worst_input = error > tally->worst ? tally->input : tally->worst_input;
+    tally->worst_result = error > tally->worst ? result : tally->worst_result;
+    tally->worst = error > tally->worst ? error : tally->worst;
+    tally->sum += tally->input;
+    tally->input += (uint)LANES;
+}
+
+INLINE Summary summarise(const Tally *tally) {
+    int errors[LANES], suspects[LANES];
     uint inputs[LANES], results[LANES], sums[LANES];
-    STORE(worst, errors);
-    STORE(suspects, counts);
-    STORE(worst_input, inputs);
-    STORE(worst_result, results);
-    STORE(sum, sums);
+    STORE(tally->worst, errors);
+    STORE(tally->suspects, suspects);
+    STORE(tally->worst_input, inputs);
+    STORE(tally->worst_result, results);
+    STORE(tally->sum, sums);
     Summary summary = {0.0f, 0, 0, 0, 0};
     int top = 0;
     for (int i = 0; i < LANES; i++) {
         if (errors[i] > errors[top]) top = i;
-        summary.suspects += counts[i];
+        summary.suspects += suspects[i];
         summary.sum += sums[i];
     }
     summary.error = as_float(errors[top] > INFINITE ? INFINITE : errors[top]);
     summary.input = inputs[top];
     summary.result = results[top];
-    summaries[get_global_id(0)] = summary;
+    return summary;
+}
+
+// Results are made in runs and then compared, because on a CPU each call spills the tally.
+#define RUN (LANES * LANES)
+
+// One work-item takes one block. Where subnormals may `flush`, a subnormal input may also give
+// what +0 or -0 gives.
+__kernel void screen(uint blocks, __global const Model *models, __global const double *table,
+                     __global Summary *summaries, int flush, float at_zero, float at_minus_zero) {
+    if (get_global_id(0) >= blocks) return;
+    const Model model = models[get_global_id(0)];
+    const Flushing flushing = {flush, as_int(at_zero), as_int(at_minus_zero)};
+
+    uint lane[LANES];
+    for (int i = 0; i < LANES; i++) lane[i] = i;
+    const V(uint) first = model.first + LOAD(lane);
+    const V(double) first_t = V(convert_double)(LOAD(lane)) * (1.0 / BLOCK);
+    Tally tally = {(V(int))(-1), NONE, first, first, first, (V(uint))(0u)};
+
+    for (int start = 0; start < BLOCK; start += RUN) {
+        uint results[RUN];
+        for (int i = 0; i < RUN / WIDTH; i++) {
+            STORE_CALLED(call(model.first + start + i * WIDTH + LOAD_CALLED(0, lane)), i, results);
+        }
+        V(double) t = first_t + start * (1.0 / BLOCK);
+
+        // The first two cases are short cuts, which most blocks can take.
+        if (model.kind == CONSTANT && !flush) {
+            const V(int) wants = (V(int))(as_int((float)model.c[0]));
+            for (int j = 0; j < RUN; j += LANES) {
+                const V(uint) result = LOAD(results + j);
+                const V(int) error = edge_error(FLOAT_BITS(AS_RESULT(result)), wants);
+                count(&tally, result, error, model.limit);
+            }
+        } else if (model.per_ulp != 0 && !flush && !may_tie(&model)) {
+            const float slack = (float)(model.slack * model.per_ulp);
+            for (int j = 0; j < RUN; j += LANES, t += (double)LANES / BLOCK) {
+                const V(uint) result = LOAD(results + j);
+                const V(double) gap = V(convert_double)(AS_RESULT(result)) - polynomial(&model, t);
+                const V(float) size = V(as_float)(SIZE(FLOAT_BITS(gap * model.per_ulp)));
+                count(&tally, result, SIZE(V(as_int)(size + slack)), model.limit);
+            }
+        } else {
+            __global const double *row = table + model.row + start;
+            for (int j = 0; j < RUN; j += LANES, t += (double)LANES / BLOCK) {
+                const V(uint) result = LOAD(results + j);
+                const V(int) error = any_error(&model, row + j, t, result, &flushing);
+                count(&tally, result, error, model.limit);
+            }
+        }
+    }
+    summaries[get_global_id(0)] = summarise(&tally);
 }
 #endif

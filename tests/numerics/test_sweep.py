@@ -131,7 +131,7 @@ def test_a_flushed_input_passes_only_where_it_is_declared(device, spoil):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("summaries[get_global_id(0)] = summary;", ""), ("j < BLOCK;", "j < BLOCK - LANES;")],
+    [("summaries[get_global_id(0)] =", ""), ("start < BLOCK;", "start < BLOCK - RUN;")],
     ids=["writes nothing", "stops early"],
 )
 def test_a_screen_that_leaves_inputs_out_fails(device, edit, old, new):

@@ -48,6 +48,8 @@ MODEL = np.dtype(
     [
         ("c", np.float64, DEGREE + 1),
         ("slack", np.float64),
+        # One over the ULP, for a polynomial that stays in one binade. Otherwise 0.
+        ("per_ulp", np.float64),
         ("first", np.uint32),
         ("kind", np.uint32),
         ("row", np.uint32),
@@ -181,6 +183,11 @@ def _polynomials(reference: Reference, blocks: npt.NDArray[np.void]) -> npt.NDAr
     coefficients[0, constant] = _settle(values[0, constant])
     blocks["c"] = coefficients.T
     blocks["slack"] = slack
+    # The margin covers a turning point between the samples, and a value that is a power of two.
+    low = least * (1 - 2.0**-32) - (most - least) / 8
+    binade = np.ldexp(0.5, np.frexp(np.maximum(low, 2.0**-126))[1])
+    level = smooth & (least >= 2.0**-126) & (most <= 2 * binade * (1 + 2.0**-32))
+    blocks["per_ulp"] = np.where(level, 2.0**23 / binade, 0)
     blocks["kind"] = np.select([constant, smooth], [Kind.CONSTANT, Kind.POLYNOMIAL], Kind.HOST)
     return blocks
 

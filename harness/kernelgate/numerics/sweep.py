@@ -43,10 +43,12 @@ class Layout:
     blocks: int
     #: Results that a work-item compares at once.
     lanes: int
+    #: Work-items in a group. It is fixed, because PoCL compiles anew for each size.
+    group: int
 
 
-_GPU = Layout(blocks=2**16, lanes=1)
-_CPU = Layout(blocks=2**12, lanes=16)
+_GPU = Layout(blocks=2**16, lanes=1, group=64)
+_CPU = Layout(blocks=2**13, lanes=16, group=1)
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def sweep(
 
     `flush` says that the device may flush subnormal numbers.
     """
-    numbers = np.arange(BLOCKS) if blocks is None else np.unique(blocks)
+    numbers = np.arange(BLOCKS) if blocks is None else np.sort(blocks)
     if function.arguments != "f":
         raise ArgumentError(f"{function} cannot be swept: it does not take one float")
     if not numbers.size or numbers[0] < 0 or numbers[-1] >= BLOCKS:
@@ -147,6 +149,7 @@ class _OutputSweep:
         self._function = replace(function, outputs=(function.outputs[output],))
         self._integer = function.outputs[output].integer
         self._reference, self._shape = reference_of(function, output), shape_of(function, output)
+        self._group = layout.group
         self._screens = device.is_open("fp64")
         lanes = layout.lanes if self._screens else None
         self._program = _build(device, function, output, width, lanes)
@@ -168,7 +171,9 @@ class _OutputSweep:
             self.checked += inputs.size
 
     def finding(self) -> Finding:
-        leaders = self._assess(*map(np.concatenate, zip(*self._leaders, strict=True)))
+        inputs, results = map(np.concatenate, zip(*self._leaders, strict=True))
+        order = np.argsort(inputs.view(np.float32))  # Of equal errors, the lowest input is named.
+        leaders = self._assess(inputs[order], results[order])
         if self._judged is None or not self._judged.wrong:
             return leaders + self._judged if self._judged else leaders
         return replace(leaders, wrong=0, wrong_signs=0) + self._judged  # Counted there already.
@@ -187,16 +192,20 @@ class _OutputSweep:
     def _screen(self, models: npt.NDArray[np.void], table: npt.NDArray[np.float64]) -> None:
         device, first = self._device, models["first"].copy()
         models["limit"] = self._limits(first)
+        if self._bound.from_rounded:
+            models["per_ulp"] = 0  # Steps are shorter where a result strays into the binade below.
         with np.errstate(all="ignore"):
             at_zeros = self._reference(np.array([0.0, -0.0])).astype(np.float32)
         on_device = device.empty(first.size, _SUMMARY)
         self._program.screen(
+            first.size,
             device.array(models),
             device.array(table),
             on_device,
             int(self._flush and not self._integer),
             *at_zeros,
-            global_size=first.size,
+            global_size=first.size + -first.size % self._group,
+            local_size=self._group,
         )
         summaries = on_device.get()
         self._account_for(first, summaries)
@@ -217,7 +226,7 @@ class _OutputSweep:
 
     def _keep_leaders(self, clean: npt.NDArray[np.void]) -> None:
         errors = clean["error"]
-        _, starts = np.unique(clean["input"] >> 23, return_index=True)
+        starts = np.flatnonzero(np.diff((clean["input"] >> 23).astype(int), prepend=-1))
         for start, end in zip(starts, [*starts[1:], clean.size], strict=False):
             leaders = clean[start + np.argsort(errors[start:end])[-_LEADERS:]]
             self._leaders.append((leaders["input"], leaders["result"]))
@@ -241,7 +250,8 @@ class _OutputSweep:
     def _evaluate(self, inputs: Bits) -> Bits:
         results = self._device.empty(inputs.size, np.uint32)
         on_device = self._device.array(inputs)
-        self._program.evaluate(on_device, results, global_size=inputs.size // self._width)
+        items = inputs.size // self._width
+        self._program.evaluate(on_device, results, global_size=items, local_size=self._group)
         return results.get()
 
     def _judge(self, inputs: Bits, results: Bits) -> None:
