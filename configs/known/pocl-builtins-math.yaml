@@ -58,7 +58,7 @@ known:
   - reason: >-
       PoCL's vector ldexp can be one step off when the result is subnormal.
     platform: Portable Computing Language
-    driver_version: "5.0"
+    driver_version: 3.0 to 5.0
     worst_error: 1
     pattern: builtins/test_math.py::test_accuracy[ldexp-{float,double}{2,3,4,8,16}]
 
@@ -69,8 +69,8 @@ known:
     pattern: builtins/test_math.py::test_accuracy[{frexp,pow,pown,powr,rootn}-double{8,16}]
 
   - reason: >-
-      With AVX-512, PoCL's remainders of a double8 with subnormal lanes never return.
+      With AVX-512, PoCL's remainders of a double8 with subnormal lanes are wrong or never return.
     platform: Portable Computing Language
     driver_version: 3.0 to 5.0
-    status: timeout
+    status: [fail, timeout]
     pattern: builtins/test_math.py::test_accuracy[{fmod,remainder,remquo}-double{8,16}]

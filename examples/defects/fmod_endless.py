@@ -1,4 +1,4 @@
-"""PoCL's fmod, remainder and remquo of a double8 never return on a CPU with AVX-512.
+"""PoCL's fmod, remainder and remquo of a double8 hang or go wrong on a CPU with AVX-512.
 
 Usage: fmod_endless.py DRIVER [FUNCTION], such as fmod_endless.py "PoCL 3.1" remquo
 """
@@ -28,6 +28,8 @@ def give_up() -> None:
 # The first call compiles the kernel. In the second, one lane divides by zero beside a subnormal.
 for x, y in (((7.0, 7.0), (2.0, 2.0)), ((1e-316, 4e-317), (0.0, 7e-320))):
     print(f"{platform.version}: {name}({x}, {y}): ", end="")
+    with np.errstate(invalid="ignore"):
+        expected = np.fmod(x, y)
     values = np.concatenate([np.resize(x, 8), np.resize(y, 8)])
     buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
     watchdog = threading.Timer(10, give_up)
@@ -35,4 +37,4 @@ for x, y in (((7.0, 7.0), (2.0, 2.0)), ((1e-316, 4e-317), (0.0, 7e-320))):
     kernel(queue, (1,), None, buffer)
     cl.enqueue_copy(queue, values, buffer)
     watchdog.cancel()
-    print(values[:2])
+    print(values[:2], "and fmod should give", expected)

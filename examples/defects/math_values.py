@@ -1,6 +1,7 @@
 """Math built-ins that some OpenCL drivers get wrong, each at one input, on every platform.
 
-Only results that differ from the rounded value are printed. Expected values are MPFR's, or those of OpenCL C's "Edge Case Behavior" and C99's Annex F.
+Only results that differ from the rounded value are printed.
+Expected values are MPFR's, or those of OpenCL C's "Edge Case Behavior" and C99's Annex F.
 """
 
 import gmpy2

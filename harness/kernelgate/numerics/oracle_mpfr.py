@@ -117,5 +117,5 @@ def minmag(x: Real, y: Real) -> Real:
 def quotient_bits(x: Real, y: Real) -> int:
     if not (mp.is_regular(x) and mp.is_regular(y)):
         return 0
-    quotient = int(round(mp.mpq(x) / mp.mpq(y)))
-    return quotient % 128 if quotient >= 0 else -(-quotient % 128)
+    quotient = round(mp.mpq(x) / mp.mpq(y))
+    return int(quotient % 128 if quotient >= 0 else -(-quotient % 128))
