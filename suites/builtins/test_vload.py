@@ -52,25 +52,24 @@ class Layout:
         self.family = family
         window, row = WINDOW // family.element.itemsize, ROW // lane.itemsize
         jobs: list[tuple[int, int, int]] = []
-        in_windows, in_rows = [], []
+        self._calls: list[tuple[str, Values, Values]] = []
         for width in family.widths:
             step = padded(width) if family.aligned else width
-            for number in range(ITEMS):
-                shift = number - number % step if family.aligned else number
-                count = (window - ITEMS) // step
-                offsets, lanes = np.divmod(np.arange(count * width), width)
-                in_windows.append(len(jobs) * window + shift + offsets * step + lanes)
-                in_rows.append(len(jobs) * row + offsets * padded(width) + lanes)
-                jobs.append((32 * family.number + width, shift, count))
+            count = (window - ITEMS) // step
+            numbers = np.arange(ITEMS)[:, None]
+            shifts = numbers - numbers % step if family.aligned else numbers
+            items = len(jobs) + numbers
+            offsets, lanes = np.divmod(np.arange(count * width), width)
+            in_windows = items * window + shifts + offsets * step + lanes
+            in_rows = items * row + offsets * padded(width) + lanes
+            self._calls.append((family.name(width), in_windows.ravel(), in_rows.ravel()))
+            jobs += [(32 * family.number + width, int(shift), count) for shift in shifts.flat]
         self.jobs = np.array(jobs, np.int32)
         self.windows_size, self.rows_size = len(jobs) * window, len(jobs) * row
-        self._in_windows, self._in_rows = in_windows, in_rows
 
     def __iter__(self) -> Iterator[tuple[str, Values, Values]]:
-        for place, width in enumerate(self.family.widths):
-            items = slice(place * ITEMS, (place + 1) * ITEMS)
-            indices = (np.concatenate(each[items]) for each in (self._in_windows, self._in_rows))
-            yield self.family.name(width), next(indices), next(indices)
+        """For each width: the function's name, and its lanes' indices in windows and in rows."""
+        return iter(self._calls)
 
     def batches(self, values: Values) -> list[Values]:
         """Parts of `values` that every width takes in one launch."""
