@@ -3,6 +3,7 @@
 Usage: fmod_endless.py DRIVER [FUNCTION], such as fmod_endless.py "PoCL 3.1" remquo
 """
 
+import math
 import os
 import sys
 import threading
@@ -12,6 +13,7 @@ import pyopencl as cl
 
 name = sys.argv[2] if len(sys.argv) > 2 else "fmod"
 call = f"{name}(x[0], x[1]{', &n' if name == 'remquo' else ''})"
+reference = math.fmod if name == "fmod" else math.remainder
 source = f"__kernel void run(__global double8 *x) {{ int8 n; x[0] = {call}; }}"
 
 platform = next(each for each in cl.get_platforms() if sys.argv[1] in each.version)
@@ -28,8 +30,6 @@ def give_up() -> None:
 # The first call compiles the kernel. In the second, one lane divides by zero beside a subnormal.
 for x, y in (((7.0, 7.0), (2.0, 2.0)), ((1e-316, 4e-317), (0.0, 7e-320))):
     print(f"{platform.version}: {name}({x}, {y}): ", end="")
-    with np.errstate(invalid="ignore"):
-        expected = np.fmod(x, y)
     values = np.concatenate([np.resize(x, 8), np.resize(y, 8)])
     buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
     watchdog = threading.Timer(10, give_up)
@@ -37,4 +37,4 @@ for x, y in (((7.0, 7.0), (2.0, 2.0)), ((1e-316, 4e-317), (0.0, 7e-320))):
     kernel(queue, (1,), None, buffer)
     cl.enqueue_copy(queue, values, buffer)
     watchdog.cancel()
-    print(values[:2], "and fmod should give", expected)
+    print(f"in the second lane expected {reference(x[1], y[1])}, got {values[1]}")
