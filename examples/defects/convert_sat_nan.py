@@ -1,4 +1,4 @@
-"""A saturated conversion turns NaN into 0. PoCL 3.0 gives an end of the type's range."""
+"""A saturated conversion turns NaN into 0. Some drivers give an end of the type's range."""
 
 import numpy as np
 import pyopencl as cl

@@ -12,7 +12,12 @@ from kernelgate.errors import ConfigError
 from kernelgate.plugin.journal import Journal
 from kernelgate.plugin.plan import Plan
 from kernelgate.plugin.recorder import Recorder
-from kernelgate.plugin.session import check_runnable, run_session, stopping_on_signals
+from kernelgate.plugin.session import (
+    check_runnable,
+    finish_undisturbed,
+    run_session,
+    stopping_on_signals,
+)
 from kernelgate.report.files import FORMATS, write_reports
 from kernelgate.report.github import publish
 from kernelgate.report.progress import Progress
@@ -43,6 +48,7 @@ def main(arguments: Namespace) -> int:
             for note in notes:
                 recorder.note(note)
             run_session(recorder, workers, arguments.tx)
+            finish_undisturbed()
         results = recorder.results()
         write_reports(results, out)
         print_summary(results, console, out)

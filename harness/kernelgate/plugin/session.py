@@ -64,8 +64,7 @@ def stopping_on_signals() -> Iterator[None]:
     """The first signal interrupts. Later ones wait, so that the reports get written."""
 
     def interrupt(number: int, frame: object) -> None:
-        for each in _STOP_SIGNALS:
-            signal.signal(each, lambda number, frame: None)
+        finish_undisturbed()
         raise KeyboardInterrupt
 
     # `nohup` has asked that a hang-up be ignored.
@@ -78,6 +77,12 @@ def stopping_on_signals() -> Iterator[None]:
     finally:
         for each, handler in before.items():
             signal.signal(each, handler)
+
+
+def finish_undisturbed() -> None:
+    """Until `stopping_on_signals` ends. Unlike SIG_IGN, a handler is not passed on to children."""
+    for each in _STOP_SIGNALS:
+        signal.signal(each, lambda number, frame: None)
 
 
 def _ignored_hang_up(number: signal.Signals) -> bool:
