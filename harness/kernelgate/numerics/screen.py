@@ -99,13 +99,13 @@ _TOLERANCE = 2.0**-10
 _NEGLIGIBLE = 2.0**-161
 _LARGEST = float(np.finfo(np.float32).max)
 #: The blocks that start at 0, 1 and infinity hold inputs whose results are fixed bit for bit.
-_EDGES = np.float32([0, 1, np.inf]).view(np.uint32)
+_EDGES = np.array([0, 1, np.inf], np.float32).view(np.uint32)
 _MAGNITUDE = 0x7FFFFFFF
 
 
 def inputs_of(first: Bits) -> Bits:
     """The bit patterns of the blocks that start at `first`, a row each."""
-    return first[:, None] + np.arange(BLOCK, dtype=np.uint32)
+    return np.asarray(first[:, None] + np.arange(BLOCK, dtype=np.uint32), np.uint32)
 
 
 def model_blocks(reference: Reference, shape: Shape, first: Bits) -> Models:
