@@ -4,9 +4,6 @@ Every changed case is named, as plain text in closed folds, which a browser does
 """
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-
-import jinja2
 
 from kernelgate.report.accuracy import input_text
 from kernelgate.report.diff_digest import (
@@ -18,7 +15,8 @@ from kernelgate.report.diff_digest import (
     state_of,
 )
 from kernelgate.report.digest import target_name
-from kernelgate.report.text import both_ends, counted, gist, one_line, printable, shorten
+from kernelgate.report.templates import PAGE, load_template
+from kernelgate.report.text import both_ends, counted, one_line
 
 #: By this a later diff knows that it may replace the file.
 SIGNATURE = '<meta name="generator" content="kernelgate diff">'
@@ -29,38 +27,24 @@ MAX_TEXT = 10_000
 #: Cases in one fold, so that it opens at once.
 FOLD_SIZE = 2_000
 
-_PAGE = Path(__file__).with_name("page")
-
 
 def render_diff(digest: DiffDigest) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_PAGE),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        # Markup, which is a subclass of str, is the page's own and must stay as it is.
-        finalize=lambda value: printable(value) if type(value) is str else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        counted=counted,
-        thousands="{:,}".format,
+    template = load_template(
+        "diff.html.j2",
         state=state_of,
-        target=target_name,
         direction=direction_of,
         error=error_text,
         input=input_text,
         folds=_folds,
-        gist=lambda text: shorten(gist(text), 300),
         cut=lambda text: both_ends(text, MAX_TEXT),
     )
-    return environment.get_template("diff.html.j2").render(
+    return template.render(
         digest=digest,
         diff=digest.diff,
         meanings=MEANINGS,
         max_causes=MAX_CAUSES,
         signature=SIGNATURE,
-        styles=(_PAGE / "report.css").read_text(encoding="utf-8"),
+        styles=(PAGE / "report.css").read_text(encoding="utf-8"),
     )
 
 

@@ -6,7 +6,6 @@ The cases travel as JSON, and the script draws only the few that are in view.
 
 import json
 from itertools import chain
-from pathlib import Path
 from urllib.parse import urlencode
 
 from kernelgate.report import accuracy
@@ -15,9 +14,9 @@ from kernelgate.report.digest import Digest, target_name
 from kernelgate.report.plot import Axes
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.tally import MEANINGS, Mark, explanation_of, history_of, label_of, mark_of
+from kernelgate.report.templates import PAGE, load_template
 from kernelgate.report.text import (
     both_ends,
-    counted,
     gist,
     is_web_address,
     one_line,
@@ -33,33 +32,19 @@ MAX_TEXT = 200_000
 #: Characters of all of them together: beyond this a browser is slow to open the page.
 MAX_EVIDENCE = 12_000_000
 
-_PAGE = Path(__file__).with_name("page")
 _LEFT_OUT = "Left out to keep this page small. results.json has it."
 
 
 def render_html(digest: Digest) -> str:
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_PAGE),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=_shown,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        counted=counted,
-        thousands="{:,}".format,
-        target=target_name,
+    template = load_template(
+        "index.html.j2",
         label=label_of,
         mark=mark_of,
         explanation=lambda case: both_ends(explanation_of(case), MAX_TEXT // 10),
         history=lambda case: history_of(case, with_link=not is_web_address(case.link)),
         web_link=_web_link,
-        gist=lambda text: shorten(gist(text), 300),
     )
-    return environment.get_template("index.html.j2").render(
+    return template.render(
         digest=digest,
         run=digest.results.run,
         words=words,
@@ -69,15 +54,10 @@ def render_html(digest: Digest) -> str:
         max_groups=MAX_GROUPS,
         link=_link,
         rerun=lambda case: rerun_command(digest.results, case),
-        styles=(_PAGE / "report.css").read_text(encoding="utf-8"),
-        script=(_PAGE / "report.js").read_text(encoding="utf-8"),
+        styles=(PAGE / "report.css").read_text(encoding="utf-8"),
+        script=(PAGE / "report.js").read_text(encoding="utf-8"),
         data=_data(digest),
     )
-
-
-def _shown(value: object) -> object:
-    # Markup, which is a subclass of str, is the page's own and must stay as it is.
-    return printable(value) if type(value) is str else value
 
 
 def _web_link(case: Case) -> str:
