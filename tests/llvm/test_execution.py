@@ -140,6 +140,6 @@ def test_an_endless_loop_without_effects_is_not_optimised_away(target):
     with open_device(target()) as device:
         program = device.build(KERNELS)
         program.spin(0, global_size=1)
-        device._host.process.timeout = 0.3  # Too short for the build.
+        device._session.host.process.timeout = 0.3  # Too short for the build.
         with pytest.raises(DeviceTimeout):
             program.spin(1, global_size=1)

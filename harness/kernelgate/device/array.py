@@ -1,0 +1,89 @@
+"""An array on a device."""
+
+import math
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from kernelgate.device import trace
+from kernelgate.device.messages import BufferRef
+from kernelgate.device.session import Allocation, Session
+from kernelgate.errors import ArgumentError
+
+
+class Array:
+    """An array on the device, in C order."""
+
+    def __init__(self, memory: Allocation, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        self._memory = memory
+        self.shape = shape
+        self.dtype = dtype
+
+    def __repr__(self) -> str:
+        return f"{self.dtype}[{', '.join(map(str, self.shape))}]"
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    def get(self) -> npt.NDArray[Any]:
+        """A copy on the host."""
+        values = np.empty(self.shape, self.dtype)
+        session, handle = self._memory.session, self._memory.handle
+        if session.trace:
+            session.trace.steps.append(step := trace.Read(handle, values))
+        session.read(handle, bytes_of(values))
+        if session.trace:
+            step.values = _snapshot(values)
+        return values
+
+    def set(self, values: npt.ArrayLike) -> None:
+        """Overwrite it with values of the same shape and type."""
+        host = contiguous(values)
+        if (host.shape, host.dtype) != (self.shape, self.dtype):
+            raise ArgumentError(f"cannot set {self!r} from {host.dtype}{list(host.shape)}")
+        session, handle = self._memory.session, self._memory.handle
+        if session.trace:
+            session.trace.steps.append(trace.Write(handle, _snapshot(host)))
+        session.write(handle, bytes_of(host))
+
+    def view(self, dtype: npt.DTypeLike) -> "Array":
+        """The same memory as another type; flat, if that type has another size."""
+        kind = device_dtype(dtype)
+        if self.nbytes % kind.itemsize:
+            raise ArgumentError(f"cannot view {self!r} as {kind}: the sizes do not divide")
+        same_size = kind.itemsize == self.dtype.itemsize
+        return Array(
+            self._memory, self.shape if same_size else (self.nbytes // kind.itemsize,), kind
+        )
+
+    def _reference(self, session: Session, label: str) -> BufferRef:
+        if self._memory.session is not session:
+            raise ArgumentError(f"{label} was made on another device, or in another case")
+        return BufferRef(self._memory.handle, f"{label} ({self!r})")
+
+
+def device_dtype(dtype: npt.DTypeLike) -> np.dtype[Any]:
+    kind = np.dtype(dtype)
+    if kind.hasobject or kind.kind in "UT" or not kind.itemsize or kind.subdtype:
+        raise ArgumentError(f"a device cannot hold values of type {kind}")
+    return kind if kind.isnative else kind.newbyteorder("=")
+
+
+def contiguous(values: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> npt.NDArray[Any]:
+    host = np.asarray(values, dtype)
+    return np.asarray(host, device_dtype(host.dtype), order="C")
+
+
+def bytes_of(values: npt.NDArray[Any]) -> memoryview:
+    return values.reshape(-1).view(np.uint8).data
+
+
+def _snapshot(values: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    """`copy` would leave out a struct's padding."""
+    return np.frombuffer(bytes(bytes_of(values)), values.dtype).reshape(values.shape)

@@ -1,0 +1,168 @@
+"""One case's use of a device process: its requests, its buffers, and the evidence of both."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from kernelgate.backends.protocol import DeviceInfo
+from kernelgate.device import trace
+from kernelgate.device.accuracy import Accuracy
+from kernelgate.device.host import Built, DeviceHost
+from kernelgate.device.poison import guard_pattern
+from kernelgate.device.process import WINDOW_BYTES, DeviceProcess
+from kernelgate.dialect.source import Source
+from kernelgate.errors import (
+    ArgumentError,
+    DeviceCrash,
+    DeviceLost,
+    DeviceTimeout,
+    KernelgateError,
+)
+
+#: An array this small is sent with its request, and the test goes on while the device makes it.
+_INLINE_BYTES = 8 << 10
+
+_handles = itertools.count()
+
+
+class Evidence:
+    """What a case really did with its device, whatever the test made of it."""
+
+    def __init__(self) -> None:
+        self.used = False
+        #: The first fault that cost a device process. Catching it does not undo it.
+        self.fault: KernelgateError | None = None
+        self.sources: dict[str, Source] = {}
+        self.accuracy: list[Accuracy] = []
+        #: Told how far a long case has come, from 0 to 1.
+        self.on_progress: Callable[[float], None] = lambda share: None
+
+
+class Session:
+    def __init__(self, host: DeviceHost, info: DeviceInfo, evidence: Evidence) -> None:
+        self.host = host
+        self.evidence = evidence
+        self.trace = trace.begin(info)
+        self._serials = itertools.count()
+        self._live: dict[int, DeviceProcess] = {}
+        self._dropped: list[int] = []
+        self._closed = False
+
+    def close(self) -> None:
+        self._dropped += self._live
+        try:
+            self._release_dropped()
+        finally:
+            self._closed = True
+
+    def allocate(
+        self, shape: tuple[int, ...], dtype: np.dtype[Any], contents: bytes | memoryview
+    ) -> "Allocation":
+        """`contents` is a pattern to repeat, or a view of all the bytes."""
+        self._release_dropped()
+        process = self._process()
+        handle, nbytes = next(_handles), math.prod(shape) * dtype.itemsize
+        serial = next(self._serials)
+        guard = guard_pattern(dtype, serial)
+        if self.trace:
+            kept = (
+                contents
+                if isinstance(contents, bytes)
+                else np.frombuffer(bytes(contents), dtype).reshape(shape)
+            )
+            self.trace.steps.append(trace.Allocate(handle, shape, dtype, kept, serial))
+        self._live[handle] = process
+        request = (
+            f"allocating {nbytes:,} bytes",
+            "allocate",
+            handle,
+            nbytes,
+            dtype.itemsize,
+            guard,
+        )
+        if nbytes <= _INLINE_BYTES:
+            with self._using():
+                process.tell(*request, bytes(contents) or b"\0")
+        elif isinstance(contents, bytes):
+            self.ask(*request, contents)
+        else:
+            self.ask(*request, self._stage(contents, 0))
+            self.write(handle, contents, WINDOW_BYTES)
+        return Allocation(self, handle)
+
+    def _stage(self, data: memoryview, offset: int) -> int:
+        piece = data[offset : offset + WINDOW_BYTES]
+        self._process().window[: len(piece)] = piece
+        return len(piece)
+
+    def write(self, handle: int, data: memoryview, start: int = 0) -> None:
+        for offset in range(start, len(data), WINDOW_BYTES):
+            self.ask("copying to the device", "write", handle, offset, self._stage(data, offset))
+
+    def read(self, handle: int, into: memoryview) -> None:
+        for offset in range(0, len(into), WINDOW_BYTES):
+            piece = into[offset : offset + WINDOW_BYTES]
+            self.ask("copying from the device", "read", handle, offset, len(piece))
+            with memoryview(self._process().window) as window:
+                piece[:] = window[: len(piece)]
+
+    def _release_dropped(self) -> None:
+        if not self._dropped:
+            return
+        dropped, self._dropped = set(self._dropped), []
+        handles = [each for each in dropped if each in self._live and self._live.pop(each).alive]
+        if handles:
+            self.ask("freeing buffers", "release", handles, [])
+
+    def build(self, key: str, source: Source) -> Built:
+        self.evidence.sources[key] = source
+        with self._using():
+            return self.host.build(key, source)
+
+    def ask(self, stage: str, method: str, *args: object) -> Any:
+        with self._using() as process:
+            try:
+                return process.ask(stage, method, *args)
+            finally:
+                if process.output:
+                    print(process.output, end="")  # pytest keeps it with the case.
+
+    def _process(self) -> DeviceProcess:
+        if self._closed:
+            raise ArgumentError("this device, and all that was made on it, ended with its case")
+        return self.host.process
+
+    @contextmanager
+    def _using(self) -> Iterator[DeviceProcess]:
+        process = self._process()
+        self.evidence.used = True
+        try:
+            yield process
+        except KernelgateError as error:
+            if isinstance(error, DeviceCrash | DeviceTimeout | DeviceLost):
+                self.evidence.fault = self.evidence.fault or error
+            if self.trace:
+                self.trace.blame_last(error)
+            raise
+
+
+class Allocation:
+    """Device memory, shared by an array and its views, and freed when the last of them goes."""
+
+    def __init__(self, session: Session, handle: int) -> None:
+        self.session = session
+        self._handle = handle
+
+    @property
+    def handle(self) -> int:
+        if self.session._live.get(self._handle) is not self.session._process():
+            raise ArgumentError("this array was lost with the device process that held it")
+        return self._handle
+
+    def __del__(self) -> None:
+        # Only noted: the collector may run in the middle of another request.
+        self.session._dropped.append(self._handle)
