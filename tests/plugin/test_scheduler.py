@@ -36,7 +36,7 @@ class Node:
 def test_every_case_ends_once_and_no_cap_is_passed(places, count, cap, random):
     cases = {str(i): CaseKey(f"{file}::t{i}", target) for i, (file, target) in enumerate(places)}
     listings, ended, users = {}, Counter(), set()
-    scheduler = Scheduler(count, listings, {"gpu": cap}, lambda target: False, print)
+    scheduler = Scheduler(count, listings, {"gpu": cap}, None, print)
 
     def join():
         node = Node()

@@ -51,7 +51,7 @@ class ControllerLink:
             listings=self._listings,
             caps={target.name: target.workers for target in targets if target.workers},
             # pytest's own summary wants a report for each test.
-            spare=self._recorder.excuse if config.option.kg_front_end else lambda target: False,
+            spare=self._recorder.excuse if config.option.kg_front_end else None,
             complain=self._complain,
         )
 

@@ -79,13 +79,12 @@ class Recorder:
         for target in listing.targets:
             self._meet(target)
 
-    def excuse(self, target: str) -> bool:
+    def excuse(self, target: str) -> None:
         """Count an unavailable target's cases as settled."""
         if self._watcher:
             for case in self._cases.values():
                 if case.target == target and case.status is Status.NOT_RUN:
                     self._watcher.advance(self._settle(case))
-        return True
 
     def progress(self, key: CaseKey, share: float) -> None:
         """How far a running case has come. It may be called from any thread."""

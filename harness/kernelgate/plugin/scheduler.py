@@ -45,10 +45,10 @@ class Scheduler:
         count: int,
         listings: Mapping[Any, Listing],
         caps: Mapping[str | None, int],
-        spare: Callable[[str], bool],
+        spare: Callable[[str], None] | None,
         complain: Callable[[str], None],
     ) -> None:
-        """`spare(target)` tells whether an unavailable target's cases need no worker."""
+        """With `spare`, an unavailable target's cases go to no worker, and it is told so."""
         self._count = count
         self._listings = listings
         self._caps = caps
@@ -121,9 +121,11 @@ class Scheduler:
         workers = [each for each in self._workers.values() if each.listing]
         names = [target.name for target in self._first.targets]
         self._nowhere = {name for name in names if all(w.lacks(name) for w in workers)}
-        spared = {name for name in names if name in self._nowhere and self._spare(name)}
         self._put_back(range(len(self._collection)))
-        self._free = [batch for batch in self._free if batch.target not in spared]
+        if self._spare:
+            for name in filter(self._nowhere.__contains__, names):
+                self._spare(name)
+            self._free = [batch for batch in self._free if batch.target not in self._nowhere]
         if self._count > 1:  # Capped targets have the fewest hands, and long batches split best.
             self._free.sort(key=lambda batch: (batch.target not in self._caps, -len(batch.cases)))
 
