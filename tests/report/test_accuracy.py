@@ -75,7 +75,7 @@ def test_only_bars_over_the_bound_cross_its_line():
 
 
 def test_the_terminal_gives_one_line_and_only_if_something_was_measured(printed):
-    assert "accuracy: 3 functions measured, 1 over a bound" in printed(
+    assert "accuracy: 3 functions measured, 1 over a bound, 1 wrong in another way" in printed(
         partial(print_summary, RESULTS)
     )
     assert "accuracy" not in printed(partial(print_summary, with_cases()))

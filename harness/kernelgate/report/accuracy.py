@@ -23,6 +23,10 @@ class Row:
         return any(cell.accuracy.beyond for cell in self.cells.values())
 
     @property
+    def failed(self) -> bool:
+        return any(map(failed_case, self.cells.values()))
+
+    @property
     def red(self) -> bool:
         return any(case.verdict.red for cell in self.cells.values() for case in cell.cases)
 
@@ -42,8 +46,10 @@ class AccuracyTable:
         """It holds no text from a test, so every format can show it as it is."""
         measured = {row.subject.function for row in self.rows}
         beyond = {row.subject.function for row in self.rows if row.beyond}
+        failing = {row.subject.function for row in self.rows if row.failed} - beyond
         return (
             f"{counted(len(measured), 'function')} measured, {len(beyond) or 'none'} over a bound"
+            + (f", {len(failing)} wrong in another way" if failing else "")
         )
 
 
