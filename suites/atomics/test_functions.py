@@ -4,91 +4,32 @@ The order of the work-items is free, so there is no one right answer. The result
 some order, taken one work-item at a time, gives all of them.
 """
 
-from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from kernelgate import Device, Mismatch, assert_close
+from kernelgate import Device
 from kernelgate.testing import (
     GROUP,
     INT,
     LONG,
     UINT,
     ULONG,
-    Choice,
     Scalar,
     Shape,
-    Values,
     build,
     cases,
     full,
     grid,
     group_size,
-    random_values,
 )
+from kernelgate.testing.atomics import FUNCTIONS, Function, assert_serial
 
 SOURCE = Path(__file__).with_name("functions.cl")
 CELLS = 5
 
 
-def any_values(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values:
-    return random_values(rng, dtype, n)
-
-
-def addends(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values:
-    """Unsigned sums wrap. Signed ones need not, so their terms are too small to overflow."""
-    values = random_values(rng, dtype, n)
-    return values if dtype.kind == "u" else values >> n.bit_length()
-
-
-def near_a_carry(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values:
-    """Counting from here carries into the upper half of the word, or borrows from it."""
-    return np.asarray(rng.integers(-2, 3, n) + 2 ** (4 * dtype.itemsize), dtype)
-
-
-def one_bit_set(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values:
-    """With random words a cell would be all ones after a few steps, and hide the rest."""
-    return np.asarray(1 << rng.integers(0, 8 * dtype.itemsize, n, np.uint64)).astype(dtype)
-
-
-def one_bit_clear(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values:
-    return ~one_bit_set(rng, dtype, n)
-
-
-def few_values(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values:
-    """Comparisons often succeed, and often fail by the lowest or the highest bit alone."""
-    top = 1 << (8 * dtype.itemsize - 1)
-    return rng.choice(np.array([6, 7, top + 6, top + 7], np.uint64), n).astype(dtype)
-
-
-@dataclass(frozen=True)
-class Function(Choice):
-    name: str
-    #: The cell's new value, from its old value, the operand and the comparand.
-    update: Callable[[Values, Values, Values], Values]
-    values: Callable[[np.random.Generator, np.dtype[Any], int], Values] = any_values
-
-    def __str__(self) -> str:
-        return self.name
-
-
-FUNCTIONS = [
-    Function("add", lambda old, x, _: old + x, addends),
-    Function("sub", lambda old, x, _: old - x, addends),
-    Function("inc", lambda old, x, _: old + 1, near_a_carry),
-    Function("dec", lambda old, x, _: old - 1, near_a_carry),
-    Function("min", lambda old, x, _: np.minimum(old, x)),
-    Function("max", lambda old, x, _: np.maximum(old, x)),
-    Function("and", lambda old, x, _: old & x, one_bit_clear),
-    Function("or", lambda old, x, _: old | x, one_bit_set),
-    Function("xor", lambda old, x, _: old ^ x),
-    Function("xchg", lambda old, x, _: x),
-    Function("cmpxchg", lambda old, x, comparand: np.where(old == comparand, x, old), few_values),
-]
 TYPES = [
     replace(INT, gates=("int32_atomics",)),
     replace(UINT, gates=("int32_atomics",)),
@@ -124,28 +65,3 @@ def test_some_serial_order_gives_the_results(
 
     seen = old.get()
     assert_serial(slots, seen, operation.update(seen, operands, comparands), initial, cells.get())
-
-
-def assert_serial(slots: Values, old: Values, new: Values, initial: Values, final: Values) -> None:
-    """Each step leads a cell from `old` to `new`. They must chain from `initial` to `final`.
-
-    That is a trail over every edge of a graph. By Euler, there is one exactly when each value is
-    left as often as it is entered, and all can be reached from the start.
-    """
-    cells = np.concatenate([slots, np.arange(initial.size, dtype=slots.dtype)])
-    fields = [("cell", cells.dtype), ("value", old.dtype)]
-    found, put = (
-        np.rec.fromarrays([cells, np.concatenate(values)], dtype=fields)
-        for values in ((old, final), (new, initial))
-    )
-    assert_close(found, put, ordered=False, what="values returned or left, against those stored")
-
-    steps = defaultdict(list)
-    for cell, before, after in zip(slots.tolist(), old.tolist(), new.tolist(), strict=True):
-        steps[cell, before].append((cell, after))
-    reached = list(enumerate(initial.tolist()))
-    while reached:
-        reached += steps.pop(reached.pop(), [])
-    if steps:
-        cell, value = next(iter(steps))
-        raise Mismatch(f"cell {cell} returned {value} ({value:#x}), which it held in no order")

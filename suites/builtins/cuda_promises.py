@@ -1,7 +1,7 @@
 """The rows of `cuda_bounds.csv`: each is a kind of error bound over a range of arguments.
 
-CUDA counts ULP in whole steps from the correctly rounded result. Its absolute bounds start there
-too: that of __cosf, 2^-21.19, is 7 steps of 2^-24, and __log10f keeps 2^-24 only when so counted.
+CUDA's guide counts ULP in whole steps from the correctly rounded result. It says no such thing of
+absolute and relative errors, so those count from the exact value.
 """
 
 import csv
@@ -47,9 +47,9 @@ class Promise:
         """Infinite where the error has no size. `signed` says where the sign of a zero counts."""
         with np.errstate(all="ignore"):
             rounded = exact.astype(actual.dtype)
-            errors = abs(actual.astype(np.float64) - rounded)
+            errors = abs(actual - exact).astype(np.float64)
             if self.unit == "relative":
-                errors /= abs(rounded)
+                errors /= abs(exact)
             elif self.unit == "ULP":
                 errors = _steps_between(actual, rounded)
         # An absolute bound holds at a zero of the function as it does beside it.

@@ -34,14 +34,24 @@
 
 #define FORM(number, calls)         \
     case number:                    \
-        switch (call) { calls }     \
+        switch (job.call) { calls } \
         break;
 
-#define DISPATCH                                                                        \
-    __kernel void dispatch(__global const uchar *xs, __global const uchar *ys,          \
-                           __global const uchar *zs, __global uchar *out, int form,     \
-                           int call)                                                    \
-    {                                                                                   \
-        size_t item = get_global_id(0);                                                 \
-        switch (form) { FORMS }                                                         \
+// What one work-group does. The offsets of its arguments and results are in bytes.
+typedef struct {
+    int form, call;
+    int x, y, z, out;
+} Job;
+
+#define DISPATCH                                                                      \
+    __kernel void dispatch(__global const Job *jobs, __global const uchar *arguments, \
+                           __global uchar *results)                                   \
+    {                                                                                 \
+        Job job = jobs[get_group_id(0)];                                              \
+        __global const uchar *xs = arguments + job.x;                                 \
+        __global const uchar *ys = arguments + job.y;                                 \
+        __global const uchar *zs = arguments + job.z;                                 \
+        __global uchar *out = results + job.out;                                      \
+        size_t item = get_local_id(0);                                                \
+        switch (job.form) { FORMS }                                                   \
     }

@@ -4,10 +4,12 @@ A form is a type at one width. Arguments and results are arrays of (calls, lanes
 """
 
 import csv
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pytest
@@ -30,11 +32,15 @@ from kernelgate.testing import (
     Scalar,
     Values,
     full,
-    grid,
+    group_size,
+    round_up,
 )
 from kernelgate.testing.cases import parametrize
 
 from ..fp16.subnormals import may_flush
+from .each_type import padded
+from .faults import Faults
+from .gentype_inputs import is_subnormal
 
 SIGNED = (CHAR, SHORT, INT, LONG)
 INTEGERS = (CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG)
@@ -56,11 +62,13 @@ class Family:
     #: The widths of each type that `quick` has.
     quick: Mapping[Scalar, Sequence[int]]
     widths: Sequence[int] = WIDTHS
+    #: Types that `quick` too builds alone, at every width.
+    apart: Sequence[Scalar] = ()
 
     def cases(self, functions: Sequence[Typed]) -> pytest.MarkDecorator:
         """Run a test of `function` and `scalar`. By type, so that a worker needs few builds."""
         rows = [
-            (function, scalar if scalar in self.quick else full(scalar)[0])
+            (function, scalar if scalar in (*self.quick, *self.apart) else full(scalar)[0])
             for scalar in INTEGERS + FLOATS
             for function in functions
             if scalar in function.types
@@ -79,6 +87,16 @@ class Family:
         return Kernel(device, device.build(self.source, defines).dispatch, self.calls, numbers)
 
 
+class Batch(NamedTuple):
+    """Many calls of one function at one width."""
+
+    call: str
+    width: int
+    arguments: Sequence[Values]
+    #: Has the shape and type of the results.
+    like: Values
+
+
 @dataclass(frozen=True)
 class Kernel:
     device: Device
@@ -87,26 +105,48 @@ class Kernel:
     #: The number of the form, for each width of the case's type.
     forms: Mapping[int, int]
 
-    def run(self, call: str, width: int, arguments: Sequence[Values], like: Values) -> Values:
-        """The results, with the shape and type of `like`."""
-        count, lanes = like.shape
-        sizes = grid(self.device, count)
-        (items,) = sizes["global_size"]
-        inputs = [self.device.array(_laid_out(values, items)) for values in arguments]
-        unused = inputs[:1] * (3 - len(inputs))
-        out = self.device.empty((items, _stride(lanes)), like.dtype)
-        self.dispatch(*inputs, *unused, out, self.forms[width], self.calls.index(call), **sizes)
-        return out.get()[:count, :lanes]
+    def run(self, batches: Sequence[Batch]) -> list[Values]:
+        """The results of each, all of one type. Launches and buffers cost more than calls do."""
+        group, dtype = group_size(self.device), batches[0].like.dtype
+        inputs: list[Values] = []
+        jobs, shapes = [], []
+        sent = written = 0
+        for call, width, arguments, like in batches:
+            # A multiple of 16 keeps the next batch aligned for any vector.
+            items = round_up(len(like), max(group, 16))
+            starts = np.arange(0, items, group)
+            job = np.zeros((starts.size, 6), np.int32)
+            job[:, :2] = self.forms[width], self.calls.index(call)
+            for column, values in enumerate(arguments, 2):
+                block = _laid_out(values, items)
+                job[:, column] = sent + starts * block.strides[0]
+                inputs.append(block.ravel().view(np.uint8))
+                sent += block.nbytes
+            stride = padded(like.shape[1])
+            job[:, 5] = (written + starts * stride) * dtype.itemsize
+            written += items * stride
+            jobs.append(job)
+            shapes.append((items, stride))
 
+        table, out = np.concatenate(jobs), self.device.empty(written, dtype)
+        buffers = self.device.array(table), self.device.array(np.concatenate(inputs)), out
+        self.dispatch(*buffers, global_size=len(table) * group, local_size=group)
 
-def _stride(lanes: int) -> int:
-    return 4 if lanes == 3 else lanes
+        blocks = np.split(out.get(), np.cumsum([math.prod(shape) for shape in shapes[:-1]]))
+        return [
+            block.reshape(shape)[: len(batch.like), : batch.like.shape[1]]
+            for block, shape, batch in zip(blocks, shapes, batches, strict=True)
+        ]
 
 
 def _laid_out(values: Values, items: int) -> Values:
-    """Repeat calls to fill the last group, and a lane to fill the padding of three."""
+    """Repeat a call to fill the last group, and a lane to fill the padding of three."""
     count, lanes = values.shape
-    return np.pad(values, ((0, items - count), (0, _stride(lanes) - lanes)), "wrap")
+    block = np.empty((items, padded(lanes)), values.dtype)
+    block[:count, :lanes] = values
+    block[:count, lanes:] = values[:, :1]
+    block[count:] = block[0]
+    return block
 
 
 def widened(values: Values) -> Values:
@@ -114,6 +154,7 @@ def widened(values: Values) -> Values:
     return values.astype(np.longdouble if values.dtype == np.float64 else np.float64)
 
 
+@cache
 def ulp_bound(function: str, scalar: Scalar, width: int) -> float:
     lines = Path(__file__).with_name("gentype_opencl.csv").read_text().splitlines()
     rows = csv.DictReader(line for line in lines if not line.startswith("#"))
@@ -131,10 +172,13 @@ def flushes(device: Device, scalar: Scalar) -> bool:
 class Findings:
     """Judges each form of a case, so that a fault in one does not hide those of the next."""
 
-    def __init__(self, device: Device, function: str, scalar: Scalar) -> None:
+    def __init__(
+        self, device: Device, function: str, scalar: Scalar, lanewise: bool = False
+    ) -> None:
+        self._lanewise = lanewise
         self._device, self._function, self._scalar = device, function, scalar
         self.flush = flushes(device, scalar)
-        self._failures: list[Mismatch] = []
+        self._faults = Faults()
 
     def compare(self, arguments: Sequence[Values], actual: Values, wanted: Expected) -> None:
         exact = np.asarray(wanted.values)
@@ -142,7 +186,7 @@ class Findings:
         rule = Rule(ulp, bound, wanted.signed_zero, self.flush)
         if ulp is not None:
             self._record(arguments, judge(actual, exact, rule)[""], float(ulp))
-        types = ", ".join(self._type_of(values) for values in arguments)
+        types = ", ".join(map(_type_of, arguments))
         try:
             assert_close(
                 actual,
@@ -158,14 +202,13 @@ class Findings:
             worst = int(np.where(wrong, np.fmin(error, np.inf), -1).max(1).argmax())
             call = f"{self._function}({', '.join(_show(values[worst]) for values in arguments)})"
             text = f"{failure}\ncall {worst}: {call} = {_show(actual[worst])}"
-            self._failures.append(Mismatch(text, failure.worst_error))
+            form = _type_of(max(arguments, key=lambda values: values.shape[1]))
+            kinds = np.unique(_kinds(arguments, exact, self._lanewise)[wrong]).tolist()
+            self._faults.add(form, kinds, Mismatch(text, failure.worst_error))
 
     def conclude(self) -> None:
         __tracebackhide__ = True
-        if self._failures:
-            sizes = [each.worst_error for each in self._failures if each.worst_error is not None]
-            worst = max(sizes) if len(sizes) == len(self._failures) else None
-            raise Mismatch("\n".join(map(str, self._failures)), worst)
+        self._faults.conclude()
 
     def _record(self, arguments: Sequence[Values], judgement: Judgement, bound: float) -> None:
         wrong, error, _ = judgement
@@ -184,9 +227,45 @@ class Findings:
             )
         )
 
-    def _type_of(self, values: Values) -> str:
-        name = next(each.name for each in INTEGERS + FLOATS if each.dtype == values.dtype)
-        return name if values.shape[1] == 1 else f"{name}{values.shape[1]}"
+
+def _kinds(arguments: Sequence[Values], exact: Values, lanewise: bool) -> Values:
+    """What is special about each result: the first that holds of any argument that it reads."""
+    if arguments[0].dtype.kind != "f":
+        limits = np.iinfo(exact.dtype)
+        at_an_end = (exact == limits.min) | (exact == limits.max)
+        return np.where(at_an_end, "results at a limit", "ordinary values")
+
+    def is_huge(x: Values) -> Values:
+        return np.asarray(abs(x) > np.sqrt(np.finfo(x.dtype).max) / 2)
+
+    def is_tiny(x: Values) -> Values:
+        return np.asarray((x != 0) & (abs(x) < np.sqrt(np.finfo(x.dtype).smallest_normal)))
+
+    def is_negative_zero(x: Values) -> Values:
+        return np.asarray((x == 0) & np.signbit(x))
+
+    tests = {
+        "NaN": np.isnan,
+        "infinity": np.isinf,
+        "huge values": is_huge,
+        "subnormal values": is_subnormal,
+        "tiny values": is_tiny,
+        "-0": is_negative_zero,
+    }
+    floats = [values for values in arguments if values.dtype.kind == "f"]
+    holds = np.zeros((len(tests), *exact.shape), bool)
+    for found, test in zip(holds, tests.values(), strict=True):
+        for values in floats:
+            found |= test(values) if lanewise else test(values).any(1, keepdims=True)
+    return np.select(list(holds), list(tests), "ordinary values")
+
+
+_NAMES = {each.dtype: each.name for each in INTEGERS + FLOATS}
+
+
+def _type_of(values: Values) -> str:
+    name = _NAMES[values.dtype]
+    return name if values.shape[1] == 1 else f"{name}{values.shape[1]}"
 
 
 def _show(lanes: Values) -> str:

@@ -1,5 +1,6 @@
 """Arguments for the built-ins that work lane by lane: edge values in every lane, then a sample."""
 
+import math
 from functools import cache
 from typing import Any
 
@@ -16,23 +17,26 @@ def operands(
     rng: np.random.Generator, dtype: np.dtype[Any], arity: int, width: int, level: str
 ) -> list[Values]:
     """Each combination of edge values meets each lane, beside unrelated neighbours."""
-    edges = edge_values(dtype, arity, level)
-    combinations = np.array(np.meshgrid(*[edges] * arity)).reshape(arity, -1)
-    order = np.stack([rng.permutation(combinations.shape[1]) for _ in range(width)], 1)
-    shape = (SAMPLE[level] // width, width)
-    first = sample(rng, dtype, shape)
-    # Comparisons and differences turn on equal and adjacent values, which chance never gives.
-    others = [
-        np.where(rng.random(shape) < 0.2, _beside(rng, first), sample(rng, dtype, shape))
-        for _ in range(arity - 1)
-    ]
-    return [
-        np.concatenate([fixed[order], drawn])
-        for fixed, drawn in zip(combinations, [first, *others], strict=True)
-    ]
+    combinations = _combinations(dtype, arity, level)
+    count = combinations.shape[1]
+    # Each lane starts somewhere else in the one shuffled order.
+    order = rng.permutation(count).take(
+        np.arange(count)[:, None] + rng.integers(0, count, width), mode="wrap"
+    )
+    drawn = sample(rng, dtype, (arity, SAMPLE[level] // width, width))
+    if arity > 1:
+        # Comparisons and differences turn on equal and adjacent values, which chance never gives.
+        steps = rng.integers(-1, 14, drawn[1:].shape, np.int8)
+        beside = _from_bits(bits_of(drawn[0]) + steps.astype(f"u{dtype.itemsize}"), dtype)
+        drawn[1:] = np.where(steps <= 1, beside, drawn[1:])
+    return list(np.concatenate([combinations.take(order, 1), drawn], 1))
 
 
 @cache
+def _combinations(dtype: np.dtype[Any], arity: int, level: str) -> Values:
+    return np.array(np.meshgrid(*[edge_values(dtype, arity, level)] * arity)).reshape(arity, -1)
+
+
 def edge_values(dtype: np.dtype[Any], arity: int, level: str = "quick") -> Values:
     """Fewer for more arguments. Above `quick`, every value if there are 65,536 combinations."""
     bits = 8 * dtype.itemsize
@@ -57,12 +61,15 @@ def edge_values(dtype: np.dtype[Any], arity: int, level: str = "quick") -> Value
 
 def sample(rng: np.random.Generator, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Values:
     """Floats from every binade. Integers of the full length, and of every shorter one."""
-    bits = 8 * dtype.itemsize
-    raw = rng.integers(0, 1 << bits, shape, np.uint64)
+    size = math.prod(shape)
+    words = rng.bit_generator.random_raw(-(-size * dtype.itemsize // 8))
+    raw = words.view(f"u{dtype.itemsize}")[:size]
     if dtype.kind != "f":
-        dropped = rng.integers(0, bits, shape, np.uint64) * (rng.random(shape) < 0.6)
-        raw = np.where(rng.random(shape) < 0.35, ~(raw >> dropped), raw >> dropped)
-    return _from_bits(raw, dtype)
+        # Ten random bits: six are a shift, two say whether it is made, and two invert a quarter.
+        choice = rng.bit_generator.random_raw(-(-size // 4)).view(np.uint16)[:size]
+        dropped = (choice & 8 * dtype.itemsize - 1) * (choice & 0xC0 != 0)
+        raw = raw >> dropped.astype(raw.dtype) ^ -(choice & 0x300 == 0).astype(raw.dtype)
+    return _from_bits(raw, dtype).reshape(shape)
 
 
 def bits_of(values: Values) -> Values:
@@ -71,11 +78,6 @@ def bits_of(values: Values) -> Values:
 
 def is_subnormal(values: Values) -> Values:
     return np.asarray((values != 0) & (abs(values) < np.finfo(values.dtype).smallest_normal))
-
-
-def _beside(rng: np.random.Generator, values: Values) -> Values:
-    steps = rng.integers(-1, 2, values.shape).astype(np.uint64)
-    return _from_bits(bits_of(values) + steps, values.dtype)
 
 
 def _from_bits(raw: Values, dtype: np.dtype[Any]) -> Values:

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from kernelgate import Device
 from kernelgate.testing import Choice, Expected, Scalar, Values
 
-from .gentype import INTEGERS, Family, Findings
+from .gentype import INTEGERS, Batch, Family, Findings
 from .gentype_inputs import is_subnormal, operands
+
+#: How far beyond their type the integers in a reference get: not at all, by a bit, or by many.
+Reach = Literal["none", "sum", "product"]
 
 
 @dataclass(frozen=True)
@@ -28,17 +31,17 @@ class Form:
     def bits(self) -> int:
         return 8 * self.dtype.itemsize
 
-    def exact(self, values: Values) -> Values:
-        """Integers in a type that no product and sum of them overflows. Floats as they are."""
-        if self.dtype.kind == "f":
+    def exact(self, values: Values, reach: Reach) -> Values:
+        """Integers in a type that cannot overflow. Python's are slow, so they come last."""
+        if self.dtype.kind == "f" or reach == "none":
             return values
-        return values.astype(np.int64 if self.bits <= 16 else object)
+        return values.astype(np.int64 if self.bits <= (32 if reach == "sum" else 16) else object)
 
     def wrap(self, exact: Values, dtype: str | None = None) -> Values:
         """The low bits, as this type or another."""
-        kind = np.dtype(dtype or self.dtype)
-        low = exact & (1 << 8 * kind.itemsize) - 1
-        return np.asarray(low.astype(f"u{kind.itemsize}").view(kind))
+        if exact.dtype == object:
+            exact = (exact & (1 << 64) - 1).astype(np.uint64)
+        return exact.astype(dtype or self.dtype)
 
     def saturate(self, exact: Values) -> Values:
         limits = np.iinfo(self.dtype)
@@ -70,6 +73,7 @@ class Lanewise(Choice):
     defined: Callable[..., Values] | None = None
     #: `(rng, dtype, arity, width, level)` gives the arguments.
     inputs: Callable[..., list[Values]] = operands
+    reach: Reach = "product"
 
     def __str__(self) -> str:
         return self.name
@@ -87,7 +91,8 @@ class Lanewise(Choice):
     ) -> None:
         __tracebackhide__ = True
         kernel = family.build(device, scalar, level)
-        findings = Findings(device, self.name, scalar)
+        findings = Findings(device, self.name, scalar, lanewise=True)
+        batches, expectations = [], []
         for width in kernel.forms:
             form = Form(scalar, width)
             for call, overload in self.calls.items():
@@ -95,13 +100,16 @@ class Lanewise(Choice):
                     continue
                 with np.errstate(all="ignore"):
                     lanes = self._arguments(rng, form, overload, level, findings.flush)
-                    wanted = self.reference(form, *map(form.exact, lanes))
+                    wanted = self.reference(form, *(form.exact(x, self.reach) for x in lanes))
                 if isinstance(wanted, Expected):
                     like = lanes[0]
                 else:
                     like, wanted = wanted, Expected(wanted)
                 sent = [x[:, :1] if k == "s" else x for x, k in zip(lanes, overload, strict=True)]
-                findings.compare(sent, kernel.run(call, width, sent, like), wanted)
+                batches.append(Batch(call, width, sent, like))
+                expectations.append(wanted)
+        for batch, actual, wanted in zip(batches, kernel.run(batches), expectations, strict=True):
+            findings.compare(batch.arguments, actual, wanted)
         findings.conclude()
 
     def _arguments(
@@ -115,14 +123,17 @@ class Lanewise(Choice):
         ]
         usable = np.ones(lanes[0].shape, bool)
         if self.defined:
-            usable &= self.defined(form, *map(form.exact, lanes))
+            usable &= self.defined(form, *(form.exact(x, self.reach) for x in lanes))
         if flush:
             usable &= ~np.any([is_subnormal(x) for x in lanes], 0)
         if usable.all():
             return lanes
         # An unusable lane copies a usable one of its call, which keeps the scalars as they are.
+        rows = np.flatnonzero(usable.any(1))
+        usable = usable[rows]
         source = np.where(usable, np.arange(form.width), usable.argmax(1)[:, None])
-        return [np.take_along_axis(x, source, 1)[usable.any(1)] for x in lanes]
+        source += rows[:, None] * form.width
+        return [x.take(source) for x in lanes]
 
 
 def calls_of(functions: Iterable[Lanewise]) -> list[str]:

@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 
 from kernelgate import Mismatch, assert_close
+from kernelgate.numerics.judge import Rule, judge
 from kernelgate.testing import Values
 from kernelgate.testing.casting import PRECISIONS, cast_inputs
+
+from .faults import Faults
 
 #: The suffixes of a function's name, in the order of the kernels.
 MODES = ("", "_rte", "_rtz", "_rtp", "_rtn")
@@ -35,9 +38,12 @@ def to_floating(x: Values, dtype: np.dtype[Any], mode: str) -> Values:
         x = _round_integers(x, np.finfo(dtype).nmant + 1, mode)
     with np.errstate(all="ignore"):
         nearest = x.astype(dtype)
-        up = np.where(nearest < x, np.nextafter(nearest, dtype.type(np.inf)), nearest)
-        down = np.where(nearest > x, np.nextafter(nearest, dtype.type(-np.inf)), nearest)
-    return {"_rte": nearest, "_rtz": np.where(x < 0, up, down), "_rtp": up, "_rtn": down}[mode]
+        if mode == "_rte":
+            return nearest
+        upward = x < 0 if mode == "_rtz" else np.full(x.shape, mode == "_rtp")
+        passed = np.where(upward, nearest < x, nearest > x)
+        ends = np.where(upward, dtype.type(np.inf), dtype.type(-np.inf))
+        return np.asarray(np.nextafter(nearest, ends, out=nearest, where=passed))
 
 
 def _round_integers(x: Values, precision: int, mode: str) -> Values:
@@ -101,21 +107,23 @@ def _floats(rng: np.random.Generator, dtype: np.dtype[Any], count: int) -> Value
     return np.concatenate([sizes, -sizes, np.frombuffer(rng.bytes(count * dtype.itemsize), dtype)])
 
 
-def assert_converted(
-    name: str, x: Values, got: Values, expected: Values, defined: Values | slice = slice(None)
-) -> None:
+def judge_converted(faults: Faults, name: str, x: Values, got: Values, expected: Values) -> None:
     """An exact comparison whose failure also names the smallest input that went wrong."""
-    x, got, expected = x[defined], got[defined], expected[defined]
     try:
         assert_close(got, expected, what=name)
     except Mismatch as failure:
-        bits = f"u{got.itemsize}"
-        both_nan = (got != got) & (expected != expected)
-        wrong = np.flatnonzero((got.view(bits) != expected.view(bits)) & ~both_nan)
-        if not wrong.size:
-            raise
-        at = min(wrong, key=lambda each: abs(x[each].item()))
+        wrong = judge(got, expected, Rule())[""].wrong
+        x, got, expected = x[wrong], got[wrong], expected[wrong]
+        sizes = abs(x.astype(np.float64))
+        at = np.argsort(sizes)[0]
         shown = [each[at].item() for each in (x, got, expected)]
         texts = [value.hex() if isinstance(value, float) else value for value in shown]
         example = "smallest: {}({}) = {}, expected {}".format(name, *texts)
-        raise Mismatch(f"{failure}\n{example}", failure.worst_error) from None
+        tests = {
+            "NaN": np.isnan(sizes),
+            "infinity": np.isinf(sizes),
+            "sizes from 2^53": sizes >= 2.0**53,
+            "negative values": x < 0,
+        }
+        kinds = np.unique(np.select(list(tests.values()), list(tests), "other values")).tolist()
+        faults.add(name, kinds, Mismatch(f"{failure}\n{example}", failure.worst_error))

@@ -24,9 +24,9 @@ from kernelgate.testing import (
     group_size,
     random_values,
 )
+from kernelgate.testing import atomics as older
 from kernelgate.testing.cases import parametrize
 
-from ..atomics import test_functions as older
 from .language import build_newest
 
 SOURCE = Path(__file__).with_name("atomics.cl")

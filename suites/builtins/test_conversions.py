@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,8 @@ from kernelgate.testing.cases import parametrize
 
 from ..fp16.subnormals import may_flush as may_flush_half
 from .each_type import TYPES, WIDTHS, padded, type_macros
-from .rounding import MODES, assert_converted, conversion_inputs, to_floating, to_integer
+from .faults import Faults
+from .rounding import MODES, conversion_inputs, judge_converted, to_floating, to_integer
 
 CONVERSIONS = Path(__file__).with_name("conversions.cl")
 REINTERPRET = Path(__file__).with_name("reinterpret.cl")
@@ -59,7 +59,8 @@ def test_convert_rounds_and_saturates(
     program = build(device, CONVERSIONS, source.lane, WIDTH=width, **type_macros(device))
     values = conversion_inputs(rng, source.lane.dtype, 192 if level == "quick" else 8192)
     lanes = np.resize(values, round_up(values.size, width))
-    x = np.pad(lanes.reshape(-1, width), [(0, 0), (0, padded(width) - width)])
+    x = np.zeros((lanes.size // width, padded(width)), lanes.dtype)
+    x[:, :width] = lanes.reshape(-1, width)
     with np.errstate(invalid="ignore"):  # A signalling NaN is among the inputs.
         forms = list(expectations(device, lanes, target))
 
@@ -68,11 +69,12 @@ def test_convert_rounds_and_saturates(
     program.convert(number, device.array(x), scalars, vectors, x.size, **grid(device, x.size))
 
     results = {"": scalars.get()[..., :width], str(width): vectors.get()[..., :width]}
-    # NaN comes last, so that a known failure there hides no other.
-    for part, (size, rows) in product((~np.isnan(lanes), np.isnan(lanes)), results.items()):
+    faults = Faults()
+    for size, rows in results.items():
         for (suffix, expected, defined), row in zip(forms, rows, strict=True):
-            name = f"{function}{size}{suffix}"
-            assert_converted(name, lanes, row.ravel(), expected, defined & part)
+            name, got = f"{function}{size}{suffix}", row.ravel()[defined]
+            judge_converted(faults, name, lanes[defined], got, expected[defined])
+    faults.conclude()
 
 
 def expectations(
@@ -84,7 +86,10 @@ def expectations(
         for mode in MODES:
             yield mode, to_floating(x, target, mode), kept
         return
-    saturated = [to_integer(x, target, mode) for mode in MODES]
+    if x.dtype.kind == "f":
+        saturated = [to_integer(x, target, mode) for mode in MODES]
+    else:
+        saturated = [to_integer(x, target, "")] * len(MODES)
     for mode, (result, in_range) in zip(MODES, saturated, strict=True):
         # Out of range, only an integer that becomes unsigned has a fixed result: it wraps.
         wraps = x.dtype.kind != "f" and target.kind == "u"

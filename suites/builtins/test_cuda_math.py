@@ -154,6 +154,14 @@ def test_a_function_keeps_cudas_bound(
         raise Mismatch("\n".join(map(str, failures)), failures[0].worst_error)
 
 
+def profile(x: Values, errors: Values) -> tuple[tuple[float, float], ...]:
+    """The worst error in each of 64 stretches of x that hold equally many inputs."""
+    sized = np.flatnonzero(np.isfinite(x) & np.isfinite(errors))
+    stretches = np.array_split(sized[np.argsort(x[sized])], 64)
+    peaks = [each[errors[each].argmax()] for each in stretches if each.size]
+    return tuple(zip(x[peaks].tolist(), errors[peaks].tolist(), strict=True))
+
+
 def check(
     device: Device, function: Function, promise: Promise, arguments: list[Values], actual: Values
 ) -> None:
@@ -173,6 +181,7 @@ def check(
             worst_input=tuple(spell(each[worst]) for each in arguments),
             count=actual.size,
             unit=unit,
+            profile=profile(next(x for x in arguments if x.dtype.kind == "f"), errors),
         )
     )
     if wrong := np.count_nonzero(errors > limits):

@@ -10,7 +10,7 @@ import numpy as np
 from kernelgate import Device
 from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Expected, Scalar, Values
 
-from .gentype import FLOATS, Family, Findings, ulp_bound, widened
+from .gentype import FLOATS, Batch, Family, Findings, ulp_bound, widened
 from .gentype_inputs import SAMPLE, is_subnormal
 
 WIDTHS = (1, 2, 3, 4)
@@ -112,8 +112,9 @@ FUNCTIONS = [
 FAMILY = Family(
     Path(__file__).with_name("geometric.cl"),
     [function.name for function in FUNCTIONS],
-    quick={HALF: WIDTHS, FLOAT: WIDTHS, DOUBLE: WIDTHS},
+    quick={FLOAT: WIDTHS, DOUBLE: WIDTHS},
     widths=WIDTHS,
+    apart=[HALF],  # A function that fails to link for half would fail the other types too.
 )
 
 
@@ -123,6 +124,7 @@ def test_meets_its_bound(
 ) -> None:
     kernel = FAMILY.build(device, scalar, level)
     findings = Findings(device, function.name, scalar)
+    batches, expectations = [], []
     for width in function.widths:
         shape = (function.arity, SAMPLE[level], width)
         drawn = function.inputs(rng, scalar, shape).astype(scalar.dtype)
@@ -132,9 +134,11 @@ def test_meets_its_bound(
         with np.errstate(all="ignore"):
             wanted = function.reference(function.name, scalar, *widened(drawn))
         like = np.empty(np.shape(wanted.values), scalar.dtype)
-        actual = kernel.run(function.name, width, list(drawn), like)
+        batches.append(Batch(function.name, width, list(drawn), like))
+        expectations.append(wanted)
+    for batch, actual, wanted in zip(batches, kernel.run(batches), expectations, strict=True):
         # The sign of a zero is fixed only where all the arguments are zero.
-        either_sign = (wanted.values == 0) & (drawn != 0).any((0, 2))[:, None]
+        either_sign = (wanted.values == 0) & np.any(batch.arguments, (0, 2))[:, None]
         exact = np.where(either_sign, np.copysign(0, actual), wanted.values)
-        findings.compare(list(drawn), actual, replace(wanted, values=exact))
+        findings.compare(batch.arguments, actual, replace(wanted, values=exact))
     findings.conclude()

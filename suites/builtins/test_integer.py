@@ -9,7 +9,7 @@ from kernelgate import Device
 from kernelgate.testing import CHAR, INT, LONG, SHORT, UCHAR, UINT, ULONG, USHORT, Scalar, Values
 
 from .gentype import Family
-from .gentype_inputs import operands
+from .gentype_inputs import bits_of, operands
 from .gentype_lanes import Form, Lanewise, calls_of
 
 
@@ -18,16 +18,15 @@ def distance(t: Form, x: Values, y: Values | int = 0) -> Values:
 
 
 def leading_zeros(t: Form, x: Values) -> Values:
-    return t.wrap(t.bits - np.frompyfunc(int.bit_length, 1, 1)(x % (1 << t.bits)))
-
-
-def ones(t: Form, x: Values) -> Values:
-    return t.wrap(np.frompyfunc(int.bit_count, 1, 1)(x % (1 << t.bits)))
+    smeared = bits_of(x)
+    for power in range(t.bits.bit_length() - 1):
+        smeared = smeared | smeared >> (1 << power)
+    return t.wrap(np.bitwise_count(~smeared))
 
 
 def rotate(t: Form, x: Values, count: Values) -> Values:
-    shifted = x % (1 << t.bits) << count % t.bits
-    return t.wrap(shifted | shifted >> t.bits)
+    left = bits_of(count) % t.bits
+    return t.wrap(bits_of(x) << left | bits_of(x) >> -left % t.bits)
 
 
 def upsample(t: Form, high: Values, low: Values) -> Values:
@@ -41,15 +40,15 @@ def factors_of_24_bits(*arguments: Any) -> list[Values]:
 
 
 FUNCTIONS = [
-    Lanewise("abs", "v", distance),
-    Lanewise("abs_diff", "vv", distance),
-    Lanewise("add_sat", "vv", lambda t, x, y: t.saturate(x + y)),
-    Lanewise("sub_sat", "vv", lambda t, x, y: t.saturate(x - y)),
-    Lanewise("hadd", "vv", lambda t, x, y: t.wrap(x + y >> 1)),
-    Lanewise("rhadd", "vv", lambda t, x, y: t.wrap(x + y + 1 >> 1)),
-    Lanewise("clz", "v", leading_zeros),
-    Lanewise("popcount", "v", ones),
-    Lanewise("rotate", "vv", rotate),
+    Lanewise("abs", "v", distance, reach="sum"),
+    Lanewise("abs_diff", "vv", distance, reach="sum"),
+    Lanewise("add_sat", "vv", lambda t, x, y: t.saturate(x + y), reach="sum"),
+    Lanewise("sub_sat", "vv", lambda t, x, y: t.saturate(x - y), reach="sum"),
+    Lanewise("hadd", "vv", lambda t, x, y: t.wrap(x + y >> 1), reach="sum"),
+    Lanewise("rhadd", "vv", lambda t, x, y: t.wrap(x + y + 1 >> 1), reach="sum"),
+    Lanewise("clz", "v", leading_zeros, reach="none"),
+    Lanewise("popcount", "v", lambda t, x: t.wrap(np.bitwise_count(bits_of(x))), reach="none"),
+    Lanewise("rotate", "vv", rotate, reach="none"),
     Lanewise("mul_hi", "vv", lambda t, x, y: t.wrap(x * y >> t.bits)),
     Lanewise(
         "mad_hi",
@@ -58,13 +57,14 @@ FUNCTIONS = [
         defined=lambda t, x, y, z: t.no_overflow((x * y >> t.bits) + z),
     ),
     Lanewise("mad_sat", "vvv", lambda t, x, y, z: t.saturate(x * y + z)),
-    Lanewise("min", "vv vs", lambda t, x, y: t.wrap(np.minimum(x, y))),
-    Lanewise("max", "vv vs", lambda t, x, y: t.wrap(np.maximum(x, y))),
+    Lanewise("min", "vv vs", lambda t, x, y: t.wrap(np.minimum(x, y)), reach="none"),
+    Lanewise("max", "vv vs", lambda t, x, y: t.wrap(np.maximum(x, y)), reach="none"),
     Lanewise(
         "clamp",
         "vvv vss",
         lambda t, x, low, high: t.wrap(np.minimum(np.maximum(x, low), high)),
         defined=lambda t, x, low, high: low <= high,
+        reach="none",
     ),
     Lanewise("upsample", "vv", upsample, (CHAR, UCHAR, SHORT, USHORT, INT, UINT)),
     Lanewise("mul24", "vv", lambda t, x, y: t.wrap(x * y), (INT, UINT), inputs=factors_of_24_bits),

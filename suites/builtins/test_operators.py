@@ -10,27 +10,31 @@ from kernelgate import Device
 from kernelgate.testing import FLOAT, INT, UCHAR, Scalar, Values
 
 from .gentype import FLOATS, INTEGERS, Family
-from .gentype_lanes import Form, Lanewise, calls_of
+from .gentype_lanes import Form, Lanewise, Reach, calls_of
 
 MIXED = "vv vs sv"
 
 
-def arithmetic(name: str, overloads: str, exact: Callable[..., Values]) -> Lanewise:
+def arithmetic(
+    name: str, overloads: str, exact: Callable[..., Values], reach: Reach = "sum"
+) -> Lanewise:
     def defined(t: Form, *arguments: Values) -> Values:
         result = exact(*arguments)
         if t.width == 1 and t.bits < 32:  # Promoted to int, which two ushorts can overflow.
             return np.asarray(t.no_overflow(result) & (result < 1 << 31))
         return t.no_overflow(result)
 
-    return Lanewise(name, overloads, lambda t, *x: t.wrap(exact(*x)), defined=defined)
+    return Lanewise(name, overloads, lambda t, *x: t.wrap(exact(*x)), defined=defined, reach=reach)
 
 
 def bitwise(name: str, overloads: str, exact: Callable[..., Values]) -> Lanewise:
-    return Lanewise(name, overloads, lambda t, *x: t.wrap(exact(*x)))
+    return Lanewise(name, overloads, lambda t, *x: t.wrap(exact(*x)), reach="none")
 
 
 def relation(name: str, overloads: str, holds: Callable[..., Values]) -> Lanewise:
-    return Lanewise(name, overloads, lambda t, *x: t.truth(holds(*x)), INTEGERS + FLOATS)
+    return Lanewise(
+        name, overloads, lambda t, *x: t.truth(holds(*x)), INTEGERS + FLOATS, reach="none"
+    )
 
 
 def quotient(x: Values, y: Values) -> Values:
@@ -54,19 +58,27 @@ def shift_right(t: Form, x: Values, count: Values) -> Values:
 
 def can_store_left_shift(t: Form, x: Values, count: Values) -> Values:
     """The shift itself is always defined, but not the narrowing of its int to a char or short."""
-    return np.asarray(t.no_overflow(x << masked(t, count)) | (t.width > 1 or t.bits >= 32))
+    if t.width > 1 or t.bits >= 32:
+        return np.ones(x.shape, bool)
+    return t.no_overflow(t.exact(x, "product") << masked(t, count))
 
 
 FUNCTIONS = [
     arithmetic("add", MIXED, operator.add),
     arithmetic("subtract", MIXED, operator.sub),
-    arithmetic("multiply", MIXED, operator.mul),
+    arithmetic("multiply", MIXED, operator.mul, "product"),
     arithmetic("negate", "v", operator.neg),
     arithmetic("increment", "v", lambda x: x + 1),
     arithmetic("decrement", "v", lambda x: x - 1),
-    Lanewise("divide", MIXED, lambda t, x, y: t.wrap(quotient(x, y)), defined=can_divide),
     Lanewise(
-        "remainder", MIXED, lambda t, x, y: t.wrap(x - y * quotient(x, y)), defined=can_divide
+        "divide", MIXED, lambda t, x, y: t.wrap(quotient(x, y)), defined=can_divide, reach="sum"
+    ),
+    Lanewise(
+        "remainder",
+        MIXED,
+        lambda t, x, y: t.wrap(x - y * quotient(x, y)),
+        defined=can_divide,
+        reach="sum",
     ),
     bitwise("and", MIXED, operator.and_),
     bitwise("or", MIXED, operator.or_),
@@ -77,10 +89,16 @@ FUNCTIONS = [
         "vv vs",
         lambda t, x, count: t.wrap(x << masked(t, count)),
         defined=can_store_left_shift,
+        reach="none",
     ),
-    Lanewise("shift_right", "vv vs", shift_right),
-    Lanewise("shift_right_assign", "vv", shift_right),
-    Lanewise("conditional", "vvv", lambda t, no, yes, c: t.wrap(np.where(t.chosen(c), yes, no))),
+    Lanewise("shift_right", "vv vs", shift_right, reach="none"),
+    Lanewise("shift_right_assign", "vv", shift_right, reach="none"),
+    Lanewise(
+        "conditional",
+        "vvv",
+        lambda t, no, yes, c: t.wrap(np.where(t.chosen(c), yes, no)),
+        reach="none",
+    ),
     relation("equal", MIXED, operator.eq),
     relation("not_equal", MIXED, operator.ne),
     relation("less", MIXED, operator.lt),

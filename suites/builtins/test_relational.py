@@ -24,7 +24,7 @@ from kernelgate.testing import (
     Values,
 )
 
-from .gentype import FLOATS, INTEGERS, SIGNED, Family, Findings
+from .gentype import FLOATS, INTEGERS, SIGNED, Batch, Family, Findings, Kernel
 from .gentype_inputs import SAMPLE, bits_of, is_subnormal, operands, sample
 from .gentype_lanes import Form, Lanewise, calls_of
 
@@ -97,7 +97,7 @@ def test_reduction_reads_the_top_bit_of_each_lane(
     device: Device, rng: np.random.Generator, level: str, function: Named, scalar: Scalar
 ) -> None:
     kernel = RELATIONAL.build(device, scalar, level)
-    findings = Findings(device, function.name, scalar)
+    batches = []
     for width in kernel.forms:
         (drawn,) = operands(rng, scalar.dtype, 1, width, level)
         # Random signs would hardly ever let one lane of 16 decide, so all or all but one agree.
@@ -106,8 +106,8 @@ def test_reduction_reads_the_top_bit_of_each_lane(
         x = np.concatenate([drawn, np.where((drawn < 0) == negative, drawn, ~drawn)])
         reduce = np.any if function.name == "any" else np.all
         wanted = np.asarray(reduce(x < 0, 1, keepdims=True), np.int32)
-        findings.compare([x], kernel.run(function.name, width, [x], wanted), Expected(wanted))
-    findings.conclude()
+        batches.append(Batch(function.name, width, [x], wanted))
+    assert_same_bits(kernel, function, scalar, batches)
 
 
 @RELATIONAL.cases([Named("bitselect"), Named("select")])
@@ -115,7 +115,7 @@ def test_selection_keeps_each_bit(
     device: Device, rng: np.random.Generator, level: str, function: Named, scalar: Scalar
 ) -> None:
     kernel = RELATIONAL.build(device, scalar, level)
-    findings = Findings(device, function.name, scalar)
+    batches = []
     unsigned, signed = (np.dtype(f"{kind}{scalar.dtype.itemsize}") for kind in "ui")
     for width in kernel.forms:
         no, yes, mask = operands(rng, scalar.dtype, 3, width, level)
@@ -129,9 +129,8 @@ def test_selection_keeps_each_bit(
             from_yes = -Form(scalar, width).chosen(condition).astype(unsigned)
         wanted = (bits_of(no) & ~from_yes | bits_of(yes) & from_yes).view(scalar.dtype)
         for call, third in conditions.items():
-            actual = kernel.run(call, width, [no, yes, third], wanted)
-            findings.compare([no, yes, third], bits_of(actual), Expected(bits_of(wanted)))
-    findings.conclude()
+            batches.append(Batch(call, width, [no, yes, third], bits_of(wanted)))
+    assert_same_bits(kernel, function, scalar, batches)
 
 
 @SHUFFLES.cases([Named("shuffle"), Named("shuffle2")])
@@ -139,7 +138,7 @@ def test_shuffle_reads_only_the_low_bits_of_its_mask(
     device: Device, rng: np.random.Generator, level: str, function: Named, scalar: Scalar
 ) -> None:
     kernel = SHUFFLES.build(device, scalar, level)
-    findings = Findings(device, function.name, scalar)
+    batches = []
     count = SAMPLE[level] // 8
     for width in kernel.forms:
         for lanes in SHUFFLE_WIDTHS:
@@ -149,6 +148,16 @@ def test_shuffle_reads_only_the_low_bits_of_its_mask(
             joined = np.concatenate(sources, 1)
             mask = sample(rng, bits_of(joined).dtype, (count, width))
             wanted = np.take_along_axis(joined, (mask % joined.shape[1]).astype(int), 1)
-            actual = kernel.run(f"{function}_{lanes}", width, [*sources, mask], wanted)
-            findings.compare([*sources, mask], bits_of(actual), Expected(bits_of(wanted)))
+            batches.append(Batch(f"{function}_{lanes}", width, [*sources, mask], bits_of(wanted)))
+    assert_same_bits(kernel, function, scalar, batches)
+
+
+def assert_same_bits(
+    kernel: Kernel, function: Named, scalar: Scalar, batches: Sequence[Batch]
+) -> None:
+    """Each batch's `like` is its right answer."""
+    __tracebackhide__ = True
+    findings = Findings(kernel.device, function.name, scalar)
+    for batch, actual in zip(batches, kernel.run(batches), strict=True):
+        findings.compare(batch.arguments, actual, Expected(batch.like))
     findings.conclude()

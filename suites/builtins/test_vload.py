@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from kernelgate.testing import DOUBLE, FLOAT, Choice, Scalar, Values, cases, ful
 from kernelgate.testing.cases import parametrize
 
 from .each_type import TYPES, WIDTHS, padded, type_macros
-from .rounding import MODES, assert_converted, conversion_inputs, to_floating
+from .faults import Faults
+from .rounding import MODES, conversion_inputs, judge_converted, to_floating
 
 SOURCE = Path(__file__).with_name("vload.cl")
 #: The work-items for each width. Each shifts its pointer by one element more than the last.
@@ -78,11 +80,15 @@ class Layout:
 
     def launch(
         self, device: Device, program: Program, kernel: str, windows: Values, rows: Values
-    ) -> tuple[Values, Values]:
+    ) -> Values:
+        """What the kernel wrote to: the rows for `load`, and the windows for `store`."""
         arrays = device.array(windows), device.array(rows)
         sizes = len(self.jobs), group_size(device, ITEMS)
         program[kernel](device.array(self.jobs), *arrays, global_size=sizes[0], local_size=sizes[1])
-        return arrays[0].get(), arrays[1].get()
+        return arrays[1 if kernel == "load" else 0].get()
+
+
+layout_of = cache(Layout)
 
 
 def build_for(device: Device, space: str, **defines: object) -> Program:
@@ -92,7 +98,7 @@ def build_for(device: Device, space: str, **defines: object) -> Program:
 
 
 def random_bits(rng: np.random.Generator, dtype: np.dtype[Any], size: int) -> Values:
-    return np.frombuffer(rng.bytes(size * dtype.itemsize), f"u{dtype.itemsize}").copy()
+    return rng.bit_generator.random_raw(size * dtype.itemsize // 8).view(f"u{dtype.itemsize}")
 
 
 @cases(scalar=TYPES, space=["constant", *STORE_SPACES])
@@ -100,9 +106,9 @@ def test_vload_reads_its_elements(
     device: Device, rng: np.random.Generator, scalar: Scalar, space: str
 ) -> None:
     program = build_for(device, space)
-    layout = Layout(Family("vload", TYPES.index(scalar), scalar.dtype), scalar.dtype)
+    layout = layout_of(Family("vload", TYPES.index(scalar), scalar.dtype), scalar.dtype)
     windows = random_bits(rng, scalar.dtype, layout.windows_size)
-    _, rows = layout.launch(
+    rows = layout.launch(
         device, program, "load", windows, np.zeros(layout.rows_size, windows.dtype)
     )
     for name, in_windows, in_rows in layout:
@@ -114,10 +120,10 @@ def test_vstore_writes_only_its_elements(
     device: Device, rng: np.random.Generator, scalar: Scalar, space: str
 ) -> None:
     program = build_for(device, space)
-    layout = Layout(Family("vstore", TYPES.index(scalar), scalar.dtype), scalar.dtype)
+    layout = layout_of(Family("vstore", TYPES.index(scalar), scalar.dtype), scalar.dtype)
     before = random_bits(rng, scalar.dtype, layout.windows_size)
     rows = random_bits(rng, scalar.dtype, layout.rows_size)
-    after, _ = layout.launch(device, program, "store", before, rows)
+    after = layout.launch(device, program, "store", before, rows)
     for name, in_windows, in_rows in layout:
         assert_close(after[in_windows], rows[in_rows], what=f"the bits of {name}")
     assert_rest_unchanged(layout, before, after)
@@ -147,17 +153,19 @@ def test_half_load_is_exact(
     device: Device, rng: np.random.Generator, level: str, function: Family, space: str
 ) -> None:
     program = build_for(device, space)
-    layout = Layout(function, FLOAT.dtype)
+    layout = layout_of(function, FLOAT.dtype)
+    faults = Faults()
     for x in layout.batches(conversion_inputs(rng, HALF, 192 if level == "quick" else 8192)):
         windows = np.ones(layout.windows_size, HALF)
         for _, in_windows, _ in layout:
             windows[in_windows] = np.resize(x, in_windows.size)
         # No half is this large, so it shows a lane that was not written.
         blank = np.full(layout.rows_size, 1e9, np.float32)
-        _, rows = layout.launch(device, program, "load", windows, blank)
+        rows = layout.launch(device, program, "load", windows, blank)
         for name, in_windows, in_rows in layout:
             halves = windows[in_windows]
-            assert_converted(name, halves, rows[in_rows], to_floating(halves, FLOAT.dtype, ""))
+            judge_converted(faults, name, halves, rows[in_rows], halves.astype(np.float32))
+    faults.conclude()
 
 
 HALF_STORES = [
@@ -186,17 +194,20 @@ def test_half_store_rounds_once(
     space: str,
 ) -> None:
     program = build_for(device, space, T=scalar.name)
-    layout = Layout(function, scalar.dtype)
+    layout = layout_of(function, scalar.dtype)
     values = conversion_inputs(rng, scalar.dtype, 192 if level == "quick" else 8192)
     if scalar.dtype == np.float32 and not device.is_open("float_subnormals"):
         values = values[(values == 0) | ~(abs(values) < 2.0**-126)]
+    faults = Faults()
     for x in layout.batches(values):
         rows = np.ones(layout.rows_size, scalar.dtype)
         for _, _, in_rows in layout:
             rows[in_rows] = np.resize(x, in_rows.size)
         before = random_bits(rng, HALF, layout.windows_size)
-        after, _ = layout.launch(device, program, "store", before, rows)
+        after = layout.launch(device, program, "store", before, rows)
         assert_rest_unchanged(layout, before, after)
+        rounded = to_floating(x, HALF, function.mode)
         for name, in_windows, in_rows in layout:
-            expected = np.resize(to_floating(x, HALF, function.mode), in_rows.size)
-            assert_converted(name, rows[in_rows], after[in_windows].view(HALF), expected)
+            got, expected = after[in_windows].view(HALF), np.resize(rounded, in_rows.size)
+            judge_converted(faults, name, rows[in_rows], got, expected)
+    faults.conclude()
