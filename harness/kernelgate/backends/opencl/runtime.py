@@ -109,6 +109,8 @@ class OpenCLDriver:
         try:
             self._queue.finish()
             for copy in copies:
+                with suppress(cl.Error):  # Rusticl's clFinish can return before the events end.
+                    copy.wait()
                 _check(copy, "a copy")
         except cl.Error as error:
             raise DeviceLost(f"a copy failed: {error}") from None
