@@ -101,6 +101,11 @@ __kernel void apply(int function, int count, __global const T *floats, __global 
         STORE(ilogb(X), i, out_ints);
         return;
 #endif
+#ifdef MIXED_FORMS
+        CASE(ID_fmax_mixed, fmax(X, floats[(count + i) * WIDTH]))
+        CASE(ID_fmin_mixed, fmin(X, floats[(count + i) * WIDTH]))
+        CASE(ID_ldexp_mixed, ldexp(X, ints[i * WIDTH]))
+#endif
 #ifdef HALF_FORMS
         ONE(half_cos) TWO(half_divide) ONE(half_exp) ONE(half_exp2) ONE(half_exp10) ONE(half_log)
         ONE(half_log2) ONE(half_log10) TWO(half_powr) ONE(half_recip) ONE(half_rsqrt)

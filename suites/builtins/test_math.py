@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
-from kernelgate import Device, Program
-from kernelgate.numerics.accuracy import Finding, assess
+from kernelgate import Device, DeviceTimeout, Program
+from kernelgate.numerics.accuracy import Finding, assess, largest
 from kernelgate.numerics.accuracy_bounds import bound_for, has_overload
 from kernelgate.numerics.functions import FUNCTIONS, MathFunction
-from kernelgate.numerics.inputs import arguments_for, around
+from kernelgate.numerics.inputs import arguments_for, around, edge_rows
 from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Scalar, Values, build, grid
 from kernelgate.testing.accuracy import may_flush, record, table_of
 from kernelgate.testing.cases import parametrize
@@ -67,6 +68,7 @@ FAMILIES = (
         " ldexp logb nan frexp ilogb",
         "float16 double8 half3",
     ),
+    Family("MIXED_FORMS", "fmax_mixed fmin_mixed ldexp_mixed", "float4"),
     Family("HALF_FORMS", _prefixed("half_"), ""),
     Family("NATIVE_FORMS", _prefixed("native_"), ""),
 )
@@ -94,34 +96,53 @@ def _rows() -> Iterator[tuple[MathFunction, Overload]]:
                 level = "quick" if _type_name(scalar, width) in quick else "full"
                 overload = Overload(family, scalar, width, gates=scalar.gates, level=level)
                 for name in family.names.split():
-                    if has_overload(name, scalar.dtype):
-                        yield FUNCTIONS[name], overload
+                    function = FUNCTIONS[name]
+                    if has_overload(name, scalar.dtype) and (width > 1 or not function.mixed):
+                        yield function, overload
 
 
 @parametrize(["function", "overload"], _rows())
 def test_accuracy(
-    device: Device, rng: Generator, level: str, function: MathFunction, overload: Overload
+    device: Device,
+    rng: Generator,
+    run_seed: int,
+    level: str,
+    function: MathFunction,
+    overload: Overload,
 ) -> None:
     scalar, width, names = overload.scalar, overload.width, overload.family.names.split()
     ids = {f"ID_{name}": number for number, name in enumerate(names)}
     program = build(device, SOURCE, scalar, WIDTH=width, **{overload.family.macro: 1}, **ids)
     bound = bound_for(function.name, scalar.dtype, table_of(device))
     flush = may_flush(device, scalar.dtype)
+    run = partial(_apply, device, program, function, overload)
 
     def measure(arguments: Sequence[Values]) -> Finding:
-        results = _apply(device, program, function, overload, arguments)
-        return assess(function, arguments, results, bound, flush=flush, width=width)
+        if function.mixed:
+            arguments = [*arguments[:-1], np.repeat(arguments[-1][::width], width)]
+        results = run(arguments)
+        return assess(function, arguments, results, bound, flush=flush, width=width, rerun=run)
 
     thorough = level != "quick"
     count = _sample_size(function, overload, thorough)
-    tried = arguments_for(function.arguments, scalar.dtype, rng, count, width, thorough=thorough)
+    tried, special = _inputs(function.arguments, scalar, run_seed, count, width, thorough)
     finding = latest = measure(tried)
+    try:
+        if len(special[0]):
+            finding += measure(special)
+        if function.mixed:  # `measure` broke up the combinations of edge values.
+            edges = edge_rows(function.arguments, scalar.dtype)
+            finding += measure([np.repeat(each, width) for each in edges])
+    except DeviceTimeout:
+        finding.check()  # A hang on special values must not hide what is wrong without them.
+        raise
+
     # Where every result is the nearest number, the errors show no trend to follow.
     if thorough and bound.limit is not None and (bound.limit or finding.wrong):
         leaders, errors = [each[:0] for each in tried], latest.errors[:0]
         for reach in SEARCH_REACHES:
             errors = np.concatenate([errors, latest.errors])
-            best = np.argpartition(errors, -SEARCH_LEADERS)[-SEARCH_LEADERS:]
+            best = largest(errors, SEARCH_LEADERS)
             leaders = [np.concatenate(pair)[best] for pair in zip(leaders, tried, strict=True)]
             errors = errors[best]
             tried = around(leaders, rng, SEARCH_INPUTS, reach)
@@ -130,6 +151,25 @@ def test_accuracy(
 
     record(device, function.name, scalar.name, width, finding)
     finding.check()
+
+
+@lru_cache(maxsize=128)
+def _inputs(
+    kinds: str, scalar: Scalar, seed: int, count: int, width: int, thorough: bool
+) -> tuple[list[Values], list[Values]]:
+    """The vectors of normal numbers, and the others. Scalars are not split.
+
+    They cost more to make than to judge, so functions and targets share them.
+    """
+    text = f"{seed} {kinds} {scalar} {width}"
+    rng = np.random.default_rng(list(text.encode()))
+    columns = arguments_for(kinds, scalar.dtype, rng, count, width, thorough=thorough)
+    special = np.zeros(len(columns[0]), bool)
+    for column in columns:
+        if width > 1 and column.dtype.kind == "f":
+            special |= (abs(column) < np.finfo(column.dtype).tiny) | ~np.isfinite(column)
+    special = np.repeat(special.reshape(-1, width).any(1), width)
+    return [each[~special] for each in columns], [each[special] for each in columns]
 
 
 def _sample_size(function: MathFunction, overload: Overload, thorough: bool) -> int:

@@ -136,7 +136,7 @@ def test_an_unwritten_result_fails_even_with_no_bound():
 def test_a_flood_is_counted_whole_and_the_message_shows_the_lanes():
     x = np.linspace(1, 2, 5000, dtype=np.float32)
     finding = assess(FUNCTIONS["exp"], [x], [np.exp(x) * 1.01], bound_for("exp", "f4"), width=2)
-    with pytest.raises(Mismatch, match=r"^5,000 of 5,000 values are beyond 3 ULP.*\n.*lane \d of"):
+    with pytest.raises(Mismatch, match=r"^exp: 5,000 of 5,000 .* beyond 3 ULP.*\n.*lane \d of"):
         finding.check()
 
 

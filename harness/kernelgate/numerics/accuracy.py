@@ -12,7 +12,7 @@ Findings add up with `+`. `worst` is in ULP from the exact value, however the bo
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ import numpy as np
 from kernelgate.device.poison import holds_poison
 from kernelgate.errors import Mismatch
 from kernelgate.numerics.accuracy_bounds import Bound
+from kernelgate.numerics.accuracy_census import Group, Kind, group_of, merged
 from kernelgate.numerics.formats import FloatFormat, Mask, Values, float_format
 from kernelgate.numerics.functions import MathFunction, Output
 from kernelgate.numerics.oracle_mpfr import evaluate
@@ -31,6 +32,11 @@ _BATCH = 256
 #: So many of the largest errors go to MPFR even if they pass, for the reported worst.
 _LEADERS = 4
 _PROFILE_POINTS = 64
+#: The screen takes so many values at a time, which keeps its temporaries in the CPU's cache.
+_CHUNK = 2**13
+
+#: Runs the function on the device: arguments in, an array for each output back.
+Rerun = Callable[[Sequence[Values]], Sequence[Values]]
 
 
 class Fault(NamedTuple):
@@ -42,11 +48,12 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
+    function: str
     bound: Bound
     count: int
     wrong: int
-    #: How many of the wrong values differ only in the sign of a zero.
-    wrong_signs: int
+    #: Every wrong value is in one of these.
+    groups: tuple[Group, ...]
     #: The largest error that has a size, and its arguments.
     worst: float
     worst_input: tuple[str, ...]
@@ -62,7 +69,7 @@ class Finding:
             self,
             count=self.count + other.count,
             wrong=self.wrong + other.wrong,
-            wrong_signs=self.wrong_signs + other.wrong_signs,
+            groups=merged(self.groups + other.groups),
             worst=leader.worst,
             worst_input=leader.worst_input,
             fault=max(filter(None, (self.fault, other.fault)), default=None),
@@ -87,15 +94,19 @@ class Finding:
         __tracebackhide__ = True
         if self.fault is None:
             return
-        gist = f"{self.wrong:,} of {self.count:,} values are "
-        if self.wrong_signs == self.wrong:
-            gist += f"zeros of the wrong sign ({self.bound.source})"
+        kinds = {group.kind for group in self.groups}
+        if kinds == {Kind.SIGN}:
+            what = f"zeros of the wrong sign ({self.bound.source})"
+        elif kinds <= {Kind.SIGN, Kind.EDGE}:
+            what = f"wrong at an edge value ({self.bound.source})"
+        elif kinds & {Kind.SIGN, Kind.EDGE} or self.bound.limit is None:
+            what = f"wrong ({self.bound.source})"
         else:
-            gist += str(self.bound)
-            if self.wrong_signs:
-                gist += f"; {self.wrong_signs:,} of them are zeros of the wrong sign"
+            what = str(self.bound)
+        gist = f"{self.function}: {self.wrong:,} of {self.count:,} values are {what}"
+        lines = [gist, f"worst: {self.fault.text}", *map(str, self.groups)]
         size = self.fault.error if np.isfinite(self.fault.error) else None
-        raise Mismatch(f"{gist}\nworst: {self.fault.text}", size)
+        raise Mismatch("\n".join(lines), size)
 
 
 def assess(
@@ -106,11 +117,13 @@ def assess(
     *,
     flush: bool = False,
     width: int = 1,
+    rerun: Rerun | None = None,
 ) -> Finding:
     """Judge flat arrays: one for each argument, and one for each of `function.outputs`.
 
     `flush` says that the device may flush this type's subnormal numbers. With a `width`, each
-    run of so many values was one vector, and a failure shows what its other lanes held.
+    run of so many values was one vector, and a failure shows what its other lanes held. With
+    `rerun` too, each wrong value is tried again in a vector of its own copies.
     """
     with np.errstate(all="ignore"):
         judges = [
@@ -120,15 +133,16 @@ def assess(
         for judge in judges:
             judge.decide()
         wrong = np.any([judge.wrong for judge in judges], 0)
-        beyond_signs = np.any([judge.wrong & ~judge.only_sign() for judge in judges], 0)
+        groups = [group for judge in judges for group in judge.groups(width, rerun)]
         errors = np.max([judge.errors for judge in judges], 0)
         worst, index = max(judge.worst() for judge in judges)
         faults = [judge.fault(width) for judge in judges if judge.wrong.any()]
     return Finding(
+        function.name,
         bound,
         count=len(wrong),
         wrong=int(wrong.sum()),
-        wrong_signs=int((wrong & ~beyond_signs).sum()),
+        groups=merged(groups),
         worst=worst,
         worst_input=tuple(spell(each[index]) for each in arguments if len(each)),
         fault=max(faults, default=None),
@@ -142,6 +156,16 @@ def ordinal(values: Values) -> Values:
     bits = values.view(f"i{values.itemsize}").astype(np.int64)
     size = bits & ((1 << (8 * values.itemsize - 1)) - 1)
     return np.where(bits < 0, -size, size)
+
+
+def largest(errors: Values, count: int) -> Values:
+    """The places of the `count` largest. `argpartition` alone is slow when most are equal."""
+    sample = np.sort(errors[:: max(1, len(errors) // 1024)])
+    floor = sample[-min(count, len(sample))]
+    places = np.concatenate(
+        [np.flatnonzero(errors == floor)[:count], np.flatnonzero(errors > floor)]
+    )
+    return np.asarray(places[np.argsort(errors[places])[-count:]])
 
 
 def spell(value: np.generic) -> str:
@@ -168,7 +192,10 @@ class _Judge:
         self.function, self.output, self.arguments = function, output, arguments
         self.bound, self.flush = bound, flush
         self.result = output.specified(result) if output.specified else result
-        self.wrong, self.errors = self._compare(slice(None), precise=False)
+        self.wrong, self.errors = np.empty(len(result), bool), np.empty(len(result))
+        for start in range(0, len(result), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            self.wrong[chunk], self.errors[chunk] = self._compare(chunk, precise=False)
         self.decided = np.zeros(len(result), bool)
 
     def decide(self) -> None:
@@ -191,7 +218,7 @@ class _Judge:
                 break
         sizes = np.where(np.isfinite(self.errors), self.errors, 0)
         if len(sizes) > _LEADERS:
-            self._ask_mpfr(np.argpartition(sizes, -_LEADERS)[-_LEADERS:])
+            self._ask_mpfr(largest(sizes, _LEADERS))
         else:
             self._ask_mpfr(np.arange(len(sizes)))
 
@@ -202,8 +229,54 @@ class _Judge:
         index = int(sized[self.errors[sized].argmax()])
         return float(self.errors[index]), index
 
-    def only_sign(self) -> Mask:
-        return np.asarray((self.result == 0) & (self.errors == 0))
+    def groups(self, width: int, rerun: Rerun | None) -> list[Group]:
+        rows = np.flatnonzero(self.wrong)
+        if not len(rows):
+            return []
+        kinds = self._kinds(rows)
+        if rerun and width > 1:
+            kinds[self._right_alone(rows, width, rerun)] = Kind.LANES
+        floats = [each for each in self.arguments if each.dtype.kind == "f"] or self.arguments
+        lanes = (rows - rows % width)[:, None] + np.arange(width)
+        vectors = np.hstack([each[lanes] for each in floats])
+        x, errors = self.arguments[0][rows], self.errors[rows]
+        return [
+            group_of(self.output.name, kind, x[members], errors[members], vectors[members])
+            for kind in Kind
+            if (members := kinds == kind).any()
+        ]
+
+    def _kinds(self, rows: Values) -> Values:
+        arguments, got = [each[rows] for each in self.arguments], self.result[rows]
+        exact = self._reference(arguments, precise=False)
+        sign = (got == 0) & (self.errors[rows] == 0)
+        # The screen's zeros and infinities may be its own underflow and overflow.
+        unsure = ((exact == 0) | np.isinf(exact)) & self.decided[rows] & ~sign
+        kinds = np.full(len(rows), Kind.BOUND)
+        if self.output.integer:
+            kinds[exact == 0] = Kind.EDGE
+            return kinds
+        exact[unsure] = self._reference([each[unsure] for each in arguments], precise=True)
+        kinds[abs(exact) < np.finfo(got.dtype).tiny] = Kind.SUBNORMAL
+        kinds[self._is_edge(arguments, exact)] = Kind.EDGE
+        kinds[sign] = Kind.SIGN
+        return kinds
+
+    def _right_alone(self, rows: Values, width: int, rerun: Rerun) -> Mask:
+        """Each is read from the lane that it had, so that a bad lane stays wrong."""
+        arguments = [each[rows] for each in self.arguments]
+        results = rerun([np.repeat(each, width) for each in arguments])
+        result = results[self.function.outputs.index(self.output)]
+        result = result[np.arange(len(rows)) * width + rows % width]
+        again = _Judge(self.function, self.output, arguments, result, self.bound, self.flush)
+        again.decide()
+        # The same bits again are no cure, even if MPFR now clears what the screen suspected.
+        bits = f"u{result.itemsize}"
+        return np.asarray(~again.wrong & (again.result.view(bits) != self.result[rows].view(bits)))
+
+    def _is_edge(self, arguments: Sequence[Values], exact: Values) -> Mask:
+        edge = (exact == 0) | ~np.isfinite(exact)
+        return np.asarray(edge | self.output.fixed(*arguments) if self.output.fixed else edge)
 
     def fault(self, width: int) -> Fault:
         confirmed = np.flatnonzero(self.wrong & self.decided)
@@ -326,10 +399,7 @@ class _Judge:
             near = (abs(ordinal(got) - ordinal(rounded)) <= limit) & ~np.isnan(got)
         else:
             near = errors <= limit
-        edge = (exact == 0) | ~np.isfinite(exact)
-        if self.output.fixed:
-            edge |= self.output.fixed(*arguments)
-        right = same | (near & ~edge)
+        right = same | (near & ~self._is_edge(arguments, exact))
         if self.flush:
             least = abs(exact) - (limit or 0) * form.smallest_subnormal
             flushed = (got == 0) & (exact != 0) & (least < form.smallest_normal) & ~same

@@ -53,6 +53,8 @@ class MathFunction:
     flushes: bool = False
     #: Its edge values hold even where it has no bound.
     keeps_edges: bool = True
+    #: Its last argument is one scalar for all the lanes of a vector.
+    mixed: bool = False
 
     def __str__(self) -> str:
         return self.name
@@ -278,4 +280,10 @@ def _add_rough_forms() -> None:
         FUNCTIONS[f"native_{name}"] = replace(half, name=f"native_{name}", keeps_edges=False)
 
 
+def _add_mixed_forms() -> None:
+    for name in ("fmax", "fmin", "ldexp"):
+        FUNCTIONS[f"{name}_mixed"] = replace(FUNCTIONS[name], name=f"{name}_mixed", mixed=True)
+
+
 _add_rough_forms()
+_add_mixed_forms()

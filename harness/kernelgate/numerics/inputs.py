@@ -31,7 +31,7 @@ def arguments_for(
         sampled = _samples(kinds, dtype, rng, count)
     if thorough and kinds == "f" and dtype == np.float16:
         sampled = [np.arange(2**16, dtype=np.uint16).view(dtype)]
-    edges = _edge_rows(kinds, dtype)
+    edges = edge_rows(kinds, dtype)
     size = len(sampled[0])
     order = np.resize(rng.permutation(size), -(-size // width) * width)
     alike = len(order) // width // 8 * width
@@ -83,7 +83,8 @@ def edge_values(dtype: DType, arity: int = 1) -> Values:
 
 
 @cache
-def _edge_rows(kinds: str, dtype: DType) -> tuple[Values, ...]:
+def edge_rows(kinds: str, dtype: DType) -> tuple[Values, ...]:
+    """Every combination of edge values, an array for each letter of `kinds`."""
     columns = [
         edge_values(dtype, len(kinds)) if kind == "f" else _INT_EDGES.astype(np.int32)
         for kind in kinds

@@ -24,10 +24,18 @@ def _libm_function(name: str) -> Callable[[float], _LongDouble]:
     return ctypes.CFUNCTYPE(_LongDouble, ctypes.c_longdouble)((name, ctypes.CDLL("libm.so.6")))
 
 
+@cache
+def _libm_double(name: str) -> Callable[[float], float]:
+    return ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)((name, ctypes.CDLL("libm.so.6")))
+
+
 def from_libm(name: str) -> Callable[[Values], Values]:
-    """A long double function of the C library, such as `erfl`."""
+    """A long double function of the C library, such as `erfl`; for float64, its `erf`."""
 
     def apply(x: Values) -> Values:
+        if x.dtype == np.float64:
+            doubles = map(_libm_double(name.removesuffix("l")), x.ravel().tolist())
+            return np.fromiter(doubles, np.float64, x.size)
         results = map(_libm_function(name), x.astype(np.float64).tolist())
         return np.frombuffer(b"".join(map(bytes, results)), np.longdouble).astype(x.dtype)
 

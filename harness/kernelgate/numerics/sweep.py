@@ -176,7 +176,7 @@ class _OutputSweep:
         leaders = self._assess(inputs[order], results[order])
         if self._judged is None or not self._judged.wrong:
             return leaders + self._judged if self._judged else leaders
-        return replace(leaders, wrong=0, wrong_signs=0) + self._judged  # Counted there already.
+        return replace(leaders, wrong=0, groups=()) + self._judged  # Counted there already.
 
     def _limits(self, first: Bits) -> npt.NDArray[np.float32]:
         if self._integer:

@@ -61,4 +61,10 @@ def level(request: pytest.FixtureRequest) -> str:
     return _runner(request).plan.level.value
 
 
-ALL = {TARGET: kg_target, "device": device, "rng": rng, "level": level}
+@pytest.fixture
+def run_seed(request: pytest.FixtureRequest) -> int:
+    """The run's seed, for inputs that several cases share."""
+    return _runner(request).plan.seed
+
+
+ALL = {TARGET: kg_target, "device": device, "rng": rng, "level": level, "run_seed": run_seed}

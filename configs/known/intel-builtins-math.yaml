@@ -1,0 +1,23 @@
+# Defects of Intel's CPU runtime. examples/defects/math_values.py shows the first, and
+# ldexp_half3.py the second.
+# Each message spells out every line after "worst:", so that any other wrong value fails to match.
+known:
+  - reason: >-
+      Intel's lgamma_r stores a sign of 1 or -1 at the poles, where OpenCL prescribes 0.
+    platform: Intel(R) OpenCL
+    driver_version: "2026.22"
+    message: |-
+      (?x) \A .+ \n worst:.+
+      ( \n wrong\ edge\ value\ \(the\ sign\):\ [\d,]+,\ at
+        ( ,?\ (whole\ -[+.e\d]+(\ to\ -[+.e\d]+)?|-?0) )+ )
+      \Z
+    pattern: builtins/test_math.py::test_accuracy[lgamma_r-*]
+
+  - reason: >-
+      Intel's library lacks ldexp(half3, int), so the program of these three cannot be built.
+    platform: Intel(R) OpenCL
+    driver_version: "2026.22"
+    status: build-error
+    message: |-
+      Symbols not found: \[ _Z5ldexpDv3_Dhi \]
+    pattern: builtins/test_math.py::test_accuracy[{fmax,fmin,ldexp}_mixed-half3]
