@@ -70,6 +70,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None]:
     if fixtures.TARGET in metafunc.fixturenames and not own_device:
         from kernelgate.plugin.activation import runner_of
 
-        targets = runner_of(metafunc.config).plan.matrix.targets
-        names = [target.name for target in targets]
+        runner = runner_of(metafunc.config)
+        runner.collector.drop_deeper_parameters(metafunc)
+        names = [target.name for target in runner.plan.matrix.targets]
         metafunc.parametrize(fixtures.TARGET, names, indirect=True)

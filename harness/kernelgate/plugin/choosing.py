@@ -1,7 +1,7 @@
 """Narrowing the case list: the level, `-k`, `--case` and `--shard`."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pytest
 from _pytest.mark.expression import Expression
@@ -41,7 +41,15 @@ class Chooser:
         self._matches = compile_keyword(keyword) if keyword else None
 
     def is_deeper(self, item: pytest.Item) -> bool:
-        return _RANKS[level_of(item)] > _RANKS[self._level]
+        return self.are_deeper(item.iter_markers("level"))
+
+    def are_deeper(self, marks: Iterable[pytest.Mark]) -> bool:
+        return _RANKS[level_of(marks)] > _RANKS[self._level]
+
+    @property
+    def names_cases(self) -> bool:
+        """A case that is named runs whatever its level."""
+        return bool(self._named)
 
     def wants(self, item: pytest.Item, key: CaseKey) -> bool:
         if not self._selects(item, key):

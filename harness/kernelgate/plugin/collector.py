@@ -51,6 +51,13 @@ class Collector:
             node.stash[_KEY] = CaseKey(case_id, target)
         return node.stash[_KEY]
 
+    def drop_deeper_parameters(self, metafunc: pytest.Metafunc) -> None:
+        """Making their items, only to deselect them, would be most of a quick run's collection."""
+        if self.scope is Scope.FRONT_END and not (self._list_deeper or self._chooser.names_cases):
+            kept = [call for call in metafunc._calls if not self._chooser.are_deeper(call.marks)]
+            # With no call left, pytest would take the test for one without parameters.
+            metafunc._calls = kept or metafunc._calls[:1]
+
     def is_case(self, item: pytest.Item) -> bool:
         return self.scope is not Scope.DEVICE_TESTS or self.key_of(item).target is not None
 

@@ -1,5 +1,6 @@
 """What a test's markers say about running it on a target."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pytest
@@ -10,6 +11,7 @@ from kernelgate.results.model import Level, Status, TargetRecord, TargetState
 from kernelgate.results.verdict import Expectation
 
 _OURS = ("gate", "level", "only_on", "not_on")
+_LEVELS = tuple(Level)
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,10 @@ class _MarkerError(Exception):
     pass
 
 
-def level_of(item: pytest.Item) -> Level:
+def level_of(marks: Iterable[pytest.Mark]) -> Level:
     """A marker that names no level selects its test, so that `bar_case` can report it."""
     try:
-        return _level(item)
+        return _level(marks)
     except _MarkerError:
         return Level.QUICK
 
@@ -48,8 +50,8 @@ def bar_case(
         )
     try:
         _check_spelling(item)
-        _level(item)
-        wanted = [_gate(name, gate_names) for name in _words(item, "gate")]
+        _level(item.iter_markers())
+        wanted = [_gate(name, gate_names) for name in _words(item.iter_markers(), "gate")]
         return _wrong_backend(item, target) or _closed_gate(wanted, target)
     except _MarkerError as error:
         return Barred(Status.ERROR, str(error))
@@ -61,8 +63,8 @@ def _check_spelling(item: pytest.Item) -> None:
             raise _MarkerError(f"unknown marker {name!r}; did you mean {meant!r}?")
 
 
-def _words(item: pytest.Item, marker: str) -> list[str]:
-    return [word for mark in item.iter_markers(marker) for word in _arguments(mark)]
+def _words(marks: Iterable[pytest.Mark], name: str) -> list[str]:
+    return [word for mark in marks if mark.name == name for word in _arguments(mark)]
 
 
 def _arguments(mark: pytest.Mark) -> tuple[str, ...]:
@@ -71,13 +73,12 @@ def _arguments(mark: pytest.Mark) -> tuple[str, ...]:
     return mark.args
 
 
-def _level(item: pytest.Item) -> Level:
-    levels = list(Level)
-    words = _words(item, "level")
+def _level(marks: Iterable[pytest.Mark]) -> Level:
+    words = _words(marks, "level")
     for word in words:
-        if word not in levels:
-            raise _MarkerError(f"unknown level {word!r}{suggest(word, map(str, levels))}")
-    return max(map(Level, words), key=levels.index, default=Level.QUICK)
+        if word not in _LEVELS:
+            raise _MarkerError(f"unknown level {word!r}{suggest(word, map(str, _LEVELS))}")
+    return max(map(Level, words), key=_LEVELS.index, default=Level.QUICK)
 
 
 def _gate(name: str, gate_names: frozenset[str]) -> str:

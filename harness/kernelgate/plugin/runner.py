@@ -74,7 +74,10 @@ class Runner:
 
     def pytest_sessionstart(self) -> None:
         narrowed = self.plan.selection.keyword or self.plan.selection.cases
-        if self.collector.scope is Scope.FRONT_END and not narrowed:
+        if self.collector.scope is not Scope.FRONT_END:
+            return
+        gc.disable()  # Collection makes many objects and little garbage.
+        if not narrowed:
             for host in self._hosts.values():
                 if not host.target.workers:
                     host.start_early()
@@ -84,6 +87,7 @@ class Runner:
         self.on_collected(self.collector.listing(session.items))
         if self.collector.scope is Scope.FRONT_END:
             gc.freeze()  # All that exists now lives to the end; scanning it again only costs time.
+            gc.enable()
 
     def pytest_sessionfinish(self) -> None:
         for host in self._hosts.values():
