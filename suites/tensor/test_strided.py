@@ -159,7 +159,10 @@ ALL_BROADCASTS = [Shape(shape.extents, shape.options) for shape in BROADCASTS[:-
 ALL_BROADCASTS += BROADCASTS[-2:]
 SPECIAL = Shape.of(pairs="special")
 SUBNORMAL = Shape.of(pairs="subnormal")
-SUBNORMAL_TYPES = (replace(FLOAT, gates=("float_subnormals",)), *full(HALF, DOUBLE))
+SUBNORMAL_TYPES = (
+    replace(FLOAT, gates=("float_subnormals",)),
+    *full(replace(HALF, gates=("fp16", "half_subnormals")), DOUBLE),
+)
 
 
 def binary(

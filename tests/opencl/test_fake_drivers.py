@@ -12,7 +12,7 @@ from kernelgate.config.facts import Version
 from kernelgate.device.api import Device
 from kernelgate.device.host import DeviceHost
 from kernelgate.errors import BuildError, DeviceLost, LaunchError, ToolchainError
-from opencl.fake_icd import (
+from opencl.fake_icd import (, int64
     INVALID_VALUE,
     OUT_OF_HOST_MEMORY,
     OUT_OF_RESOURCES,
@@ -150,6 +150,14 @@ def test_a_device_like_nvidias_has_no_failed_query_and_its_highest_language(lone
     facts = host.discovery.device.facts
     assert (facts.failed, facts.values["opencl_c"]) == ({}, Version(3, 0))
     assert (gate(host, "fp16"), gate(host, "fp64")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("extensions", "config", "kept"), [("cl_khr_fp16", 7, True), ("cl_khr_fp16", 6, False), ("", 0, True)]
+)
+def test_halves_are_flushed_only_where_half_arithmetic_declares_it(lone, extensions, config, kept):
+    host = lone(extensions=extensions, half_config=int64(config))
+    assert gate(host, "half_subnormals") is kept
 
 
 def test_a_failed_query_is_recorded_and_never_taken_for_no(lone):

@@ -2,6 +2,7 @@
 
 COMMON_GATES = {
     "float_subnormals": ("denormals == true",),
+    "half_subnormals": ("half_denormals == true",),
     # Each has 1 MiB to spare, for guard zones and a few bytes past the power of two.
     "buffers_256mib": ("max_allocation >= 257 MiB",),
     "buffers_2gib": ("max_allocation >= 2049 MiB",),

@@ -36,6 +36,7 @@ COMMON_FACTS: Mapping[str, FactKind] = {
     "local_memory": FactKind.NUMBER,  # bytes for one group
     "max_allocation": FactKind.NUMBER,  # bytes in one buffer
     "denormals": FactKind.FLAG,  # float32 arithmetic keeps subnormal numbers
+    "half_denormals": FactKind.FLAG,  # halves keep them
 }
 
 #: The key in `Facts.failed` for the query behind `Facts.features`.

@@ -1,7 +1,5 @@
 """What a device promises of its math functions, and the record of what it kept."""
 
-from typing import Any
-
 import numpy as np
 import numpy.typing as npt
 
@@ -9,8 +7,6 @@ from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.api import Device
 from kernelgate.numerics.accuracy import Finding
 from kernelgate.numerics.accuracy_bounds import Table
-
-_CL_FP_DENORM = 1
 
 
 def table_of(device: Device) -> Table:
@@ -22,9 +18,7 @@ def may_flush(device: Device, dtype: npt.DTypeLike) -> bool:
     """Whether the device declares that it lacks this type's subnormal numbers."""
     if np.dtype(dtype) == np.float32:
         return not device.facts["denormals"]
-    if np.dtype(dtype) == np.float16 and "opencl" in device.facts:
-        return not device.call(_half_config) & _CL_FP_DENORM
-    return False
+    return np.dtype(dtype) == np.float16 and not device.facts["half_denormals"]
 
 
 def record(device: Device, function: str, type_name: str, width: int, finding: Finding) -> None:
@@ -44,7 +38,3 @@ def record(device: Device, function: str, type_name: str, width: int, finding: F
             profile=finding.profile,
         )
     )
-
-
-def _half_config(native: Any) -> int:
-    return int(native.device.half_fp_config)

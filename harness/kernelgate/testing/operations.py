@@ -12,6 +12,7 @@ import pytest
 from kernelgate.device.api import Array, Device, Program
 from kernelgate.errors import ArgumentError
 from kernelgate.numerics.compare import assert_close
+from kernelgate.testing.accuracy import may_flush
 from kernelgate.testing.cases import Choice, parametrize
 from kernelgate.testing.scalars import FLOAT, Scalar
 from kernelgate.testing.shapes import SIZES, Shape, group_size
@@ -85,9 +86,8 @@ def _compare(device: Device, name: str, output: Array | Values, wanted: Expected
     __tracebackhide__ = True
     actual = output.get() if isinstance(output, Array) else output
     rule = wanted if isinstance(wanted, Expected) else Expected(wanted)
-    # A device without float32 subnormals may flush what it computes, but not what it only moves.
+    # A device without a type's subnormals may flush what it computes, but not what it only moves.
     computed = rule.ulp is not None or rule.bound is not None
-    single = actual.dtype in (np.float32, np.complex64)
     assert_close(
         actual,
         rule.values,
@@ -95,6 +95,6 @@ def _compare(device: Device, name: str, output: Array | Values, wanted: Expected
         bound=rule.bound,
         ordered=rule.ordered,
         signed_zero=rule.signed_zero,
-        flush=computed and single and not device.facts["denormals"],
+        flush=computed and may_flush(device, actual.real.dtype),
         what=name,
     )

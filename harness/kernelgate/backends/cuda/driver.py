@@ -71,6 +71,7 @@ def _describe(device: Any, cuda_version: Version, nvrtc_version: Version) -> Dev
         "local_memory": device.max_shared_memory_per_block,
         "max_allocation": device.total_memory(),
         "denormals": True,
+        "half_denormals": True,
         "compute": compute,
         "cuda": cuda_version,
         "nvrtc": nvrtc_version,

@@ -77,6 +77,7 @@ def _describe(toolchain: Toolchain) -> DeviceInfo:
             "local_memory": LOCAL_MEMORY,
             "max_allocation": _max_allocation(),
             "denormals": True,
+            "half_denormals": True,
             "clang": toolchain.version,
         },
         FEATURES,

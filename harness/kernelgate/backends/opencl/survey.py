@@ -97,13 +97,18 @@ def _facts(get: Callable[[Any], Any]) -> Facts:
     ask("max_allocation", "MAX_MEM_ALLOC_SIZE", int)
     ask("compute_units", "MAX_COMPUTE_UNITS", int)
     ask("images", "IMAGE_SUPPORT", bool)
-    ask("denormals", "SINGLE_FP_CONFIG", lambda bits: bool(bits & cl.device_fp_config.DENORM))
+    ask("denormals", "SINGLE_FP_CONFIG", _keeps_subnormals)
 
     features: set[str] = set()
     try:
         features.update(get(_INFO.EXTENSIONS).split())
     except _QUERY_ERRORS as error:
         failed[FEATURES] = f"CL_DEVICE_EXTENSIONS: {error}"
+
+    if "cl_khr_fp16" in features:
+        ask("half_denormals", "HALF_FP_CONFIG", _keeps_subnormals)
+    elif FEATURES not in failed:  # vload_half and vstore_half may not flush.
+        values["half_denormals"] = True
 
     version = values.get("opencl")
     if not isinstance(version, Version):
@@ -140,6 +145,10 @@ def _facts(get: Callable[[Any], Any]) -> Facts:
         else:
             failed[fact] = doubts[0]
     return Facts(values, frozenset(features), failed)
+
+
+def _keeps_subnormals(bits: int) -> bool:
+    return bool(bits & cl.device_fp_config.DENORM)
 
 
 def _types(bits: int) -> list[str]:
