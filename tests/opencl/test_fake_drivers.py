@@ -12,7 +12,7 @@ from kernelgate.config.facts import Version
 from kernelgate.device.api import Device
 from kernelgate.device.host import DeviceHost
 from kernelgate.errors import BuildError, DeviceLost, LaunchError, ToolchainError
-from opencl.fake_icd import (, int64
+from opencl.fake_icd import (
     INVALID_VALUE,
     OUT_OF_HOST_MEMORY,
     OUT_OF_RESOURCES,
@@ -153,7 +153,8 @@ def test_a_device_like_nvidias_has_no_failed_query_and_its_highest_language(lone
 
 
 @pytest.mark.parametrize(
-    ("extensions", "config", "kept"), [("cl_khr_fp16", 7, True), ("cl_khr_fp16", 6, False), ("", 0, True)]
+    ("extensions", "config", "kept"),
+    [("cl_khr_fp16", 7, True), ("cl_khr_fp16", 6, False), ("", 0, True)],
 )
 def test_halves_are_flushed_only_where_half_arithmetic_declares_it(lone, extensions, config, kept):
     host = lone(extensions=extensions, half_config=int64(config))
