@@ -1,5 +1,5 @@
 # Defects of Intel's CPU runtime. examples/defects/math_values.py shows the first, and
-# ldexp_half3.py the second.
+# ldexp_half_vector.py the second.
 # Each message spells out every line after "worst:", so that any other wrong value fails to match.
 known:
   - reason: >-
@@ -14,10 +14,10 @@ known:
     pattern: builtins/test_math.py::test_accuracy[lgamma_r-*]
 
   - reason: >-
-      Intel's library lacks ldexp(half3, int), so the program of these three cannot be built.
+      Intel's library lacks ldexp(halfn, int), so the program of these three cannot be built.
     platform: Intel(R) OpenCL
     driver_version: "2026.22"
     status: build-error
     message: |-
-      Symbols not found: \[ _Z5ldexpDv3_Dhi \]
-    pattern: builtins/test_math.py::test_accuracy[{fmax,fmin,ldexp}_mixed-half3]
+      Symbols not found: \[ _Z5ldexpDv\d+_Dhi \]
+    pattern: builtins/test_math.py::test_accuracy[{fmax,fmin,ldexp}_mixed-half{2,3,4,8,16}]

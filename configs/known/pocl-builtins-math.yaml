@@ -2,7 +2,7 @@
 # specification's edge values, and fmod_endless.py the last.
 # Each message spells out every line after "worst:", so that any other wrong value fails to match.
 known:
-  # A lane of 2^23 or more, beside one below about 2^-6.
+  # A lane of 2^23 or more, beside one below 0.01.
   - reason: >-
       In a float vector, one large lane makes PoCL reduce the small angles beside it wrongly.
     link: https://github.com/pocl/pocl/issues/2327
@@ -11,7 +11,9 @@ known:
     message: |-
       (?x) \A .+ \n worst:.+
       ( \n right\ when\ all\ lanes\ are\ equal.*
-        >=\ (8\.389e\+06|8\.[4-9]\d+e\+06|8\.39\de\+06|9\.\d+e\+06|\S+e\+0[7-9]|\S+e\+[1-3]\d|inf)\ and\ one\ <=\ (0\.000e\+00|\S+e-(0[3-9]|[1-4]\d)|1\.[0-5]\d+e-02) )+
+        >=\ ((8\.389|8\.39\d|8\.[4-9]\d+|9\.\d+)e\+06|\S+e\+(0[7-9]|[1-3]\d)|inf)
+        \ and\ one\ <=\ (0\.000e\+00|\S+e-(0[3-9]|[1-4]\d))
+        (,\ and\ one\ that.+)? )+
       \Z
     pattern: builtins/test_math.py::test_accuracy[{sin,cos,tan,sincos,half_sin,half_tan}-float{2,3,4,8,16}]
 
@@ -128,8 +130,8 @@ known:
       \Z
     pattern: builtins/test_math.py::test_accuracy[ldexp{,_mixed}-{float,double}{2,3,4,8,16}]
 
-  # Each wrong value is of a subnormal number, a zero, an infinity or a NaN, or is spoilt by a
-  # subnormal lane or a zero.
+  # Each wrong value is of a subnormal number, a zero, an infinity or a NaN, or is spoilt by a lane
+  # that is one.
   - reason: >-
       With AVX-512, a subnormal lane of a double8 makes PoCL scale the wrong lanes.
     platform: Portable Computing Language
@@ -138,8 +140,7 @@ known:
       (?x) \A .+ \n worst:.+
       ( ( \n (beyond\ the\ bound|wrong\ edge\ value|wrong\ sign\ of\ zero)[^:]*:\ [\d,]+(,\ by\ up\ to\ \S+\ ULP)?,\ at
         ( ,?\ ((whole\ )?-?(0|[12]\.\d+e-308|[\d.]+e-(309|3[12]\d))(\ to\ -?(0|[12]\.\d+e-308|[\d.]+e-(309|3[12]\d)))?|-?inf|nan) )+ )
-      | ( \n right\ when\ all\ lanes\ are\ equal.*
-        >=\ \S+\ and\ one\ <=\ -?(0|[12]\.\d+e-308|[\d.]+e-(309|3[12]\d)) ) )+
+      | \n right\ when\ all\ lanes\ are\ equal.+not\ a\ normal\ number )+
       \Z
     pattern: builtins/test_math.py::test_accuracy[{frexp,pow,pown,powr,rootn}-double{8,16}]
 

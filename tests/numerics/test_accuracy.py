@@ -1,12 +1,14 @@
 """The judge of math functions, on results made by hand."""
 
+import re
+
 import numpy as np
 import pytest
 
 from kernelgate import Mismatch
 from kernelgate.device.poison import poison_pattern
 from kernelgate.errors import ArgumentError
-from kernelgate.numerics.accuracy import assess
+from kernelgate.numerics.accuracy import assess, largest
 from kernelgate.numerics.accuracy_bounds import Bound, bound_for
 from kernelgate.numerics.functions import FUNCTIONS
 from kernelgate.numerics.inputs import arguments_for, around
@@ -106,6 +108,7 @@ def test_a_result_that_was_rounded_twice_is_wrong_though_the_screen_agrees_with_
         ("log", [LEAST], -INF),
         ("divide", [1e-10, LEAST], -INF),
         ("nextafter", [0, 1], 2.0**-126),
+        ("nextafter", [-0.0, 3 * LEAST], 2.0**-126),
     ],
 )
 def test_flushing_is_accepted_only_where_it_is_declared(name, arguments, result):
@@ -144,6 +147,34 @@ def test_a_flood_does_not_count_what_only_the_screen_suspects():
     x = np.repeat(np.float32([1, -1e30]), 1000)
     y = np.repeat(np.float32([5, -0.0]), 1000)
     assert assess(FUNCTIONS["exp"], [x], [y], bound_for("exp", "f4")).wrong == 1000
+
+
+def test_the_message_names_the_function_and_sums_up_every_kind_of_wrong_value():
+    x = np.float32([-0.0, 1e-40, 0.25, 0.5, 3, INF])
+    y = np.float32([0.0, 2e-40, 0.3, 0.5, 1, 1 - 2.0**-24])
+    parts = [
+        assess(FUNCTIONS["tanh"], [x[part]], [y[part]], bound_for("tanh", "f4"))
+        for part in (slice(3), slice(3, None))
+    ]
+    with pytest.raises(Mismatch, match=r"^tanh: 6 of 6 values are wrong \(") as caught:
+        (parts[0] + parts[1]).check()
+    assert re.sub(r" by up to \S+ ULP,", "", str(caught.value)).splitlines()[2:] == [
+        "beyond the bound: 3, at 0.25 to 0.5, whole 3",
+        "beyond the bound, for a subnormal result: 1, at 9.9999461e-41",
+        "wrong edge value: 1, at inf",
+        "wrong sign of zero: 1, at -0",
+    ]
+
+
+def test_a_prescribed_value_is_not_said_to_be_beyond_the_bound():
+    with pytest.raises(Mismatch, match=r"^tanh: 1 of 1 values are wrong at an edge value"):
+        judged("tanh", [INF], 1 - 2.0**-24).check()
+
+
+@pytest.mark.parametrize("errors", [[], [3, 1], [0] * 5000 + [2, 1], list(range(9000))])
+def test_the_largest_errors_are_found_among_ties(errors):
+    errors = np.array(errors, float)
+    assert list(errors[largest(errors, 4)]) == sorted(errors)[-4:]
 
 
 def test_an_unknown_overload_is_named():

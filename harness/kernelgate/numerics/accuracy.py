@@ -161,7 +161,7 @@ def ordinal(values: Values) -> Values:
 def largest(errors: Values, count: int) -> Values:
     """The places of the `count` largest. `argpartition` alone is slow when most are equal."""
     sample = np.sort(errors[:: max(1, len(errors) // 1024)])
-    floor = sample[-min(count, len(sample))]
+    floor = sample[-count] if len(sample) >= count else -np.inf
     places = np.concatenate(
         [np.flatnonzero(errors == floor)[:count], np.flatnonzero(errors > floor)]
     )

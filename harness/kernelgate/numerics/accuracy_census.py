@@ -32,8 +32,10 @@ class Group:
     #: The lowest and highest first argument in each class of `_classes` that has any.
     spans: dict[int, tuple[float, float]]
     #: Of `Kind.LANES`: each vector has a lane at least so large, and one at most so small.
-    large: float = np.inf
-    small: float = 0.0
+    large: float
+    small: float
+    #: And each has a lane that is a zero, a subnormal number, an infinity or a NaN.
+    special: bool
 
     def __add__(self, other: "Group") -> "Group":
         spans = self.spans | other.spans
@@ -48,13 +50,15 @@ class Group:
             spans,
             min(self.large, other.large),
             max(self.small, other.small),
+            self.special and other.special,
         )
 
     def __str__(self) -> str:
         text = f"{self.kind.value}{f' (the {self.output})' if self.output else ''}: {self.count:,}"
         if self.kind is Kind.LANES:
             sizes = f"a lane of size >= {self.large:.3e} and one <= {self.small:.3e}"
-            return f"{text}, each in a vector with {sizes}"
+            special = ", and one that is not a normal number" if self.special else ""
+            return f"{text}, each in a vector with {sizes}{special}"
         if 0 < self.error < np.inf:
             text += f", by up to {self.error:.4g} ULP"
         places = (_span(key, *ends) for key, ends in sorted(self.spans.items()))
@@ -71,7 +75,9 @@ def group_of(output: str, kind: Kind, x: Values, errors: Values, vectors: Values
     }
     sizes = np.where(np.isnan(vectors), np.inf, abs(vectors))
     large, small = float(sizes.max(1).min()), float(sizes.min(1).max())
-    return Group(output, kind, len(x), float(errors.max()), spans, large, small)
+    tiny = np.finfo(vectors.dtype).tiny if vectors.dtype.kind == "f" else 0
+    special = bool(((sizes < tiny) | np.isinf(sizes)).any(1).all())
+    return Group(output, kind, len(x), float(errors.max()), spans, large, small, special)
 
 
 def merged(groups: Sequence[Group]) -> tuple[Group, ...]:

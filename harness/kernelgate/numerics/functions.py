@@ -97,7 +97,7 @@ def _product_flushed(result: Values, x: Values, y: Values, z: Values) -> Mask:
 
 def _skips_subnormals(result: Values, x: Values, y: Values) -> Mask:
     tiny = np.finfo(x.dtype).tiny
-    return np.asarray((abs(x) < tiny) & (abs(y) >= tiny) & (result == np.copysign(tiny, y)))
+    return np.asarray((abs(x) < tiny) & (y != 0) & ~np.isnan(y) & (result == np.copysign(tiny, y)))
 
 
 def _other_ilogb_macro(result: Values, x: Values) -> Mask:
