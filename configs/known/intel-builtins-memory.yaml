@@ -19,5 +19,5 @@ known:
   - reason: Intel's convert_uint_sat gives the largest uint for NaN, not 0.
     platform: Intel(R) OpenCL
     driver_version: "2026.22"
-    message: 'smallest: convert_uint\w*_sat\w*\(nan\) = '
+    message: '^wrong for NaN \((convert_uint\d*_sat(_rtz)?,? ?)+\)\n'
     pattern: builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_uint-{half,float}*]

@@ -5,7 +5,7 @@ known:
   - reason: NVIDIA's convert_T_sat gives the top bit for NaN, not 0, from double or to 64 bits.
     platform: NVIDIA CUDA
     driver_version: "580"
-    message: 'smallest: convert_[a-z]+_sat\(nan\) = '
+    message: '^wrong for NaN \((convert_\w+_sat\w*,? ?)+\)\n'
     pattern:
       - builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_*{char,short,int,long}-double*]
       - builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_*long-float*]

@@ -4,7 +4,7 @@ known:
   - reason: PoCL's convert_T_sat gives an end of the range for NaN, not 0.
     platform: Portable Computing Language
     driver_version: "3.0"
-    message: 'smallest: convert_\w+_sat\w*\(nan\) = '
+    message: '^wrong for NaN \((convert_\w+_sat\w*,? ?)+\)\n'
     pattern: builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_*{char,short,int,long}-{float,double}*]
 
   # examples/defects/sub_group_of_one.py shows it. Intel's CPU runtime is right.

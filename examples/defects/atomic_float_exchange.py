@@ -1,4 +1,4 @@
-"""atomic_compare_exchange on a float is part of OpenCL C 3.0. NVIDIA's driver cannot link it."""
+"""atomic_compare_exchange on a float is in OpenCL C 3.0. NVIDIA cannot link it; Rusticl aborts."""
 
 import pyopencl as cl
 

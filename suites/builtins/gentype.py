@@ -7,7 +7,7 @@ import csv
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -40,7 +40,6 @@ from kernelgate.testing.cases import parametrize
 from ..fp16.subnormals import may_flush
 from .each_type import padded
 from .faults import Faults
-from .gentype_inputs import is_subnormal
 
 SIGNED = (CHAR, SHORT, INT, LONG)
 INTEGERS = (CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG)
@@ -199,12 +198,15 @@ class Findings:
             )
         except Mismatch as failure:
             wrong, error, _ = judge(actual, exact, rule)[""]
-            worst = int(np.where(wrong, np.fmin(error, np.inf), -1).max(1).argmax())
-            call = f"{self._function}({', '.join(_show(values[worst]) for values in arguments)})"
-            text = f"{failure}\ncall {worst}: {call} = {_show(actual[worst])}"
+            sizes = np.where(wrong, np.fmin(error, np.inf), -1)
+            kinds = _kinds(arguments, exact, self._lanewise)
+            found, lines = np.unique(kinds[wrong]).tolist(), [str(failure)]
+            for kind in found:
+                worst = int(np.where(kinds == kind, sizes, -1).max(1).argmax())
+                given = ", ".join(_show(values[worst]) for values in arguments)
+                lines.append(f"call {worst}: {self._function}({given}) = {_show(actual[worst])}")
             form = _type_of(max(arguments, key=lambda values: values.shape[1]))
-            kinds = np.unique(_kinds(arguments, exact, self._lanewise)[wrong]).tolist()
-            self._faults.add(form, kinds, Mismatch(text, failure.worst_error))
+            self._faults.add(form, found, Mismatch("\n".join(lines), failure.worst_error))
 
     def conclude(self) -> None:
         __tracebackhide__ = True
@@ -229,35 +231,25 @@ class Findings:
 
 
 def _kinds(arguments: Sequence[Values], exact: Values, lanewise: bool) -> Values:
-    """What is special about each result: the first that holds of any argument that it reads."""
-    if arguments[0].dtype.kind != "f":
+    """What is special about each result. For floats, that is the largest argument that it reads."""
+    dtype = arguments[0].dtype
+    if dtype.kind != "f":
         limits = np.iinfo(exact.dtype)
-        at_an_end = (exact == limits.min) | (exact == limits.max)
-        return np.where(at_an_end, "results at a limit", "ordinary values")
-
-    def is_huge(x: Values) -> Values:
-        return np.asarray(abs(x) > np.sqrt(np.finfo(x.dtype).max) / 2)
-
-    def is_tiny(x: Values) -> Values:
-        return np.asarray((x != 0) & (abs(x) < np.sqrt(np.finfo(x.dtype).smallest_normal)))
-
-    def is_negative_zero(x: Values) -> Values:
-        return np.asarray((x == 0) & np.signbit(x))
-
+        at_a_limit = (exact == limits.min) | (exact == limits.max)
+        return np.where(at_a_limit, "results at a limit", "ordinary values")
+    sizes = [abs(values) for values in arguments if values.dtype == dtype]
+    size = reduce(np.maximum, sizes if lanewise else [x.max(1, keepdims=True) for x in sizes])
+    info = np.finfo(dtype)
     tests = {
-        "NaN": np.isnan,
-        "infinity": np.isinf,
-        "huge values": is_huge,
-        "subnormal values": is_subnormal,
-        "tiny values": is_tiny,
-        "-0": is_negative_zero,
+        "NaN": np.isnan(size),
+        "infinity": np.isinf(size),
+        "zero": size == 0,
+        "subnormal values": size < info.smallest_normal,
+        "tiny values": size < np.sqrt(info.smallest_normal),
+        "huge values": size > np.sqrt(info.max) / 2,
     }
-    floats = [values for values in arguments if values.dtype.kind == "f"]
-    holds = np.zeros((len(tests), *exact.shape), bool)
-    for found, test in zip(holds, tests.values(), strict=True):
-        for values in floats:
-            found |= test(values) if lanewise else test(values).any(1, keepdims=True)
-    return np.select(list(holds), list(tests), "ordinary values")
+    kinds = np.select(list(tests.values()), list(tests), "ordinary values")
+    return np.broadcast_to(kinds, exact.shape)
 
 
 _NAMES = {each.dtype: each.name for each in INTEGERS + FLOATS}
