@@ -76,7 +76,7 @@ known:
     message: |-
       (?x) \A .+ \n worst:.+
       ( \n wrong\ sign\ of\ zero:\ [\d,]+,\ at
-        ( ,?\ (whole\ [-+.e\d]+(\ to\ [-+.e\d]+)?) )+ )
+        ( ,?\ (whole\ [-+.e\d]+(\ to\ [-+.e\d]+)?|-0) )+ )
       ( \n .+\ not\ judged )? \Z
     pattern: builtins/test_exhaustive.py::test_every_float[tanpi-float]
 

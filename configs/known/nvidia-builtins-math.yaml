@@ -9,7 +9,7 @@ known:
     message: |-
       (?x) \A .+ \n worst:.+
       ( \n wrong\ sign\ of\ zero:\ [\d,]+,\ at
-        ( ,?\ (whole\ [-+.e\d]+(\ to\ [-+.e\d]+)?) )+ )
+        ( ,?\ (whole\ [-+.e\d]+(\ to\ [-+.e\d]+)?|-0) )+ )
       \Z
     pattern: builtins/test_math.py::test_accuracy[tanpi-{float,double}*]
 

@@ -14,6 +14,7 @@ TINIER_GAMMA = float.fromhex("-0x1.6a00000000005p+7")
 LARGEST_EXP = float.fromhex("0x1.62e42fefa39eep+9")
 TWICE_ROUNDED = float.fromhex("0x1.ecbffep-76")
 MIXED = (2e-308, 3.0)
+BELOW_EIGHT = float.fromhex("0x1.ffff58p+2")
 
 # Type, expression, the lanes of x, and the expected first lane.
 CALLS = [
@@ -28,7 +29,16 @@ CALLS = [
     ("float", "tgamma(x)", TINY_GAMMA, gmpy2.gamma(TINY_GAMMA)),
     ("double", "tgamma(x)", TINIER_GAMMA, gmpy2.gamma(TINIER_GAMMA)),
     ("double2", "exp(x)", LARGEST_EXP, gmpy2.exp(LARGEST_EXP)),
+    ("float4", "ldexp(x, -65)", TWICE_ROUNDED, TWICE_ROUNDED * 2.0**-65),
     ("float", "tanh(x)", INF, 1),
+    ("float", "tgamma(x)", 30, gmpy2.gamma(30)),
+    ("float", "tgamma(x)", -0.0, -INF),
+    ("float", "lgamma(x)", -INF, INF),
+    ("float", "erfc(x)", BELOW_EIGHT, gmpy2.erfc(BELOW_EIGHT)),
+    ("float", "rootn(x, 1)", 2e-38, 2e-38),
+    ("float2", "fma(x.xx, x.yy, x.yy)", (-1, 0), 0.0),
+    ("float2", "nextafter(x.xx, x.yy)", (0.0, -0.0), -0.0),
+    ("float2", "remainder(x.xx, x.yy)", (-0.0, 2.0**-149), -0.0),
     ("double8", "(frexp(x, &n), convert_double8(n.s11111111))", MIXED, 2),
     ("double8", "pow(x, (double8)0.5)", MIXED, gmpy2.sqrt(MIXED[0])),
     ("double8", "powr(x, (double8)0.5)", MIXED, gmpy2.sqrt(MIXED[0])),
@@ -42,6 +52,7 @@ CALLS = [
             ("cospi(x)", 0.5, 0.0),
             ("tanpi(x)", 1, -0.0),
             ("tanpi(x)", -2, -0.0),
+            ("tanpi(x)", -0.0, -0.0),
             ("atanpi(x)", -0.0, -0.0),
             ("fract(x, &f)", -0.0, -0.0),
             ("fract(x, &f)", -INF, -0.0),
@@ -59,12 +70,15 @@ for platform in {each.version: each for each in cl.get_platforms()}.values():
     queue = cl.CommandQueue(context)
     for kind, expression, x, expected in CALLS:
         scalar = kind.rstrip("0123456789")
+        if scalar == "double" and not context.devices[0].double_fp_config:
+            continue
         width = kind.removeprefix(scalar)
         source = f"""__kernel void run(__global {kind} *p) {{
             {kind} x = *p, f; int{width} n = 99; *p = {expression}; }}"""
-        values = np.resize(x, int(width or 1)).astype("f4" if scalar == "float" else "f8")
+        lanes = 4 if width == "3" else int(width or 1)  # A vector of 3 has the size of one of 4.
+        values = np.resize(x, lanes).astype("f4" if scalar == "float" else "f8")
         buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
-        cl.Program(context, source).build().run(queue, (1,), None, buffer)
+        cl.Program(context, source).build().run(queue, (1,), None, buffer).wait()
         cl.enqueue_copy(queue, values, buffer)
         wanted = values.dtype.type(float(expected))
         if str(wanted) != str(values[0]):

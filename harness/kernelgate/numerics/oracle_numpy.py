@@ -4,6 +4,7 @@ These only screen. Each is good to a few units of the wide type, and right at th
 """
 
 import ctypes
+import math
 from collections.abc import Callable
 from functools import cache
 
@@ -26,6 +27,8 @@ def _libm_function(name: str) -> Callable[[float], _LongDouble]:
 
 @cache
 def _libm_double(name: str) -> Callable[[float], float]:
+    if name in ("erf", "erfc"):  # Python's own are the C library's, and far cheaper to call.
+        return math.erf if name == "erf" else math.erfc
     return ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)((name, ctypes.CDLL("libm.so.6")))
 
 
