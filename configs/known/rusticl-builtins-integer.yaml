@@ -1,10 +1,10 @@
 # Defects of Rusticl on llvmpipe. The same sources are right on llvm.
 # examples/defects/mad_sat_sign_step_normalize.py has an input for each.
 known:
-  - reason: Rusticl's mad_sat on long saturates at the wrong end on some overflows.
+  - reason: Rusticl's mad_sat on long saturates at the wrong end, and where nothing overflows.
     platform: rusticl
     driver_version: "22.3"
-    message: '^wrong for results at a limit \([^)]*\)\n'
+    message: '^wrong for ordinary values \([^)]*\); results at a limit \([^)]*\)\n'
     case: builtins/test_integer.py::test_is_exact[mad_sat-long]
 
   - reason: Rusticl's sign gives +0 for -0.

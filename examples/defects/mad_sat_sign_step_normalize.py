@@ -7,6 +7,8 @@ TYPES = {"int": "i4", "uint": "u4", "long": "i8", "float": "f4", "double": "f8"}
 # The type, the width, the call, each argument's value in all lanes, and the right result.
 CALLS = [
     ("long", "", "mad_sat(x[0], x[1], x[2])", [-1, 2, 1 - 2**63], -(2**63)),
+    ("long", "", "mad_sat(x[0], x[1], x[2])", [-2, 0, 2**63 - 1], 2**63 - 1),
+    ("long", "", "mad_sat(x[0], x[1], x[2])", [-2, 0, 1], 1),
     ("int", 2, "mad_sat(x[0], x[1], x[2])", [0, 1, -(2**31)], -(2**31)),
     ("int", 2, "mad_sat(x[0], x[1], x[2])", [1, 1, -3], -2),
     ("uint", 8, "mad_sat(x[0], x[1], x[2])", [2**31 - 1, 1, 2**31 + 1], 2**32 - 1),
@@ -17,7 +19,8 @@ CALLS = [
     ("float", "", "normalize(x[0])", [-0.0], -0.0),
     ("float", "", "fast_normalize(x[0])", [-0.0], -0.0),
     ("float", 2, "normalize((float2)(x[0].x, x[1].x))", [0, np.nan], np.nan),
-    ("float", 2, "normalize((float2)(x[0].x, x[1].x))", [0, np.inf], 0.0),
+    ("float", 2, "normalize((float2)(x[0].x, x[1].x))", [np.nan, 0], np.nan),
+    ("float", 2, "normalize((float2)(x[0].x, x[1].x))", [-np.inf, 0], -1.0),
     ("float", 2, "normalize(x[0])", [-0.0], -0.0),
     ("float", 4, "normalize(x[0])", [np.inf], 0.5),
     ("double", 4, "normalize(x[0])", [np.inf], 0.5),
