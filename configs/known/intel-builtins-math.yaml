@@ -1,5 +1,5 @@
-# Defects of Intel's CPU runtime. examples/defects/math_values.py shows the first, and
-# ldexp_half_vector.py the second.
+# Defects of Intel's CPU runtime. examples/defects/math_values.py shows the first two, and
+# ldexp_half_vector.py the last.
 # Each message spells out every line after "worst:", so that any other wrong value fails to match.
 known:
   - reason: >-
@@ -12,6 +12,19 @@ known:
         ( ,?\ (whole\ -[+.e\d]+(\ to\ -[+.e\d]+)?|-?0) )+ )
       \Z
     pattern: builtins/test_math.py::test_accuracy[lgamma_r-*]
+
+  - reason: >-
+      Intel's half fract is wrong for NaN, the infinities and -0.
+    platform: Intel(R) OpenCL
+    driver_version: "2026.22"
+    message: |-
+      (?x) \A .+ \n worst:.+
+      ( \n wrong\ edge\ value:\ [\d,]+,\ at
+        ( ,?\ (-?inf|nan) )+ )
+      ( \n wrong\ sign\ of\ zero:\ [\d,]+,\ at
+        ( ,?\ (-0) )+ )
+      \Z
+    pattern: builtins/test_math.py::test_accuracy[fract-half*]
 
   - reason: >-
       Intel's library lacks ldexp(halfn, int), so the program of these three cannot be built.

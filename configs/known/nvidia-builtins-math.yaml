@@ -43,6 +43,7 @@ known:
     message: |-
       (?x) \A .+ \n worst:.+
       ( \n beyond\ the\ bound:\ [\d,]+,\ by\ up\ to\ \S+\ ULP,\ at
-        ( ,?\ ((whole\ )?-2\.([01]\d*|2([0-5]\d*|6[0-3]?\d*)?)(\ to\ -2\.([01]\d*|2([0-5]\d*|6[0-3]?\d*)?))?) )+ )
+        ( ,?\ ((whole\ )?-2\.([01]\d*|2([0-5]\d*|6[0-3]?\d*)?)
+          (\ to\ -2\.([01]\d*|2([0-5]\d*|6[0-3]?\d*)?))?) )+ )
       \Z
     pattern: builtins/test_math.py::test_accuracy[lgamma-double*]

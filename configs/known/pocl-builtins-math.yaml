@@ -138,8 +138,10 @@ known:
     driver_version: 3.0 to 5.0
     message: |-
       (?x) \A .+ \n worst:.+
-      ( ( \n (beyond\ the\ bound|wrong\ edge\ value|wrong\ sign\ of\ zero)[^:]*:\ [\d,]+(,\ by\ up\ to\ \S+\ ULP)?,\ at
-        ( ,?\ ((whole\ )?-?(0|[12]\.\d+e-308|[\d.]+e-(309|3[12]\d))(\ to\ -?(0|[12]\.\d+e-308|[\d.]+e-(309|3[12]\d)))?|-?inf|nan) )+ )
+      ( ( \n (beyond\ the\ bound|wrong\ edge\ value
+          |wrong\ sign\ of\ zero)[^:]*:\ [\d,]+(,\ by\ up\ to\ \S+\ ULP)?,\ at
+        ( ,?\ ((whole\ )?-?(0|[12]\.\d+e-308|[\d.]+e-(309|3[12]\d))
+          (\ to\ -?(0|[12]\.\d+e-308|[\d.]+e-(309|3[12]\d)))?|-?inf|nan) )+ )
       | \n right\ when\ all\ lanes\ are\ equal.+not\ a\ normal\ number )+
       \Z
     pattern: builtins/test_math.py::test_accuracy[{frexp,pow,pown,powr,rootn}-double{8,16}]

@@ -8,6 +8,8 @@ import gmpy2
 import numpy as np
 import pyopencl as cl
 
+TYPES = {"half": ("f2", "cl_khr_fp16"), "float": ("f4", ""), "double": ("f8", "cl_khr_fp64")}
+
 INF = float("inf")
 TINY_GAMMA = float.fromhex("-0x1.300014p+5")
 TINIER_GAMMA = float.fromhex("-0x1.6a00000000005p+7")
@@ -33,6 +35,9 @@ CALLS = [
     ("float", "tanh(x)", INF, 1),
     ("float", "tgamma(x)", 30, gmpy2.gamma(30)),
     ("float", "tgamma(x)", -0.0, -INF),
+    ("half", "fract(x, &f)", np.nan, np.nan),
+    ("half", "fract(x, &f)", INF, 0.0),
+    ("half", "fract(x, &f)", -0.0, -0.0),
     ("float", "lgamma(x)", -INF, INF),
     ("float", "erfc(x)", BELOW_EIGHT, gmpy2.erfc(BELOW_EIGHT)),
     ("float", "rootn(x, 1)", 2e-38, 2e-38),
@@ -70,13 +75,15 @@ for platform in {each.version: each for each in cl.get_platforms()}.values():
     queue = cl.CommandQueue(context)
     for kind, expression, x, expected in CALLS:
         scalar = kind.rstrip("0123456789")
-        if scalar == "double" and not context.devices[0].double_fp_config:
+        dtype, extension = TYPES[scalar]
+        if extension not in context.devices[0].extensions:
             continue
         width = kind.removeprefix(scalar)
-        source = f"""__kernel void run(__global {kind} *p) {{
+        source = f"#pragma OPENCL EXTENSION {extension} : enable\n" if extension else ""
+        source += f"""__kernel void run(__global {kind} *p) {{
             {kind} x = *p, f; int{width} n = 99; *p = {expression}; }}"""
         lanes = 4 if width == "3" else int(width or 1)  # A vector of 3 has the size of one of 4.
-        values = np.resize(x, lanes).astype("f4" if scalar == "float" else "f8")
+        values = np.resize(x, lanes).astype(dtype)
         buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
         cl.Program(context, source).build().run(queue, (1,), None, buffer).wait()
         cl.enqueue_copy(queue, values, buffer)

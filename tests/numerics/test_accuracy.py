@@ -136,6 +136,13 @@ def test_an_unwritten_result_fails_even_with_no_bound():
         judged("native_log", [-1], poison).check()
 
 
+def test_a_half_nan_with_the_poisons_payload_is_right_only_where_nan_is():
+    poison = np.frombuffer(poison_pattern(np.dtype("f2")), "f2")[0]
+    assert judged("asin", [2], poison, np.float16).wrong == 0
+    with pytest.raises(Mismatch, match="never written"):
+        judged("mad", [1, 2, 3], poison, np.float16).check()
+
+
 def test_a_flood_is_counted_whole_and_the_message_shows_the_lanes():
     x = np.linspace(1, 2, 5000, dtype=np.float32)
     finding = assess(FUNCTIONS["exp"], [x], [np.exp(x) * 1.01], bound_for("exp", "f4"), width=2)

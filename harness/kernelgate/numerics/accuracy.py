@@ -323,6 +323,8 @@ class _Judge:
         if not self.output.integer:
             # A NaN may carry its argument's payload, and that may be the poison's.
             carried = np.any([np.isnan(each) for each in arguments], 0)
+            if got.itemsize == 2:  # Half has so few NaNs that a right one can be it by chance.
+                carried |= errors == 0
             unwritten = holds_poison(got) & ~carried & ("f" in self.function.arguments)
             wrong |= unwritten
             errors[unwritten] = np.inf
