@@ -18,6 +18,7 @@ from opencl.fake_icd import (
     OUT_OF_RESOURCES,
     device,
     int32,
+    int64,
     platform,
 )
 from opencl.targets import target
