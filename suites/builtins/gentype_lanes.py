@@ -35,7 +35,11 @@ class Form:
         """Integers in a type that cannot overflow. Python's are slow, so they come last."""
         if self.dtype.kind == "f" or reach == "none":
             return values
-        return values.astype(np.int64 if self.bits <= (32 if reach == "sum" else 16) else object)
+        if self.bits == 64:
+            return values.astype(object)
+        # x * y + z of 32 bits fits 64 with the same signedness, where a difference needs a sign.
+        unsigned = self.dtype == np.uint32 and reach == "product"
+        return values.astype(np.uint64 if unsigned else np.int64)
 
     def wrap(self, exact: Values, dtype: str | None = None) -> Values:
         """The low bits, as this type or another."""
