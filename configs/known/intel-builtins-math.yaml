@@ -1,4 +1,4 @@
-# Defects of Intel's CPU runtime. examples/defects/math_values.py shows the first two, and
+# Defects of Intel's CPU runtime. examples/defects/math_values.py shows the first three, and
 # ldexp_half_vector.py the last.
 # Each message spells out every line after "worst:", so that any other wrong value fails to match.
 known:
@@ -25,6 +25,18 @@ known:
         ( ,?\ (-0) )+ )
       \Z
     pattern: builtins/test_math.py::test_accuracy[fract-half*]
+
+  - reason: >-
+      Intel's float fmod(x, x) is x, not 0, for some subnormal numbers.
+    platform: Intel(R) OpenCL
+    driver_version: "2026.22"
+    intermittent: true
+    message: |-
+      (?x) \A .+ \n worst:.+
+      ( \n wrong\ edge\ value:\ [\d,]+,\ by\ up\ to\ \S+\ ULP,\ at
+        ( ,?\ (-?(1\.[01]\d*e-38|[.\d]+e-(39|4\d))(\ to\ -?(1\.[01]\d*e-38|[.\d]+e-(39|4\d)))?) )+ )
+      \Z
+    pattern: builtins/test_math.py::test_accuracy[fmod-float*]
 
   - reason: >-
       Intel's library lacks ldexp(halfn, int), so the program of these three cannot be built.
