@@ -22,7 +22,7 @@ known:
   - reason: Intel's step on vectors gives 0 for a NaN, although x < edge is false.
     platform: Intel(R) OpenCL
     driver_version: "2026.22"
-    message: '^wrong for NaN \(\w+\d(, \w+\d)*\)\n'
+    message: '^wrong for NaN \(\w+\d[^)]*\)\n'
     pattern: builtins/test_common.py::test_meets_its_bound[step-{float,double}]
 
   - reason: Intel's normalize gives NaN for a vector with an infinite lane, or of float zeros.

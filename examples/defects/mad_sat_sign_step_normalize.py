@@ -1,4 +1,4 @@
-"""Built-ins that NVIDIA, Intel or Rusticl gets wrong, on each platform with PyOpenCL alone."""
+"""Built-ins that some driver gets wrong, run on each platform with PyOpenCL alone."""
 
 import numpy as np
 import pyopencl as cl
@@ -25,6 +25,7 @@ CALLS = [
     ("float", 4, "normalize(x[0])", [np.inf], 0.5),
     ("double", 4, "normalize(x[0])", [np.inf], 0.5),
     ("float", 2, "normalize(x[0])", [2.0**-149], 0.5**0.5),
+    ("double", 2, "normalize(x[0])", [1.7e308], 0.5**0.5),
     ("double", 2, "normalize(x[0])", [2.0**-1074], 0.5**0.5),
 ]
 

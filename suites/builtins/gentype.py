@@ -206,6 +206,8 @@ class Findings:
                 given = ", ".join(_show(values[worst]) for values in arguments)
                 lines.append(f"call {worst}: {self._function}({given}) = {_show(actual[worst])}")
             form = _type_of(max(arguments, key=lambda values: values.shape[1]))
+            if self._lanewise and len({values.shape[1] for values in arguments}) > 1:
+                form += " with scalars"
             self._faults.add(form, found, Mismatch("\n".join(lines), failure.worst_error))
 
     def conclude(self) -> None:
