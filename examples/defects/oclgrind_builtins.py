@@ -5,9 +5,9 @@ import pyopencl as cl
 
 TYPES = {"long": "i8", "float": "f4", "double": "f8"}
 CALLS = [
-    ("long", "min((long2)(x[0]), x[1]).y", [5, -7], -7),
-    ("long", "max((long2)(x[0]), x[1]).y", [5, 7], 7),
-    ("long", "clamp((long2)(x[0]), x[1], x[2]).y", [5, 7, 9], 7),
+    ("long", "min(vload4(0, x), x[4]).w", [-9, 2, 3, 4, -7], -7),
+    ("long", "max(vload4(0, x), x[4]).w", [9, 2, 3, 4, 7], 7),
+    ("long", "clamp(vload4(0, x), x[4], x[5]).w", [8, 2, 3, 4, 7, 9], 7),
     ("long", "add_sat(x[0], x[0])", [-(2**63)], -(2**63)),
     ("long", "sub_sat(x[0], x[1])", [0, -(2**63)], 2**63 - 1),
     ("long", "mad_sat(x[0], x[1], x[2])", [1 - 2**63, -2, -(2**63)], 2**63 - 2),
