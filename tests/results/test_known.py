@@ -106,7 +106,8 @@ def known(tmp_path):
         ("worst_error: 3", case(worst_error=3.5), "regression", "3.5, over 3.0"),
         ("worst_error: 3", case(), "regression", "no size"),
         ("message: 'of+ by'", case(message="it is off by 2"), "known", ""),
-        ("message: 'of+ by'", case(message="NaN"), "regression", "does not match"),
+        ("message: 'of+ by'", case(message="NaN"), "regression", "does not match 'of+ by'"),
+        (f"message: {'x' * 99}", case(), "regression", "match the entry's regular expression"),
         ("target: POCL, platform: portable, driver_version: 3.1", case(), "known", ""),
         ("backend: opencl-cpu, device: [epyc, xeon], driver: pocl", case(), "known", ""),
         *(

@@ -12,6 +12,8 @@ from kernelgate.results.verdict import Expectation, verdict_of
 
 FAILURES = (Status.FAIL, Status.BUILD_ERROR, Status.CRASH, Status.TIMEOUT)
 _FIXED = "it passes, so it is no longer the known failure at "
+#: A longer `message` is easier to read in its file, whose line the reader is given.
+_LONGEST_QUOTE = 40
 
 
 class Baseline:
@@ -95,7 +97,9 @@ def departure(case: Case, entry: KnownFailure) -> str:
     if case.status not in entry.statuses:
         return f"the status is {case.status}, not {' or '.join(entry.statuses)}"
     if entry.message and not re.search(entry.message, case.message):
-        return f"the message does not match {entry.message!r}"
+        quoted = repr(entry.message)
+        shown = quoted if len(quoted) <= _LONGEST_QUOTE else "the entry's regular expression"
+        return f"the message does not match {shown}"
     if entry.worst_error is not None and case.status is Status.FAIL:
         if case.worst_error is None:
             return f"the error has no size, and at most {entry.worst_error!r} is allowed"
