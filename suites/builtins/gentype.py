@@ -117,7 +117,7 @@ class Kernel:
             job = np.zeros((starts.size, 6), np.int32)
             job[:, :2] = self.forms[width], self.calls.index(call)
             for column, values in enumerate(arguments, 2):
-                block = _laid_out(values, items)
+                block = _laid_out(values, items, reduces=like.shape[1] == 1)
                 job[:, column] = sent + starts * block.strides[0]
                 inputs.append(block.ravel().view(np.uint8))
                 sent += block.nbytes
@@ -138,12 +138,16 @@ class Kernel:
         ]
 
 
-def _laid_out(values: Values, items: int) -> Values:
-    """Repeat a call to fill the last group, and a lane to fill the padding of three."""
+def _laid_out(values: Values, items: int, reduces: bool) -> Values:
+    """Repeat a call to fill the last group, and a lane to fill the padding of three.
+
+    The call's own lane keeps a division defined. But it would not change `any` or `all`, so a
+    function that `reduces` its lanes gets one from the call before.
+    """
     count, lanes = values.shape
     block = np.empty((items, padded(lanes)), values.dtype)
     block[:count, :lanes] = values
-    block[:count, lanes:] = values[:, :1]
+    block[:count, lanes:] = np.roll(values[:, :1], int(reduces), 0)
     block[count:] = block[0]
     return block
 
