@@ -19,6 +19,7 @@ from kernelgate.errors import (
     LaunchError,
     MemoryDamage,
     Mismatch,
+    SanitizerFinding,
 )
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ __all__ = [
     "MemoryDamage",
     "Mismatch",
     "Program",
+    "SanitizerFinding",
     "assert_close",
 ]
 

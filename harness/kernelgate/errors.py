@@ -17,6 +17,14 @@ class ToolchainError(KernelgateError):
     """The machine is at fault and not the kernel: no compiler, no header. An `error`."""
 
 
+class MissingTool(ToolchainError):
+    """A target cannot start without a program. The target is unavailable."""
+
+    def __init__(self, message: str, remedy: str = "") -> None:
+        super().__init__(message)
+        self.remedy = remedy
+
+
 class BuildError(KernelgateError):
     """A compiler or the translator refused a program. The message holds the log."""
 
@@ -31,6 +39,10 @@ class DeviceLost(LaunchError):
 
 class MemoryDamage(DeviceLost):
     """A kernel wrote outside one of its buffers."""
+
+
+class SanitizerFinding(DeviceLost):
+    """A sanitizer saw a fault in a kernel, whose results may well be right."""
 
 
 class DeviceCrash(KernelgateError):

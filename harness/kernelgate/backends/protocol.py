@@ -88,15 +88,19 @@ class Module(Protocol):
 Argument = Buffer | LocalMemory | bytes
 
 
-class Driver(Protocol):
+class Compiler(Protocol):
+    """All that a compile-only target needs."""
+
+    def build(self, source: Source) -> Module:
+        """Raises `BuildError` with the log, `ToolchainError`, or `DeviceCrash` for a compiler."""
+
+
+class Driver(Compiler, Protocol):
     """Methods raise `LaunchError` for what the runtime refuses, `DeviceLost` if that sticks."""
 
     @property
     def native(self) -> Any:
         """The runtime's handles, which `device.call` passes first."""
-
-    def build(self, source: Source) -> Module:
-        """Raises `BuildError` with the log, `ToolchainError`, or `DeviceCrash` for a compiler."""
 
     def allocate(self, size: int, start: int) -> Buffer:
         """`size` bytes, which kernels see from byte `start` on: a multiple of 4096 below `size`."""
@@ -122,4 +126,4 @@ class Driver(Protocol):
 class Connection:
     discovery: Discovery
     #: None if the target is unavailable.
-    driver: Driver | None = None
+    driver: Driver | Compiler | None = None

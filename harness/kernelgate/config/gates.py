@@ -42,8 +42,13 @@ class Gates:
             self._add(name, entries)
         self.names = frozenset(self._built_in | self._entries.keys())
 
-    def for_backend(self, descriptor: Descriptor) -> dict[str, tuple[Condition, ...]]:
-        """Every gate's conditions. Whatever in the file covers a backend beats its default."""
+    def for_backend(
+        self, descriptor: Descriptor, expected: Iterable[str] = ()
+    ) -> dict[str, tuple[Condition, ...]]:
+        """Every gate's conditions. Whatever in the file covers a backend beats its default.
+
+        A gate that only another backend declares is an error in the cases that ask for it.
+        """
         family = self._descriptors.get(descriptor.family, descriptor)
         gates = {
             gate_key(name): tuple(parse_condition(text, descriptor) for text in texts)
@@ -54,7 +59,7 @@ class Gates:
                 if key in entries:
                     gates[name] = read_conditions(self._document, *entries[key], descriptor)
                     break
-        if missing := sorted(self.names - gates.keys()):
+        if missing := sorted({*self._entries, *expected} - gates.keys()):
             raise self._no_entry(missing[0], descriptor.name)
         return gates
 

@@ -53,7 +53,10 @@ def load_matrix(
     reader = TargetReader(document, descriptors, gates.names, config.timeout, path.parent)
     declared = _declared_targets(config, reader)
     added = _added_names(declared, reader, environ)
-    if selection := select_targets(targets, environ, [*declared, *descriptors, *added]):
+    groups = _groups(declared)
+    if selection := select_targets(targets, environ, [*declared, *groups, *descriptors, *added]):
+        names = (name for word in selection.names for name in groups.get(word, [word]))
+        selection = replace(selection, names=tuple(dict.fromkeys(names)))
         chosen, notes = _selected_targets(selection, declared, added, reader, environ)
         notes = [*_selection_notes(selection, declared, origin), *notes]
     else:
@@ -65,7 +68,7 @@ def load_matrix(
     final = [
         target
         if target.unavailable
-        else replace(target, gates=gates.for_backend(descriptors[target.backend]))
+        else replace(target, gates=gates.for_backend(descriptors[target.backend], target.expects))
         for target in chosen
     ]
     _check_unique(final)
@@ -134,13 +137,23 @@ def _declared_targets(config: ConfigFile, reader: TargetReader) -> _Declared:
     declared: _Declared = {}
     indices: dict[str, int] = {}
     for index, section in enumerate(sections):
-        target = reader.read(section, ("targets", index))
-        if (earlier := indices.setdefault(name_key(target.name), index)) != index:
-            first = document.line(("targets", earlier))
-            message = f"duplicate target {target.name!r}, first given on line {first}"
-            raise document.error(("targets", index), f"{message}; give each its own name")
-        declared[target.name] = (target, section)
+        for target in reader.read_all(section, ("targets", index)):
+            if (key := name_key(target.name)) in indices:
+                first = document.line(("targets", indices[key]))
+                message = f"duplicate target {target.name!r}, first given on line {first}"
+                raise document.error(("targets", index), f"{message}; give each its own name")
+            indices[key] = index
+            declared[target.name] = (target, section)
     return declared
+
+
+def _groups(declared: _Declared) -> dict[str, list[str]]:
+    """The name of an item that became several targets stands for them all."""
+    groups: dict[str, list[str]] = {}
+    for name, (_, section) in declared.items():
+        if section.name and not find(section.name, declared):
+            groups.setdefault(section.name, []).append(name)
+    return groups
 
 
 def _named_target(name: str, declared: _Declared, reader: TargetReader) -> Target:

@@ -2,12 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from kernelgate.config.conditions import Condition
 from kernelgate.config.facts import FactKind
 from kernelgate.config.known import KnownFailure
+
+
+class Mode(StrEnum):
+    """What a backend can do with a kernel. The last two are also a target's keys."""
+
+    RUN = "run"
+    COMPILE = "compile_only"
+    SANITIZE = "sanitize"
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,10 @@ class Target:
     unavailable: str = ""
     #: How many workers of one machine may use its device. None is all of them.
     workers: int | None = None
+    #: Programs are built, and never launched.
+    compile_only: bool = False
+    #: Kernels run under the backend's checker of memory and races.
+    sanitize: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,3 +105,12 @@ class Descriptor:
     #: A regular expression for further names, which vendors are free to invent.
     vendor_features: str = ""
     apply_environment: EnvironmentHook | None = None
+    #: Without `Mode.RUN`, each of its targets is compile-only.
+    modes: frozenset[Mode] = frozenset({Mode.RUN})
+    #: An option that holds a tuple. Each value written for it becomes a target with only that one.
+    split_on: str = ""
+    #: Raises ValueError for a target whose keys do not go together.
+    check: Callable[[Target], None] | None = None
+    #: Adds to `wrapper` and `env` as a device process starts. Raises `MissingTool` for a program
+    #: that is absent. It runs in the pytest process, so it must load no driver.
+    prepare: Callable[[Target], Target] | None = None

@@ -107,13 +107,16 @@ class TargetSection(Section):
     workers: Annotated[int, Field(ge=1)] | None = Field(
         None, description="How many workers may use the device at once."
     )
+    compile_only: bool | None = Field(None, description="Build programs, and launch none.")
+    sanitize: bool = Field(False, description="Check memory and races as kernels run.")
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_empty_fallback(cls, data: Any) -> Any:
-        """Taken as left out, a lost `false` would let a CPU pass for a GPU."""
-        if isinstance(data, dict) and (key := find("fallback", data)) and data[key] is None:
-            raise KeyFault(key, f"{key!r} has no value; write true or false")
+    def _refuse_empty_switches(cls, data: Any) -> Any:
+        """Taken as left out, a lost value would let a CPU pass for a GPU, or a race go unseen."""
+        for switch in ("fallback", "sanitize"):
+            if isinstance(data, dict) and (key := find(switch, data)) and data[key] is None:
+                raise KeyFault(key, f"{key!r} has no value; write true or false")
         return data
 
 

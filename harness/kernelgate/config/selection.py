@@ -13,8 +13,8 @@ _FLAG = "--target"
 _VARIABLES = ("KERNELGATE_TARGETS", "TVM_TEST_TARGETS", "RELAY_TEST_TARGETS")
 #: Real kinds elsewhere, so never slips, however like a valid name they are (opengl, opencl).
 _FOREIGN_KINDS = (
-    *("aocl", "aocl_sw_emu", "c", "cublas", "cudnn", "hexagon", "hip", "metal", "nvptx"),
-    *("opengl", "openmp", "rocm", "sdaccel", "stackvm", "sycl", "vulkan", "webgpu"),
+    *("aocl", "aocl_sw_emu", "c", "cublas", "cudnn", "hexagon", "metal", "nvptx"),
+    *("opengl", "openmp", "rocm", "sdaccel", "stackvm", "vulkan", "webgpu"),
 )
 _SLIP_LIKENESS = 0.7
 

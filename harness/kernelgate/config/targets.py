@@ -11,8 +11,8 @@ from pydantic import ConfigDict, TypeAdapter
 from kernelgate.config.document import Document, Location, unknown_key
 from kernelgate.config.gates import read_conditions
 from kernelgate.config.grammar import parse_condition
-from kernelgate.config.model import Descriptor, Target
-from kernelgate.config.schema import TargetSection, comma_separated
+from kernelgate.config.model import Descriptor, Mode, Target
+from kernelgate.config.schema import SAFE_NAME, SAFE_NAME_RULE, TargetSection, comma_separated
 from kernelgate.config.spelling import find, gate_key, nearest, suggest
 from kernelgate.errors import ConfigError
 
@@ -34,7 +34,7 @@ class TargetReader:
         else:
             where = (*at, "requires")
             requires = read_conditions(self.document, section.requires, where, descriptor)
-        return Target(
+        target = Target(
             name=find(name, [descriptor.name]) or name,
             backend=descriptor.name,
             options=self._options(section.model_extra or {}, descriptor, at),
@@ -47,7 +47,52 @@ class TargetReader:
             wrapper=(*map(self._command, section.wrapper[:1]), *section.wrapper[1:]),
             timeout=section.timeout or self.timeout,
             workers=section.workers,
+            compile_only=self._compile_only(section, descriptor, at),
+            sanitize=section.sanitize,
         )
+        try:
+            if descriptor.check:
+                descriptor.check(target)
+        except ValueError as error:
+            raise self.document.error(at, str(error)) from None
+        return target
+
+    def read_all(self, section: TargetSection, at: Location) -> list[Target]:
+        """`arch: [sm_75, sm_90]` makes NAME-sm_75 and NAME-sm_90."""
+        target = self.read(section, at)
+        key = self.descriptors[target.backend].split_on
+        written = (section.model_extra or {}).get(key)
+        if written is None:
+            return [target]
+        values = getattr(target.options, key)
+        if not values:
+            raise self.document.error((*at, key), f"{key!r} is empty; give at least one")
+        if section.name and len(values) == 1 and not isinstance(written, list):
+            return [target]
+        parts = []
+        for value in values:
+            if not SAFE_NAME.fullmatch(name := f"{target.name}-{value}"):
+                message = f"{value!r} cannot be part of a target's name: {SAFE_NAME_RULE}"
+                raise self.document.error((*at, key), message)
+            options = dataclasses.replace(target.options, **{key: (value,)})
+            parts.append(dataclasses.replace(target, name=name, options=options))
+        return parts
+
+    def _compile_only(self, section: TargetSection, descriptor: Descriptor, at: Location) -> bool:
+        runs = Mode.RUN in descriptor.modes
+        compile_only = not runs if section.compile_only is None else section.compile_only
+        if not (compile_only or runs):
+            message = f"{descriptor.name} can only compile; it cannot run kernels"
+            raise self.document.error((*at, Mode.COMPILE), message)
+        if compile_only and section.sanitize:
+            message = "a compile-only target runs no kernel, so there is nothing to sanitize"
+            raise self.document.error((*at, Mode.SANITIZE), message)
+        for mode, wanted in ((Mode.COMPILE, compile_only), (Mode.SANITIZE, section.sanitize)):
+            if wanted and mode not in descriptor.modes:
+                able = ", ".join(n for n, each in self.descriptors.items() if mode in each.modes)
+                message = f"{descriptor.name} has no '{mode}'; it is for {able}"
+                raise self.document.error((*at, mode), message)
+        return compile_only
 
     def _descriptor(self, section: TargetSection, at: Location) -> Descriptor:
         word = section.backend or section.name

@@ -59,6 +59,16 @@ class Device:
         return self._info.name
 
     @property
+    def compile_only(self) -> bool:
+        """Whether the case will end at its first launch."""
+        return self._target.compile_only
+
+    @property
+    def sanitized(self) -> bool:
+        """Whether kernels run under a sanitizer, and so perhaps a thousand times slower."""
+        return self._target.sanitize
+
+    @property
     def facts(self) -> Mapping[str, FactValue]:
         return self._info.facts.values
 

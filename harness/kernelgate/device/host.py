@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from kernelgate.backends import descriptors
 from kernelgate.backends.protocol import Discovery
 from kernelgate.config.model import Target
 from kernelgate.device.process import DeviceProcess
 from kernelgate.dialect.source import Parameter, Source
-from kernelgate.errors import BuildError, DeviceCrash, DeviceTimeout, ToolchainError
+from kernelgate.errors import BuildError, DeviceCrash, DeviceTimeout, MissingTool, ToolchainError
 
 #: A time-out that suits small kernels would be too short for a driver's start on a busy machine.
 _START_SECONDS = 30.0
@@ -127,6 +128,8 @@ class DeviceHost:
     @staticmethod
     def _remedy_for(error: Exception) -> str:
         """For a process that failed before its backend could say what to do."""
+        if isinstance(error, MissingTool):
+            return error.remedy
         if isinstance(error, DeviceTimeout):
             return f"raise `timeout`, if the driver is only slow to start; else {_CHECK_DRIVER}"
         suspects = "check the target's `env` and `wrapper`, and run `pip check`"
@@ -144,6 +147,8 @@ class DeviceHost:
         return found
 
     def _spawn(self) -> DeviceProcess:
-        self._process = DeviceProcess(self.target)
-        self._process.tell("looking for a device", "connect", self.target, self._wary)
+        descriptor = descriptors()[self.target.backend]
+        target = descriptor.prepare(self.target) if descriptor.prepare else self.target
+        self._process = DeviceProcess(target)
+        self._process.tell("looking for a device", "connect", descriptor.driver, target, self._wary)
         return self._process

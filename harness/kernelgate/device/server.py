@@ -11,7 +11,6 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
-from kernelgate.backends import descriptors
 from kernelgate.backends.protocol import Discovery, Driver, Geometry, Module
 from kernelgate.config.model import Target
 from kernelgate.device.guards import GuardedBuffer, check_guards
@@ -30,8 +29,8 @@ class Server:
         self._buffers: dict[int, GuardedBuffer] = {}
         self._modules: dict[str, Module] = {}
 
-    def connect(self, target: Target, warily: bool) -> Discovery:
-        module = import_module(descriptors()[target.backend].driver)
+    def connect(self, driver: str, target: Target, warily: bool) -> Discovery:
+        module = import_module(driver)
         connect = getattr(module, "connect_warily", module.connect) if warily else module.connect
         connection = connect(target)
         self._driver = connection.driver

@@ -96,6 +96,8 @@ class TargetRecord:
     warnings: tuple[str, ...] = ()
     #: Faults of the environment on a ready target: a closed expected gate, a failed query.
     problems: tuple[str, ...] = ()
+    compile_only: bool = False
+    sanitize: bool = False
 
 
 @dataclass(frozen=True)

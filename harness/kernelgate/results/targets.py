@@ -50,6 +50,8 @@ def record_target(target: Target, discovery: Discovery) -> TargetRecord:
         ignored=tuple(IgnoredDevice(each.name, each.reason) for each in discovery.passed_over),
         warnings=discovery.warnings,
         problems=_problems(target, device, gates) if device else (),
+        compile_only=target.compile_only,
+        sanitize=target.sanitize,
     )
 
 
