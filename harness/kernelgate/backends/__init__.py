@@ -1,6 +1,7 @@
 """The backends.
 
-To add one, write a package here with two parts, and name it in `_PACKAGES`:
+To add one, write a package with two parts, as docs/backends.md describes. Name it in `_PACKAGES`
+if it lies here, or else in the `kernelgate.backends` entry point of its own distribution.
 
 - `__init__.py` has `DESCRIPTORS`: its options, facts and default gates. pytest processes import
   it, so it must load no driver.
@@ -11,12 +12,14 @@ To add one, write a package here with two parts, and name it in `_PACKAGES`:
 For `kernelgate repro`, add `export.py` and `standalone.py` beside the driver; see `exporting.py`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
 
 from kernelgate.config.model import Descriptor
+from kernelgate.errors import ConfigError
 
+ENTRY_POINT_GROUP = "kernelgate.backends"
 _PACKAGES = ("llvm", "opencl", "cuda")
 
 
@@ -24,4 +27,27 @@ _PACKAGES = ("llvm", "opencl", "cuda")
 def descriptors() -> Mapping[str, Descriptor]:
     """Every backend, by name."""
     packages = [import_module(f"{__name__}.{name}") for name in _PACKAGES]
-    return {each.name: each for package in packages for each in package.DESCRIPTORS}
+    found = {each.name: each for package in packages for each in package.DESCRIPTORS}
+    for origin, descriptor in _installed():
+        # A report must not call a stranger's backend "cuda".
+        if found.setdefault(descriptor.name, descriptor) is not descriptor:
+            raise ConfigError(f"{origin} adds a second backend named {descriptor.name!r}")
+    return found
+
+
+def _installed() -> Iterator[tuple[str, Descriptor]]:
+    from importlib.metadata import entry_points  # Slow, and of no use to a device process.
+
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda each: each.name):
+        package = f" of the package {entry.dist.name}" if entry.dist else ""
+        origin = f"the backend plugin {entry.value}{package}"
+        try:
+            loaded = entry.load()
+        except Exception as error:  # It is someone else's code.
+            cause = f"{type(error).__name__}: {error}"
+            raise ConfigError(f"{origin} does not load ({cause}); mend or uninstall it") from None
+        offered = getattr(loaded, "DESCRIPTORS", loaded)
+        for each in offered if isinstance(offered, tuple | list) else [offered]:
+            if not isinstance(each, Descriptor):
+                raise ConfigError(f"{origin} must be a Descriptor, or a module with DESCRIPTORS")
+            yield origin, each
