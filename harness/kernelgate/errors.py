@@ -53,6 +53,10 @@ class DeviceTimeout(KernelgateError):
     """A build or launch outlasted the time-out."""
 
 
+class CompileOnly(BaseException):
+    """Ends a case that needs a device on a compile-only target. `except Exception` misses it."""
+
+
 class Mismatch(AssertionError):
     """A result is wrong. The case is a `fail`."""
 

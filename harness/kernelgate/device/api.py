@@ -109,8 +109,9 @@ class Device:
 
     def empty(self, shape: Extent, dtype: npt.DTypeLike) -> Array:
         """An output. It holds poison, so that an element which no kernel writes fails."""
-        kind = device_dtype(dtype)
-        return self._allocate(arguments.extent("a shape", shape), kind, poison_pattern(kind))
+        kind, extents = device_dtype(dtype), arguments.extent("a shape", shape)
+        memory = self._session.allocate(extents, kind, poison_pattern(kind), poison=True)
+        return Array(memory, extents, kind)
 
     def zeros(self, shape: Extent, dtype: npt.DTypeLike) -> Array:
         return self._allocate(arguments.extent("a shape", shape), device_dtype(dtype), b"\0")
@@ -124,6 +125,7 @@ class Device:
 
         name = getattr(function, "__name__", "a function")
         sent = [self._reference(each, f"argument {i + 1} of {name}") for i, each in enumerate(args)]
+        self._session.need_device(f"device.call of {name}")
         if self._session.trace:
             self._session.trace.steps.append(trace.Call(name))
         answer = self._session.ask(f"calling {name}", "call", sys.path, pickle_call(function, sent))

@@ -33,8 +33,9 @@ class Array:
 
     def get(self) -> npt.NDArray[Any]:
         """A copy on the host."""
-        values = np.empty(self.shape, self.dtype)
         session, handle = self._memory.session, self._memory.handle
+        session.need_device("reading an array")
+        values = np.empty(self.shape, self.dtype)
         if session.trace:
             session.trace.steps.append(step := trace.Read(handle, values))
         session.read(handle, bytes_of(values))

@@ -76,6 +76,7 @@ class Kernel:
             raise ArgumentError(f"kernel '{self.name}' needs global_size=")
         sent = [self._marshal(i, parameters[i], value) for i, value in enumerate(args)]
         geometry = arguments.geometry(self.name, global_size, local_size, shared_bytes)
+        session.need_device(f"the launch of '{self.name}'")
         if all(geometry.global_size):
             if session.trace:
                 session.trace.steps.append(

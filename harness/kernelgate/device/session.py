@@ -17,10 +17,12 @@ from kernelgate.device.process import WINDOW_BYTES, DeviceProcess
 from kernelgate.dialect.source import Source
 from kernelgate.errors import (
     ArgumentError,
+    CompileOnly,
     DeviceCrash,
     DeviceLost,
     DeviceTimeout,
     KernelgateError,
+    ToolchainError,
 )
 
 #: An array this small is sent with its request, and the test goes on while the device makes it.
@@ -34,9 +36,16 @@ class Evidence:
 
     def __init__(self) -> None:
         self.used = False
-        #: The first fault that cost a device process. Catching it does not undo it.
+        #: The first lost device process or broken toolchain. Catching it does not undo it.
         self.fault: KernelgateError | None = None
         self.sources: dict[str, Source] = {}
+        #: The keys of those that the compiler took.
+        self.built: set[str] = set()
+        self.compile_only = False
+        #: Where a compile-only case ended, as in "its first launch". Catching it does not undo it.
+        self.stopped_at = ""
+        #: What is raised to end it.
+        self.stop_signal: type[CompileOnly] = CompileOnly
         self.accuracy: list[Accuracy] = []
         #: Told how far a long case has come, from 0 to 1.
         self.on_progress: Callable[[float], None] = lambda share: None
@@ -46,6 +55,7 @@ class Session:
     def __init__(self, host: DeviceHost, info: DeviceInfo, evidence: Evidence) -> None:
         self.host = host
         self.evidence = evidence
+        self._compile_only = evidence.compile_only = host.target.compile_only
         self.trace = trace.begin(info)
         self._serials = itertools.count()
         self._live: dict[int, DeviceProcess] = {}
@@ -59,8 +69,19 @@ class Session:
         finally:
             self._closed = True
 
+    def need_device(self, what: str) -> None:
+        """On a compile-only target, the case ends here."""
+        if self._compile_only:
+            with self._using():
+                self.evidence.stopped_at = self.evidence.stopped_at or what
+            raise self.evidence.stop_signal(f"{self.host.target.name} only compiles: {what}")
+
     def allocate(
-        self, shape: tuple[int, ...], dtype: np.dtype[Any], contents: bytes | memoryview
+        self,
+        shape: tuple[int, ...],
+        dtype: np.dtype[Any],
+        contents: bytes | memoryview,
+        poison: bool = False,
     ) -> "Allocation":
         """`contents` is a pattern to repeat, or a view of all the bytes."""
         self._release_dropped()
@@ -83,8 +104,11 @@ class Session:
             nbytes,
             dtype.itemsize,
             guard,
+            poison,
         )
-        if nbytes <= _INLINE_BYTES:
+        if self._compile_only:  # Nothing can read the array, so it needs no memory.
+            self.evidence.used = True
+        elif nbytes <= _INLINE_BYTES:
             with self._using():
                 process.tell(*request, bytes(contents) or b"\0")
         elif isinstance(contents, bytes):
@@ -100,6 +124,8 @@ class Session:
         return len(piece)
 
     def write(self, handle: int, data: memoryview, start: int = 0) -> None:
+        if self._compile_only:
+            return
         for offset in range(start, len(data), WINDOW_BYTES):
             self.ask("copying to the device", "write", handle, offset, self._stage(data, offset))
 
@@ -115,13 +141,15 @@ class Session:
             return
         dropped, self._dropped = set(self._dropped), []
         handles = [each for each in dropped if each in self._live and self._live.pop(each).alive]
-        if handles:
+        if handles and not self._compile_only:
             self.ask("freeing buffers", "release", handles, [])
 
     def build(self, key: str, source: Source) -> Built:
         self.evidence.sources[key] = source
         with self._using():
-            return self.host.build(key, source)
+            built = self.host.build(key, source)
+        self.evidence.built.add(key)
+        return built
 
     def ask(self, stage: str, method: str, *args: object) -> Any:
         with self._using() as process:
@@ -143,7 +171,7 @@ class Session:
         try:
             yield process
         except KernelgateError as error:
-            if isinstance(error, DeviceCrash | DeviceTimeout | DeviceLost):
+            if isinstance(error, DeviceCrash | DeviceTimeout | DeviceLost | ToolchainError):
                 self.evidence.fault = self.evidence.fault or error
             if self.trace:
                 self.trace.blame_last(error)

@@ -37,12 +37,12 @@ class Trial:
         for count in range(1, self.policy.repeat + 1):
             case, attempt = self._looking_twice_at_a_crash()
             duration += case.duration
-            if count > 1 and case.status is not Status.PASS:
+            if count > 1 and case.status not in (Status.PASS, Status.COMPILED):
                 case = _noted(case, f"That was repetition {count} of {self.policy.repeat}.")
             case = self.judge(case)
             if chosen is None or case.verdict in (Verdict.REGRESSION, Verdict.KNOWN):
                 chosen = case, attempt
-            if case.verdict is Verdict.REGRESSION or not case.status.ran:
+            if case.verdict is Verdict.REGRESSION or not case.status.tried:
                 break
         assert chosen
         return replace(chosen[0], duration=round(duration, 6)), chosen[1]
@@ -73,7 +73,7 @@ def _after_retries(tries: list[Tried]) -> Tried:
         duration=sum(case.duration for case in cases),
         attempts=tuple(AttemptRecord(case.status, case.duration, case.message) for case in cases),
     )
-    if last.verdict.red or last.status is not Status.PASS:
+    if last.verdict.red or last.status not in (Status.PASS, Status.COMPILED):
         return whole, first_attempt
     last_attempt.evidence.sources.update(first_attempt.evidence.sources)
     return replace(whole, status=last.status, verdict=Verdict.FLAKY), last_attempt

@@ -10,10 +10,12 @@ from functools import partial
 
 import pytest
 from _pytest.runner import runtestprotocol
+from _pytest.skipping import xfailed_key
 
 from kernelgate.device.api import Device
 from kernelgate.device.host import DeviceHost
 from kernelgate.dialect.includes import included_files
+from kernelgate.errors import BuildError
 from kernelgate.plugin.attempts import Trial, Tried
 from kernelgate.plugin.collector import Collector
 from kernelgate.plugin.listing import Listing
@@ -21,7 +23,7 @@ from kernelgate.plugin.markers import Barred, bar_case
 from kernelgate.plugin.message import Message, hash_file
 from kernelgate.plugin.plan import Plan, Scope, hash_suites
 from kernelgate.plugin.showing import show_verdict
-from kernelgate.plugin.status import Attempt, describe_attempt
+from kernelgate.plugin.status import Attempt, CompileOnlySkip, describe_attempt
 from kernelgate.results.known import Baseline
 from kernelgate.results.model import CaseKey, KernelSource, Status, TargetRecord
 from kernelgate.results.targets import record_target
@@ -135,7 +137,7 @@ class Runner:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if call.excinfo and self.collector.is_case(item):
-            self._attempt.raised.append((call.excinfo.value, report))
+            self._attempt.note(call.excinfo.value, report)
         return report
 
     def _files_of(self, attempt: Attempt) -> dict[str, str]:
@@ -165,7 +167,7 @@ class Runner:
         once = partial(self._try, item, nextitem, key)
         judge = partial(self._baseline.judge, target=record)
         case, attempt = Trial(once, judge, host, self.plan.policy).run()
-        if key.target and host and case.status.ran:
+        if key.target and host and case.status.tried:
             died = case.status in _DEATHS and case.verdict.red and not host.running
             self._deaths[key.target] = self._deaths[key.target] + 1 if died else 0
         return case, attempt
@@ -175,10 +177,15 @@ class Runner:
             raise KeyboardInterrupt
         attempt = self._attempt = Attempt(barred=self._bar(item, key.target or ""))
         attempt.evidence.on_progress = self._progress_of(key)
+        attempt.evidence.stop_signal = CompileOnlySkip
         try:
             attempt.reports = runtestprotocol(item, log=False, nextitem=nextitem)
         finally:
             self._attempt = Attempt()
+        xfail = item.stash.get(xfailed_key, None)
+        attempt.must_not_build = bool(
+            xfail and xfail.strict and xfail.raises in (BuildError, (BuildError,))
+        )
         item._report_sections.clear()  # Or a second attempt would show the first one's output.
         if key.target and attempt.evidence.used:
             self._hosts[key.target].note_case(key.id)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pytest
 
-from kernelgate.results.model import Case, TargetRecord, Verdict
+from kernelgate.results.model import Case, Status, TargetRecord, Verdict
 from kernelgate.results.outcome import target_problems
 
 
@@ -20,8 +20,7 @@ def show_verdict(
     if target and not exit_code_is_ours and (problems := target_problems(target)):
         _fail(main, "\n".join(problems))
     elif target and case.verdict is Verdict.UNAVAILABLE:
-        file, line, _ = main.location
-        main.longrepr = (file, (line or 0) + 1, f"{case.message}: {target.reason}")
+        _skip(main, f"{case.message}: {target.reason}")
     elif case.verdict.red and failed:
         if "\n" in case.message and case.message not in failed[0].longreprtext:
             failed[0].sections.append(("Kernelgate", case.message))
@@ -30,6 +29,18 @@ def show_verdict(
     elif case.verdict is Verdict.KNOWN:
         for report in failed:
             report.outcome, report.wasxfail = "skipped", case.known
+    elif target and target.compile_only and not (case.status is Status.SKIP and main.skipped):
+        for report in reports:  # Whatever pytest saw, it neither passed nor failed.
+            if report.failed or report.skipped:
+                report.outcome, report.longrepr = "passed", None
+        compiled = "compiled, not run: " if case.status is Status.COMPILED else ""
+        _skip(main, compiled + case.message)
+
+
+def _skip(report: pytest.TestReport, reason: str) -> None:
+    file, line, _ = report.location
+    report.outcome, report.longrepr = "skipped", (file, (line or 0) + 1, reason)
+    vars(report).pop("wasxfail", None)
 
 
 def _fail(report: pytest.TestReport, message: str) -> None:

@@ -11,6 +11,7 @@ import kernelgate
 from kernelgate.device.api import Evidence
 from kernelgate.errors import (
     BuildError,
+    CompileOnly,
     DeviceCrash,
     DeviceTimeout,
     KernelgateError,
@@ -35,6 +36,10 @@ _HARNESS = Path(kernelgate.__file__).parent
 _MOST_CHARACTERS = 64_000
 
 
+class CompileOnlySkip(CompileOnly, pytest.skip.Exception):
+    """As a skip, it passes cleanly through fixtures, xfail and other plugins."""
+
+
 @dataclass
 class Attempt:
     """One run of one case."""
@@ -44,6 +49,13 @@ class Attempt:
     #: Each exception, with the report of the phase or subtest that raised it.
     raised: list[tuple[BaseException, pytest.TestReport]] = field(default_factory=list)
     reports: list[pytest.TestReport] = field(default_factory=list)
+    #: Whether it is marked xfail(strict=True, raises=BuildError).
+    must_not_build: bool = False
+
+    def note(self, error: BaseException, report: pytest.TestReport) -> None:
+        """What a test does after catching its compile-only end rests on results it never got."""
+        if not self.evidence.stopped_at or isinstance(error, BuildError):
+            self.raised.append((error, report))
 
 
 def describe_attempt(key: CaseKey, attempt: Attempt) -> Case:
@@ -70,6 +82,9 @@ def _without_fault(case: Case, attempt: Attempt) -> Case:
             break
         failure = _failure(case, error, attempt, Expectation.FAILURE)
         return replace(failure, known=report.wasxfail or "xfail")
+    own_skip = any(isinstance(error, _SKIPS) for error, _ in attempt.raised)
+    if attempt.evidence.stopped_at and not own_skip:
+        return _unlaunched(case, attempt)
     for report in attempt.reports:
         if report.skipped and not hasattr(report, "wasxfail"):
             return _judged(replace(case, message=_skip_reason(report)), Status.SKIP)
@@ -79,12 +94,35 @@ def _without_fault(case: Case, attempt: Attempt) -> Case:
     for report in attempt.reports:
         if report.failed and report.longreprtext.startswith("[XPASS(strict)]"):
             case = replace(case, message="it passed, but is marked xfail(strict=True)")
+            if attempt.evidence.compile_only:
+                return _unlaunched(case, replace(attempt, must_not_build=True))
             return _judged(case, Status.PASS, Expectation.FAILURE)
         if report.failed:  # Another plugin failed it.
             return _judged(replace(case, message=_shortened(report.longreprtext)), Status.ERROR)
     if not any(report.when == "call" for report in attempt.reports):
         return case
+    if attempt.evidence.compile_only:
+        return _unlaunched(case, attempt)
     return _judged(case, Status.PASS)
+
+
+def _unlaunched(case: Case, attempt: Attempt) -> Case:
+    """A case that met no fault on a compile-only target."""
+    evidence = attempt.evidence
+    count, stop = len(evidence.built), evidence.stopped_at
+    if count:
+        end = f"stopped before {stop}" if stop else "launched nothing"
+        message = f"built {count} program{'s' * (count > 1)}, and {end}"
+    elif evidence.sources and not stop:
+        message = "the compiler refused its source, as the test expected"
+    else:
+        when = f" before {stop}" if stop else ""
+        message = f"the target only compiles, and the test built no program{when}"
+        return _judged(replace(case, message=message), Status.SKIP)
+    if attempt.must_not_build:
+        case = replace(case, message="it compiles, but is marked xfail(strict=True)")
+        return _judged(case, Status.COMPILED, Expectation.FAILURE)
+    return _judged(replace(case, message=message), Status.COMPILED)
 
 
 def describe_collection(key: CaseKey, report: pytest.CollectReport) -> Case:

@@ -11,7 +11,8 @@ from kernelgate.results.model import Case, Status, TargetRecord, Verdict
 from kernelgate.results.verdict import Expectation, verdict_of
 
 FAILURES = (Status.FAIL, Status.BUILD_ERROR, Status.CRASH, Status.TIMEOUT)
-_FIXED = "it passes, so it is no longer the known failure at "
+_FIXED = "so it is no longer the known failure at "
+_FIXED_PREFIX = re.compile(f"it (?:passes|compiles), {_FIXED}")
 #: A longer `message` is easier to read in its file, whose line the reader is given.
 _LONGEST_QUOTE = 40
 
@@ -27,16 +28,19 @@ class Baseline:
 
     def judge(self, case: Case, target: TargetRecord | None) -> Case:
         """`case` has the verdict that it would have with no known failures."""
-        if not case.status.ran or case.verdict is Verdict.FIXED:
+        if not case.status.tried or case.verdict is Verdict.FIXED:
             return case
         entries = [self._entries[number] for number in self.listing(case.id, target)]
+        if case.status is Status.COMPILED:  # It says nothing of failures that need a launch.
+            entries = [entry for entry in entries if set(entry.statuses) == {Status.BUILD_ERROR}]
         if not entries:
             return case
-        if case.status is Status.PASS:
+        if case.status in (Status.PASS, Status.COMPILED):
             strict = [entry for entry in entries if not entry.may_pass]
             if not strict:
                 return _under(case, entries[0], Expectation.INTERMITTENT)
-            message = _FIXED + ", ".join(entry.origin for entry in strict)
+            does = "passes" if case.status is Status.PASS else "compiles"
+            message = f"it {does}, {_FIXED}" + ", ".join(entry.origin for entry in strict)
             return _under(replace(case, message=message), strict[0], Expectation.FAILURE)
         for entry in entries:
             if not departure(case, entry):
@@ -110,9 +114,9 @@ def departure(case: Case, entry: KnownFailure) -> str:
 
 def files_expecting_failure(case: Case) -> list[str]:
     """The files whose entries made a case `fixed`. Empty if pytest's xfail did."""
-    if not case.message.startswith(_FIXED):
+    if not (prefix := _FIXED_PREFIX.match(case.message)):
         return []
-    return re.findall(r"(.+?):[0-9]+(?:, |$)", case.message.removeprefix(_FIXED))
+    return re.findall(r"(.+?):[0-9]+(?:, |$)", case.message[prefix.end() :])
 
 
 def _under(case: Case, entry: KnownFailure, expectation: Expectation) -> Case:

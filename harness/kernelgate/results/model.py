@@ -27,6 +27,11 @@ class Status(StrEnum):
         """Whether the case was really tried on its device."""
         return self not in (Status.SKIP, Status.COMPILED, Status.NOT_RUN)
 
+    @property
+    def tried(self) -> bool:
+        """Whether it went as far as its target can take it: to the device, or to the compiler."""
+        return self not in (Status.SKIP, Status.NOT_RUN)
+
 
 class Verdict(StrEnum):
     """What a status means."""

@@ -79,7 +79,12 @@ def _problems(results: Results) -> list[Problem]:
 
 
 def _absences(results: Results) -> list[Problem]:
-    exercised = {case.target for case in results.cases if case.target and case.status.ran}
+    compilers = {target.name for target in results.targets if target.compile_only}
+    exercised = {
+        case.target
+        for case in results.cases
+        if case.target and (case.status.tried if case.target in compilers else case.status.ran)
+    }
     problems = [
         Problem(target.name, f"required target {target.name} ran no case")
         for target in results.targets

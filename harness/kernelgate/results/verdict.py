@@ -22,7 +22,7 @@ def verdict_of(status: Status, expectation: Expectation = Expectation.NONE) -> V
             return Verdict.UNAVAILABLE
         case Status.NOT_RUN, _:
             return Verdict.MISSING
-        case Status.PASS, Expectation.FAILURE:
+        case Status.PASS | Status.COMPILED, Expectation.FAILURE:
             return Verdict.FIXED
         case Status.PASS | Status.SKIP | Status.COMPILED, _:
             return Verdict.OK
