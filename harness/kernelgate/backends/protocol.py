@@ -6,7 +6,7 @@ arguments and remembering builds are the device layer's work, done once for all 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from kernelgate.config.facts import Facts
 from kernelgate.dialect.source import Parameter, Source
@@ -120,6 +120,18 @@ class Driver(Compiler, Protocol):
         self, module: Any, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> None:
         """Run a kernel to its end. The arguments already agree with `Module.kernels`."""
+
+
+@runtime_checkable
+class Watcher(Driver, Protocol):
+    """A driver whose sanitizer knows each buffer's bounds, and which of its bytes were written.
+
+    Having `poison` makes a driver one. Its buffers get no guard zones, and are written whole.
+    `finish` follows each launch and each `device.call`, and may raise what the sanitizer found.
+    """
+
+    def poison(self, buffer: Any, data: memoryview) -> None:
+        """Like `write` to a whole new buffer, but to the sanitizer it must stay unwritten."""
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,8 @@ class GuardedBuffer:
         for offset in range(_FILL_BYTES, self._nbytes, _FILL_BYTES):
             self.write(offset, block[: self._nbytes - offset])
 
+    poison = fill
+
     def write(self, offset: int, data: memoryview) -> None:
         self._driver.write(self.buffer, GUARD_BYTES + offset, data)
 

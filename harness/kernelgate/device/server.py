@@ -11,8 +11,9 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
-from kernelgate.backends.protocol import Discovery, Driver, Geometry, Module
+from kernelgate.backends.protocol import Discovery, Driver, Geometry, Module, Watcher
 from kernelgate.config.model import Target
+from kernelgate.device.exact import ExactBuffer
 from kernelgate.device.guards import GuardedBuffer, check_guards
 from kernelgate.device.messages import BufferRef, ModuleRef
 from kernelgate.dialect.source import Parameter, Source
@@ -26,7 +27,8 @@ class Server:
 
     def __init__(self, window: memoryview) -> None:
         self._window = window
-        self._buffers: dict[int, GuardedBuffer] = {}
+        self._buffers: dict[int, GuardedBuffer | ExactBuffer] = {}
+        self._watcher: Watcher | None = None
         self._modules: dict[str, Module] = {}
 
     def connect(self, driver: str, target: Target, warily: bool) -> Discovery:
@@ -34,6 +36,7 @@ class Server:
         connect = getattr(module, "connect_warily", module.connect) if warily else module.connect
         connection = connect(target)
         self._driver = connection.driver
+        self._watcher = self._driver if isinstance(self._driver, Watcher) else None
         discovery: Discovery = connection.discovery
         return discovery
 
@@ -42,12 +45,23 @@ class Server:
         return {name: tuple(each) for name, each in module.kernels.items()}, module.log
 
     def allocate(
-        self, handle: int, nbytes: int, itemsize: int, guard: bytes, contents: bytes | int
+        self,
+        handle: int,
+        nbytes: int,
+        itemsize: int,
+        guard: bytes,
+        poison: bool,
+        contents: bytes | int,
     ) -> None:
         """`contents` is a pattern to repeat, or how many first bytes wait in the window."""
-        buffer = self._buffers[handle] = GuardedBuffer(self._driver, nbytes, itemsize, guard)
+        # No allocation is smaller than a byte, so only guards protect an empty array of bytes.
+        buffer = self._buffers[handle] = (
+            ExactBuffer(self._watcher, nbytes)
+            if self._watcher and (nbytes or itemsize > 1)
+            else GuardedBuffer(self._driver, nbytes, itemsize, guard)
+        )
         if isinstance(contents, bytes):
-            buffer.fill(contents)
+            (buffer.poison if poison else buffer.fill)(contents)
         else:
             buffer.initialise(self._window[:contents])
         self._driver.finish()
@@ -97,8 +111,9 @@ class Server:
         return argument
 
     def _check_guards(self, culprit: str, arguments: Sequence[object]) -> None:
-        buffers = (each for each in arguments if isinstance(each, BufferRef))
-        check_guards(self._driver, culprit, ((b.label, self._buffers[b.handle]) for b in buffers))
+        named = ((a.label, self._buffers[a.handle]) for a in arguments if isinstance(a, BufferRef))
+        guarded = ((label, each) for label, each in named if isinstance(each, GuardedBuffer))
+        check_guards(self._driver, culprit, guarded)
 
 
 def _portable(error: BaseException) -> BaseException:
