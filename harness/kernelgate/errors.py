@@ -45,6 +45,10 @@ class SanitizerFinding(DeviceLost):
     """A sanitizer saw a fault in a kernel, whose results may well be right."""
 
 
+class SanitizerFailure(DeviceLost, ToolchainError):
+    """A sanitizer gave up on a kernel, so its results mean nothing. The case is an `error`."""
+
+
 class DeviceCrash(KernelgateError):
     """The device process, or a compiler that it ran, died."""
 

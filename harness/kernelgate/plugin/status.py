@@ -16,6 +16,7 @@ from kernelgate.errors import (
     DeviceTimeout,
     KernelgateError,
     LaunchError,
+    SanitizerFailure,
 )
 from kernelgate.plugin.markers import Barred
 from kernelgate.results.model import Case, CaseKey, Status
@@ -25,6 +26,7 @@ _STATUSES: tuple[tuple[type[BaseException], Status], ...] = (
     (DeviceCrash, Status.CRASH),
     (DeviceTimeout, Status.TIMEOUT),
     (BuildError, Status.BUILD_ERROR),
+    (SanitizerFailure, Status.ERROR),
     (LaunchError, Status.FAIL),
     (AssertionError, Status.FAIL),
     (pytest.fail.Exception, Status.FAIL),

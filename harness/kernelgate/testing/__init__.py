@@ -20,7 +20,16 @@ from kernelgate.testing.scalars import (
     Scalar,
     random_values,
 )
-from kernelgate.testing.shapes import GROUP, MATRICES, SIZES, Shape, grid, group_size, round_up
+from kernelgate.testing.shapes import (
+    GROUP,
+    MATRICES,
+    SIZES,
+    Shape,
+    grid,
+    group_size,
+    round_up,
+    shrunk,
+)
 
 __all__ = [
     "CHAR",
@@ -56,4 +65,5 @@ __all__ = [
     "operation_cases",
     "random_values",
     "round_up",
+    "shrunk",
 ]

@@ -55,7 +55,7 @@ class Operation(Choice):
     def check(self, device: Device, rng: np.random.Generator, scalar: Scalar, shape: Shape) -> None:
         __tracebackhide__ = True
         program = build(device, self.source, scalar, **self.defines)
-        arguments = self.inputs(rng, scalar.dtype, *shape.extents, **shape.options)
+        arguments = self.inputs(rng, scalar.dtype, *shape.on(device).extents, **shape.options)
         outputs = _named(self.launch(device, program, *arguments))
         references = _named(self.reference(*arguments))
         if not outputs or outputs.keys() != references.keys():

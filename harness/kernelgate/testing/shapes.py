@@ -1,7 +1,7 @@
 """Shapes that find bugs, and the ranges that cover them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self, TypedDict
 
 from kernelgate.device.api import Device
@@ -9,6 +9,11 @@ from kernelgate.testing.cases import Choice, full
 
 #: The usual group size. Shapes are laid around it, since the case list cannot depend on a device.
 GROUP = 64
+
+
+def shrunk(device: Device, count: int) -> int:
+    """`count`, but under a sanitizer at most three groups. What is left in the last one stays."""
+    return min(count, 2 * GROUP + (count - 1) % GROUP + 1) if device.sanitized else count
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,10 @@ class Shape(Choice):
     @classmethod
     def of(cls, *extents: int, **options: object) -> Self:
         return cls(extents, options)
+
+    def on(self, device: Device) -> Self:
+        """The shape to run there: under a sanitizer, each long extent is `shrunk`."""
+        return replace(self, extents=tuple(shrunk(device, each) for each in self.extents))
 
     def __str__(self) -> str:
         options = (f"{name}={value}".replace(" ", "") for name, value in self.options.items())

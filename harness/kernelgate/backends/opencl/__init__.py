@@ -7,7 +7,7 @@ from kernelgate.backends.opencl.environment import apply_environment
 from kernelgate.backends.opencl.features import FEATURES, VENDOR_FEATURES
 from kernelgate.backends.opencl.options import Options
 from kernelgate.config.facts import FactKind
-from kernelgate.config.model import Descriptor
+from kernelgate.config.model import Descriptor, Mode
 
 ANY_DEVICE = Descriptor(
     name="opencl",
@@ -45,6 +45,7 @@ ANY_DEVICE = Descriptor(
     features=FEATURES,
     vendor_features=VENDOR_FEATURES,
     apply_environment=apply_environment,
+    modes=frozenset({Mode.RUN, Mode.SANITIZE}),
 )
 CPU_ONLY = replace(ANY_DEVICE, name="opencl-cpu")
 

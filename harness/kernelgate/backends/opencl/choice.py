@@ -82,7 +82,7 @@ class _Search:
         self.platforms = stable_order(platforms)
         self.target = target
         self.options: Options = target.options or Options()
-        self.cpu_only = target.backend == CPU_ONLY.name
+        self.cpu_only = target.backend == CPU_ONLY.name or target.sanitize
         self.left = [Candidate(p, device) for p in self.platforms for device in p.devices]
         self.warnings: list[str] = []
         self.passed_over = [

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from kernelgate.backends.opencl import linker, pocl_cpu
+from kernelgate.backends.opencl import linker, oclgrind, pocl_cpu
 from kernelgate.backends.opencl.choice import choose
 from kernelgate.backends.opencl.folders import provide_pocl_cache
 from kernelgate.backends.protocol import Connection, Discovery
@@ -13,7 +13,7 @@ from kernelgate.config.model import Target
 def connect_warily(target: Target) -> Connection:
     from kernelgate.backends.opencl.quarantine import hide_crashing_drivers
 
-    hidden = hide_crashing_drivers()
+    hidden = () if target.sanitize else hide_crashing_drivers()
     connection = connect(target)
     passed_over = (*connection.discovery.passed_over, *hidden)
     return replace(connection, discovery=replace(connection.discovery, passed_over=passed_over))
@@ -23,19 +23,25 @@ def connect(target: Target) -> Connection:
     # PyOpenCL's own cache is a database that all workers would share, and needs a writable home.
     os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
     provide_pocl_cache()
+    log = oclgrind.activate() if target.sanitize else None
     try:
         import pyopencl as cl
     except ImportError as error:
         remedy = "pip install --force-reinstall pyopencl"
         return Connection(Discovery(None, f"PyOpenCL does not load: {error}", remedy))
     from kernelgate.backends.opencl.runtime import OpenCLDriver
+    from kernelgate.backends.opencl.sanitized import OclgrindDriver
     from kernelgate.backends.opencl.survey import survey
 
     try:
-        choice = choose(survey(), target)
+        platforms = survey()
     except cl.Error as error:
         remedy = "check OCL_ICD_VENDORS and the files in /etc/OpenCL/vendors"
         return Connection(Discovery(None, f"the OpenCL loader failed: {error}", remedy))
+    if log and not (platforms := [each for each in platforms if each.name == oclgrind.PLATFORM]):
+        reason = f"Oclgrind does not load from {os.environ['OCL_ICD_VENDORS']}"
+        return Connection(Discovery(None, reason, oclgrind.INSTALL))
+    choice = choose(platforms, target)
     if (chosen := choice.candidate) is None:
         return Connection(choice.discovery)
 
@@ -57,7 +63,10 @@ def connect(target: Target) -> Connection:
                 f"{chosen.driver} cannot compile for this CPU, which is newer than its LLVM",
                 "install PoCL 3.1 or later: apt install pocl-opencl-icd",
             )
-        return Connection(choice.discovery, OpenCLDriver(platform, device, chosen.device.facts))
+        facts = chosen.device.facts
+        if log:
+            return Connection(choice.discovery, OclgrindDriver(platform, device, facts, log))
+        return Connection(choice.discovery, OpenCLDriver(platform, device, facts))
     except cl.Error as error:
         return unavailable(
             f"{chosen} cannot be opened: {error}",

@@ -17,6 +17,8 @@ def apply_environment(target: Target, environ: Mapping[str, str]) -> tuple[list[
     if not variables:
         return [target], []
     variable, value = variables[0], environ[variables[0]].strip()
+    if target.sanitize:
+        return [target], [f"{variable} does not apply to {target.name}, which runs on Oclgrind."]
     options: Options = target.options or Options()
     if (options.platform, options.device, options.driver) != (None, None, None):
         return [target], [f"{variable} does not apply to {target.name}, which names its device."]

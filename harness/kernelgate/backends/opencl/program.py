@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pyopencl as cl
 from pyopencl import _cl
@@ -31,6 +32,8 @@ class Module:
     kernels: Mapping[str, Sequence[Parameter]]
     log: str
     handles: Mapping[str, Kernel]
+    #: The working folder of its build, which relative names of files start from.
+    folder: Path | None
 
 
 def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool) -> Module:
@@ -61,6 +64,7 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
             {name: _parameters(each, aliases, arg_info) for name, each in kernels.items()},
             log,
             {name: Kernel(each, _local_memory(each, device)) for name, each in kernels.items()},
+            next(iter(request.folders), None),
         )
     except cl.Error as error:
         raise BuildError(f"{source.name} built, but gave no kernels: {error}\n{log}") from None

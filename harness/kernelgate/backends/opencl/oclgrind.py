@@ -1,0 +1,118 @@
+"""Finding Oclgrind, setting it up, and reading its reports. None of this loads a driver."""
+
+import fcntl
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from kernelgate.errors import DeviceLost, MissingTool, SanitizerFailure, SanitizerFinding
+
+PLATFORM = "Oclgrind"
+INSTALL = "apt install oclgrind, or pip install 'pyopencl[oclgrind]'"
+
+_LIBRARY = "liboclgrind-rt-icd*.so"
+_SETTINGS = {
+    "OCLGRIND_DATA_RACES": "1",
+    "OCLGRIND_UNINITIALIZED": "1",
+    # It is silent for good after so many. That hides nothing: the first ends the process.
+    "OCLGRIND_MAX_ERRORS": "50",
+    "OCLGRIND_QUICK": "0",  # It would run only the first and the last group.
+    "OCLGRIND_INTERACTIVE": "0",
+}
+_SHOWN_REPORTS = 3
+_MOST_BYTES = 1 << 20
+
+_KINDS = {
+    r"data race": "data race",
+    r"[Uu]ninitialized": "uninitialised read",
+    r"^Invalid read of size": "out-of-bounds read",
+    r"^Invalid write of size": "out-of-bounds write",
+    r"exceeds static array size": "out-of-bounds index",
+    r"divergence detected \(barrier": "divergent barrier",
+    r"divergence detected \(async": "divergent asynchronous copy",
+    r"not aligned|^Unaligned": "misaligned access",
+}
+_FATAL = "OCLGRIND FATAL ERROR"
+# The line that it quotes after a place is the wrong one, since it ignores #line and #include.
+_PLACE = re.compile(r"At line (\d+)(?: \(column \d+\))? of (.*):\n.*")
+
+
+def find_library() -> Path:
+    """The one that OCL_ICD_VENDORS names, else pip's, else the system's."""
+    named = Path(os.environ.get("OCL_ICD_VENDORS", ""))
+    if named.match(_LIBRARY) and named.is_file():
+        return named
+    for folder in _library_folders():
+        for library in sorted(folder.glob(_LIBRARY)):
+            return library
+    raise MissingTool("`sanitize` needs Oclgrind, which was not found", INSTALL)
+
+
+def _library_folders() -> Iterator[Path]:
+    yield from (Path(each, "pyopencl", ".libs") for each in sys.path)
+    program = shutil.which("oclgrind")
+    prefixes = [Path(program).resolve().parent.parent] if program else []
+    for prefix in (*prefixes, Path(sys.prefix), Path("/usr/local"), Path("/usr")):
+        yield from (prefix / name for name in ("lib/oclgrind", "lib", "lib64"))
+
+
+class Log:
+    """Oclgrind says what it finds only here: its events and return codes tell of success."""
+
+    def __init__(self) -> None:
+        self._file = os.memfd_create("oclgrind", os.MFD_ALLOW_SEALING | os.MFD_CLOEXEC)
+        # Each new context opens it anew, which must not erase a report.
+        fcntl.fcntl(self._file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+        self.path = f"/proc/self/fd/{self._file}"
+
+    def read(self) -> str:
+        return os.pread(self._file, _MOST_BYTES, 0).decode(errors="replace").strip()
+
+
+def activate() -> Log:
+    """Make Oclgrind this process's only platform, with every check on. Call before PyOpenCL."""
+    library, log = find_library(), Log()
+    # Its check of uninitialised values aborts on optimised code.
+    options = f"{os.environ.get('OCLGRIND_BUILD_OPTIONS', '')} -cl-opt-disable".strip()
+    os.environ.update(
+        _SETTINGS,
+        OCL_ICD_VENDORS=str(library),
+        OCLGRIND_LOG=log.path,
+        OCLGRIND_BUILD_OPTIONS=options,
+    )
+    # With one thread, the same finding comes first each time.
+    os.environ.setdefault("OCLGRIND_NUM_THREADS", "1")
+    return log
+
+
+def fault_in(log: str, folder: Path | None = None) -> DeviceLost:
+    """What a log that is not empty means. `folder` is where the program was built."""
+
+    def place(match: re.Match[str]) -> str:
+        name = folder / match[2] if folder and match[2].startswith("./") else match[2]
+        return f"at {name}:{match[1]}"
+
+    # Each work-item reports the same fault again.
+    distinct: dict[tuple[str, ...], str] = {}
+    for report in re.split(r"\n\n+(?=\S)", log):
+        if not report.startswith("Oclgrind: "):  # Its note that it will say no more.
+            words = _PLACE.sub(place, report).rstrip().expandtabs(2)
+            distinct.setdefault((_kind(report), *map(place, _PLACE.finditer(report))), words)
+    if not distinct:
+        return SanitizerFailure(log)
+    (kind, *places), first = next(iter(distinct.items()))
+    kernel = re.search(r"Kernel: +(\S+)", first)
+    where = "".join([f" in kernel '{kernel[1]}'" if kernel else "", *(f" {p}" for p in places[:1])])
+    reports = "\n\n".join(list(distinct.values())[:_SHOWN_REPORTS])
+    if first.startswith(_FATAL):
+        return SanitizerFailure(f"Oclgrind cannot run the code{where}\n{reports}")
+    return SanitizerFinding(f"{kind}{where}\n{reports}")
+
+
+def _kind(report: str) -> str:
+    headline = report.partition("\n")[0]
+    known = (kind for pattern, kind in _KINDS.items() if re.search(pattern, headline))
+    return next(known, headline[:1].lower() + headline[1:])

@@ -1,0 +1,46 @@
+"""The driver of a target that runs under Oclgrind."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyopencl as cl
+
+from kernelgate.backends.opencl import oclgrind, program
+from kernelgate.backends.opencl.runtime import Buffer, OpenCLDriver
+from kernelgate.backends.protocol import Argument, Geometry
+from kernelgate.config.facts import Facts
+
+
+class OclgrindDriver(OpenCLDriver):
+    def __init__(
+        self, platform: cl.Platform, device: cl.Device, facts: Facts, log: oclgrind.Log
+    ) -> None:
+        super().__init__(platform, device, facts)
+        self._log = log
+
+    def poison(self, buffer: Buffer, data: memoryview) -> None:
+        """Oclgrind maps a buffer's own memory, and counts a mapping for reading as no write."""
+        mapped, _ = cl.enqueue_map_buffer(
+            self._queue, buffer.whole, cl.map_flags.READ, 0, (data.nbytes,), np.uint8
+        )
+        with mapped.base:
+            mapped[:] = np.frombuffer(data, np.uint8)
+
+    def launch(
+        self, module: program.Module, kernel: str, arguments: Sequence[Argument], geometry: Geometry
+    ) -> None:
+        try:
+            super().launch(module, kernel, arguments, geometry)
+        finally:
+            self._raise_what_was_found(module.folder)
+
+    def finish(self) -> None:
+        try:
+            super().finish()
+        finally:
+            self._raise_what_was_found()
+
+    def _raise_what_was_found(self, folder: Path | None = None) -> None:
+        if log := self._log.read():
+            raise oclgrind.fault_in(log, folder)
