@@ -10,6 +10,7 @@ from kernelgate.backends.protocol import Discovery
 from kernelgate.config.model import Target
 from kernelgate.device.process import DeviceProcess
 from kernelgate.dialect.source import Parameter, Source
+from kernelgate.dialect.tools import machine_fault, ran_out_of_memory
 from kernelgate.errors import BuildError, DeviceCrash, DeviceTimeout, MissingTool, ToolchainError
 
 #: A time-out that suits small kernels would be too short for a driver's start on a busy machine.
@@ -76,11 +77,23 @@ class DeviceHost:
                 self._programs[key] = Built(*built)
             except BuildError as error:
                 self._programs[key] = BuildError(str(error))
+            except DeviceCrash as error:
+                self._blame_memory(error)
+                raise
         # Moved to the end, so that the first is the one unused for longest.
         result = self._programs[key] = self._programs.pop(key)
         if isinstance(result, BuildError):
             raise BuildError(str(result))
         return result
+
+    def _blame_memory(self, error: DeviceCrash) -> None:
+        """For compilers that are libraries, and so live and die with the device process."""
+        message = str(error)
+        if message.startswith("the device process was killed by SIGKILL") and not self._killed:
+            what = "the compiler was killed, most likely for lack of memory"
+            raise machine_fault(what, message) from None
+        if not self.running and ran_out_of_memory(message):
+            raise machine_fault("the compiler ran out of memory", message) from None
 
     def note_case(self, name: str) -> None:
         """Remember that the present process served this case."""

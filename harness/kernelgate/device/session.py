@@ -41,6 +41,8 @@ class Evidence:
         self.sources: dict[str, Source] = {}
         #: The keys of those that the compiler took.
         self.built: set[str] = set()
+        #: The names of those that came after it first needed a device.
+        self.built_late: list[str] = []
         self.compile_only = False
         #: Where a compile-only case ended, as in "its first launch". Catching it does not undo it.
         self.stopped_at = ""
@@ -61,6 +63,7 @@ class Session:
         self._live: dict[int, DeviceProcess] = {}
         self._dropped: list[int] = []
         self._closed = False
+        self._needed_device = False
 
     def close(self) -> None:
         self._dropped += self._live
@@ -71,6 +74,7 @@ class Session:
 
     def need_device(self, what: str) -> None:
         """On a compile-only target, the case ends here."""
+        self._needed_device = True
         if self._compile_only:
             with self._using():
                 self.evidence.stopped_at = self.evidence.stopped_at or what
@@ -145,6 +149,8 @@ class Session:
             self.ask("freeing buffers", "release", handles, [])
 
     def build(self, key: str, source: Source) -> Built:
+        if self._needed_device and key not in self.evidence.sources:
+            self.evidence.built_late.append(source.name)
         self.evidence.sources[key] = source
         with self._using():
             built = self.host.build(key, source)

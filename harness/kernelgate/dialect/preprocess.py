@@ -1,14 +1,12 @@
 """Runs a real compiler's preprocessor with OpenCL's macros in place of the host's."""
 
-import shlex
-import signal
-import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kernelgate.dialect.source import Source
-from kernelgate.errors import BuildError, DeviceCrash, ToolchainError
+from kernelgate.dialect.tools import run_compiler
+from kernelgate.errors import BuildError
 
 INCLUDE_DIR = Path(__file__).with_name("include")
 
@@ -24,20 +22,10 @@ def preprocess(source: Source, command: Sequence[str], features: frozenset[str])
     with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
         path = Path(folder, "kernelgate-input.cl")
         path.write_bytes(text.encode(errors="surrogateescape"))
-        full = [*command, *_FLAGS, *_arguments(source, features), str(path)]
-        try:
-            done = subprocess.run(full, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-        except OSError as error:
-            raise ToolchainError(f"cannot run {command[0]}: {error.strerror}") from None
-    log = done.stderr.decode(errors="replace").strip()
-    # A wrapper script passes on its child's signal as 128 plus the number.
-    if not 0 <= done.returncode <= 128:
-        number = -done.returncode if done.returncode < 0 else done.returncode - 128
-        name = next((s.name for s in signal.Signals if s == number), f"signal {number}")
-        raise DeviceCrash(f"the compiler was killed by {name}: {shlex.join(full)}\n{log}".rstrip())
-    if done.returncode:
-        raise BuildError(log or f"exit status {done.returncode} from {shlex.join(full)}")
-    return done.stdout.decode(errors="replace"), log
+        output = run_compiler([*command, *_FLAGS, *_arguments(source, features), str(path)])
+    if not output.succeeded:
+        raise BuildError(output.log)
+    return output.stdout.decode(errors="replace"), output.log
 
 
 def _arguments(source: Source, features: frozenset[str]) -> Iterator[str]:

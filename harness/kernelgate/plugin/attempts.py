@@ -53,6 +53,8 @@ class Trial:
         case, attempt = self.once()
         if case.status is not Status.CRASH or not earlier:
             return case, attempt
+        if self.host:
+            self.host.stop()  # It outlives a compiler that it ran.
         again, _ = self.once()
         if again.status is Status.CRASH:
             note = "It crashed again in a fresh process."

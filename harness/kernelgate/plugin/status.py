@@ -63,6 +63,7 @@ class Attempt:
 def describe_attempt(key: CaseKey, attempt: Attempt) -> Case:
     duration = round(sum(report.duration for report in attempt.reports), 6)
     case = Case(key.id, key.target, duration=duration, accuracy=tuple(attempt.evidence.accuracy))
+    case = replace(case, built_late=tuple(dict.fromkeys(attempt.evidence.built_late)))
     if barred := attempt.barred:
         case = replace(case, message=barred.message, gate=barred.gate)
         return _judged(case, barred.status, barred.expectation)

@@ -160,6 +160,8 @@ class Case:
     attempts: tuple[AttemptRecord, ...] = ()
     #: What it gave to `device.record_accuracy`.
     accuracy: tuple[Accuracy, ...] = ()
+    #: The programs that it built after its first launch, which a compile-only target would miss.
+    built_late: tuple[str, ...] = ()
 
     @property
     def key(self) -> CaseKey:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from kernelgate.backends.common_gates import COMMON_GATES
+from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.backends.cuda.portable import EXTENSIONS
 from kernelgate.config.facts import FactKind
-from kernelgate.config.model import Descriptor, Target
+from kernelgate.config.model import Descriptor, Mode, Target
 
 
 @dataclass(frozen=True)
@@ -15,13 +16,28 @@ class Options:
     device: int | str | None = None
     #: Parts of the names of devices that are never taken.
     exclude: tuple[str, ...] = ()
+    #: What a compile-only target compiles for. Each is kept in NVRTC's spelling: sm_90a.
+    arch: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "arch", tuple(str(Architecture.parse(a)) for a in self.arch))
+
+
+def check(target: Target) -> None:
+    options = target.options or Options()
+    if options.arch and not target.compile_only:
+        raise ValueError("'arch' needs 'compile_only: true'; a GPU gets code for its own")
+    if target.compile_only and not options.arch:
+        raise ValueError("a compile-only cuda target needs 'arch', as in 'arch: [sm_75, sm_90]'")
+    if target.compile_only and (options.device is not None or options.exclude):
+        raise ValueError("a compile-only target uses no GPU, so it takes no 'device' or 'exclude'")
 
 
 def apply_environment(target: Target, environ: Mapping[str, str]) -> tuple[list[Target], list[str]]:
     """`CUDA_DEVICE`, PyCUDA's variable, chooses for a target that names no device."""
     value = environ.get("CUDA_DEVICE", "").strip()
     options = target.options or Options()
-    if not value or options.device is not None:
+    if not value or options.device is not None or target.compile_only:
         return [target], []
     chosen = replace(options, device=int(value) if value.isdecimal() else value)
     note = f"CUDA_DEVICE={value} chooses the device of target {target.name}"
@@ -54,5 +70,8 @@ DESCRIPTORS = (
         },
         features=frozenset(EXTENSIONS),
         apply_environment=apply_environment,
+        split_on="arch",
+        check=check,
+        modes=frozenset({Mode.RUN, Mode.COMPILE}),
     ),
 )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from kernelgate.backends.cuda import libnvrtc, portable, probe
+from kernelgate.backends.cuda import compile_only, libnvrtc, portable, probe
 from kernelgate.backends.cuda.choice import choose
 from kernelgate.backends.protocol import Connection, DeviceInfo, Discovery
 from kernelgate.config.facts import Facts, FactValue, Version
@@ -12,6 +12,8 @@ from kernelgate.errors import ToolchainError
 
 
 def connect(target: Target) -> Connection:
+    if target.compile_only:
+        return compile_only.connect(target)
     if fault := probe.driver_fault():
         return Connection(fault)
     try:

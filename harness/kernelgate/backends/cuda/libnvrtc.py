@@ -2,14 +2,17 @@
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from kernelgate.backends.compiler import file_identity
+from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.config.facts import Version
-from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.dialect.tools import machine_fault, ran_out_of_memory
+from kernelgate.errors import BuildError, DeviceCrash, KernelgateError, ToolchainError
 
 INSTALL_NVRTC = "pip install 'kernelgate[nvrtc]'"
 USE_NVRTC_12 = (
@@ -47,6 +50,11 @@ class Nvrtc:
             Version(*divmod(number, 10)) for number in self._call("nvrtcGetSupportedArchs")[0]
         )
 
+    def refusal(self, arch: str) -> str:
+        """What to say of an architecture that it does not know."""
+        known = ", ".join(str(Architecture(each)) for each in self.computes)
+        return f"NVRTC {self.version} compiles for {known}, not {arch}"
+
     def compile(self, text: str, name: str, options: Sequence[str]) -> Output:
         """Raises `BuildError` with the log."""
         if self.version >= Version(12, 9):
@@ -59,7 +67,7 @@ class Nvrtc:
             (status,) = self._api.nvrtcCompileProgram(program, len(encoded), encoded)
             log = _PLACE_IN_WORDS.sub(r"at \2(\1)", _text(self._fetch("ProgramLog", program)))
             if status:
-                raise BuildError(log or f"{name}: {status.name}")
+                raise _failure(status.name, shlex.join(["nvrtc", *options, name]), log)
             return Output(_text(self._fetch("PTX", program)), self._fetch("CUBIN", program), log)
         finally:
             self._api.nvrtcDestroyProgram(program)
@@ -76,7 +84,7 @@ class Nvrtc:
     def _call(self, function: str, *args: object) -> list[Any]:
         status, *results = getattr(self._api, function)(*args)
         if status:
-            raise ToolchainError(f"{function} failed: {status.name}")
+            raise machine_fault(f"{function} failed: {status.name}")
         return list(results)
 
 
@@ -84,6 +92,17 @@ class Nvrtc:
 def load() -> Nvrtc:
     """Raises `ToolchainError` if NVRTC is not installed."""
     return Nvrtc()
+
+
+def _failure(status: str, command: str, log: str) -> KernelgateError:
+    if status == "NVRTC_ERROR_OUT_OF_MEMORY" or ran_out_of_memory(log):
+        return machine_fault(f"the compiler ran out of memory ({status})", command, log)
+    if status == "NVRTC_ERROR_BUILTIN_OPERATION_FAILURE":  # It cannot open libnvrtc-builtins.
+        return machine_fault(f"a part of NVRTC is missing ({status})", command, log, INSTALL_NVRTC)
+    if not log or status == "NVRTC_ERROR_INTERNAL_ERROR":
+        silent = "" if log else " and printed nothing"
+        return DeviceCrash(f"the compiler failed with {status}{silent}: {command}\n{log}".rstrip())
+    return BuildError(log)
 
 
 def _text(data: bytes) -> str:

@@ -47,8 +47,7 @@ class Builder:
         match = _ARCH.fullmatch(arch)
         self._compute = Version(*map(int, match.groups())) if match else Version(0)
         if self._compute not in self._nvrtc.computes:
-            known = ", ".join(f"sm_{each.major}{each.minor}" for each in self._nvrtc.computes)
-            raise ToolchainError(f"NVRTC {self._nvrtc.version} compiles for {known}, not {arch}")
+            raise ToolchainError(self._nvrtc.refusal(arch))
         self._places = headers.places(self._nvrtc.version.major)
         self._folders = headers.include_folders(self._places)
         self._portable = source.language is Language.OPENCL

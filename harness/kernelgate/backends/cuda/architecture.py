@@ -1,0 +1,29 @@
+"""The names of CUDA architectures."""
+
+import re
+from typing import NamedTuple, Self
+
+from kernelgate.config.facts import Version
+
+_NAMED = re.compile(r"(?:sm|compute)[_-]?([1-9][0-9]?)([0-9])([af]?)")
+_DOTTED = re.compile(r"([1-9][0-9]?)\.([0-9])(?:\.?([af]))?")
+
+
+class Architecture(NamedTuple):
+    compute: Version
+    #: "a" adds the instructions of just this architecture, and "f" those of its family.
+    suffix: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """`compute_90` is taken for `sm_90`: only real code shows what the assembler refuses."""
+        plain = text.strip().lower()
+        if match := _NAMED.fullmatch(plain) or _DOTTED.fullmatch(plain):
+            return cls(Version(int(match[1]), int(match[2])), match[3] or "")
+        hint = "write it as sm_86, sm_90a, compute_120 or 8.6"
+        if re.fullmatch(r"[2-9][0-9][af]?|1[0-9]{2}[af]?", plain):
+            hint = f"did you mean 'sm_{plain}'?"
+        raise ValueError(f"{text!r} is not a CUDA architecture; {hint}")
+
+    def __str__(self) -> str:
+        return f"sm_{self.compute.major}{self.compute.minor}{self.suffix}"
