@@ -52,7 +52,7 @@ def test_some_serial_order_gives_the_results(
     shape: Shape,
 ) -> None:
     program = build(device, SOURCE, scalar, CELLS=CELLS)
-    (n,) = shape.extents
+    (n,) = shape.on(device).extents
     owners = np.arange(n) // group_size(device) if space == "local" else np.zeros(n, int)
     slots = (owners * CELLS + rng.integers(0, CELLS, n)).astype(np.int32)
     cell_count = CELLS * (int(owners.max(initial=0)) + 1)

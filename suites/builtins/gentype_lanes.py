@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from kernelgate import Device
-from kernelgate.testing import Choice, Expected, Scalar, Values
+from kernelgate.testing import Choice, Expected, Scalar, Values, thinned
 
 from .gentype import INTEGERS, Batch, Family, Findings
 from .gentype_inputs import is_subnormal, operands
@@ -104,6 +104,7 @@ class Lanewise(Choice):
                     continue
                 with np.errstate(all="ignore"):
                     lanes = self._arguments(rng, form, overload, level, findings.flush)
+                    lanes = [thinned(device, x) for x in lanes]
                     wanted = self.reference(form, *(form.exact(x, self.reach) for x in lanes))
                 if isinstance(wanted, Expected):
                     like = lanes[0]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kernelgate import Device, assert_close
-from kernelgate.testing import Choice, Scalar, Values, build, cases, grid, round_up
+from kernelgate.testing import Choice, Scalar, Values, build, cases, grid, round_up, thinned
 from kernelgate.testing.cases import parametrize
 
 from ..fp16.subnormals import may_flush as may_flush_half
@@ -58,6 +58,7 @@ def test_convert_rounds_and_saturates(
     width, target = source.width, function.result.dtype
     program = build(device, CONVERSIONS, source.lane, WIDTH=width, **type_macros(device))
     values = conversion_inputs(rng, source.lane.dtype, 192 if level == "quick" else 8192)
+    values = thinned(device, values)
     lanes = np.resize(values, round_up(values.size, width))
     x = np.zeros((lanes.size // width, padded(width)), lanes.dtype)
     x[:, :width] = lanes.reshape(-1, width)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kernelgate import Device
-from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Expected, Scalar, Values
+from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Expected, Scalar, Values, shrunk
 
 from .gentype import FLOATS, Batch, Family, Findings, ulp_bound, widened
 from .gentype_inputs import SAMPLE, is_subnormal
@@ -126,7 +126,7 @@ def test_meets_its_bound(
     findings = Findings(device, function.name, scalar)
     batches, expectations = [], []
     for width in function.widths:
-        shape = (function.arity, SAMPLE[level], width)
+        shape = (function.arity, shrunk(device, SAMPLE[level]), width)
         drawn = function.inputs(rng, scalar, shape).astype(scalar.dtype)
         if findings.flush:
             lost = is_subnormal(drawn) | is_subnormal(drawn[0] - drawn[-1])

@@ -13,7 +13,7 @@ from kernelgate.numerics.accuracy import Finding, assess, largest
 from kernelgate.numerics.accuracy_bounds import bound_for, has_overload
 from kernelgate.numerics.functions import FUNCTIONS, MathFunction
 from kernelgate.numerics.inputs import arguments_for, around, edge_rows
-from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Scalar, Values, build, grid
+from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Scalar, Values, build, grid, thinned
 from kernelgate.testing.accuracy import may_flush, record, table_of
 from kernelgate.testing.cases import parametrize
 
@@ -118,6 +118,7 @@ def test_accuracy(
     run = partial(_apply, device, program, function, overload)
 
     def measure(arguments: Sequence[Values]) -> Finding:
+        arguments = [thinned(device, each.reshape(-1, width)).ravel() for each in arguments]
         if function.mixed:
             arguments = [*arguments[:-1], np.repeat(arguments[-1][::width], width)]
         results = run(arguments)
@@ -137,8 +138,9 @@ def test_accuracy(
         finding.check()  # A hang on special values must not hide what is wrong without them.
         raise
 
+    searches = thorough and not device.sanitized
     # Where every result is the nearest number, the errors show no trend to follow.
-    if thorough and bound.limit is not None and (bound.limit or finding.wrong):
+    if searches and bound.limit is not None and (bound.limit or finding.wrong):
         leaders, errors = [each[:0] for each in tried], latest.errors[:0]
         for reach in SEARCH_REACHES:
             errors = np.concatenate([errors, latest.errors])

@@ -22,6 +22,8 @@ from kernelgate.testing import (
     Expected,
     Scalar,
     Values,
+    shrunk,
+    thinned,
 )
 
 from .gentype import FLOATS, INTEGERS, SIGNED, Batch, Family, Findings, Kernel
@@ -104,6 +106,7 @@ def test_reduction_reads_the_top_bit_of_each_lane(
         odd_one = np.arange(width) == rng.integers(0, 2 * width, (len(drawn), 1))
         negative = odd_one ^ (rng.random((len(drawn), 1)) < 0.5)
         x = np.concatenate([drawn, np.where((drawn < 0) == negative, drawn, ~drawn)])
+        x = thinned(device, x)
         reduce = np.any if function.name == "any" else np.all
         wanted = np.asarray(reduce(x < 0, 1, keepdims=True), np.int32)
         batches.append(Batch(function.name, width, [x], wanted))
@@ -118,7 +121,7 @@ def test_selection_keeps_each_bit(
     batches = []
     unsigned, signed = (np.dtype(f"{kind}{scalar.dtype.itemsize}") for kind in "ui")
     for width in kernel.forms:
-        no, yes, mask = operands(rng, scalar.dtype, 3, width, level)
+        no, yes, mask = (thinned(device, x) for x in operands(rng, scalar.dtype, 3, width, level))
         if function.name == "bitselect":
             conditions = {"bitselect": mask}
             from_yes = bits_of(mask)
@@ -139,7 +142,7 @@ def test_shuffle_reads_only_the_low_bits_of_its_mask(
 ) -> None:
     kernel = SHUFFLES.build(device, scalar, level)
     batches = []
-    count = SAMPLE[level] // 8
+    count = shrunk(device, SAMPLE[level] // 8)
     for width in kernel.forms:
         for lanes in SHUFFLE_WIDTHS:
             sources = [sample(rng, scalar.dtype, (count, lanes))]

@@ -9,7 +9,17 @@ from typing import Any
 import numpy as np
 
 from kernelgate import Device, Program, assert_close
-from kernelgate.testing import DOUBLE, FLOAT, Choice, Scalar, Values, cases, full, group_size
+from kernelgate.testing import (
+    DOUBLE,
+    FLOAT,
+    Choice,
+    Scalar,
+    Values,
+    cases,
+    full,
+    group_size,
+    thinned,
+)
 from kernelgate.testing.cases import parametrize
 
 from .each_type import TYPES, WIDTHS, padded, type_macros
@@ -155,7 +165,8 @@ def test_half_load_is_exact(
     program = build_for(device, space)
     layout = layout_of(function, FLOAT.dtype)
     faults = Faults()
-    for x in layout.batches(conversion_inputs(rng, HALF, 192 if level == "quick" else 8192)):
+    values = conversion_inputs(rng, HALF, 192 if level == "quick" else 8192)
+    for x in layout.batches(thinned(device, values)):
         windows = np.ones(layout.windows_size, HALF)
         for _, in_windows, _ in layout:
             windows[in_windows] = np.resize(x, in_windows.size)
@@ -199,7 +210,7 @@ def test_half_store_rounds_once(
     if scalar.dtype == np.float32 and not device.is_open("float_subnormals"):
         values = values[(values == 0) | ~(abs(values) < 2.0**-126)]
     faults = Faults()
-    for x in layout.batches(values):
+    for x in layout.batches(thinned(device, values)):
         rows = np.ones(layout.rows_size, scalar.dtype)
         for _, _, in_rows in layout:
             rows[in_rows] = np.resize(x, in_rows.size)

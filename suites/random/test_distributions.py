@@ -45,7 +45,7 @@ DISTRIBUTIONS = [
 
 @cases(operation=DISTRIBUTIONS, scalar=FLOATS, shape=SAMPLES)
 def test_sample_fits(device: Device, operation: Distribution, scalar: Scalar, shape: Shape) -> None:
-    program, (n,) = build(device, SOURCE, scalar), shape.extents
+    program, (n,) = build(device, SOURCE, scalar), shape.on(device).extents
     values = sample(operation.name, device, program, scalar.dtype, n, KEY, *operation.parameters)
     grain = float(np.finfo(scalar.dtype).eps) / 2 if operation.on_grid else 0
     assert_fits(values.get(), lambda x: operation.cdf(x, *operation.parameters), grain)

@@ -29,6 +29,7 @@ from kernelgate.testing.shapes import (
     group_size,
     round_up,
     shrunk,
+    thinned,
 )
 
 __all__ = [
@@ -66,4 +67,5 @@ __all__ = [
     "random_values",
     "round_up",
     "shrunk",
+    "thinned",
 ]

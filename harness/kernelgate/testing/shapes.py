@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self, TypedDict
+from typing import Any, Self, TypedDict
+
+import numpy as np
+import numpy.typing as npt
 
 from kernelgate.device.api import Device
 from kernelgate.testing.cases import Choice, full
@@ -14,6 +17,14 @@ GROUP = 64
 def shrunk(device: Device, count: int) -> int:
     """`count`, but under a sanitizer at most three groups. What is left in the last one stays."""
     return min(count, 2 * GROUP + (count - 1) % GROUP + 1) if device.sanitized else count
+
+
+def thinned(device: Device, values: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    """`values`, but under a sanitizer a `shrunk` sample of its rows. The length alone picks it."""
+    count = len(values)
+    if (kept := shrunk(device, count)) == count:
+        return values
+    return values[np.sort(np.random.default_rng(count).choice(count, kept, replace=False))]
 
 
 @dataclass(frozen=True)
