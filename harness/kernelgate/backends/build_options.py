@@ -1,7 +1,8 @@
 """OpenCL's build options, for the backends that hand portable kernels to a C++ compiler."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from kernelgate.dialect.source import Source
 from kernelgate.errors import BuildError
 
 # Each permits or asks for something that a C++ compiler may ignore, or does anyway.
@@ -48,3 +49,15 @@ def split_preprocessor_options(options: Sequence[str]) -> tuple[list[str], list[
         else:
             others.append(option)
     return taken, others
+
+
+def macro_lines(source: Source, options: Sequence[str]) -> Iterator[str]:
+    """As options, macros would reach the compiler's own headers too, which a macro `T` breaks."""
+    for name, value in source.defines:
+        yield f"#define {name} {value}"
+    for option in options:
+        name, equals, value = option[2:].partition("=")
+        if option.startswith("-D"):
+            yield f"#define {name} {value if equals else 1}"
+        elif option.startswith("-U"):
+            yield f"#undef {name}"

@@ -11,7 +11,7 @@ import numpy as np
 from kernelgate.dialect.source import Language, Source
 from kernelgate.errors import ArgumentError
 
-_FILE_NAME = re.compile(r"[^\n{};#]+\.cu?l?")
+_FILE_NAME = re.compile(r"[^\n{};#]+\.(cu?l?|hip)")
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", re.ASCII)
 
 
@@ -29,7 +29,7 @@ def make_source(
         path = Path(path_or_text).absolute()
         text = _read(path)
         folders.insert(0, path.parent)
-    default = Language.CUDA if path and path.suffix == ".cu" else Language.OPENCL
+    default = next((it for it in Language if path and path.suffix == it.suffix), Language.OPENCL)
     try:
         chosen = Language(language.lower()) if language else default
     except ValueError:

@@ -8,6 +8,11 @@ from pathlib import Path
 class Language(StrEnum):
     OPENCL = "opencl"
     CUDA = "cuda"
+    HIP = "hip"
+
+    @property
+    def suffix(self) -> str:
+        return {"opencl": ".cl", "cuda": ".cu", "hip": ".hip"}[self]
 
 
 @dataclass(frozen=True)
@@ -26,9 +31,7 @@ class Source:
     @property
     def name(self) -> str:
         """What a compiler's log calls the file."""
-        if self.path:
-            return self.path.name
-        return "source.cu" if self.language is Language.CUDA else "source.cl"
+        return self.path.name if self.path else f"source{self.language.suffix}"
 
 
 class ParameterKind(StrEnum):

@@ -2,17 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from kernelgate.backends.build_options import native_options, split_preprocessor_options
+from kernelgate.backends.build_options import (
+    macro_lines,
+    native_options,
+    split_preprocessor_options,
+)
 from kernelgate.backends.cache import cached
 from kernelgate.backends.compiler import file_identity, find_preprocessor
 from kernelgate.backends.cuda import headers, libnvrtc
 from kernelgate.backends.cuda.compiled import Compiled, Kernel
-from kernelgate.backends.cuda.portable import entry_point, extensions
+from kernelgate.backends.cuda.portable import extensions
+from kernelgate.backends.global_functions import entry_point
 from kernelgate.config.facts import Version
 from kernelgate.dialect.includes import fingerprint, included_files
 from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
@@ -41,6 +46,8 @@ def compile_source(source: Source, arch: str = "sm_90") -> Compiled:
 
 class Builder:
     def __init__(self, source: Source, arch: str) -> None:
+        if source.language is Language.HIP:
+            raise BuildError(f"{source.name} is HIP source, which only a hip target builds")
         self._source = source
         self._arch = arch
         self._nvrtc = libnvrtc.load()
@@ -110,7 +117,7 @@ class Builder:
             *(each for each in preprocessing if each.startswith("-I")),
             *native_options(others, _OPTION_MEANINGS),
         ]
-        text = "\n".join([*_macro_lines(source, preprocessing), "#line 1", source.text])
+        text = "\n".join([*macro_lines(source, preprocessing), "#line 1", source.text])
         output = self._compile(text, options)
         # Debug information changes the code, so it comes from a second build that never runs.
         debug_cubin = None
@@ -133,18 +140,6 @@ class Builder:
         if not output.cubin:
             raise BuildError(f"with the options {' '.join(options)}, NVRTC makes no cubin")
         return output
-
-
-def _macro_lines(source: Source, options: Sequence[str]) -> Iterator[str]:
-    """As options, macros would reach NVRTC's built-in header too, which a macro `T` breaks."""
-    for name, value in source.defines:
-        yield f"#define {name} {value}"
-    for option in options:
-        name, equals, value = option[2:].partition("=")
-        if option.startswith("-D"):
-            yield f"#define {name} {value if equals else 1}"
-        elif option.startswith("-U"):
-            yield f"#undef {name}"
 
 
 @cache

@@ -10,6 +10,7 @@ from pyopencl import _cl
 from kernelgate.backends.opencl.parameters import parameter, type_aliases
 from kernelgate.backends.opencl.request import clean_log, prepare, reachable
 from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
+from kernelgate.dialect.tools import machine_fault
 from kernelgate.errors import ArgumentError, BuildError, ToolchainError
 
 _SPACES: Mapping[object, str] = {
@@ -39,7 +40,9 @@ class Module:
 def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool) -> Module:
     """`arg_info` says whether the device can describe parameters, as it must from OpenCL 1.2."""
     if source.language is not Language.OPENCL:
-        raise ArgumentError(f"{source.name} is CUDA source, which an OpenCL target cannot build")
+        raise ArgumentError(
+            f"{source.name} is {source.language.name} source, which an OpenCL target cannot build"
+        )
     request = prepare(source)
     # The public Program.build adds a disk cache, options, warnings and text around the log.
     program = _cl._Program(context, request.text)
@@ -82,6 +85,8 @@ def _log(program: _cl._Program, device: cl.Device) -> str:
 def _build_failure(error: cl.Error, log: str, source: Source) -> Exception:
     if error.code == cl.status_code.COMPILER_NOT_AVAILABLE:
         return ToolchainError("the OpenCL device has no compiler")
+    if error.code == cl.status_code.OUT_OF_HOST_MEMORY:
+        return machine_fault("the compiler ran out of memory (CL_OUT_OF_HOST_MEMORY)", log)
     if error.code == cl.status_code.INVALID_BUILD_OPTIONS:
         return BuildError(f"the driver refused the options {' '.join(source.options)!r}\n{log}")
     if error.code == cl.status_code.BUILD_PROGRAM_FAILURE and log:

@@ -4,7 +4,7 @@
 
 namespace kg {
 
-#ifdef KG_HOST
+#ifndef KG_CUDA
 
 using half = _Float16;
 

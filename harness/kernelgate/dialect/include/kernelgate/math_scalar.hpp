@@ -1,6 +1,6 @@
 // The math built-ins for one half, float or double. Part of math.hpp.
 //
-// math_host.hpp and math_cuda.hpp give the same set of functions from the platform's library.
+// Each platform's math_*.hpp gives the same set of functions from that platform's library.
 // This file builds on them what C lacks, or defines differently from OpenCL.
 //
 // A call on a T is written `math::f(x)`: for CUDA's half, a plain `f(x)` would also find kg::f.
@@ -29,6 +29,10 @@ template <class T> bool is_infinite(T x) {
 
 #ifdef KG_CUDA
 #include <kernelgate/math_cuda.hpp>
+#elif defined(KG_HIP)
+#include <kernelgate/math_hip.hpp>
+#elif defined(KG_SYCL)
+#include <kernelgate/math_sycl.hpp>
 #else
 #include <kernelgate/math_host.hpp>
 #endif

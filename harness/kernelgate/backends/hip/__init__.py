@@ -1,0 +1,56 @@
+"""The hip backend: hipcc's compiler builds a kernel for an AMD architecture. Nothing is run."""
+
+from dataclasses import dataclass
+
+from kernelgate.backends.common_gates import COMMON_GATES
+from kernelgate.backends.hip.architecture import FEATURES, gfx_version
+from kernelgate.config.facts import FactKind
+from kernelgate.config.model import Descriptor, Mode, Target
+
+
+@dataclass(frozen=True)
+class Options:
+    #: Each becomes a target.
+    arch: tuple[str, ...] = ("gfx90a",)
+    #: The name or path of hipcc.
+    compiler: str | None = None
+
+
+def check(target: Target) -> None:
+    architectures = (target.options or Options()).arch
+    if not architectures:
+        raise ValueError("arch is empty: name an architecture, such as gfx90a")
+    for arch in architectures:
+        gfx_version(arch)
+
+
+DESCRIPTORS = (
+    Descriptor(
+        name="hip",
+        driver=f"{__name__}.driver",
+        options=Options,
+        facts={"gfx": FactKind.VERSION, "hip": FactKind.VERSION},
+        gates={
+            "fp16": ("cl_khr_fp16",),
+            "fp64": ("cl_khr_fp64",),
+            "int32_atomics": ("true",),
+            "int64_atomics": ("true",),
+            "int8": ("int8_dot",),
+            "bf16": ("matrix_cores",),  # The first instructions for bf16 came with them.
+            "fp8": ("fp8_instructions",),
+            "tensor_cores": ("matrix_cores",),
+            # These mean OpenCL C's built-ins, which the portable subset lacks.
+            "images": ("false",),
+            "subgroups": ("false",),
+            "image3d_writes": ("false",),
+            "c11_atomics": ("false",),
+            "ordered_atomics": ("false",),
+            "work_group_functions": ("false",),
+            **COMMON_GATES,
+        },
+        features=frozenset(FEATURES),
+        modes=frozenset({Mode.COMPILE}),
+        split_on="arch",
+        check=check,
+    ),
+)

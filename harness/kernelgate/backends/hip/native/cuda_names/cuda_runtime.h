@@ -1,0 +1,3 @@
+// The name under which a CUDA source asks for this header.
+#pragma once
+#include <hip/hip_runtime.h>
