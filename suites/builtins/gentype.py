@@ -36,6 +36,7 @@ from kernelgate.testing import (
     round_up,
 )
 from kernelgate.testing.cases import parametrize
+from kernelgate.testing.relaxed import promises, without_undefined
 
 from ..fp16.subnormals import may_flush
 from .each_type import padded
@@ -169,6 +170,8 @@ def flushes(device: Device, scalar: Scalar) -> bool:
     """Whether the device declares that it may take this type's subnormal numbers for zero."""
     if scalar.dtype == np.float16:
         return bool(may_flush(device, np.array([2.0**-24]))[0])
+    if scalar.dtype == np.float64:
+        return not promises(device, "double_denormals")
     return scalar.dtype == np.float32 and not device.facts["denormals"]
 
 
@@ -184,9 +187,10 @@ class Findings:
         self._faults = Faults()
 
     def compare(self, arguments: Sequence[Values], actual: Values, wanted: Expected) -> None:
-        exact = np.asarray(wanted.values)
+        actual, exact = without_undefined(self._device, actual, np.asarray(wanted.values))
         ulp, bound = (None if x is None else np.asarray(x) for x in (wanted.ulp, wanted.bound))
-        rule = Rule(ulp, bound, wanted.signed_zero, self.flush)
+        signed_zero = wanted.signed_zero and promises(self._device, "signed_zeros")
+        rule = Rule(ulp, bound, signed_zero, self.flush)
         if ulp is not None:
             self._record(arguments, judge(actual, exact, rule)[""], float(ulp))
         types = ", ".join(map(_type_of, arguments))

@@ -8,8 +8,9 @@ import numpy as np
 
 from kernelgate import Device
 from kernelgate.testing import Choice, Expected, Scalar, Values, thinned
+from kernelgate.testing.relaxed import admitted
 
-from .gentype import INTEGERS, Batch, Family, Findings
+from .gentype import INTEGERS, Batch, Family, Findings, flushes
 from .gentype_inputs import is_subnormal, operands
 
 #: How far beyond their type the integers in a reference get: not at all, by a bit, or by many.
@@ -103,7 +104,7 @@ class Lanewise(Choice):
                 if width == 1 and "s" in overload:
                     continue
                 with np.errstate(all="ignore"):
-                    lanes = self._arguments(rng, form, overload, level, findings.flush)
+                    lanes = self._arguments(device, rng, form, overload, level)
                     lanes = [thinned(device, x) for x in lanes]
                     wanted = self.reference(form, *(form.exact(x, self.reach) for x in lanes))
                 if isinstance(wanted, Expected):
@@ -118,7 +119,7 @@ class Lanewise(Choice):
         findings.conclude()
 
     def _arguments(
-        self, rng: np.random.Generator, form: Form, overload: str, level: str, flush: bool
+        self, device: Device, rng: np.random.Generator, form: Form, overload: str, level: str
     ) -> list[Values]:
         """All at the form's width, with a scalar repeated in each lane."""
         drawn = self.inputs(rng, form.dtype, len(overload), form.width, level)
@@ -126,10 +127,10 @@ class Lanewise(Choice):
             x[:, :1].repeat(form.width, 1) if kind == "s" else x
             for x, kind in zip(drawn, overload, strict=True)
         ]
-        usable = np.ones(lanes[0].shape, bool)
+        usable = np.all([admitted(device, x) for x in lanes], 0)
         if self.defined:
             usable &= self.defined(form, *(form.exact(x, self.reach) for x in lanes))
-        if flush:
+        if flushes(device, form.scalar):
             usable &= ~np.any([is_subnormal(x) for x in lanes], 0)
         if usable.all():
             return lanes

@@ -10,6 +10,7 @@ import numpy as np
 from kernelgate import Device, assert_close
 from kernelgate.testing import Choice, Scalar, Values, build, cases, grid, round_up, thinned
 from kernelgate.testing.cases import parametrize
+from kernelgate.testing.relaxed import admitted
 
 from ..fp16.subnormals import may_flush as may_flush_half
 from .each_type import TYPES, WIDTHS, padded, type_macros
@@ -59,6 +60,7 @@ def test_convert_rounds_and_saturates(
     program = build(device, CONVERSIONS, source.lane, WIDTH=width, **type_macros(device))
     values = conversion_inputs(rng, source.lane.dtype, 192 if level == "quick" else 8192)
     values = thinned(device, values)
+    values = values[admitted(device, values)]
     lanes = np.resize(values, round_up(values.size, width))
     x = np.zeros((lanes.size // width, padded(width)), lanes.dtype)
     x[:, :width] = lanes.reshape(-1, width)
@@ -85,7 +87,8 @@ def expectations(
     kept = ~may_flush(device, x, x.dtype) & ~may_flush(device, x, target)
     if target.kind == "f":
         for mode in MODES:
-            yield mode, to_floating(x, target, mode), kept
+            result = to_floating(x, target, mode)
+            yield mode, result, kept & admitted(device, result)
         return
     if x.dtype.kind == "f":
         saturated = [to_integer(x, target, mode) for mode in MODES]
@@ -105,6 +108,8 @@ def may_flush(device: Device, x: Values, dtype: np.dtype[Any]) -> Values:
         return may_flush_half(device, x)
     if dtype == np.float32 and not device.is_open("float_subnormals"):
         return np.asarray((x != 0) & (abs(x.astype(np.float64)) < 2.0**-126))
+    if dtype == np.float64 and not device.is_open("double_subnormals"):
+        return np.asarray((x != 0) & (abs(x.astype(np.float64)) < 2.0**-1022))
     return np.zeros(x.shape, bool)
 
 

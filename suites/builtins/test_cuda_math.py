@@ -18,7 +18,10 @@ from . import cuda_references as derived
 from .cuda_calls import any_floats, call, describe, floats_between, with_edges
 from .cuda_promises import Promise, promises_for
 
-pytestmark = pytest.mark.only_on("cuda", reason="it is CUDA source")
+pytestmark = [
+    pytest.mark.only_on("cuda", reason="it is CUDA source"),
+    pytest.mark.gate("strict_math", "float_subnormals"),
+]
 
 SOURCE = Path(__file__).with_name("cuda_math.cu")
 

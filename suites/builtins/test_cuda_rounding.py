@@ -24,7 +24,10 @@ from kernelgate.testing import (
 
 from .cuda_calls import any_floats, any_integers, assert_exact, call, floats_between, with_edges
 
-pytestmark = pytest.mark.only_on("cuda", reason="it is CUDA source")
+pytestmark = [
+    pytest.mark.only_on("cuda", reason="it is CUDA source"),
+    pytest.mark.gate("strict_math", "float_subnormals"),
+]
 
 SOURCE = Path(__file__).with_name("cuda_rounding.cu")
 MPFR_MODES = {

@@ -9,6 +9,7 @@ import numpy as np
 
 from kernelgate import Device
 from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Expected, Scalar, Values, shrunk
+from kernelgate.testing.relaxed import admitted
 
 from .gentype import FLOATS, Batch, Family, Findings, ulp_bound, widened
 from .gentype_inputs import SAMPLE, is_subnormal
@@ -99,12 +100,14 @@ class Geometric(Choice):
         return self.name
 
 
+#: Freedom from overflow and underflow is among the edge cases that unsafe math gives up.
+STRICT = ("strict_math",)
 FUNCTIONS = [
     Geometric("dot", 2, dot, with_normal_squares),
     Geometric("cross", 2, cross, with_normal_squares, widths=(3, 4)),
-    Geometric("length", 1, length, of_any_size),
-    Geometric("distance", 2, length, of_any_size),
-    Geometric("normalize", 1, normalize, with_edges),
+    Geometric("length", 1, length, of_any_size, gates=STRICT),
+    Geometric("distance", 2, length, of_any_size, gates=STRICT),
+    Geometric("normalize", 1, normalize, with_edges, gates=STRICT),
     Geometric("fast_length", 1, length, with_normal_squares, (FLOAT,)),
     Geometric("fast_distance", 2, length, with_normal_squares, (FLOAT,)),
     Geometric("fast_normalize", 1, normalize, with_normal_squares, (FLOAT,)),
@@ -128,6 +131,7 @@ def test_meets_its_bound(
     for width in function.widths:
         shape = (function.arity, shrunk(device, SAMPLE[level]), width)
         drawn = function.inputs(rng, scalar, shape).astype(scalar.dtype)
+        drawn = drawn[:, admitted(device, drawn).all((0, 2))]
         if findings.flush:
             lost = is_subnormal(drawn) | is_subnormal(drawn[0] - drawn[-1])
             drawn = drawn[:, ~lost.any((0, 2))]

@@ -17,6 +17,8 @@ from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Scalar, Values, buil
 from kernelgate.testing.accuracy import may_flush, record, table_of
 from kernelgate.testing.cases import parametrize
 
+from .relaxed_math import Terms, gates_of
+
 SOURCE = Path(__file__).with_name("math.cl")
 WIDTHS = (1, 2, 3, 4, 8, 16)
 
@@ -94,11 +96,11 @@ def _rows() -> Iterator[tuple[MathFunction, Overload]]:
         for scalar in (FLOAT, DOUBLE, HALF):
             for width in WIDTHS:
                 level = "quick" if _type_name(scalar, width) in quick else "full"
-                overload = Overload(family, scalar, width, gates=scalar.gates, level=level)
                 for name in family.names.split():
                     function = FUNCTIONS[name]
                     if has_overload(name, scalar.dtype) and (width > 1 or not function.mixed):
-                        yield function, overload
+                        gates = (*scalar.gates, *gates_of(function, scalar))
+                        yield function, Overload(family, scalar, width, gates=gates, level=level)
 
 
 @parametrize(["function", "overload"], _rows())
@@ -114,6 +116,8 @@ def test_accuracy(
     ids = {f"ID_{name}": number for number, name in enumerate(names)}
     program = build(device, SOURCE, scalar, WIDTH=width, **{overload.family.macro: 1}, **ids)
     bound = bound_for(function.name, scalar.dtype, table_of(device))
+    terms = Terms.of(device, function, scalar, bound)
+    function, bound = terms.function, terms.bound
     flush = may_flush(device, scalar.dtype)
     run = partial(_apply, device, program, function, overload)
 
@@ -121,15 +125,17 @@ def test_accuracy(
         arguments = [thinned(device, each.reshape(-1, width)).ravel() for each in arguments]
         if function.mixed:
             arguments = [*arguments[:-1], np.repeat(arguments[-1][::width], width)]
+        arguments = terms.usable(arguments, width)
         results = run(arguments)
         return assess(function, arguments, results, bound, flush=flush, width=width, rerun=run)
 
     thorough = level != "quick"
     count = _sample_size(function, overload, thorough)
     tried, special = _inputs(function.arguments, scalar, run_seed, count, width, thorough)
+    tried = terms.usable(tried, width)
     finding = latest = measure(tried)
     try:
-        if len(special[0]):
+        if len(terms.usable(special, width)[0]):
             finding += measure(special)
         if function.mixed:  # `measure` broke up the combinations of edge values.
             edges = edge_rows(function.arguments, scalar.dtype)
@@ -147,11 +153,12 @@ def test_accuracy(
             best = largest(errors, SEARCH_LEADERS)
             leaders = [np.concatenate(pair)[best] for pair in zip(leaders, tried, strict=True)]
             errors = errors[best]
-            tried = around(leaders, rng, SEARCH_INPUTS, reach)
+            tried = terms.usable(around(leaders, rng, SEARCH_INPUTS, reach), width)
             latest = measure(tried)
             finding += latest
 
-    record(device, function.name, scalar.name, width, finding)
+    if terms.in_ulp:
+        record(device, function.name, scalar.name, width, finding)
     finding.check()
 
 

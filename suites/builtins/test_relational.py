@@ -43,7 +43,9 @@ class Named:
 
 
 def predicate(name: str, overloads: str, holds: Callable[..., Values]) -> Lanewise:
-    return Lanewise(name, overloads, lambda t, *x: t.truth(holds(*x)), FLOATS)
+    only_of_nonfinite = name in ("isordered", "isunordered", "isfinite", "isinf", "isnan")
+    gates = ("nonfinite",) if only_of_nonfinite else ()
+    return Lanewise(name, overloads, lambda t, *x: t.truth(holds(*x)), FLOATS, gates=gates)
 
 
 PREDICATES = [

@@ -20,7 +20,9 @@ from kernelgate.testing import (
     group_size,
     thinned,
 )
+from kernelgate.testing.accuracy import may_flush
 from kernelgate.testing.cases import parametrize
+from kernelgate.testing.relaxed import admitted
 
 from .each_type import TYPES, WIDTHS, padded, type_macros
 from .faults import Faults
@@ -166,6 +168,7 @@ def test_half_load_is_exact(
     layout = layout_of(function, FLOAT.dtype)
     faults = Faults()
     values = conversion_inputs(rng, HALF, 192 if level == "quick" else 8192)
+    values = values[admitted(device, values)]
     for x in layout.batches(thinned(device, values)):
         windows = np.ones(layout.windows_size, HALF)
         for _, in_windows, _ in layout:
@@ -207,8 +210,10 @@ def test_half_store_rounds_once(
     program = build_for(device, space, T=scalar.name)
     layout = layout_of(function, scalar.dtype)
     values = conversion_inputs(rng, scalar.dtype, 192 if level == "quick" else 8192)
-    if scalar.dtype == np.float32 and not device.is_open("float_subnormals"):
-        values = values[(values == 0) | ~(abs(values) < 2.0**-126)]
+    if may_flush(device, scalar.dtype):
+        values = values[(values == 0) | ~(abs(values) < np.finfo(scalar.dtype).tiny)]
+    values = values[admitted(device, values)]
+    values = values[admitted(device, to_floating(values, HALF, function.mode))]
     faults = Faults()
     for x in layout.batches(thinned(device, values)):
         rows = np.ones(layout.rows_size, scalar.dtype)

@@ -23,6 +23,7 @@ from kernelgate.testing import (
     operation_cases,
     random_values,
 )
+from kernelgate.testing.relaxed import strict_beyond_float
 
 SOURCE = Path(__file__).with_name("complex.cl")
 #: Of the parts: complex64 and complex128.
@@ -153,8 +154,19 @@ OPERATIONS = [
     Operation(
         "exact_multiply", SOURCE, make_whole_pair, launch_multiply, exact_multiply, TYPES, SHAPES
     ),
-    Operation("divide", SOURCE, make_fraction, launcher("complex_divide"), divide, TYPES, SHAPES),
-    Operation("abs", SOURCE, make_numbers, launch_abs, absolute, TYPES, SHAPES),
+    Operation(
+        "divide",
+        SOURCE,
+        make_fraction,
+        launcher("complex_divide"),
+        divide,
+        TYPES,
+        SHAPES,
+        gates=("strict_math",),
+    ),
+    Operation(
+        "abs", SOURCE, make_numbers, launch_abs, absolute, strict_beyond_float(TYPES), SHAPES
+    ),
 ]
 
 

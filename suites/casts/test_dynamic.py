@@ -28,6 +28,7 @@ from kernelgate.testing import (
     grid,
 )
 from kernelgate.testing.casting import cast_inputs, cast_is_defined
+from kernelgate.testing.relaxed import admitted
 
 SOURCE = Path(__file__).with_name("dynamic.cl")
 BOOL = Scalar("bool", np.dtype(bool))
@@ -112,6 +113,7 @@ def check(
     __tracebackhide__ = True
     program = device.build(SOURCE)
     x = make_inputs(rng, source, target, bool(device.facts["denormals"]))
+    x = x[admitted(device, x) & admitted(device, cast(x, target))]
     if count is not None:
         x = np.resize(x, count)
     actual = copy.launch(device, program, x, target)

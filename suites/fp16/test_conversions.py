@@ -23,6 +23,7 @@ from kernelgate.testing import (
     grid,
 )
 from kernelgate.testing.casting import cast_inputs, cast_is_defined
+from kernelgate.testing.relaxed import admitted
 
 from .subnormals import may_flush
 
@@ -51,7 +52,7 @@ def saturate(x: Values, scalar: Scalar) -> Values:
 
 def check(device: Device, program: Program, kernel: str, x: Values, expected: Values) -> None:
     __tracebackhide__ = True
-    kept = np.flatnonzero(~may_flush(device, x))
+    kept = np.flatnonzero(~may_flush(device, x) & admitted(device, x) & admitted(device, expected))
     pairs = (kept.size + 1) // 2
     kept = np.resize(kept, 2 * pairs)
     out = device.empty((2, kept.size), expected.dtype)

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import Choice, Values, cases, division_ulp, grid, random_values
+from kernelgate.testing.relaxed import admitted
 
 from .subnormals import may_flush
 
@@ -55,7 +57,7 @@ ARITHMETIC = [
     Function("add", 2, np.add),
     Function("subtract", 2, np.subtract),
     Function("multiply", 2, np.multiply),
-    Function("divide", 2, np.divide, ulp=division_ulp(np.float16)),
+    Function("divide", 2, np.divide, ulp=division_ulp(np.float16), gates=("strict_math",)),
     Function("negate", 1, np.negative),
     # The product is exact in float64, and so is any sum that is near a tie of half.
     Function("fma", 3, lambda a, b, c: a * b + c),
@@ -68,10 +70,10 @@ COMPARISONS = [
     Function("less_equal", 2, np.less_equal),
     Function("greater", 2, np.greater),
     Function("greater_equal", 2, np.greater_equal),
-    Function("isunordered", 2, lambda a, b: np.isnan(a) | np.isnan(b)),
-    Function("isnan", 1, np.isnan),
-    Function("isinf", 1, np.isinf),
-    Function("isfinite", 1, np.isfinite),
+    Function("isunordered", 2, lambda a, b: np.isnan(a) | np.isnan(b), gates=("nonfinite",)),
+    Function("isnan", 1, np.isnan, gates=("nonfinite",)),
+    Function("isinf", 1, np.isinf, gates=("nonfinite",)),
+    Function("isfinite", 1, np.isfinite, gates=("nonfinite",)),
     Function("isnormal", 1, lambda a: np.isfinite(a) & (abs(a) >= 2.0**-14)),
     Function("signbit", 1, np.signbit),
 ]
@@ -142,7 +144,9 @@ def check(
     program = device.build(SOURCE, {family: 1, "T": width.name, "MASK": width.mask})
     x = make_arguments(rng, function.arity, level)
     exact = evaluate(function, x)
-    kept = np.flatnonzero(~may_flush(device, *x, exact))
+    with np.errstate(all="ignore"):
+        meaningful = admitted(device, x).all(0) & admitted(device, exact.astype(np.float16))
+    kept = np.flatnonzero(meaningful & ~may_flush(device, *x, exact))
     n = kept.size // width.lanes
     kept = kept[: n * width.lanes]
     x, exact = x[:, kept], exact[kept]
@@ -156,7 +160,8 @@ def check(
     # C99's annex F fixes such results as exp(0) and tanh(inf), so they get no tolerance.
     fixed = ((x == 0) | np.isinf(x)).any(0) & np.isin(exact, (-1, 0, 1))
     ulp = np.where(fixed, 0, function.ulp)
-    assert_close(out.get(), exact, ulp=ulp, signed_zero=function.signed_zero, what=function.name)
+    signed_zero = function.signed_zero and device.is_open("signed_zeros")
+    assert_close(out.get(), exact, ulp=ulp, signed_zero=signed_zero, what=function.name)
 
 
 @cases(operation=ARITHMETIC, width=[SCALAR, PACKED])
@@ -173,6 +178,7 @@ def test_comparison(
     check(device, rng, level, "COMPARISON", operation, width)
 
 
+@pytest.mark.gate("strict_math")
 @cases(operation=MATH, width=[SCALAR, PACKED])
 def test_math(
     device: Device, rng: np.random.Generator, level: str, operation: Function, width: Width

@@ -72,7 +72,8 @@ def activation(name: str) -> Operation:
         return FORMULAS[name](Bounded.exact(x)).expected(x.dtype)
 
     sizes = SIZES if name == "relu" else FEW_SIZES
-    return Operation(name, SOURCE, make_values, launch, reference, FLOATS, sizes)
+    gates = () if name in ("relu", "leaky_relu") else ("strict_math",)
+    return Operation(name, SOURCE, make_values, launch, reference, FLOATS, sizes, gates=gates)
 
 
 OPERATIONS = [activation(name) for name in FORMULAS]

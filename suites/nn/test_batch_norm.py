@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
@@ -138,6 +139,7 @@ OPERATIONS = [
 ]
 
 
+@pytest.mark.gate("strict_math")  # The bounds follow the formulas as they are written.
 @operation_cases(OPERATIONS)
 def test_matches_reference(
     device: Device, rng: np.random.Generator, operation: Operation, scalar: Scalar, shape: Shape

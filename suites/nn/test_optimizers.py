@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
@@ -64,6 +65,7 @@ def one_step(optimizer: Optimizer) -> Operation:
 OPERATIONS = [one_step(optimizer) for optimizer in (MOMENTUM, NESTEROV, ADAM)]
 
 
+@pytest.mark.gate("strict_math")  # The bounds follow the formulas as they are written.
 @operation_cases(OPERATIONS)
 def test_matches_reference(
     device: Device, rng: np.random.Generator, operation: Operation, scalar: Scalar, shape: Shape

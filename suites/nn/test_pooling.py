@@ -17,6 +17,7 @@ from kernelgate.testing import (
     grid,
     operation_cases,
 )
+from kernelgate.testing.relaxed import strict_beyond_float
 
 from .bounded import Bounded
 from .inputs import NUMBERS, tensor
@@ -120,7 +121,7 @@ OPERATIONS = [
         make_average_inputs,
         launch_average,
         average_pool,
-        FLOATS,
+        strict_beyond_float(FLOATS),
         AVERAGE_SHAPES,
     ),
 ]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
@@ -86,6 +87,7 @@ OPERATIONS = [
 ]
 
 
+@pytest.mark.gate("strict_math", "nonfinite")  # The kernel starts from -INFINITY.
 @operation_cases(OPERATIONS)
 def test_matches_reference(
     device: Device, rng: np.random.Generator, operation: Operation, scalar: Scalar, shape: Shape

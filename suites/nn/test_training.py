@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Mismatch, assert_close
 from kernelgate.testing import (
@@ -123,6 +124,7 @@ def checked(
     return values
 
 
+@pytest.mark.gate("strict_math")  # The bounds follow the formulas as they are written.
 @cases(optimizer=[MOMENTUM, ADAM], scalar=[FLOAT, *full(DOUBLE)])
 def test_every_step_matches_numpy_and_the_loss_falls(
     device: Device, rng: np.random.Generator, optimizer: Optimizer, scalar: Scalar

@@ -10,6 +10,13 @@ from kernelgate.testing import Values, grid
 
 SOURCE = Path(__file__).with_name("samplers.cl")
 VALUES_PER_WORK_ITEM = {"uniform": 4, "normal": 4, "truncated_normal": 1, "gamma": 1}
+#: A normal value needs a logarithm that is accurate near 1. NaN marks a draw that is still to come.
+GATES = {
+    "uniform": (),
+    "normal": ("strict_math",),
+    "truncated_normal": ("strict_math", "nonfinite"),
+    "gamma": ("strict_math",),
+}
 
 
 def sample(

@@ -6,7 +6,7 @@ result; the kernels' own errors, near 1e-6, are far below what samples of these 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from kernelgate import Device
 from kernelgate.testing import FLOATS, Choice, Scalar, Shape, Values, build, cases, full
 
 from .fit import assert_fits, gamma_cdf, normal_cdf, truncated_normal_cdf, uniform_cdf
-from .samplers import SOURCE, sample
+from .samplers import GATES, SOURCE, sample
 
 KEY = np.array([1, 2], np.uint32)
 #: Primes. They show an error of about 0.03 and 0.01 in the middle of a distribution function.
@@ -43,7 +43,11 @@ DISTRIBUTIONS = [
 ]
 
 
-@cases(operation=DISTRIBUTIONS, scalar=FLOATS, shape=SAMPLES)
+@cases(
+    operation=[replace(each, gates=GATES[each.name]) for each in DISTRIBUTIONS],
+    scalar=FLOATS,
+    shape=SAMPLES,
+)
 def test_sample_fits(device: Device, operation: Distribution, scalar: Scalar, shape: Shape) -> None:
     program, (n,) = build(device, SOURCE, scalar), shape.on(device).extents
     values = sample(operation.name, device, program, scalar.dtype, n, KEY, *operation.parameters)

@@ -21,7 +21,7 @@ from kernelgate.testing import (
 )
 
 from .philox import blocks
-from .samplers import SOURCE, sample
+from .samplers import GATES, SOURCE, sample
 
 LIMIT = 2.0
 # A normal value is sqrt(-2 log u) * cospi(2 v), with u and v exact. OpenCL's bounds, which are
@@ -103,7 +103,9 @@ def truncated_normal(dtype: np.dtype[Any], n: int, key: Values, limit: float) ->
 SHAPES = [*SIZES, Shape.of(4 * GROUP + 1)]
 
 OPERATIONS = [
-    Operation(name, SOURCE, inputs, partial(sample, name), reference, FLOATS, SHAPES)
+    Operation(
+        name, SOURCE, inputs, partial(sample, name), reference, FLOATS, SHAPES, gates=GATES[name]
+    )
     for name, inputs, reference in (
         ("uniform", make_key, uniform),
         ("normal", make_key, normal),

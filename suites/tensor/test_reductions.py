@@ -27,6 +27,7 @@ from kernelgate.testing import (
     operation_cases,
     random_values,
 )
+from kernelgate.testing.relaxed import strict_beyond_float
 from kernelgate.testing.shapes import Grid
 
 from .lines import (
@@ -206,7 +207,14 @@ def reduction(
 OPERATIONS = [
     reduction("sum", TERMS, partial(reduce, Kind.SUM), expected_sum, EMPTY_AXIS, *SMALLEST),
     reduction("product", FACTORS, partial(reduce, Kind.PRODUCT), expected_product, EMPTY_AXIS),
-    reduction("mean", TERMS, partial(reduce, Kind.MEAN), expected_mean, EMPTY_AXIS, types=FLOATS),
+    reduction(
+        "mean",
+        TERMS,
+        partial(reduce, Kind.MEAN),
+        expected_mean,
+        EMPTY_AXIS,
+        types=strict_beyond_float(FLOATS),
+    ),
     reduction("min", KEYS, partial(reduce, Kind.MINIMUM), partial(expected_extreme, np.min)),
     reduction("max", KEYS, partial(reduce, Kind.MAXIMUM), partial(expected_extreme, np.max)),
     reduction("argmin", KEYS, partial(locate, largest=False), partial(expected_place, np.argmin)),

@@ -28,6 +28,7 @@ from kernelgate.testing import (
     operation_cases,
     random_values,
 )
+from kernelgate.testing.relaxed import strict_beyond_float
 
 from .operands import MOVED_TYPES, any_values, truncated_quotient
 
@@ -161,7 +162,10 @@ SPECIAL = Shape.of(pairs="special")
 SUBNORMAL = Shape.of(pairs="subnormal")
 SUBNORMAL_TYPES = (
     replace(FLOAT, gates=("float_subnormals",)),
-    *full(replace(HALF, gates=("fp16", "half_subnormals")), DOUBLE),
+    *full(
+        replace(HALF, gates=("fp16", "half_subnormals")),
+        replace(DOUBLE, gates=("fp64", "double_subnormals")),
+    ),
 )
 
 
@@ -171,12 +175,14 @@ def binary(
     inputs: Callable[..., tuple[Values, Values]] = make_pair,
     shapes: Sequence[Shape] = BROADCASTS,
     result: npt.DTypeLike | None = None,
+    floats: Sequence[Scalar] = FLOATS,
+    special: Shape = SPECIAL,
 ) -> list[Operation]:
     row = partial(
         Operation, name, SOURCE, inputs, partial(launch_broadcast, name, result), reference
     )
     return [
-        row(FLOATS, [*shapes, SPECIAL]),
+        row(floats, [*shapes, special]),
         row(SUBNORMAL_TYPES, [SUBNORMAL]),
         row(INTEGERS, [BROADCASTS[0], SPECIAL]),
     ]
@@ -226,7 +232,14 @@ OPERATIONS = [
     *binary("add", partial(correctly_rounded, np.add), make_terms),
     *binary("subtract", partial(correctly_rounded, np.subtract), make_terms, ALL_BROADCASTS),
     *binary("multiply", partial(correctly_rounded, np.multiply), make_factors),
-    *binary("divide", quotient, make_division),
+    # Unsafe math bounds a quotient only for floats from 2^-62 to 2^62.
+    *binary(
+        "divide",
+        quotient,
+        make_division,
+        floats=strict_beyond_float(FLOATS),
+        special=replace(SPECIAL, gates=("strict_math",)),
+    ),
     *binary("less", is_less, result=np.uint8),
     *binary("maximum", partial(extreme, np.maximum)),
     *binary("minimum", partial(extreme, np.minimum)),

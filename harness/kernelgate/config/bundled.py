@@ -10,5 +10,9 @@ SUITES = _ROOT / "suites"
 CONFIGS = _ROOT / "configs"
 
 
+def bundled_config_names() -> list[str]:
+    return sorted(file.stem for file in CONFIGS.glob("*.yaml"))
+
+
 def bundled_suite_names() -> list[str]:
     return sorted({test.parent.name for test in SUITES.glob("*/test_*.py")})

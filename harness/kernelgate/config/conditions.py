@@ -44,7 +44,8 @@ class Comparison:
             return Judgement(None, f"needs {self}, but {self.fact} is unknown: {why}")
         actual = facts.values[self.fact]
         holds = OPERATORS[self.op](_comparable(actual), _comparable(self.value))
-        return Judgement(holds, f"needs {self}, has {_as_written(actual)}")
+        cause = f" because of {facts.causes[self.fact]}" if self.fact in facts.causes else ""
+        return Judgement(holds, f"needs {self}, has {_as_written(actual)}{cause}")
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ def judge_all(conditions: Iterable[Condition], facts: Facts) -> Judgement:
     judgements = [condition.judge(facts) for condition in conditions]
     for holds in (False, None):
         if reasons := [each.reason for each in judgements if each.holds is holds]:
-            return Judgement(holds, "; ".join(reasons))
+            under = f", under {facts.tool}" if facts.tool else ""
+            return Judgement(holds, "; ".join(reasons) + under)
     return Judgement(True, "; ".join(each.reason for each in judgements))
 
 

@@ -37,6 +37,11 @@ COMMON_FACTS: Mapping[str, FactKind] = {
     "max_allocation": FactKind.NUMBER,  # bytes in one buffer
     "denormals": FactKind.FLAG,  # float32 arithmetic keeps subnormal numbers
     "half_denormals": FactKind.FLAG,  # halves keep them
+    # A driver need not give these four. They hold unless a build option takes them away.
+    "double_denormals": FactKind.FLAG,
+    "nonfinite": FactKind.FLAG,  # NaNs and infinities have a meaning
+    "signed_zeros": FactKind.FLAG,
+    "strict_math": FactKind.FLAG,  # the usual error bounds and edge cases hold
 }
 
 #: The key in `Facts.failed` for the query behind `Facts.features`.
@@ -50,3 +55,7 @@ class Facts:
     features: frozenset[str] = frozenset()
     #: Why each failed query failed, by fact. A failed query is never taken for "no".
     failed: Mapping[str, str] = field(default_factory=dict)
+    #: What set a fact in the device's place, such as a build option.
+    causes: Mapping[str, str] = field(default_factory=dict)
+    #: The sanitizer whose limits these are, if it stands in for the device. Closed gates name it.
+    tool: str = ""

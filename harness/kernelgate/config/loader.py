@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from kernelgate.config.bundled import CONFIGS
+from kernelgate.config.bundled import CONFIGS, bundled_config_names
 from kernelgate.config.document import Document
 from kernelgate.config.gates import Gates
 from kernelgate.config.known_file import load_known
@@ -20,7 +20,6 @@ from kernelgate.config.targets import TargetReader
 from kernelgate.errors import ConfigError
 
 _DEFAULT = CONFIGS / "default.yaml"
-_BUNDLED_CONFIGS = ("cpu", "default", "gpu")
 _PROJECT_FILES = ("kernelgate.yaml", "kernelgate.yml")
 
 #: The file's targets by name, each with what the file said of it.
@@ -103,12 +102,12 @@ def _locate(path: Path | None, cwd: Path) -> Path:
         if len(found) > 1:
             raise ConfigError(f"{cwd} has both {' and '.join(_PROJECT_FILES)}; name or remove one")
         return found[0] if found else _DEFAULT
-    full = cwd / path
-    if not os.path.isfile(full) and (name := find(str(path), _BUNDLED_CONFIGS)):  # noqa: PTH113
+    full, bundled = cwd / path, bundled_config_names()
+    if not os.path.isfile(full) and (name := find(str(path), bundled)):  # noqa: PTH113
         return CONFIGS / f"{name}.yaml"
     if not os.path.lexists(full) and os.path.isdir(full.parent):  # noqa: PTH112
         beside = [str(path.with_name(each.name)) for each in full.parent.glob("*.y*ml")]
-        if meant := nearest(str(path), [*beside, *_BUNDLED_CONFIGS]):
+        if meant := nearest(str(path), [*beside, *bundled]):
             raise ConfigError(f"{full}: no such file; did you mean {meant!r}?")
     return full
 

@@ -145,6 +145,8 @@ class TargetReader:
 
     def _command(self, word: str) -> str:
         """As in a shell, a word without a slash is left to be found on PATH."""
+        if word.startswith("${"):  # Only the device's machine knows what that is.
+            return word
         # Path.expanduser raises for an unknown user.
         return str(self.folder / os.path.expanduser(word)) if "/" in word else word  # noqa: PTH111
 

@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kernelgate.backends import descriptors
 from kernelgate.backends.protocol import Discovery
 from kernelgate.config.model import Target
+from kernelgate.config.relaxations import under_options
 from kernelgate.device.process import DeviceProcess
 from kernelgate.dialect.source import Parameter, Source
 from kernelgate.dialect.tools import machine_fault, ran_out_of_memory
@@ -136,7 +137,9 @@ class DeviceHost:
             found = Discovery(None, reason, self._remedy_for(error))
         if found.device is None:
             self.stop()
-        return found
+            return found
+        facts = under_options(found.device.facts, self.target.build_options)
+        return replace(found, device=replace(found.device, facts=facts))
 
     @staticmethod
     def _remedy_for(error: Exception) -> str:

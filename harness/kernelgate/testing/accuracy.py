@@ -7,6 +7,7 @@ from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.api import Device
 from kernelgate.numerics.accuracy import Finding
 from kernelgate.numerics.accuracy_bounds import Table
+from kernelgate.testing.relaxed import promises
 
 
 def table_of(device: Device) -> Table:
@@ -15,9 +16,11 @@ def table_of(device: Device) -> Table:
 
 
 def may_flush(device: Device, dtype: npt.DTypeLike) -> bool:
-    """Whether the device declares that it lacks this type's subnormal numbers."""
+    """Whether the device, or a build option, gives up this type's subnormal numbers."""
     if np.dtype(dtype) == np.float32:
         return not device.facts["denormals"]
+    if np.dtype(dtype) == np.float64:
+        return not promises(device, "double_denormals")
     return np.dtype(dtype) == np.float16 and not device.facts["half_denormals"]
 
 

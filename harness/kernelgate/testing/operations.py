@@ -14,6 +14,7 @@ from kernelgate.errors import ArgumentError
 from kernelgate.numerics.compare import assert_close
 from kernelgate.testing.accuracy import may_flush
 from kernelgate.testing.cases import Choice, parametrize
+from kernelgate.testing.relaxed import promises, tamed, without_undefined
 from kernelgate.testing.scalars import FLOAT, Scalar
 from kernelgate.testing.shapes import SIZES, Shape, group_size
 
@@ -56,6 +57,7 @@ class Operation(Choice):
         __tracebackhide__ = True
         program = build(device, self.source, scalar, **self.defines)
         arguments = self.inputs(rng, scalar.dtype, *shape.on(device).extents, **shape.options)
+        arguments = tuple(tamed(device, each) for each in arguments)
         outputs = _named(self.launch(device, program, *arguments))
         references = _named(self.reference(*arguments))
         if not outputs or outputs.keys() != references.keys():
@@ -88,13 +90,16 @@ def _compare(device: Device, name: str, output: Array | Values, wanted: Expected
     rule = wanted if isinstance(wanted, Expected) else Expected(wanted)
     # A device without a type's subnormals may flush what it computes, but not what it only moves.
     computed = rule.ulp is not None or rule.bound is not None
+    values = rule.values
+    if not promises(device, "nonfinite"):
+        actual, values = without_undefined(device, actual, np.asarray(values))
     assert_close(
         actual,
-        rule.values,
+        values,
         ulp=rule.ulp,
         bound=rule.bound,
         ordered=rule.ordered,
-        signed_zero=rule.signed_zero,
+        signed_zero=rule.signed_zero and promises(device, "signed_zeros"),
         flush=computed and may_flush(device, actual.real.dtype),
         what=name,
     )

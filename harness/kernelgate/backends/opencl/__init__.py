@@ -5,6 +5,7 @@ from dataclasses import replace
 from kernelgate.backends.common_gates import COMMON_GATES
 from kernelgate.backends.opencl.environment import apply_environment
 from kernelgate.backends.opencl.features import FEATURES, VENDOR_FEATURES
+from kernelgate.backends.opencl.library import select_library
 from kernelgate.backends.opencl.options import Options
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode
@@ -45,6 +46,7 @@ ANY_DEVICE = Descriptor(
     features=FEATURES,
     vendor_features=VENDOR_FEATURES,
     apply_environment=apply_environment,
+    prepare=select_library,
     modes=frozenset({Mode.RUN, Mode.SANITIZE}),
 )
 CPU_ONLY = replace(ANY_DEVICE, name="opencl-cpu")

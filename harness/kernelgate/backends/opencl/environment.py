@@ -20,7 +20,7 @@ def apply_environment(target: Target, environ: Mapping[str, str]) -> tuple[list[
     if target.sanitize:
         return [target], [f"{variable} does not apply to {target.name}, which runs on Oclgrind."]
     options: Options = target.options or Options()
-    if (options.platform, options.device, options.driver) != (None, None, None):
+    if (options.platform, options.device, options.driver, options.library) != (None,) * 4:
         return [target], [f"{variable} does not apply to {target.name}, which names its device."]
 
     picks = _parse_test(value) if variable == TEST else _parse_ctx(value)

@@ -1,6 +1,6 @@
 """The keys with which a target says which OpenCL device it wants."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,8 @@ class Options:
     driver: int | str | None = None
     #: Parts of the names of platforms and devices never to take.
     exclude: tuple[str, ...] = ()
+    #: The only driver to load. `library.py` expands its variables.
+    library: str | None = field(default=None, metadata={"path": True})
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,57 @@
+"""What a test may still send to a device, and expect back, under options that relax arithmetic."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from kernelgate.device.api import Device
+from kernelgate.numerics.formats import Mask, Values
+from kernelgate.testing.scalars import Scalar
+
+
+def promises(device: Device, fact: str) -> bool:
+    """Whether `nonfinite`, `signed_zeros`, `strict_math` or `double_denormals` still holds."""
+    return bool(device.facts.get(fact, True))
+
+
+def admitted(device: Device, x: Values) -> Mask:
+    """Which values have a meaning: all, unless options rule out NaN and infinity, or -0."""
+    if x.dtype.kind == "c":
+        return admitted(device, x.real) & admitted(device, x.imag)
+    meaningful = np.ones(x.shape, bool)
+    if x.dtype.kind == "f" and not promises(device, "nonfinite"):
+        meaningful &= np.isfinite(x)
+    if x.dtype.kind == "f" and not promises(device, "signed_zeros"):
+        meaningful &= (x != 0) | ~np.signbit(x)
+    return meaningful
+
+
+def tamed(device: Device, argument: object) -> object:
+    """An array of floats with a small whole number in place of each that is not `admitted`."""
+    if not isinstance(argument, np.ndarray) or argument.dtype.kind != "f":
+        return argument
+    kept = admitted(device, argument)
+    if kept.all():
+        return argument
+    stand_in = np.where(argument == 0, 0, np.where(np.signbit(argument), -2, 2))
+    return np.where(kept, argument, stand_in.astype(argument.dtype))
+
+
+def without_undefined(device: Device, actual: Values, exact: Values) -> tuple[Values, Values]:
+    """Both with a zero wherever finite math leaves the result undefined."""
+    if promises(device, "nonfinite") or actual.dtype.kind != "f" or actual.shape != exact.shape:
+        return actual, exact
+    with np.errstate(invalid="ignore"):
+        defined = abs(exact) <= np.finfo(actual.dtype).max
+    return np.where(defined, actual, 0), np.where(defined, exact, 0)
+
+
+def strict_beyond_float(types: Iterable[Scalar]) -> tuple[Scalar, ...]:
+    """For division and math functions, which unsafe math bounds for float alone."""
+    return tuple(
+        replace(each, gates=(*each.gates, "strict_math"))
+        if each.dtype in (np.float16, np.float64)
+        else each
+        for each in types
+    )
