@@ -121,9 +121,9 @@ def test_cuda_source_is_refused(device):
 @pytest.mark.parametrize(
     ("stage", "fault", "error", "message"),
     [
-        ("-E", "kill -KILL $$", DeviceCrash, "killed by"),
-        ("-E", "exit 3", (BuildError, DeviceCrash), "status 3"),
-        ("-c", "kill -KILL $$", DeviceCrash, "killed by SIGKILL"),
+        ("-E", "kill -SEGV $$", DeviceCrash, "killed by"),
+        ("-E", "exit 3", DeviceCrash, "status 3"),
+        ("-c", "kill -KILL $$", ToolchainError, "killed by SIGKILL"),
         ("-c", "exit 3", DeviceCrash, "status 3"),
         ("-c", "exit 0", DeviceCrash, "status 0"),
     ],

@@ -43,6 +43,8 @@ class Discovery:
     remedy: str = ""
     passed_over: tuple[PassedOver, ...] = ()
     warnings: tuple[str, ...] = ()
+    #: Ends the message of each case that fails on this device.
+    failure_note: str = ""
 
 
 @dataclass(frozen=True)

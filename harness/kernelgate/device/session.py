@@ -48,6 +48,8 @@ class Evidence:
         self.stopped_at = ""
         #: What is raised to end it.
         self.stop_signal: type[CompileOnly] = CompileOnly
+        #: What the reader of a failure must know about the device.
+        self.failure_note = ""
         self.accuracy: list[Accuracy] = []
         #: Told how far a long case has come, from 0 to 1.
         self.on_progress: Callable[[float], None] = lambda share: None
@@ -58,6 +60,7 @@ class Session:
         self.host = host
         self.evidence = evidence
         self._compile_only = evidence.compile_only = host.target.compile_only
+        evidence.failure_note = host.discovery.failure_note
         self.trace = trace.begin(info)
         self._serials = itertools.count()
         self._live: dict[int, DeviceProcess] = {}

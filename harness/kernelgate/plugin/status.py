@@ -152,9 +152,11 @@ def _failure(case: Case, error: BaseException, attempt: Attempt, expected: Expec
         status = Status.ERROR
     printed = dict(section for report in attempt.reports for section in report.sections)
     log = [_stack(error), *(f"{title}:\n{text.rstrip()}" for title, text in printed.items())]
+    ran = status in (Status.FAIL, Status.CRASH, Status.TIMEOUT)
+    note = attempt.evidence.failure_note if ran else ""
     case = replace(
         case,
-        message=_shortened(_explain(error)),
+        message=_shortened("\n".join(filter(None, [_explain(error), note]))),
         log=_shortened("\n\n".join(filter(None, log))),
         sources=tuple(attempt.evidence.sources),
         worst_error=getattr(error, "worst_error", None),

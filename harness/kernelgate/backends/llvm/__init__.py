@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from kernelgate.backends.common_gates import COMMON_GATES
 from kernelgate.config.facts import FactKind
-from kernelgate.config.model import Descriptor
+from kernelgate.config.model import Descriptor, Mode
 
 
 @dataclass(frozen=True)
@@ -37,5 +37,6 @@ DESCRIPTORS = (
             "work_group_functions": ("false",),
             **COMMON_GATES,
         },
+        modes=frozenset({Mode.RUN, Mode.SANITIZE}),
     ),
 )

@@ -22,7 +22,8 @@ from kernelgate.errors import BuildError, DeviceCrash, ToolchainError
 
 NATIVE = Path(__file__).with_name("native")
 PRELUDE = "#include <platform.hpp>\n#include <kernelgate/portable.hpp>\n"
-RUNTIME = "#include <scheduler.cpp>\n#include <support.cpp>\n"
+RUNTIME = "#include <scheduler.cpp>\n#include <checks.cpp>\n#include <support.cpp>\n"
+RUNTIME_FLAGS = ("-fno-sanitize=all", "-g0")
 
 _FLAGS = (
     "--target=x86_64-linux-gnu",
@@ -44,13 +45,23 @@ _FLAGS = (
     # What OpenCL C means, where C++ would take liberties.
     "-fno-strict-aliasing",
     "-fsigned-char",
-    "-fwrapv",
     "-fno-finite-loops",
     "-fno-strict-return",
     "-fno-math-errno",
     "-Wno-register",
     # A large private array must hit its stack's guard page, not jump into the next stack.
     "-fstack-clash-protection",
+)
+# Left out is what OpenCL C defines or leaves to the device: shifts, float division, casts of floats.
+_CHECK_FLAGS = (
+    "-fsanitize=signed-integer-overflow,integer-divide-by-zero,array-bounds,alignment",
+    "-DKG_SANITIZE",
+    # These lead from a check in our headers back to the user's line.
+    "-gdwarf-4",
+    "-gline-tables-only",
+    "-fdebug-compilation-dir=/",
+    "-fno-omit-frame-pointer",
+    "-fno-optimize-sibling-calls",
 )
 _OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",)}
 # These are meant for the preprocessor, or may be, and it would never see them.
@@ -59,10 +70,12 @@ _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 
 
 class Builder:
-    def __init__(self, toolchain: Toolchain, features: frozenset[str]) -> None:
+    def __init__(
+        self, toolchain: Toolchain, features: frozenset[str], sanitize: bool = False
+    ) -> None:
         self._toolchain = toolchain
         self._features = features
-        self.flags: list[str] = list(_FLAGS)
+        self.flags: list[str] = [*_FLAGS, *(_CHECK_FLAGS if sanitize else ["-fwrapv"])]
         if toolchain.version >= Version(16):  # Before that, half had no excess precision.
             self.flags += ["-Xclang", "-ffloat16-excess-precision=none"]
         self._shared_parts: dict[tuple[str, ...], MemoryFile] = {}
@@ -87,14 +100,15 @@ class Builder:
 
     def _cached(self, key: Sequence[str], build: Callable[[], Entry]) -> Entry:
         tuned = any(part.endswith("=native") for part in key)
-        return cached("llvm", [self._toolchain.identity, *key, cpu_identity() * tuned], build)
+        tools = [self._toolchain.identity, cpu_identity() * tuned, *self.flags]
+        return cached("llvm", [*tools, *key], build)
 
     def _translate(self, source: Source) -> Translation:
         return translate(source, self._toolchain.clang, self._features)
 
     def _make(self, source: Source, translation: Translation, options: Sequence[str]) -> Entry:
         flags = [f"-ffp-contract={'on' if translation.fp_contract else 'off'}", *options]
-        runtime = self._shared_part(RUNTIME, ["-c", "-x", "c++"], ToolchainError)
+        runtime = self._shared_part(RUNTIME, [*RUNTIME_FLAGS, "-c", "-x", "c++"], ToolchainError)
         # Parsing the built-ins again for each program would take most of a build's time.
         header_flags = [*flags, "-fpch-instantiate-templates", "-x", "c++-header"]
         header = self._shared_part(PRELUDE, header_flags, BuildError)

@@ -4,11 +4,15 @@ import ctypes
 import platform
 import sys
 from collections.abc import Sequence
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
 
 from kernelgate.backends.compiler import INSTALL_CLANG
 from kernelgate.backends.groups import Limits, check_local_memory, plan_grid
 from kernelgate.backends.llvm import host
-from kernelgate.backends.llvm.builder import Builder
+from kernelgate.backends.llvm.builder import NATIVE, Builder
+from kernelgate.backends.llvm.findings import Finding
 from kernelgate.backends.llvm.memory import HostBuffer
 from kernelgate.backends.llvm.program import Program
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, Scheduler
@@ -26,6 +30,7 @@ from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Facts
 from kernelgate.config.model import Target
 from kernelgate.dialect.source import Language, Source
+from kernelgate.dialect.translate import INCLUDE_DIR
 from kernelgate.errors import BuildError, DeviceCrash, LaunchError, ToolchainError
 
 #: Bytes for one group. Any size would work; this one is above every GPU's.
@@ -44,6 +49,10 @@ FEATURES = frozenset(
     }
 )
 _LIMITS = Limits(MAX_GROUP_SIZE, (MAX_GROUP_SIZE,) * 3, (sys.maxsize,) * 3)
+_SHUFFLED = (
+    "Work-items and groups ran in a shuffled order, the same in every run."
+    " If the case passes without `sanitize`, look for a race."
+)
 
 
 def connect(target: Target) -> Connection:
@@ -63,7 +72,11 @@ def connect(target: Target) -> Connection:
         remedy = "name another clang with `compiler:`, or change `requires`"
         passed_over = (PassedOver(device.name, judgement.reason),)
         return Connection(Discovery(None, reason, remedy, passed_over))
-    return Connection(Discovery(device), HostDriver(toolchain))
+    if target.sanitize and not find_spec("elftools"):
+        reason = "`sanitize` needs pyelftools to find source lines, and it is not installed"
+        return Connection(Discovery(None, reason, "pip install 'kernelgate[llvm]'"))
+    discovery = Discovery(device, failure_note=_SHUFFLED if target.sanitize else "")
+    return Connection(discovery, HostDriver(toolchain, target.sanitize))
 
 
 def _describe(toolchain: Toolchain) -> DeviceInfo:
@@ -91,10 +104,11 @@ def _max_allocation() -> int:
 
 
 class HostDriver:
-    def __init__(self, toolchain: Toolchain) -> None:
+    def __init__(self, toolchain: Toolchain, sanitize: bool = False) -> None:
         #: What `device.call` passes first.
         self.native = toolchain
-        self._builder = Builder(toolchain, FEATURES)
+        self._builder = Builder(toolchain, FEATURES, sanitize)
+        self._sanitize = sanitize
         self._scheduler = Scheduler()
         # Programs are linked without libraries, and find the math functions here.
         self._libm = ctypes.CDLL("libm.so.6", ctypes.RTLD_GLOBAL)
@@ -102,8 +116,8 @@ class HostDriver:
     def build(self, source: Source) -> Program:
         if source.language is not Language.OPENCL:
             raise BuildError(
-                f"{source.name} is CUDA source, which the llvm backend does not build: "
-                "write the kernel in portable OpenCL C, or run it on a cuda target"
+                f"{source.name} is {source.language.name} source, which the llvm backend does not "
+                f"build: write the kernel in portable OpenCL C, or use a {source.language} target"
             )
         return self._builder.build(source)
 
@@ -145,7 +159,21 @@ class HostDriver:
                     argument if isinstance(argument, bytes) else _pointer(argument.native)
                 )
         dimensions = len(geometry.global_size)
-        self._scheduler.run(module.native, kernel, loaded.entry, values, spans, grid, dimensions)
+        run = partial(self._scheduler.run, module.native, kernel, loaded.entry, values, spans)
+        run(grid, dimensions, self._sanitize, partial(_users_line, module))
+
+
+def _users_line(program: Program, finding: Finding) -> tuple[str, int]:
+    """For a check in our headers, that is the line which called them."""
+    from kernelgate.backends.llvm.callers import source_lines
+
+    def is_users(place: tuple[str, int]) -> bool:
+        return not any(map(Path("/", place[0]).is_relative_to, (NATIVE, INCLUDE_DIR)))
+
+    if is_users(finding.place):
+        return finding.place
+    offsets = [each - program.base for each in finding.callers if each]
+    return next(filter(is_users, source_lines(program.image, offsets)), finding.place)
 
 
 def _pointer(address: int) -> bytes:

@@ -25,7 +25,7 @@ def export(
     translation = translate(source, toolchain.clang, FEATURES)
     for headers in (builder.NATIVE, INCLUDE_DIR):
         shutil.copytree(headers, folder.parent / "include", dirs_exist_ok=True)
-    flags = builder.Builder(toolchain, FEATURES).flags
+    flags = builder.Builder(toolchain, FEATURES, target.sanitize).flags
     text = builder.PRELUDE + translation.text + builder.entry_points(translation.kernels)
     sizes = translation.required_group_sizes
     return {
@@ -37,7 +37,9 @@ def export(
             f"-ffp-contract={'on' if translation.fp_contract else 'off'}",
             *builder.compiler_options(source),
         ],
+        "scheduler_options": builder.RUNTIME_FLAGS,
         "local_memory": LOCAL_MEMORY,
+        "shuffled": target.sanitize,
         "kernels": {
             name: asdict(KernelInfo(cpp_name(name), parameters, sizes.get(name)))
             for name, parameters in translation.kernels.items()

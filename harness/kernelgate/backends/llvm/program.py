@@ -50,7 +50,9 @@ class Program:
         table = (KernelEntry * len(kernels)).in_dll(self.native, _TABLE)
         symbols = list(read_symbols(image))
         table_offset = next(each.offset for each in symbols if each.name == _TABLE.encode())
-        base = ctypes.addressof(table) - table_offset
+        self.image = image
+        #: Where the image was loaded.
+        self.base = base = ctypes.addressof(table) - table_offset
         local = [each for each in symbols if _LOCAL_TAG in each.name]
 
         self.kernels: dict[str, tuple[Parameter, ...]] = {}

@@ -2,14 +2,16 @@
 
 import ctypes
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import POINTER, Structure, c_char_p, c_long, c_ulong, c_ushort, c_void_p
 from itertools import groupby
 from math import prod
+from pathlib import PurePath
 
 from kernelgate.backends.groups import Grid
+from kernelgate.backends.llvm.findings import Finding
 from kernelgate.backends.llvm.memory import STACK_SIZE, Pages, allocate_stacks
-from kernelgate.errors import LaunchError
+from kernelgate.errors import LaunchError, SanitizerFinding
 
 MAX_GROUP_SIZE = 1024
 _RUNS_SHOWN = 4
@@ -49,7 +51,9 @@ class _Launch(Structure):
         ("stacks", c_void_p),
         ("stack_size", c_ulong),
         ("items", POINTER(_Item)),
-        ("diverged_group", c_ulong * 3),
+        ("group_order", c_void_p),
+        ("last_group", c_ulong * 3),
+        ("finding", Finding),
     )
 
 
@@ -69,10 +73,13 @@ class Scheduler:
         local_memory: Sequence[Span],
         grid: Grid,
         dimensions: int,
+        shuffled: bool = False,
+        locate: Callable[[Finding], tuple[str, int]] = lambda finding: finding.place,
     ) -> None:
         count = prod(grid.local_size)
         if self._stacks is None or len(self._stacks.view) < count * STACK_SIZE:
             self._stacks = allocate_stacks(count)
+        order = Pages(8 * prod(grid.groups)) if shuffled else None
         launch = _Launch(
             _Range(dimensions, grid.local_size, grid.groups),
             ctypes.pointer(kernel),
@@ -82,10 +89,17 @@ class Scheduler:
             self._stacks.address,
             STACK_SIZE,
             self._items,
+            order.address if order else None,
         )
         library.kg_run.restype = ctypes.c_bool
         if not library.kg_run(ctypes.byref(launch)):
-            group = _point(launch.diverged_group[:dimensions])
+            group = _point(launch.last_group[:dimensions])
+            if (finding := launch.finding).check:
+                (kind, values), (file, line) = finding.explain(), locate(finding)
+                raise SanitizerFinding(
+                    f"{kind} in kernel '{name}' at {PurePath(file).name}:{line}\n  {values}\n"
+                    f"  in work-item {_point(finding.local_id[:dimensions])} of group {group}"
+                )
             raise LaunchError(
                 f"kernel {name}: barrier divergence in group {group}\n"
                 + _who_stopped_where(self._items[:count], dimensions)

@@ -45,7 +45,7 @@ class Runtime:
             clang = [*tools.clang, *recipe["flags"], "-c"]
             for command in (
                 [*clang, *recipe["options"], f"./{recipe['source']}", "-o", code],
-                [*clang, recipe["scheduler"], "-o", scheduler],
+                [*clang, *recipe["scheduler_options"], recipe["scheduler"], "-o", scheduler],
                 [*tools.linker, "-shared", "-z", "noexecstack", code, scheduler, "-o", library],
             ):
                 if not (output := run_compiler(command)).succeeded:
@@ -55,7 +55,7 @@ class Runtime:
         for name, each in recipe["kernels"].items():
             size = each["required_group_size"]
             kernels[name] = KernelInfo(each["cpp_name"], (), size and as_triple(size))
-        return Program(recipe["source"], image, kernels, ""), recipe["local_memory"]
+        return Program(recipe["source"], image, kernels, ""), recipe
 
     def allocate(self, size: int, start: int) -> tuple[Any, Any]:
         buffer = HostBuffer(size, start)
@@ -68,7 +68,7 @@ class Runtime:
         into.data[:] = whole.view[offset : offset + into.nbytes]
 
     def launch(self, program: Any, name: str, arguments: Sequence[Any], sizes: Geometry) -> None:
-        module, local_limit = program
+        module, recipe = program
         kernel = module.loaded[name]
         grid = plan_grid(name, sizes, _LIMITS, kernel.required_group_size)
         values, spans, blocks = list(arguments), list(kernel.local_variables), []
@@ -77,6 +77,8 @@ class Runtime:
                 blocks.append(HostBuffer(each.nbytes))
                 spans.append((blocks[-1].native, each.nbytes))
                 values[index] = blocks[-1].native.to_bytes(8, "little")
-        check_local_memory(name, sum(size for _, size in spans), local_limit)
+        check_local_memory(name, sum(size for _, size in spans), recipe["local_memory"])
         dimensions = len(sizes.global_size)
-        self._scheduler.run(module.native, name, kernel.entry, values, spans, grid, dimensions)
+        self._scheduler.run(
+            module.native, name, kernel.entry, values, spans, grid, dimensions, recipe["shuffled"]
+        )

@@ -4,6 +4,7 @@
 // the fibre, and a new one takes over the rest. So a kernel without barriers never switches.
 // Once every item has had its turn, either all have finished, or all wait at one barrier and get
 // another turn, or they have diverged.
+// A shuffled launch takes its groups, and the items of each round of turns, in a new order.
 #include "platform.hpp"
 
 extern "C" int fflush(void *stream);
@@ -34,6 +35,22 @@ kg_switch:
 
 namespace kg::host {
 
+// The start of what clang records about an undefined-behaviour check.
+struct Site {
+    const char *file;
+};
+
+constexpr int MOST_CALLERS = 32;
+
+// Filled by checks.cpp, and mirrored in findings.py.
+struct Finding {
+    const char *check;  // Null unless one failed.
+    const Site *site;
+    unsigned long operands[2];
+    unsigned short local_id[4];
+    void *callers[MOST_CALLERS];
+};
+
 // The next three are mirrored in scheduler.py.
 struct Span {
     char *start;
@@ -56,7 +73,9 @@ struct Launch {
     char *stacks;
     unsigned long stack_size;
     Item *items;
-    unsigned long diverged_group[3];
+    unsigned long *group_order;  // Room for a number for each group. Null if not shuffled.
+    unsigned long last_group[3];
+    Finding finding;
 };
 
 Position position;
@@ -66,11 +85,12 @@ namespace {
 constexpr int POISON = 0xff;  // NaN in every float type.
 constexpr int SAVED_REGISTERS = 6;
 
-const Launch *launch;
+Launch *launch;
 Item *current, *end;
 void *scheduler;
 unsigned long fibres;
 bool resuming;
+unsigned long random_state;
 
 void enter(Item *item) {
     current = item;
@@ -115,19 +135,61 @@ bool same_place(const Item &a, const Item &b) {
     return a.line == b.line && (a.file == b.file || strcmp(a.file, b.file) == 0);
 }
 
-// False if the group diverged.
+template <class T> void swap(T &a, T &b) {
+    T old = a;
+    a = b;
+    b = old;
+}
+
+// Sattolo's shuffle: nothing keeps its place, so the first is never first and the last never last.
+template <class T> void shuffle(T *values, unsigned long count) {
+    for (unsigned long i = count - 1; i > 0; --i) {
+        random_state = random_state * 6364136223846793005 + 1442695040888963407;  // Knuth's MMIX.
+        swap(values[i], values[(random_state >> 24) % i]);
+    }
+}
+
+Item *home(const Item &item) {
+    const unsigned long *size = launch->range.local_size, id = item.local_id;
+    return launch->items + ((id >> 32) * size[1] + (id >> 16 & 0xffff)) * size[0] + (id & 0xffff);
+}
+
+void unshuffle_items() {
+    for (Item *item = launch->items; item != end; ++item)
+        while (home(*item) != item) swap(*item, *home(*item));
+}
+
+// False if the group diverged, or a check failed.
 bool run_group() {
     for (unsigned long i = 0; i < launch->local_memory_count; ++i)
         __builtin_memset(launch->local_memory[i].start, POISON, launch->local_memory[i].size);
     Item *first = launch->items;
     fibres = 0;
     for (resuming = false;; resuming = true) {
+        if (launch->group_order) shuffle(first, end - first);
         enter(first);
         kg_switch(&scheduler, resuming ? first->stack : new_fibre());
+        if (launch->finding.check) return false;
+        if (launch->group_order) unshuffle_items();
         for (Item *item = first + 1; item != end; ++item)
             if (!same_place(*first, *item)) return false;
         if (!first->stack) return true;
     }
+}
+
+bool run_shuffled_groups() {
+    const unsigned long *size = launch->range.num_groups, count = size[0] * size[1] * size[2];
+    unsigned long *order = launch->group_order;
+    random_state = 0;  // So a launch does not depend on those before it.
+    for (unsigned long i = 0; i < count; ++i) order[i] = i;
+    shuffle(order, count);
+    for (unsigned long i = 0; i < count; ++i) {
+        position.group_id[0] = order[i] % size[0];
+        position.group_id[1] = order[i] / size[0] % size[1];
+        position.group_id[2] = order[i] / size[0] / size[1];
+        if (!run_group()) return false;
+    }
+    return true;
 }
 
 bool run_groups() {
@@ -138,6 +200,7 @@ bool run_groups() {
             for (unsigned long x = 0; x < range.local_size[0]; ++x)
                 end++->local_id = x | y << 16 | z << 32;
 
+    if (launch->group_order) return run_shuffled_groups();
     unsigned long *group = position.group_id;
     for (group[2] = 0; group[2] < range.num_groups[2]; ++group[2])
         for (group[1] = 0; group[1] < range.num_groups[1]; ++group[1])
@@ -148,12 +211,12 @@ bool run_groups() {
 
 }  // namespace
 
-// False after divergence: `diverged_group` and `items` then say who stopped where.
+// False after a fault in `last_group`: `finding` tells of it, or else `items` of divergence.
 KG_EXPORT bool kg_run(Launch *request) {
     launch = request;
     position.range = request->range;
     bool finished = run_groups();
-    __builtin_memcpy(request->diverged_group, position.group_id, sizeof position.group_id);
+    __builtin_memcpy(request->last_group, position.group_id, sizeof position.group_id);
     fflush(nullptr);  // The kernel's printf.
     return finished;
 }

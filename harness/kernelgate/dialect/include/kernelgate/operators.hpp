@@ -26,9 +26,9 @@ template <class T, class Count> constexpr T shift_right(T x, Count count) {
     return (T)(x >> (count & (bit_width<T> - 1)));
 }
 
-// In OpenCL x / 0 and INT_MIN / -1 give some value. A CPU would trap.
+// In OpenCL x / 0 and INT_MIN / -1 give some value. A CPU would trap, and a sanitizer reports it.
 template <class T> constexpr T quotient(T x, T y) {
-#ifdef KG_HOST
+#if (defined(KG_HOST) && !defined(KG_SANITIZE)) || defined(KG_SYCL)
     if constexpr (is_integer<T>) {
         if (y == 0 || (is_signed<T> && y == (T)-1)) return (T)(0 - (unsigned_like<T>)x);
     }
@@ -36,10 +36,16 @@ template <class T> constexpr T quotient(T x, T y) {
     return x / y;
 }
 template <class T> constexpr T modulus(T x, T y) {
-#ifdef KG_HOST
+#if (defined(KG_HOST) && !defined(KG_SANITIZE)) || defined(KG_SYCL)
     if (y == 0 || (is_signed<T> && y == (T)-1)) return 0;
 #endif
     return x % y;
+}
+
+// Lanes are not promoted, so the product of two ushorts must not overflow an int.
+template <class T> constexpr T product(T x, T y) {
+    if constexpr (is_same<T, ushort>) return (T)((uint)x * y);
+    else return x * y;
 }
 }  // namespace detail
 
@@ -67,7 +73,7 @@ using truth = either<width_of<V> == 1, int, with_lanes<V, signed_like<lane_type<
         return result;                                                                  \
     }                                                                                   \
     KG_COMPOUND(op)
-KG_BINARY(+, a + b) KG_BINARY(-, a - b) KG_BINARY(*, a * b)
+KG_BINARY(+, a + b) KG_BINARY(-, a - b) KG_BINARY(*, detail::product(a, b))
 KG_BINARY(/, detail::quotient(a, b)) KG_BINARY(%, detail::modulus(a, b))
 KG_BINARY(&, a & b) KG_BINARY(|, a | b) KG_BINARY(^, a ^ b)
 
@@ -120,7 +126,7 @@ struct guard {
     }
 KG_GUARD(<<, detail::shift_left<Result>(a, b))
 KG_GUARD(>>, detail::shift_right<Result>(a, b))
-#ifdef KG_HOST
+#if defined(KG_HOST) || defined(KG_SYCL)
 KG_GUARD(/, detail::quotient<Result>(a, b))
 KG_GUARD(%, detail::modulus<Result>(a, b))
 #define KG_GUARDED(op) op ::kg::guard{} op
