@@ -65,7 +65,10 @@ def connect(target: Target) -> Connection:
             )
         facts = chosen.device.facts
         if log:
-            return Connection(choice.discovery, OclgrindDriver(platform, device, facts, log))
+            assert choice.discovery.device
+            info = replace(choice.discovery.device, facts=replace(facts, tool=oclgrind.PLATFORM))
+            driver = OclgrindDriver(platform, device, facts, log)
+            return Connection(replace(choice.discovery, device=info), driver)
         return Connection(choice.discovery, OpenCLDriver(platform, device, facts))
     except cl.Error as error:
         return unavailable(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
+from pyopencl import _cl
 
 from kernelgate.backends.opencl import oclgrind, program
 from kernelgate.backends.opencl.runtime import Buffer, OpenCLDriver
@@ -21,11 +22,23 @@ class OclgrindDriver(OpenCLDriver):
 
     def poison(self, buffer: Buffer, data: memoryview) -> None:
         """Oclgrind maps a buffer's own memory, and counts a mapping for reading as no write."""
+        self._forget_writes(buffer)
         mapped, _ = cl.enqueue_map_buffer(
             self._queue, buffer.whole, cl.map_flags.READ, 0, (data.nbytes,), np.uint8
         )
         with mapped.base:
             mapped[:] = np.frombuffer(data, np.uint8)
+
+    def free(self, buffer: Buffer) -> None:
+        self._forget_writes(buffer)
+        super().free(buffer)
+
+    def _forget_writes(self, buffer: Buffer) -> None:
+        """A new buffer inherits Oclgrind's record of written bytes from the last at its address.
+
+        Each write from the host replaces that record, so a write of nothing drops it.
+        """
+        _cl._enqueue_write_buffer(self._queue, buffer.whole, b"", 0, None, True)
 
     def launch(
         self, module: program.Module, kernel: str, arguments: Sequence[Argument], geometry: Geometry
