@@ -20,7 +20,7 @@ from kernelgate.config.model import Descriptor
 from kernelgate.errors import ConfigError
 
 ENTRY_POINT_GROUP = "kernelgate.backends"
-_PACKAGES = ("llvm", "opencl", "cuda", "hip")
+_PACKAGES = ("llvm", "opencl", "cuda", "hip", "sycl")
 
 
 @cache

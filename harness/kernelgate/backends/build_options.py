@@ -23,6 +23,22 @@ _HINTS = frozenset(
     }
 )
 _PREPROCESSOR = ("-D", "-U", "-I")
+# These are meant for the preprocessor, or may be, and it would never see them.
+_REFUSED = ("-i", "--include", "--imacros", "--define", "--undefine", "-Wp,", "-Xpre", "@")
+
+
+def compiler_options(source: Source, meanings: Mapping[str, Sequence[str]]) -> list[str]:
+    """The options for compiling a source that has been preprocessed."""
+    _, others = split_preprocessor_options(source.options)
+    while "-include" in others:
+        at = others.index("-include")
+        del others[at : at + 2]
+    for option in others:
+        if option.startswith(_REFUSED):
+            raise BuildError(
+                f"the build option {option} is not supported: use -D, -U, -I or -include"
+            )
+    return native_options(others, meanings)
 
 
 def native_options(options: Sequence[str], meanings: Mapping[str, Sequence[str]]) -> list[str]:

@@ -5,14 +5,14 @@ from kernelgate.dialect.declarations import Declaration, Declarator, Outline, Pl
 from kernelgate.dialect.tokens import Kind, Tokens
 
 
-def rewrite_declarations(tokens: Tokens, outline: Outline) -> None:
+def rewrite_declarations(tokens: Tokens, outline: Outline, local_references: bool = False) -> None:
     _constant_to_const(tokens)
     _rewrite_enums(tokens)
     before_label = _statements_before_labels(tokens)
     for declaration in outline.declarations:
         if declaration.specifiers.start in before_label:
             _initialise_by_assignment(tokens, declaration)
-        _place_in_local_memory(tokens, declaration)
+        _place_in_local_memory(tokens, declaration, local_references)
         _place_in_constant_memory(tokens, declaration)
         for declarator in declaration.declarators:
             _refuse_flat_vector_list(tokens, declarator)
@@ -42,7 +42,7 @@ def _place_in_constant_memory(tokens: Tokens, declaration: Declaration) -> None:
         tokens[declaration.specifiers.start].before += "KG_CONSTANT "
 
 
-def _place_in_local_memory(tokens: Tokens, declaration: Declaration) -> None:
+def _place_in_local_memory(tokens: Tokens, declaration: Declaration, as_reference: bool) -> None:
     """A `__local` variable is shared by the group. A pointer to one is an ordinary pointer."""
     first = tokens[declaration.specifiers.start]
     shared = [d for d in declaration.declarators if _is_local(tokens, declaration, d)]
@@ -61,7 +61,11 @@ def _place_in_local_memory(tokens: Tokens, declaration: Declaration) -> None:
         )
     if any(declarator.initialiser is not None for declarator in shared):
         raise first.refusal("a __local variable cannot have an initialiser")
-    first.before += "KG_SHARED "
+    first.before += "typedef " if as_reference else "KG_SHARED "
+    for declarator in shared if as_reference else ():
+        name = next(tokens[i] for i in declarator.span if tokens[i].text == declarator.name)
+        variable, name.output = name.output, f"kg_local_{name.output}"
+        tokens[shared[-1].span.stop].after += f" KG_SHARED_REFERENCE({name.output}, {variable});"
 
 
 def _is_local(tokens: Tokens, declaration: Declaration, declarator: Declarator) -> bool:

@@ -34,13 +34,23 @@ class Translation:
     log: str
 
 
-def translate(source: Source, preprocessor: Sequence[str], features: frozenset[str]) -> Translation:
-    """`preprocessor` is a GCC-style compiler. Each `cl_*` name in `features` becomes a macro."""
+def translate(
+    source: Source,
+    preprocessor: Sequence[str],
+    features: frozenset[str],
+    *,
+    local_references: bool = False,
+) -> Translation:
+    """`preprocessor` is a GCC-style compiler. Each `cl_*` name in `features` becomes a macro.
+
+    `local_references` is for a platform with no storage class for local memory: each `__local`
+    variable becomes a typedef and `KG_SHARED_REFERENCE(type, name);`.
+    """
     preprocessed, log = preprocess(source, preprocessor, features)
     tokens = tokenize(preprocessed)
     respell(tokens)
     program = outline(tokens)
-    rewrite_declarations(tokens, program)
+    rewrite_declarations(tokens, program, local_references)
     rewrite_expressions(tokens, program)
     rewrite_annotations(tokens)
     return Translation(

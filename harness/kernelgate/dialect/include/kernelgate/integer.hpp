@@ -50,6 +50,9 @@ template <class T> T mul_hi(T x, T y) {
 #ifdef KG_CUDA
     else if constexpr (is_signed<T>) return ::__mul64hi(x, y);
     else return ::__umul64hi(x, y);
+#elif defined(KG_SYCL)
+    else if constexpr (is_signed<T>) return __spirv_ocl_s_mul_hi(x, y);
+    else return __spirv_ocl_u_mul_hi(x, y);
 #else
     else return (either<is_signed<T>, __int128, unsigned __int128>)x * y >> 64;
 #endif

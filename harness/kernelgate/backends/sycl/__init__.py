@@ -1,0 +1,60 @@
+"""The sycl backend: DPC++ compiles a kernel to SPIR-V, and the SYCL runtime runs it."""
+
+import os
+from dataclasses import dataclass, field, replace
+
+from kernelgate.backends.common_gates import COMMON_GATES
+from kernelgate.backends.sycl.features import ASPECTS, EXTENSIONS
+from kernelgate.backends.sycl.toolchain import find_compiler, runtime_folder
+from kernelgate.config.facts import FactKind
+from kernelgate.config.model import Descriptor, Target
+
+
+@dataclass(frozen=True)
+class Options:
+    #: DPC++, by path or by its name on PATH. Default: icpx, else dpcpp.
+    compiler: str | None = field(default=None, metadata={"path": True})
+    #: An index in the runtime's order, or part of a name. Default: the best that will do.
+    device: int | str | None = None
+    #: Parts of the names of platforms and devices never to take.
+    exclude: tuple[str, ...] = ()
+
+
+def prepare(target: Target) -> Target:
+    """Put the runtime that came with the compiler ahead of any other."""
+    environ = {**os.environ, **target.env}
+    compiler = find_compiler((target.options or Options()).compiler, environ.get("PATH"))
+    if not (folder := runtime_folder(compiler)):
+        return target
+    path = os.pathsep.join(filter(None, [str(folder), environ.get("LD_LIBRARY_PATH")]))
+    return replace(target, env={**target.env, "LD_LIBRARY_PATH": path})
+
+
+DESCRIPTORS = (
+    Descriptor(
+        name="sycl",
+        driver=f"{__name__}.driver",
+        options=Options,
+        facts={"dpcpp": FactKind.VERSION, "compute_units": FactKind.NUMBER},
+        gates={
+            "fp16": ("aspect_fp16",),
+            "fp64": ("aspect_fp64",),
+            "int32_atomics": ("true",),
+            "int64_atomics": ("aspect_atomic64",),
+            # The portable subset has none of these.
+            "images": ("false",),
+            "subgroups": ("false",),
+            "int8": ("false",),
+            "bf16": ("false",),
+            "fp8": ("false",),
+            "tensor_cores": ("false",),
+            "image3d_writes": ("false",),
+            "c11_atomics": ("false",),
+            "ordered_atomics": ("false",),
+            "work_group_functions": ("false",),
+            **COMMON_GATES,
+        },
+        features=frozenset([*ASPECTS.values(), *EXTENSIONS]),
+        prepare=prepare,
+    ),
+)

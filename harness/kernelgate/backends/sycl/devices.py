@@ -1,0 +1,120 @@
+"""What the runtime says of its devices, and which of them a target takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kernelgate.backends.groups import Triple, as_triple
+from kernelgate.backends.protocol import DeviceInfo, Discovery, PassedOver
+from kernelgate.backends.sycl import Options
+from kernelgate.backends.sycl.features import features_of
+from kernelgate.config.conditions import judge_all
+from kernelgate.config.facts import Facts, FactValue, Version
+from kernelgate.config.model import Target
+
+_PREFERENCE = ("gpu", "accelerator", "other", "cpu")
+_NUMBERS = ("max_group_size", "local_memory", "max_allocation", "compute_units")
+_INSTALL_DRIVER = (
+    "install the GPU's Level Zero or OpenCL driver, or intel-opencl-rt for the CPU; "
+    "sycl-ls shows what the runtime finds"
+)
+
+
+@dataclass(frozen=True)
+class Device:
+    info: DeviceInfo
+    max_local_size: Triple
+    takes_spirv: bool
+    #: Whether it can round float division and square roots correctly.
+    exact_divide_sqrt: bool
+
+    def number(self, fact: str) -> int:
+        value = self.info.facts.values[fact]
+        assert isinstance(value, int)
+        return value
+
+
+def parse_device(description: str, compiler: Version) -> Device:
+    """`description` is what `describe` in native/runtime.cpp wrote."""
+    said = dict(line.partition("=")[::2] for line in description.splitlines())
+    aspects = said["aspects"].split()
+    name, kind = said["name"].strip(), next((k for k in _PREFERENCE if k in aspects), "other")
+    values: dict[str, FactValue] = {
+        "name": name,
+        "type": kind,
+        "vendor": said["vendor"],
+        "dpcpp": compiler,
+        **{key: int(said[key]) for key in _NUMBERS},
+        **{key: said[key] == "1" for key in ("denormals", "half_denormals")},
+    }
+    driver = f"DPC++ {compiler}, {said['backend']} {said['driver']}"
+    facts = Facts(values, features_of(aspects))
+    return Device(
+        DeviceInfo(name, kind, driver, said["platform"], said["driver"], facts),
+        as_triple([int(each) for each in said["max_local_size"].split()]),
+        said["spirv"] == "1",
+        said["exact_divide_sqrt"] == "1",
+    )
+
+
+def choose(devices: Sequence[Device | str], target: Target) -> tuple[int | None, Discovery]:
+    """The index of the best device that will do. Text stands for one whose queries failed."""
+    if not devices:
+        return None, Discovery(None, "the SYCL runtime finds no device", _INSTALL_DRIVER)
+    labels = [f"{index}: {_label(each)}" for index, each in enumerate(devices)]
+    wanted = (target.options or Options()).device
+    named = [i for i, each in enumerate(devices) if _matches(wanted, i, _label(each))]
+    if not named:
+        reason = f"no SYCL device matches {wanted!r}; the devices are {', '.join(labels)}"
+        return None, Discovery(None, reason, "set `device` to an index, or to part of a name")
+
+    reasons = {i: f"not device {wanted!r}" for i in range(len(devices)) if i not in named}
+    remedies, suitable = [], {}
+    for index in named:
+        device = devices[index]
+        if objection := _objection(device, target):
+            reasons[index] = objection[0]
+            remedies.append(objection[1])
+        elif isinstance(device, Device):
+            suitable[index] = device.info
+    best = min(suitable, key=lambda i: _PREFERENCE.index(suitable[i].type), default=None)
+    if best is not None:
+        reasons |= {i: f"{labels[best]} comes first" for i in suitable if i != best}
+    passed_over = tuple(PassedOver(labels[i], reasons[i]) for i in sorted(reasons))
+    if best is None:
+        details = "; ".join(f"{labels[i]}: {reasons[i]}" for i in named)
+        return None, Discovery(None, f"no SYCL device will do: {details}", remedies[0], passed_over)
+    warnings = []
+    if suitable[best].type == "cpu" and wanted is None:
+        warnings.append(f"{target.name} has no GPU, and runs on the CPU: {suitable[best].name}")
+    return best, Discovery(suitable[best], passed_over=passed_over, warnings=tuple(warnings))
+
+
+def _label(device: Device | str) -> str:
+    if isinstance(device, str):
+        return "a broken device"
+    return f"{device.info.name} on {device.info.platform}"
+
+
+def _matches(wanted: int | str | None, index: int, label: str) -> bool:
+    if isinstance(wanted, str):
+        return wanted.casefold() in label.casefold()
+    return wanted in (None, index)
+
+
+def _objection(device: Device | str, target: Target) -> tuple[str, str] | None:
+    """Why this device cannot be taken, and the remedy."""
+    if isinstance(device, str):
+        return f"a query failed: {device}", _INSTALL_DRIVER
+    for part in (target.options or Options()).exclude:
+        if part.casefold() in _label(device).casefold():
+            return f"excluded by {part!r}", "change the target's `exclude`"
+    if device.info.type == "cpu" and not target.fallback:
+        return "a CPU, and `fallback` is off", "install the GPU's driver, or set `fallback: true`"
+    if not device.takes_spirv:
+        return "does not take SPIR-V", _INSTALL_DRIVER
+    if "aspect_usm_device_allocations" not in device.info.facts.features:
+        return "lacks the aspect usm_device_allocations", _INSTALL_DRIVER
+    judgement = judge_all(target.requires, device.info.facts)
+    if not judgement.holds:
+        return judgement.reason, "change the target's `requires`, or use another device"
+    return None
