@@ -15,6 +15,7 @@ SWEPT = [each for each in FUNCTIONS.values() if each.arguments == "f" and each.k
 
 
 @pytest.mark.level("exhaustive")
+@pytest.mark.gate("full_size")
 @pytest.mark.gate("strict_math", "nonfinite", "signed_zeros")
 @cases(function=SWEPT, type_name=["float"])
 def test_every_float(device: Device, function: MathFunction, type_name: str) -> None:

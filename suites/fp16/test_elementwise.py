@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from kernelgate import Device, assert_close
-from kernelgate.testing import Choice, Values, cases, division_ulp, grid, random_values
+from kernelgate.testing import Choice, Values, cases, division_ulp, grid, random_values, thinned
 from kernelgate.testing.relaxed import admitted
 
 from .subnormals import may_flush
@@ -142,7 +142,7 @@ def check(
 ) -> None:
     __tracebackhide__ = True
     program = device.build(SOURCE, {family: 1, "T": width.name, "MASK": width.mask})
-    x = make_arguments(rng, function.arity, level)
+    x = thinned(device, make_arguments(rng, function.arity, level).T).T
     exact = evaluate(function, x)
     with np.errstate(all="ignore"):
         meaningful = admitted(device, x).all(0) & admitted(device, exact.astype(np.float16))

@@ -48,7 +48,7 @@ def test_work_item_functions_describe_the_range(device: Device, shape: Shape) ->
     local = list(wanted)
     while math.prod(local) > group_size(device, 1024):
         local[local.index(max(local))] //= 2
-    whole = [groups * size for groups, size in zip(shape.extents, local, strict=True)]
+    whole = [groups * size for groups, size in zip(shape.on(device).extents, local, strict=True)]
     assert_describes(run(device, whole, local), whole, local)
 
 

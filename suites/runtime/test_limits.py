@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kernelgate import Device, LocalMemory, Program, assert_close
-from kernelgate.testing import build, cases, group_size, random_values
+from kernelgate.testing import build, cases, group_size, random_values, shrunk
 
 SOURCE = Path(__file__).with_name("limits.cl")
 #: A driver may need local memory of its own to run a kernel (see CL_KERNEL_LOCAL_MEM_SIZE), and
@@ -80,4 +80,5 @@ def test_a_block_and_a_grid_reach_cudas_limits_for_each_axis(
     items, blocks = device.call(lambda native: [getattr(native.device, name) for name in names])
     check_rows(device, program, rng, items=items, columns=items, axis=axis)
     # Along x, a row for each of the 2**31 - 1 blocks would not fit most GPUs.
-    check_rows(device, program, rng, items=2, columns=2, rows=min(blocks, 2**20), axis=axis)
+    rows = shrunk(device, min(blocks, 2**20))
+    check_rows(device, program, rng, items=2, columns=2, rows=rows, axis=axis)

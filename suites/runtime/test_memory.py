@@ -36,6 +36,7 @@ def test_vectors_move_between_every_pair_of_byte_offsets(
     assert_close(out.get(), expected)
 
 
+@pytest.mark.gate("full_size")
 @cases(
     shape=[
         Shape.of(2**24 + 3),
@@ -64,6 +65,7 @@ def test_a_large_buffer_is_addressed_to_its_end(
 
 
 @pytest.mark.level("full")
+@pytest.mark.gate("full_size")
 @cases(groups=[2**16 + 1, 2**18 + 1])
 def test_a_large_range_fills_a_large_buffer(device: Device, groups: int) -> None:
     program = build(device, SOURCE)

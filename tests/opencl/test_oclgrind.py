@@ -145,6 +145,10 @@ def test_what_oclgrind_cannot_do_is_no_pass_and_no_wrong_value(target, project):
         def test_gated(device):
             touch(device)
 
+        @pytest.mark.gate("full_size")
+        def test_large(device):
+            touch(device)
+
         def test_sound(device):
             check_iota(device)
         """
@@ -153,6 +157,7 @@ def test_what_oclgrind_cannot_do_is_no_pass_and_no_wrong_value(target, project):
     assert ran.statuses("grind") == {
         "test_half": "error",
         "test_gated": "skip",
+        "test_large": "skip",
         "test_sound": "pass",
     }
     cases = ran.cases("grind")

@@ -11,4 +11,5 @@ COMMON_GATES = {
     "buffers_256mib": ("max_allocation >= 257 MiB",),
     "buffers_2gib": ("max_allocation >= 2049 MiB",),
     "buffers_4gib": ("max_allocation >= 4097 MiB",),
+    "full_size": ("true",),  # Config closes it for a target with `sanitize`.
 }

@@ -74,6 +74,19 @@ class Constant:
         return Judgement(self.value, f"set to {self} for this backend")
 
 
+@dataclass(frozen=True)
+class Never:
+    """What the target's own keys rule out, whatever its device."""
+
+    reason: str
+
+    def __str__(self) -> str:
+        return "false"
+
+    def judge(self, facts: Facts) -> Judgement:
+        return Judgement(False, self.reason)
+
+
 def judge_all(conditions: Iterable[Condition], facts: Facts) -> Judgement:
     """One condition that fails decides; short of that, one that is unknown."""
     judgements = [condition.judge(facts) for condition in conditions]

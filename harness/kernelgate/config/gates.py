@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from kernelgate.config.conditions import Condition
+from kernelgate.config.conditions import Condition, Never
 from kernelgate.config.document import Document, Location
 from kernelgate.config.grammar import parse_condition
 from kernelgate.config.model import Descriptor
 from kernelgate.config.schema import DEFAULT, SAFE_NAME, SAFE_NAME_RULE
 from kernelgate.config.spelling import find, garbled, gate_key, nearest, suggest
 from kernelgate.errors import ConfigError
+
+#: The gate of cases whose size is their point.
+FULL_SIZE = "full_size"
 
 #: Conditions as they were written, and where.
 _Entry = tuple[list[str], Location]
@@ -43,7 +46,7 @@ class Gates:
         self.names = frozenset(self._built_in | self._entries.keys())
 
     def for_backend(
-        self, descriptor: Descriptor, expected: Iterable[str] = ()
+        self, descriptor: Descriptor, expected: Iterable[str] = (), sanitized: bool = False
     ) -> dict[str, tuple[Condition, ...]]:
         """Every gate's conditions. Whatever in the file covers a backend beats its default.
 
@@ -54,6 +57,8 @@ class Gates:
             gate_key(name): tuple(parse_condition(text, descriptor) for text in texts)
             for name, texts in {**family.gates, **descriptor.gates}.items()
         }
+        if sanitized:
+            gates[FULL_SIZE] = (Never("the case cannot shrink to the size that `sanitize` needs"),)
         for name, entries in self._entries.items():
             for key in (descriptor.name, descriptor.family, DEFAULT):
                 if key in entries:

@@ -67,7 +67,10 @@ def load_matrix(
     final = [
         target
         if target.unavailable
-        else replace(target, gates=gates.for_backend(descriptors[target.backend], target.expects))
+        else replace(
+            target,
+            gates=gates.for_backend(descriptors[target.backend], target.expects, target.sanitize),
+        )
         for target in chosen
     ]
     _check_unique(final)
