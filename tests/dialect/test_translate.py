@@ -12,7 +12,7 @@ from kernelgate.dialect.preprocess import preprocess
 from kernelgate.dialect.source import Parameter, ParameterKind, Source
 from kernelgate.dialect.tokens import tokenize
 from kernelgate.dialect.translate import cpp_name, translate
-from kernelgate.errors import BuildError, DeviceCrash, ToolchainError
+from kernelgate.errors import BuildError, ToolchainError
 
 KERNELS = Path(__file__).with_name("kernels")
 
@@ -83,7 +83,7 @@ def test_a_refusal_in_an_included_file_names_that_file(tmp_path):
 def test_a_missing_or_dying_preprocessor_is_not_the_kernels_fault():
     with pytest.raises(ToolchainError, match="no-such-compiler"):
         translate(Source(""), ["no-such-compiler"], frozenset())
-    with pytest.raises(DeviceCrash, match="SIGKILL"):
+    with pytest.raises(ToolchainError, match="SIGKILL"):
         translate(Source(""), ["sh", "-c", "kill -9 $$"], frozenset())
 
 

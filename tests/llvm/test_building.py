@@ -11,6 +11,7 @@ from kernelgate.backends.llvm.driver import connect
 from kernelgate.config.conditions import Comparison
 from kernelgate.config.facts import Version
 from kernelgate.device.api import open_device
+from kernelgate.errors import ToolchainError
 
 STORE = "__kernel void store(__global int *out) { *out = VALUE; }\n"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from kernelgate.backends import descriptors
 from kernelgate.cli.console import open_console
 from kernelgate.config.loader import load_matrix
+from kernelgate.config.model import Target
 from kernelgate.config.suites import bundled_suites
 from kernelgate.errors import ConfigError
 from kernelgate.report.files import FORMATS, write_reports
@@ -21,9 +22,13 @@ from kernelgate.results.outcome import outcome_of
 
 
 def main(arguments: Namespace) -> int:
-    required = {} if arguments.config is None else _required_targets(Path(arguments.config))
+    required = [] if arguments.config is None else _required_targets(Path(arguments.config))
     files = [_results_file(path) for path in arguments.runs]
-    results = require(merge([load_results(file) for file in files]), required)
+    results = require(
+        merge([load_results(file) for file in files]),
+        {target.name: target.backend for target in required},
+        to_run=[target.name for target in required if not target.compile_only],
+    )
     with claim_folder(arguments.out), open_console() as console:
         for note in _write(results, arguments.out, files):
             print(f"kernelgate: {note}", file=sys.stderr)
@@ -32,12 +37,12 @@ def main(arguments: Namespace) -> int:
     return outcome_of(results).exit_code
 
 
-def _required_targets(config: Path) -> dict[str, str]:
+def _required_targets(config: Path) -> list[Target]:
     # Only the file's targets count. The machine that merges need not have the file's suites,
     # which naming a bundled one overrides, and its environment must not narrow the targets.
     suites = [bundled_suites()[0].name]
     matrix = load_matrix(config, descriptors(), suites=suites, environ={}, cwd=Path.cwd())
-    return {target.name: target.backend for target in matrix.targets if not target.optional}
+    return [target for target in matrix.targets if not target.optional]
 
 
 def _results_file(path: Path) -> Path:

@@ -14,7 +14,9 @@ from kernelgate.errors import DeviceCrash, ToolchainError
 _CRASH_BANNER = re.compile(r"^PLEASE submit a bug report|: internal compiler error: ", re.MULTILINE)
 # A message about the source, with the line that it quotes: the kernel's words, not the tool's.
 _ABOUT_THE_SOURCE = re.compile(
-    r"^.*\d\)?: (?:fatal error|error|warning|note|remark)\b.*(?:\n.*)?|^ *\d* *\|.*", re.MULTILINE
+    r"^.*\d\)?: (?:(?:fatal )?error|warning|note|remark|catastrophic error: #error)\b.*(?:\n.*)?"
+    r"|^ *\d* *\|.*",
+    re.MULTILINE,
 )
 _NO_MEMORY = re.compile(
     r"out.?of.?(?:host.)?memory|bad_alloc|cannot allocate memory|memory exhausted"

@@ -34,11 +34,12 @@ def print_devices(targets: Sequence[TargetRecord], notes: Sequence[str], console
 def _print_target(screen: Screen, target: TargetRecord) -> None:
     ready = target.state is TargetState.READY
     state_style = "bold green" if ready else "bold yellow" if target.optional else "bold red"
+    mode = f", {target.mode}" if target.mode else ""
     screen.line(
         (target.name, "bold"),
         ": ",
         (target.state.value, state_style),
-        f" ({need_of(target)}, backend {target.backend})",
+        f" ({need_of(target)}, backend {target.backend}{mode})",
     )
     if not ready:
         screen.prose("  why:    ", target.reason, "dim")

@@ -116,7 +116,7 @@ def state_of(case: Case | None) -> str:
     if mark is Mark.KNOWN:
         return f"known {case.status}"
     if mark is Mark.FIXED:
-        return "pass, listed as known"
+        return f"{case.status}, listed as known"
     return mark.value if mark in (Mark.FLAKY, Mark.MISSING, Mark.UNAVAILABLE) else case.status.value
 
 

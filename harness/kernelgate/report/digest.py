@@ -36,8 +36,9 @@ def target_name(target: str | None) -> str:
     return NO_TARGET if target is None else target
 
 
-def device_title(device: DeviceRecord) -> str:
-    return ", ".join(filter(None, (device.driver, device.name)))
+def device_title(target: TargetRecord) -> str:
+    assert target.device
+    return ", ".join(filter(None, (target.device.driver, target.device.name, target.mode)))
 
 
 def device_rows(device: DeviceRecord) -> dict[str, str]:
@@ -93,8 +94,12 @@ class Digest:
         """A target with its driver and device: `opencl-cpu (PoCL 3.1, pthread-haswell)`."""
         record = self.records.get(target)
         if record and record.device:
-            return f"{record.name} ({device_title(record.device)})"
+            return f"{record.name} ({device_title(record)})"
         return target_name(target)
+
+    def mode(self, target: str | None) -> str:
+        record = self.records.get(target)
+        return record.mode if record else ""
 
     @cached_property
     def accuracy(self) -> AccuracyTable:
@@ -131,6 +136,8 @@ class Digest:
     @cached_property
     def notes(self) -> list[str]:
         notes = list(self.results.run.notes)
+        if compilers := [t.name for t in self.results.targets if t.compile_only and t.device]:
+            notes.append(f"No kernel ran on {', '.join(compilers)}: programs were only compiled.")
         if self.flaky_is_red and self.total[Mark.FLAKY]:
             notes.append("--fail-on-flaky makes flaky cases red.")
         for cause in group_by_cause([case for case in self.results.cases if did_not_show(case)]):

@@ -72,6 +72,8 @@ def _element_of(digest: Digest, case: Case) -> str:
     if digest.flaky_is_red and mark_of(case) is Mark.FLAKY:
         return "failure"
     element = _ELEMENTS[mark_of(case)]
+    if not element and case.status is Status.COMPILED:  # On a retry.
+        return "skipped"
     return "error" if element == "failure" and case.status is Status.ERROR else element
 
 
@@ -97,7 +99,7 @@ def _properties(digest: Digest, target: str | None) -> str:
     rows += [("warning", warning) for warning in digest.stale_entries]
     if record := digest.records.get(target):
         rows += [("backend", record.backend), ("state", record.state.value)]
-        rows += [("optional", str(record.optional).lower())]
+        rows += [("optional", str(record.optional).lower()), ("mode", record.mode)]
         rows += [("reason", record.reason), ("remedy", record.remedy)]
         rows += [("warning", warning) for warning in record.warnings]
         if record.device:

@@ -85,7 +85,8 @@ def _tables(digest: Digest) -> list[str]:
 
 
 def _table(digest: Digest, suites: Sequence[str], targets: Sequence[str | None]) -> str:
-    rows = [["Suite", *map(_target, targets)], [":--"] * (len(targets) + 1)]
+    heads = [f"{_target(each)} {digest.mode(each)}".rstrip() for each in targets]
+    rows = [["Suite", *heads], [":--"] * (len(targets) + 1)]
     for suite in suites:
         cells = (_cell(digest.cell(suite, target), digest.flaky_is_red) for target in targets)
         rows.append([_code(suite), *cells])
@@ -151,8 +152,7 @@ def _skips(skips: Skips) -> str:
 
 
 def _device(target: TargetRecord) -> str:
-    assert target.device
-    return f"- {_code(target.name)}: {_code(device_title(target.device))}"
+    return f"- {_code(target.name)}: {_code(device_title(target))}"
 
 
 def _spread(targets: Counter[str | None]) -> str:

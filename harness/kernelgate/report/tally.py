@@ -23,10 +23,10 @@ class Mark(StrEnum):
 
 MEANINGS = {
     Mark.FAILED: "went wrong, and is not a known failure",
-    Mark.FIXED: "passed, but is listed as a known failure",
+    Mark.FIXED: "passed or compiled, but is listed as a known failure",
     Mark.MISSING: "should have run, and did not",
     Mark.PASSED: "ran and was right",
-    Mark.FLAKY: "failed, then passed on a retry",
+    Mark.FLAKY: "failed, then passed or compiled on a retry",
     Mark.KNOWN: "failed as its known-failure entry says",
     Mark.COMPILED: "was built, and never run",
     Mark.SKIPPED: "did not run: a gate or the test skipped it",

@@ -127,7 +127,8 @@ class _Summary:
         for target in digest.columns:
             tallies = [digest.cell(suite, target) for suite in digest.suites]
             tallies += [digest.by_target[target]] * with_total
-            column = [[(target_name(target), "bold")], *_cells(tallies)]
+            mode = [(digest.mode(target), "cyan")] if digest.mode(target) else []
+            column = [[(target_name(target), "bold"), *mode], *_cells(tallies)]
             width = sum(self._width(each) + len(_GAP) for each in [*block, column]) - len(_GAP)
             if len(block) > 1 and width > self.screen.console.width:
                 self._block(block, with_total)

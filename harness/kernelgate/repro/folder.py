@@ -11,9 +11,10 @@ import jinja2
 import numpy as np
 
 import kernelgate
+from kernelgate.backends import descriptors
 from kernelgate.backends.exporting import exporter_of, package_of
 from kernelgate.config.model import Target
-from kernelgate.device.trace import Trace
+from kernelgate.device.trace import Build, Trace
 from kernelgate.errors import BuildError, ConfigError
 from kernelgate.repro.capture import steps_to_replay
 from kernelgate.repro.script import Script
@@ -21,6 +22,12 @@ from kernelgate.results.model import Case, Status
 
 SCRIPT = "repro.py"
 _IMPORT = re.compile(r"^from kernelgate\.([\w.]+) import", re.MULTILINE)
+
+
+def _variables(target: Target) -> dict[str, str]:
+    """With those by which the backend finds its driver. A sanitizer's are for one process only."""
+    prepare = descriptors()[target.backend].prepare
+    return dict((prepare(target) if prepare and not target.sanitize else target).env)
 
 
 def require_empty(out: Path) -> None:
@@ -32,7 +39,11 @@ def write_folder(
     out: Path, case: Case, target: Target, trace: Trace, notes: Sequence[str] = ()
 ) -> list[str]:
     """Write all of it or nothing. Gives the caveats about what the script compares."""
-    script = Script(steps_to_replay(trace, case.message), case.status is not Status.PASS)
+    steps = steps_to_replay(trace, case.message)
+    if target.compile_only:
+        steps = [step for step in steps if isinstance(step, Build)]
+        notes = [*notes, "The target only compiles, so the script needs no device or driver."]
+    script = Script(steps, case.status is not Status.PASS)
     if not script.lines:
         raise ConfigError("this case asked nothing of the device, so there is nothing to replay")
     require_empty(out)
@@ -85,12 +96,13 @@ def _fill(
     fields = {
         "script": script,
         "target": target,
-        "env": dict(target.env),
+        "env": _variables(target),
         "runtime": f"support.{runtime}",
         "recorded": {
             "platform": device.platform,
             "name": device.name,
             "version": device.driver_version,
+            **({"mode": "compile-only"} if target.compile_only else {}),
         },
         "heading": f"{case.id}\n{case.status} on {device.name} ({device.driver})",
         "needs": exporter.NEEDS,

@@ -12,7 +12,14 @@ from kernelgate.config.known_schema import EntrySection, ExceptSection
 from kernelgate.config.patterns import Pattern, escape
 from kernelgate.config.spelling import name_key
 from kernelgate.config.yamltext import can_hold
-from kernelgate.results.known import FAILURES, Baseline, covers, departure, files_expecting_failure
+from kernelgate.results.known import (
+    FAILURES,
+    Baseline,
+    covers,
+    departure,
+    files_expecting_failure,
+    is_build_error,
+)
 from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
 
 UNEXPLAINED = "Not yet explained"
@@ -27,7 +34,7 @@ def obstacles(results: Results, file: Path) -> Iterator[str]:
         if not (target.device or target.optional):
             yield f"the required target {target.name} is unavailable, so its cases are not-run"
         yield from (f"{target.name}: {problem}" for problem in target.problems)
-    if not results.run.shard and not any(case.status.ran for case in results.cases):
+    if not results.run.shard and not any(case.status.tried for case in results.cases):
         yield "no case ran"
     for case in results.cases:
         name = f"{case.id} on {case.target}" if case.target else case.id
@@ -37,7 +44,8 @@ def obstacles(results: Results, file: Path) -> Iterator[str]:
             # By name alone, since the run may come from another folder or machine.
             files = files_expecting_failure(case) or ["its xfail marker"]
             if others := [each for each in files if Path(each).name != file.name]:
-                yield f"{name} passes, but is expected to fail by {others[0]}"
+                does = "passes" if case.status is Status.PASS else "compiles"
+                yield f"{name} {does}, but is expected to fail by {others[0]}"
 
 
 @dataclass(frozen=True)
@@ -61,7 +69,9 @@ def update_for(results: Results, sections: Sequence[EntrySection]) -> Update:
     for case in results.cases:
         listing = baseline.listing(case.id, targets.get(case.target or ""))
         strict = [number for number in listing if not entries[number].intermittent]
-        if case.status is Status.PASS:
+        if case.status is Status.COMPILED:
+            strict = [number for number in strict if is_build_error(entries[number])]
+        if case.status in (Status.PASS, Status.COMPILED):
             fixed += bool(strict)
         elif case.status not in FAILURES or any(not departure(case, entries[n]) for n in listing):
             continue
@@ -116,7 +126,7 @@ def _description(case: Case, old: EntrySection | None) -> dict[str, object]:
         fields = old.model_dump(include={*kept, "intermittent"}, exclude_defaults=True)
     if case.target:
         fields["target"] = case.target
-    if case.status is Status.PASS:
+    if case.status not in FAILURES:
         fields["intermittent"] = True
     if case.status is Status.FAIL and case.worst_error is not None:
         fields["worst_error"] = case.worst_error

@@ -87,7 +87,9 @@ _SEVERITY = {
 }
 
 
-def kind_of(old: Case, new: Case, *, same_inputs: bool = True) -> Kind | None:
+def kind_of(
+    old: Case, new: Case, *, same_inputs: bool = True, old_could_run: bool = True
+) -> Kind | None:
     """Every pair of statuses. None means no change."""
     turned_red = new.verdict.red and not old.verdict.red
     match old.status, new.status:
@@ -98,18 +100,14 @@ def kind_of(old: Case, new: Case, *, same_inputs: bool = True) -> Kind | None:
             return Kind.NEW_RED if new.verdict is Verdict.REGRESSION else Kind.GAINED
         case _, Status.SKIP | Status.NOT_RUN:
             return Kind.LOST  # Also after a failure: to skip it is not to fix it.
-        case Status.COMPILED, Status.COMPILED:
-            pass
-        case Status.BUILD_ERROR, Status.COMPILED:
-            return Kind.FIXED
-        case _, Status.COMPILED:
+        case (Status.PASS, Status.PASS) | (Status.COMPILED, Status.COMPILED):
+            if turned_red and new.verdict is not Verdict.FIXED:
+                return Kind.NEW_RED
+        case _, Status.COMPILED if old_could_run and old.status is not Status.BUILD_ERROR:
             return Kind.LOST
         case Status.COMPILED, Status.PASS:
             return Kind.GAINED
-        case Status.PASS, Status.PASS:
-            if turned_red and new.verdict is not Verdict.FIXED:
-                return Kind.NEW_RED
-        case _, Status.PASS:
+        case _, Status.PASS | Status.COMPILED:
             needed_a_retry = new.verdict is Verdict.FLAKY or len(new.attempts) > 1
             return Kind.CHANGED if needed_a_retry else Kind.FIXED
         case Status.PASS, Status.FAIL if (
@@ -142,10 +140,13 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
 
     unmatched = {(case.id, renamed.get(case.target, case.target)): case for case in old_cases}
     same_inputs = (old.run.seed, old.run.level) == (new.run.seed, new.run.level)
+    compilers = {name for name, target in before.items() if target.compile_only}
     changes, unchanged, measured = [], [], []
     for case in new_cases:
         if earlier := unmatched.pop((case.id, case.target), None):
-            kind = kind_of(earlier, case, same_inputs=same_inputs)
+            kind = kind_of(
+                earlier, case, same_inputs=same_inputs, old_could_run=case.target not in compilers
+            )
             if case.accuracy:
                 measured.append((earlier, case))
         else:
@@ -228,11 +229,11 @@ def _remarks(
     has = [p for p in outcome_of(new).problems if not second or p.target in (None, second)]
     standing = [p for p in has if p.target and p in had]
     problems = [f"new run: {p.message}" for p in has if p not in standing]
-    if second and not any(case.target == second and case.status.ran for case in new.cases):
+    if second and not any(case.target == second and case.status.tried for case in new.cases):
         problems.append(f"no case ran on {second}")
     warnings = [f"both runs: {p.message}" for p in standing]
     warnings += [f"old run: {p.message}" for p in had if p not in has]
-    if first and not any(case.target == first and case.status.ran for case in old.cases):
+    if first and not any(case.target == first and case.status.tried for case in old.cases):
         warnings.append(f"no case ran on {first}")
     return tuple(problems), tuple(warnings)
 
@@ -293,6 +294,7 @@ def _identity(target: TargetRecord) -> dict[str, str]:
     assert target.device
     return {
         "backend": target.backend,
+        "mode": target.mode,
         "device": target.device.name,
         "type": target.device.type,
         "platform": target.device.platform,

@@ -32,7 +32,7 @@ class Baseline:
             return case
         entries = [self._entries[number] for number in self.listing(case.id, target)]
         if case.status is Status.COMPILED:  # It says nothing of failures that need a launch.
-            entries = [entry for entry in entries if set(entry.statuses) == {Status.BUILD_ERROR}]
+            entries = [entry for entry in entries if is_build_error(entry)]
         if not entries:
             return case
         if case.status in (Status.PASS, Status.COMPILED):
@@ -110,6 +110,11 @@ def departure(case: Case, entry: KnownFailure) -> str:
         if not case.worst_error <= entry.worst_error:
             return f"the worst error is {case.worst_error!r}, over {entry.worst_error!r}"
     return ""
+
+
+def is_build_error(entry: KnownFailure) -> bool:
+    """Whether compiling alone shows that its failure is gone."""
+    return set(entry.statuses) == {Status.BUILD_ERROR}
 
 
 def files_expecting_failure(case: Case) -> list[str]:

@@ -6,7 +6,7 @@ merging in steps changes it.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -60,12 +60,18 @@ def merge(inputs: Sequence[Results]) -> Results:
     )
 
 
-def require(results: Results, backends: Mapping[str, str]) -> Results:
-    """Make these targets, given by name with their backends, required."""
+def require(results: Results, backends: Mapping[str, str], to_run: Collection[str] = ()) -> Results:
+    """Make these targets, given by name with their backends, required.
+
+    Those in `to_run` must have run kernels, so a compile-only target cannot stand in for one.
+    """
     targets = {target.name: target for target in results.targets}
     for name, backend in backends.items():
         absent = TargetRecord(name, backend, TargetState.UNAVAILABLE, "no merged run has it")
         targets[name] = replace(targets.get(name, absent), optional=False)
+        if name in to_run and (found := targets[name]).compile_only:
+            problem = "the config has it run kernels, but in these results it only compiled"
+            targets[name] = replace(found, problems=_union([found.problems, [problem]]))
     return replace(results, targets=tuple(targets.values()))
 
 
@@ -102,7 +108,7 @@ def _worst_cases(inputs: Sequence[Results], parts: list[Part]) -> dict[CaseKey, 
 
 def _badness(found: tuple[Case, int]) -> tuple[int, bool, str, int]:
     case, index = found
-    return _SEVERITY.index(case.verdict), case.status.ran, to_json(case), -index
+    return _SEVERITY.index(case.verdict), case.status.tried, to_json(case), -index
 
 
 def _targets(parts: Sequence[Part], given: Sequence[TargetRecord]) -> tuple[TargetRecord, ...]:

@@ -104,6 +104,11 @@ class TargetRecord:
     compile_only: bool = False
     sanitize: bool = False
 
+    @property
+    def mode(self) -> str:
+        """What sets it apart from a target that simply runs its kernels."""
+        return "compile-only" if self.compile_only else "sanitized" if self.sanitize else ""
+
 
 @dataclass(frozen=True)
 class KernelSource:

@@ -14,7 +14,7 @@ from kernelgate.config.model import Target
 from kernelgate.dialect.source import Language, Source
 from kernelgate.dialect.translate import INCLUDE_DIR
 
-NEEDS = "`pip install numpy cuda-bindings`, NVIDIA's driver, and NVRTC with CUDA's headers"
+NEEDS = "`pip install numpy cuda-bindings`, NVRTC with CUDA's headers and, to launch, a driver"
 
 
 class _Intercepted(Exception):
@@ -34,7 +34,7 @@ def export(
 ) -> dict[str, Any]:
     compute = device.facts.values["compute"]
     assert isinstance(compute, Version)
-    arch = f"sm_{compute.major}{compute.minor}"
+    arch = device.name if target.compile_only else f"sm_{compute.major}{compute.minor}"
     request = _Interceptor(source, arch)
     with suppress(_Intercepted):
         request.build()

@@ -25,6 +25,12 @@ class Runtime:
         parser.add_argument("--device", type=int, help="an index; default: by the recorded name")
 
     def __init__(self, recorded: Mapping[str, str], options: Namespace) -> None:
+        self._compile_only = recorded.get("mode") == "compile-only"
+        if self._compile_only:
+            self._nvrtc = Nvrtc()
+            self.name = self._arch = recorded["name"]
+            self.version = f"NVRTC {self._nvrtc.version}"
+            return
         _call("cuInit", 0)
         devices = [_call("cuDeviceGet", index) for index in range(_call("cuDeviceGetCount"))]
         names = [_call("cuDeviceGetName", 256, d).partition(b"\0")[0].decode() for d in devices]
@@ -52,7 +58,7 @@ class Runtime:
         options = [f"-arch={self._arch}", *recipe["options"], *(f"-I{each}" for each in folders)]
         file = folder / recipe["source"]
         output = self._nvrtc.compile(file.read_text("utf-8", "replace"), str(file), options)
-        return _call("cuModuleLoadData", output.cubin), recipe
+        return None if self._compile_only else (_call("cuModuleLoadData", output.cubin), recipe)
 
     def allocate(self, size: int, start: int) -> tuple[Any, Any]:
         address = int(_call("cuMemAlloc", size))
