@@ -13,6 +13,16 @@ x-cpu: &cpu
   build:
     context: ..
     dockerfile: docker/cpu.Dockerfile
+    target: cpu
+    args: [BASE]
+
+x-tools: &tools
+  <<: *confined
+  profiles: [tools]
+  build:
+    context: ..
+    dockerfile: docker/cpu.Dockerfile
+    target: tools
     args: [BASE]
 
 x-nvidia: &nvidia
@@ -40,6 +50,21 @@ services:
   opencl:
     <<: *nvidia
     command: run gpu --target opencl --out /reports/opencl
+  intel:
+    <<: *tools
+    command: run intel --out /reports/intel
+  rusticl:
+    <<: *tools
+    command: run rusticl --out /reports/rusticl
+  variants:
+    <<: *tools
+    command: run variants --out /reports/variants
+  compile:
+    <<: *tools
+    command: run compile --out /reports/compile
+  sanitize:
+    <<: *tools
+    command: run sanitize --out /reports/sanitize
 
   # No depends_on: it can only wait for success, and a red run needs its report most.
   report:
@@ -52,3 +77,9 @@ services:
     command: >-
       report /reports/llvm /reports/opencl-cpu /reports/cuda /reports/opencl
       --config gpu --out /reports/merged
+  report-tools:
+    <<: *cpu
+    profiles: [report]
+    command: >-
+      report /reports/llvm /reports/opencl-cpu /reports/intel /reports/rusticl /reports/variants
+      /reports/compile /reports/sanitize --config cpu --out /reports/merged

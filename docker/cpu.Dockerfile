@@ -1,4 +1,5 @@
 # Kernelgate with Debian's PoCL and clang. Build from the repository's root: see docs/docker.md.
+# `--target tools` adds every other tool that needs no GPU.
 ARG BASE=docker.io/library/debian:12-slim
 
 # Debian's archive drops superseded versions, so a pinned package would soon break the build.
@@ -13,7 +14,7 @@ COPY . /source
 RUN python3 -m venv /opt/kernelgate \
     && /opt/kernelgate/bin/pip install --no-cache-dir /source
 
-FROM ${BASE}
+FROM ${BASE} AS cpu
 # The llvm backend needs clang 15 or later. Debian 12's PoCL brings the libraries of 15 anyway.
 ARG CLANG=clang-15
 RUN apt-get update \
@@ -32,3 +33,21 @@ USER 1000:1000
 WORKDIR /src
 ENTRYPOINT ["kernelgate"]
 CMD ["run", "--target", "llvm", "--target", "opencl-cpu", "--out", "/reports"]
+
+FROM build AS build-tools
+# Intel's runtime has no extra: it is 870 MB, and under Intel's own licence.
+# hadolint ignore=DL3013
+RUN /opt/kernelgate/bin/pip install --no-cache-dir "/source[nvrtc]" \
+        intel-cmplr-lib-rt intel-opencl-rt
+
+FROM cpu AS tools
+USER 0:0
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+        hipcc libamdhip64-dev mesa-opencl-icd oclgrind rocm-device-libs \
+    && rm -rf /var/lib/apt/lists/*
+COPY --from=build-tools /opt/kernelgate /opt/kernelgate
+USER 1000:1000
+
+# Last, so that a build with no --target gives the small image.
+FROM cpu

@@ -9,12 +9,21 @@ from pathlib import Path
 
 from tox_stamp import REPORTS, why_unusable
 
+from kernelgate.backends import descriptors
+from kernelgate.config.bundled import CONFIGS
+from kernelgate.config.loader import load_matrix
 from kernelgate.errors import ConfigError
 from kernelgate.report.files import FORMATS
 from kernelgate.results.file import load_results
 from kernelgate.results.folder import clear_reports
 
-TARGETS = ("llvm", "opencl-cpu", "opencl", "cuda")
+#: The environments that run a bundled config: its name, and the `--target` that they give.
+CONFIGURED = {
+    **{name: (name, []) for name in ("intel", "rusticl", "pocl-latest", "variants", "sanitize")},
+    "nvrtc": ("compile", ["cuda"]),
+    "hip": ("compile", ["hip"]),
+}
+TARGETS = ("llvm", "opencl-cpu", "opencl", "cuda", "sycl", *CONFIGURED)
 OUT = REPORTS / "all"
 
 
@@ -46,7 +55,17 @@ def _required() -> list[str]:
     return names or ["llvm", "opencl-cpu"]
 
 
-def _merge(folders: list[str], targets: list[str], arguments: list[str]) -> int:
+def _targets_of(environment: str) -> list[dict[str, str]]:
+    if environment not in CONFIGURED:
+        return [{"name": environment}]
+    config, selected = CONFIGURED[environment]
+    path = CONFIGS / f"{config}.yaml"
+    matrix = load_matrix(path, descriptors(), targets=selected, environ={}, cwd=Path.cwd())
+    return [{"name": each.name, "backend": each.backend} for each in matrix.targets]
+
+
+def _merge(folders: list[str], environments: list[str], arguments: list[str]) -> int:
+    targets = [target for each in environments for target in _targets_of(each)]
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as config:
         json.dump({"targets": targets}, config)
         config.flush()

@@ -144,6 +144,17 @@ def test_nvidia_image_gets_its_bases_and_the_gpus(host, engine, option, value):
     assert values(*host.calls(engine, "run"), option) == [value]
 
 
+@pytest.mark.parametrize(("flags", "stage"), [([], "cpu"), (["--tools"], "tools")])
+def test_each_cpu_image_is_its_own_stage_with_its_own_tag(host, flags, stage):
+    host.install("podman")
+    host.run(*flags)
+    [build], [run] = host.calls("podman", "build"), host.calls("podman", "run")
+    assert values(build, "--file") == [str(ROOT / "docker/cpu.Dockerfile")]
+    assert (values(build, "--target"), values(build, "--tag")) == ([stage], [f"kernelgate-{stage}"])
+    assert f"kernelgate-{stage}" in run
+    assert f" AS {stage}\n" in (ROOT / "docker/cpu.Dockerfile").read_text()
+
+
 def test_no_build_only_runs(host):
     host.install("podman")
     host.run("--no-build")

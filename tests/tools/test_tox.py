@@ -11,6 +11,11 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 EXTRAS = {"llvm": "llvm", "opencl-cpu": "pocl", "opencl": "", "cuda": "nvrtc"}
+CONFIGS = {
+    **{name: name for name in ("intel", "rusticl", "pocl-latest", "variants", "sanitize")},
+    "nvrtc": "compile --target cuda",
+    "hip": "compile --target hip",
+}
 PASSED = ["KERNELGATE_REQUIRED", "OCL_ICD_VENDORS", "CUDA_VISIBLE_DEVICES", "GITHUB_STEP_SUMMARY"]
 SUITE = """
 def test_copy(device):
@@ -28,7 +33,7 @@ def python(*arguments, cwd, **variables):
 @pytest.fixture(scope="module")
 def config(tmp_path_factory):
     options = ["--workdir", tmp_path_factory.mktemp("tox"), "--colored", "no", "-e", "ALL"]
-    keys = ["-k", "extras", "deps", "commands", "pass_env", "env_list", "--core"]
+    keys = ["-k", "extras", "deps", "commands", "pass_env", "depends", "env_list", "--core"]
     shown = python("-m", "tox", "config", *options, *keys, "--", "-k", "nms", cwd=ROOT)
     assert shown.returncode == 0, shown.stdout + shown.stderr
     parser = configparser.ConfigParser(interpolation=None)
@@ -45,10 +50,17 @@ def test_a_target_installs_its_own_extra_and_gets_arguments_and_variables(config
         assert any(Path(name).match(pattern) for pattern in env["pass_env"].split()), name
 
 
-def test_a_bare_tox_runs_all_that_needs_no_gpu_or_engine_and_merges_last(config):
+@pytest.mark.parametrize("name", CONFIGS)
+def test_a_config_has_an_environment_that_the_report_waits_for(config, name):
+    command = f"kernelgate run {CONFIGS[name]} --out reports/{name} -k nms"
+    assert command in config[f"testenv:{name}"]["commands"].splitlines()
+    assert name in config["testenv:report"]["depends"].split()
+
+
+def test_a_bare_tox_runs_all_that_needs_no_gpu_or_further_tool_and_merges_last(config):
     every = {name.removeprefix("testenv:") for name in config if name.startswith("testenv:")}
     bare = config["tox"]["env_list"].split()
-    assert every - set(bare) - {".pkg"} == {"cuda", "opencl", "docker"}
+    assert every - set(bare) - {".pkg"} == {"cuda", "opencl", "docker", *CONFIGS}
     assert bare[-1] == "report"
 
 
@@ -94,6 +106,21 @@ def test_a_required_target_with_no_results_fails_the_merged_report(project):
     assert merged.returncode == 3
     assert "reports/cuda: it has no results" in merged.stdout
     assert "no merged run has it" in (project / "reports/all/junit.xml").read_text()
+
+
+def test_a_required_config_needs_each_of_its_targets(project):
+    assert report(project, "llvm,nvrtc,variants").returncode == 3
+    junit = (project / "reports/all/junit.xml").read_text()
+    assert all(name in junit for name in ("cuda-sm_75", "cuda-sm_120", "no-opt", "relaxed"))
+    assert "gfx90a" not in junit
+
+
+def test_a_runtime_that_cannot_be_installed_fails_with_the_remedy(tmp_path):
+    missing = {"PATH": "", "KERNELGATE_POCL": f"{sys.prefix}/none", "OCL_ICD_VENDORS": "empty"}
+    for name, remedy in (("rusticl", "mesa-opencl-icd"), ("pocl-latest", "micromamba")):
+        prepared = python(ROOT / "tools/tox_prepare.py", name, cwd=tmp_path, **missing)
+        assert prepared.returncode == 3
+        assert remedy in prepared.stderr
 
 
 def test_an_attempted_target_is_required(project):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from kernelgate.backends.opencl import linker, oclgrind, pocl_cpu
 from kernelgate.backends.opencl.choice import choose
 from kernelgate.backends.opencl.folders import provide_pocl_cache
+from kernelgate.backends.opencl.library import why_no_platform
 from kernelgate.backends.protocol import Connection, Discovery
 from kernelgate.config.model import Target
 
@@ -41,6 +42,8 @@ def connect(target: Target) -> Connection:
     if log and not (platforms := [each for each in platforms if each.name == oclgrind.PLATFORM]):
         reason = f"Oclgrind does not load from {os.environ['OCL_ICD_VENDORS']}"
         return Connection(Discovery(None, reason, oclgrind.INSTALL))
+    if not platforms and (reason := why_no_platform(target)):
+        return Connection(Discovery(None, reason, "reinstall that runtime, or correct `library`"))
     choice = choose(platforms, target)
     if (chosen := choice.candidate) is None:
         return Connection(choice.discovery)

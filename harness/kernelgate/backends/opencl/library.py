@@ -1,5 +1,6 @@
 """A target's `library`: the one OpenCL driver that its device process loads."""
 
+import ctypes
 import os
 import re
 import sys
@@ -30,6 +31,18 @@ def select_library(target: Target) -> Target:
     # Given a library and not a folder, the loader opens no other driver.
     vendors = os.path.abspath(path)  # noqa: PTH100
     return replace(target, env={**target.env, "OCL_ICD_VENDORS": vendors})
+
+
+def why_no_platform(target: Target) -> str:
+    """What is wrong with the target's library, if it names one. The loader does not say."""
+    if not (target.options and target.options.library):
+        return ""
+    path = target.env["OCL_ICD_VENDORS"]
+    try:
+        ctypes.CDLL(path)
+    except OSError as error:
+        return f"the OpenCL driver {path} does not load: {error}"
+    return f"{path} offers no OpenCL platform"
 
 
 def _expand(text: str, variables: Mapping[str, str]) -> str:
