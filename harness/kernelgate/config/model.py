@@ -109,6 +109,8 @@ class Descriptor:
     modes: frozenset[Mode] = frozenset({Mode.RUN})
     #: An option that holds a tuple. Each value written for it becomes a target with only that one.
     split_on: str = ""
+    #: The same for a target with `sanitize`, where the option's default is split too.
+    split_sanitized_on: str = ""
     #: Raises ValueError for a target whose keys do not go together.
     check: Callable[[Target], None] | None = None
     #: Adds to `wrapper` and `env` as a device process starts. Raises `MissingTool` for a program

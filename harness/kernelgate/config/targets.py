@@ -60,9 +60,11 @@ class TargetReader:
     def read_all(self, section: TargetSection, at: Location) -> list[Target]:
         """`arch: [sm_75, sm_90]` makes NAME-sm_75 and NAME-sm_90."""
         target = self.read(section, at)
-        key = self.descriptors[target.backend].split_on
+        descriptor = self.descriptors[target.backend]
+        by_tool = descriptor.split_sanitized_on if target.sanitize else ""
+        key = by_tool or descriptor.split_on
         written = (section.model_extra or {}).get(key)
-        if written is None:
+        if written is None and not by_tool:
             return [target]
         values = getattr(target.options, key)
         if not values:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from kernelgate.backends.common_gates import COMMON_GATES
 from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.backends.cuda.portable import EXTENSIONS
+from kernelgate.backends.cuda.sanitizer import TOOLS, Tool, prepare
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode, Target
 
@@ -18,6 +19,8 @@ class Options:
     exclude: tuple[str, ...] = ()
     #: What a compile-only target compiles for. Each is kept in NVRTC's spelling: sm_90a.
     arch: tuple[str, ...] = ()
+    #: compute-sanitizer's tools, for `sanitize`. It runs one at a time, so each is a target.
+    tools: tuple[Tool, ...] = TOOLS
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "arch", tuple(str(Architecture.parse(a)) for a in self.arch))
@@ -25,6 +28,8 @@ class Options:
 
 def check(target: Target) -> None:
     options = target.options or Options()
+    if options.tools != TOOLS and not target.sanitize:
+        raise ValueError("'tools' needs 'sanitize: true'")
     if options.arch and not target.compile_only:
         raise ValueError("'arch' needs 'compile_only: true'; a GPU gets code for its own")
     if target.compile_only and not options.arch:
@@ -72,6 +77,8 @@ DESCRIPTORS = (
         apply_environment=apply_environment,
         split_on="arch",
         check=check,
-        modes=frozenset({Mode.RUN, Mode.COMPILE}),
+        modes=frozenset({Mode.RUN, Mode.COMPILE, Mode.SANITIZE}),
+        split_sanitized_on="tools",
+        prepare=prepare,
     ),
 )

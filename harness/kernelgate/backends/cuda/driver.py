@@ -14,6 +14,14 @@ from kernelgate.errors import ToolchainError
 def connect(target: Target) -> Connection:
     if target.compile_only:
         return compile_only.connect(target)
+    if target.sanitize:
+        from kernelgate.backends.cuda import sanitized
+
+        return sanitized.connect(target, _connect_to_gpu)
+    return _connect_to_gpu(target)
+
+
+def _connect_to_gpu(target: Target) -> Connection:
     if fault := probe.driver_fault():
         return Connection(fault)
     try:

@@ -52,7 +52,7 @@ _FLAGS = (
     # A large private array must hit its stack's guard page, not jump into the next stack.
     "-fstack-clash-protection",
 )
-# Left out is what OpenCL C defines or leaves to the device: shifts, float division, casts of floats.
+# Left out is what OpenCL C defines or leaves to the device: shifts, float division, float casts.
 _CHECK_FLAGS = (
     "-fsanitize=signed-integer-overflow,integer-divide-by-zero,array-bounds,alignment",
     "-DKG_SANITIZE",

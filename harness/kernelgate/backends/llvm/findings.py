@@ -58,7 +58,7 @@ class Finding(Structure):
         match self.check.decode():
             case "bounds":
                 index = _integer(first, site.detail.index_type[0])
-                return "array index out of bounds", f"index {index} of {_name(site.type[0])}"
+                return "out-of-bounds index", f"index {index} of {_name(site.type[0])}"
             case "alignment":
                 needed = 1 << site.detail.log_alignment
                 return "misaligned access", f"{_name(site.type[0])} {_off(first, needed)}"

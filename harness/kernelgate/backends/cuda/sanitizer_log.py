@@ -1,0 +1,64 @@
+"""What compute-sanitizer's log says, as an error."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from kernelgate.errors import DeviceLost, SanitizerFinding
+
+BANNER = "========= COMPUTE-SANITIZER\n"
+_PREFIX = re.compile(r"^={9} ?", re.MULTILINE)
+_FRAME = re.compile(
+    r"(?:\bat|Device Frame:) (?P<function>.+?)\+0x(?P<offset>[0-9a-f]+)"
+    r"(?: in (?P<file>.+?):(?P<line>\d+))?(?: \[\d+ hazards?\])?$",
+    re.MULTILINE,
+)
+_KINDS = (
+    (r"Invalid \S+ (read|write|atomic).*is misaligned", "misaligned access"),
+    (r"Invalid \S+ (read|write|atomic)", r"out-of-bounds \1"),
+    (r"Uninitialized \S+ memory read", "uninitialised read"),
+    (r"\w+: .*Race reported", "data race"),
+    (r"Barrier error detected\. Divergent", "divergent barrier"),
+)
+
+
+@dataclass(frozen=True)
+class Frame:
+    function: str
+    #: Of the instruction, from the start of the function that this one was inlined into.
+    offset: int
+    #: A file's name and a line. The tool does not always know.
+    place: tuple[str, int] | None
+
+
+def read_log(
+    log: str,
+    kernel: str | None,
+    user_files: Collection[str],
+    look_up: Callable[[Frame], tuple[str, int] | None] = lambda frame: None,
+) -> DeviceLost | None:
+    """None only if the tool has said nothing. `look_up` is asked if it names no user's line."""
+    words = _PREFIX.sub("", log.removeprefix(BANNER)).strip()
+    if not words:
+        return None
+    for report in re.split(r"\n *\n", words):
+        frames = [_frame(each) for each in _FRAME.finditer(report)]
+        known = (found.expand(k) for form, k in _KINDS if (found := re.match(form, report, re.S)))
+        if kind := next(known, report.partition("\n")[0].rstrip(".") if frames else None):
+            places = [each.place for each in frames if each.place]
+            users = [place for place in places if place[0] in user_files]
+            best = users or [*filter(None, map(look_up, frames[:1])), *places]
+            where = "{}:{}".format(*best[0]) if best else "an unknown line"
+            name = kernel or (_short_name(frames[-1].function) if frames else "?")
+            return SanitizerFinding(f"{kind} in kernel '{name}' at {where}\n{report}")
+    return DeviceLost(f"compute-sanitizer cannot vouch for this run: {words}")
+
+
+def _frame(found: re.Match[str]) -> Frame:
+    place = (PurePath(found["file"]).name, int(found["line"])) if found["file"] else None
+    return Frame(found["function"], int(found["offset"], 16), place)
+
+
+def _short_name(function: str) -> str:
+    return re.sub(r"^(void |kg::user::|kernelgate_entry_)|\(.*", "", function)
