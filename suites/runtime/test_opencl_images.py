@@ -12,6 +12,7 @@ from kernelgate import Array, Device, Mismatch, Program, assert_close
 from kernelgate.config.facts import Version
 from kernelgate.testing import Values, full
 from kernelgate.testing.cases import parametrize
+from kernelgate.testing.relaxed import tamed
 
 from . import opencl_image_calls as calls
 from .opencl_image_formats import ORDERS, TYPES, Format
@@ -132,7 +133,7 @@ def test_reading_converts_each_texel(
     device: Device, rng: np.random.Generator, kind: Kind, layout: Format
 ) -> None:
     program, count = build_for(device, kind), math.prod(kind.extents)
-    texels = layout.random_texels(rng, count)
+    texels = tamed(device, layout.random_texels(rng, count))
     image = supported_image(device, kind, layout, "READ_ONLY", texels)
     points, out = (
         four_wide(device, kind.texels(), np.int32),
@@ -150,7 +151,7 @@ def test_writing_converts_each_color_and_spares_other_texels(
     before = layout.random_texels(rng, count)
     image = supported_image(device, kind, layout, "WRITE_ONLY", before)
     spared, written = np.split(rng.permutation(count), [count // 8])
-    colors = layout.random_colors(rng, written.size)
+    colors = tamed(device, layout.random_colors(rng, written.size))
     arguments = four_wide(device, kind.texels()[written], np.int32), device.array(colors)
     kernel = f"store_{layout.form}"
     after = device.call(calls.write, program, kernel, image, *arguments, written.size)

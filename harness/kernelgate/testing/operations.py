@@ -90,9 +90,7 @@ def _compare(device: Device, name: str, output: Array | Values, wanted: Expected
     rule = wanted if isinstance(wanted, Expected) else Expected(wanted)
     # A device without a type's subnormals may flush what it computes, but not what it only moves.
     computed = rule.ulp is not None or rule.bound is not None
-    values = rule.values
-    if not promises(device, "nonfinite"):
-        actual, values = without_undefined(device, actual, np.asarray(values))
+    actual, values = without_undefined(device, actual, rule.values)
     assert_close(
         actual,
         values,

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from kernelgate.device.api import Device
 from kernelgate.numerics.formats import Mask, Values
 from kernelgate.testing.scalars import Scalar
+
+T = TypeVar("T")
 
 
 def promises(device: Device, fact: str) -> bool:
@@ -27,7 +30,7 @@ def admitted(device: Device, x: Values) -> Mask:
     return meaningful
 
 
-def tamed(device: Device, argument: object) -> object:
+def tamed(device: Device, argument: T) -> T | Values:
     """An array of floats with a small whole number in place of each that is not `admitted`."""
     if not isinstance(argument, np.ndarray) or argument.dtype.kind != "f":
         return argument
@@ -38,13 +41,16 @@ def tamed(device: Device, argument: object) -> object:
     return np.where(kept, argument, stand_in.astype(argument.dtype))
 
 
-def without_undefined(device: Device, actual: Values, exact: Values) -> tuple[Values, Values]:
+def without_undefined(device: Device, actual: Values, exact: T) -> tuple[Values, T | Values]:
     """Both with a zero wherever finite math leaves the result undefined."""
-    if promises(device, "nonfinite") or actual.dtype.kind != "f" or actual.shape != exact.shape:
+    if promises(device, "nonfinite") or actual.dtype.kind != "f":
         return actual, exact
+    wanted = np.asarray(exact)
     with np.errstate(invalid="ignore"):
-        defined = abs(exact) <= np.finfo(actual.dtype).max
-    return np.where(defined, actual, 0), np.where(defined, exact, 0)
+        defined = abs(wanted) <= np.finfo(actual.dtype).max
+    if defined.all() or actual.shape != wanted.shape:
+        return actual, exact
+    return np.where(defined, actual, 0), np.where(defined, wanted, 0)
 
 
 def strict_beyond_float(types: Iterable[Scalar]) -> tuple[Scalar, ...]:
