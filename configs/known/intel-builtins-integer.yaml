@@ -13,10 +13,10 @@ known:
     message: '^wrong for ordinary values \(\w+\d(, \w+\d)*\); results at a limit \(\w+\d(, \w+\d)*\)\n'
     case: builtins/test_integer.py::test_is_exact[mad_sat-int]
 
-  - reason: Intel's mad_sat on vectors of uint wraps on some overflows.
+  - reason: Intel's mad_sat on vectors of uint wraps on some overflows, and saturates 1 * 2^31 + 0.
     platform: Intel(R) OpenCL
     driver_version: "2026.22"
-    message: '^wrong for results at a limit \(\w+\d(, \w+\d)*\)\n'
+    message: '^wrong for (ordinary values \(uint2, uint3, uint4\); )?results at a limit \(\w+\d(, \w+\d)*\)\n'
     case: builtins/test_integer.py::test_is_exact[mad_sat-uint]
 
   - reason: Intel's step on vectors gives 0 for a NaN, although x < edge is false.
