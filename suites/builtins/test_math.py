@@ -100,6 +100,7 @@ def _rows() -> Iterator[tuple[MathFunction, Overload]]:
                     function = FUNCTIONS[name]
                     if has_overload(name, scalar.dtype) and (width > 1 or not function.mixed):
                         gates = (*scalar.gates, *gates_of(function, scalar))
+                        gates += ("pointer_results",) * (len(function.outputs) > 1)
                         yield function, Overload(family, scalar, width, gates=gates, level=level)
 
 

@@ -10,7 +10,7 @@ BUILT_IN = {
     *("fp16", "fp64", "int32_atomics", "int64_atomics", "images", "subgroups"),
     *("int8", "bf16", "fp8", "tensor_cores", "image3d_writes", "float_subnormals"),
     *("c11_atomics", "ordered_atomics", "work_group_functions"),
-    *("buffers_256mib", "buffers_2gib", "buffers_4gib", "full_size"),
+    *("buffers_256mib", "buffers_2gib", "buffers_4gib", "full_size", "pointer_results"),
 }
 
 

@@ -11,5 +11,7 @@ COMMON_GATES = {
     "buffers_256mib": ("max_allocation >= 257 MiB",),
     "buffers_2gib": ("max_allocation >= 2049 MiB",),
     "buffers_4gib": ("max_allocation >= 4097 MiB",),
-    "full_size": ("true",),  # Config closes it for a target with `sanitize`.
+    # Only `sanitize` closes these.
+    "full_size": ("true",),
+    "pointer_results": ("true",),
 }

@@ -11,8 +11,7 @@ from kernelgate.config.schema import DEFAULT, SAFE_NAME, SAFE_NAME_RULE
 from kernelgate.config.spelling import find, garbled, gate_key, nearest, suggest
 from kernelgate.errors import ConfigError
 
-#: The gate of cases whose size is their point.
-FULL_SIZE = "full_size"
+_ANY_SANITIZER_CLOSES = {"full_size": "`sanitize` is on, and the case cannot shrink"}
 
 #: Conditions as they were written, and where.
 _Entry = tuple[list[str], Location]
@@ -58,7 +57,8 @@ class Gates:
             for name, texts in {**family.gates, **descriptor.gates}.items()
         }
         if sanitized:
-            gates[FULL_SIZE] = (Never("the case cannot shrink to the size that `sanitize` needs"),)
+            closed = {**_ANY_SANITIZER_CLOSES, **descriptor.sanitizer_closes}
+            gates |= {name: (Never(reason),) for name, reason in closed.items()}
         for name, entries in self._entries.items():
             for key in (descriptor.name, descriptor.family, DEFAULT):
                 if key in entries:

@@ -116,3 +116,5 @@ class Descriptor:
     #: Adds to `wrapper` and `env` as a device process starts. Raises `MissingTool` for a program
     #: that is absent. It runs in the pytest process, so it must load no driver.
     prepare: Callable[[Target], Target] | None = None
+    #: The gates that `sanitize` closes, each with a reason that names the tool.
+    sanitizer_closes: Mapping[str, str] = field(default_factory=dict)

@@ -48,6 +48,9 @@ ANY_DEVICE = Descriptor(
     apply_environment=apply_environment,
     prepare=select_library,
     modes=frozenset({Mode.RUN, Mode.SANITIZE}),
+    sanitizer_closes={
+        "pointer_results": "sincos and its kin cannot store to private memory",
+    },
 )
 CPU_ONLY = replace(ANY_DEVICE, name="opencl-cpu")
 

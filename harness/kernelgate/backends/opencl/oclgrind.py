@@ -37,7 +37,7 @@ _KINDS = {
 }
 _FATAL = "OCLGRIND FATAL ERROR"
 # The line that it quotes after a place is the wrong one, since it ignores #line and #include.
-_PLACE = re.compile(r"At line (\d+)(?: \(column \d+\))? of (.*):\n.*")
+_PLACE = re.compile(r"At line (\d+)(?: \(column \d+\))? of (.*):(?:\n.*)?")
 
 
 def find_library() -> Path:
