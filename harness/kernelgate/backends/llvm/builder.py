@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from kernelgate.backends.build_options import native_options, split_preprocessor_options
+from kernelgate.backends import build_options
 from kernelgate.backends.cache import Entry, cached
 from kernelgate.backends.compiler import Output, run_compiler
 from kernelgate.backends.llvm.host import cpu_identity
@@ -64,8 +64,6 @@ _CHECK_FLAGS = (
     "-fno-optimize-sibling-calls",
 )
 _OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",)}
-# These are meant for the preprocessor, or may be, and it would never see them.
-_REFUSED_OPTIONS = ("-i", "--include", "--imacros", "--define", "--undefine", "-Wp,", "-Xpre", "@")
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 
 
@@ -164,16 +162,7 @@ class Builder:
 
 
 def compiler_options(source: Source) -> list[str]:
-    _, others = split_preprocessor_options(source.options)
-    while "-include" in others:  # The preprocessor has put that file in.
-        at = others.index("-include")
-        del others[at : at + 2]
-    for option in others:
-        if option.startswith(_REFUSED_OPTIONS):
-            raise BuildError(
-                f"the build option {option} is not supported: use -D, -U, -I or -include"
-            )
-    return native_options(others, _OPTION_MEANINGS)
+    return build_options.compiler_options(source, _OPTION_MEANINGS)
 
 
 def entry_points(kernels: Mapping[str, Sequence[Parameter]]) -> str:

@@ -12,7 +12,7 @@ from kernelgate.config.model import Descriptor, Target
 
 @dataclass(frozen=True)
 class Options:
-    #: DPC++, by path or by its name on PATH. Default: icpx, else dpcpp.
+    #: DPC++, by path or by its name on PATH. Default: KERNELGATE_SYCL, else icpx, else dpcpp.
     compiler: str | None = field(default=None, metadata={"path": True})
     #: An index in the runtime's order, or part of a name. Default: the best that will do.
     device: int | str | None = None
@@ -22,11 +22,11 @@ class Options:
 
 def prepare(target: Target) -> Target:
     """Put the runtime that came with the compiler ahead of any other."""
-    environ = {**os.environ, **target.env}
-    compiler = find_compiler((target.options or Options()).compiler, environ.get("PATH"))
+    compiler = find_compiler((target.options or Options()).compiler, target.env)
     if not (folder := runtime_folder(compiler)):
         return target
-    path = os.pathsep.join(filter(None, [str(folder), environ.get("LD_LIBRARY_PATH")]))
+    others = {**os.environ, **target.env}.get("LD_LIBRARY_PATH")
+    path = os.pathsep.join(filter(None, [str(folder), others]))
     return replace(target, env={**target.env, "LD_LIBRARY_PATH": path})
 
 

@@ -1,9 +1,8 @@
 """What the runtime says of its devices, and which of them a target takes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kernelgate.backends.groups import Triple, as_triple
 from kernelgate.backends.protocol import DeviceInfo, Discovery, PassedOver
 from kernelgate.backends.sycl import Options
 from kernelgate.backends.sycl.features import features_of
@@ -22,22 +21,13 @@ _INSTALL_DRIVER = (
 @dataclass(frozen=True)
 class Device:
     info: DeviceInfo
-    max_local_size: Triple
     takes_spirv: bool
-    #: Whether it can round float division and square roots correctly.
-    exact_divide_sqrt: bool
-
-    def number(self, fact: str) -> int:
-        value = self.info.facts.values[fact]
-        assert isinstance(value, int)
-        return value
 
 
-def parse_device(description: str, compiler: Version) -> Device:
-    """`description` is what `describe` in native/runtime.cpp wrote."""
-    said = dict(line.partition("=")[::2] for line in description.splitlines())
+def parse_device(said: Mapping[str, str], compiler: Version) -> Device:
+    """`said` is what `describe` in native/runtime.cpp wrote."""
     aspects = said["aspects"].split()
-    name, kind = said["name"].strip(), next((k for k in _PREFERENCE if k in aspects), "other")
+    name, kind = said["name"], next((k for k in _PREFERENCE if k in aspects), "other")
     values: dict[str, FactValue] = {
         "name": name,
         "type": kind,
@@ -48,12 +38,8 @@ def parse_device(description: str, compiler: Version) -> Device:
     }
     driver = f"DPC++ {compiler}, {said['backend']} {said['driver']}"
     facts = Facts(values, features_of(aspects))
-    return Device(
-        DeviceInfo(name, kind, driver, said["platform"], said["driver"], facts),
-        as_triple([int(each) for each in said["max_local_size"].split()]),
-        said["spirv"] == "1",
-        said["exact_divide_sqrt"] == "1",
-    )
+    info = DeviceInfo(name, kind, driver, said["platform"], said["driver"], facts)
+    return Device(info, said["spirv"] == "1")
 
 
 def choose(devices: Sequence[Device | str], target: Target) -> tuple[int | None, Discovery]:

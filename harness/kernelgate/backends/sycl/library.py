@@ -55,6 +55,10 @@ class Library:
         if (error := getattr(self._library, f"kg_{name}")(*arguments)) is not None:
             raise SyclError(error.decode(errors="replace").strip())
 
+    def describe(self, index: int) -> dict[str, str]:
+        lines = self.fetch("describe", index).decode(errors="replace").splitlines()
+        return {key: value.strip() for key, _, value in (line.partition("=") for line in lines)}
+
     def fetch(self, name: str, *arguments: Any) -> Any:
         """Call a function that stores its result through its last parameter."""
         result = _PARAMETERS[name][-1]._type_()

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+_MAGIC = struct.pack("<I", 0x07230203)
 _HEADER_WORDS = 5
 _ENTRY_POINT, _CAPABILITY, _TYPE_INT, _TYPE_ARRAY = 15, 17, 21, 28
 _TYPE_POINTER, _CONSTANT, _VARIABLE = 32, 43, 59
@@ -58,6 +59,8 @@ def _local_variables(module: bytes) -> dict[int, int]:
 
 
 def _instructions(module: bytes) -> Iterator[tuple[int, tuple[int, ...]]]:
+    if not module.startswith(_MAGIC):  # A build option such as -S asked for something else.
+        return
     words = struct.unpack(f"<{len(module) // 4}I", module)
     at = _HEADER_WORDS
     while at < len(words):

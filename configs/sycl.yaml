@@ -1,0 +1,7 @@
+# SYCL, on a GPU if there is one and else on the CPU: `kernelgate run sycl`.
+# The compiler is KERNELGATE_SYCL, or icpx on PATH; docs/sycl.md says how to install one.
+version: 1
+targets:
+  - backend: sycl
+    fallback: true  # under `--target sycl` too
+timeout: 300
