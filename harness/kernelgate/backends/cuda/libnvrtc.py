@@ -1,11 +1,14 @@
 """The NVRTC library itself: C++ in, PTX and a cubin out."""
 
+import ctypes
 import os
 import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from kernelgate.backends.compiler import file_identity
@@ -35,9 +38,11 @@ class Output:
 class Nvrtc:
     def __init__(self) -> None:
         try:
-            from cuda.bindings import nvrtc
+            from cuda.bindings import __version__, nvrtc
             from cuda.pathfinder import load_nvidia_dynamic_lib
 
+            if __version__.startswith("12."):
+                _load_from_cuda_12_wheel()
             path = load_nvidia_dynamic_lib("nvrtc").abs_path
             self._api: Any = nvrtc
             self.version = Version(*self._call("nvrtcVersion"))
@@ -92,6 +97,15 @@ class Nvrtc:
 def load() -> Nvrtc:
     """Raises `ToolchainError` if NVRTC is not installed."""
     return Nvrtc()
+
+
+def _load_from_cuda_12_wheel() -> None:
+    """NVIDIA's loader ignores PYTHONPATH and prefers NVRTC 13, but keeps one that is loaded."""
+    spec = find_spec("nvidia")
+    for root in (spec and spec.submodule_search_locations) or ():
+        if (library := Path(root, "cuda_nvrtc", "lib", "libnvrtc.so.12")).exists():
+            ctypes.CDLL(str(library))
+            return
 
 
 def _failure(status: str, command: str, log: str) -> KernelgateError:
