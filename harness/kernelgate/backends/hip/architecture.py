@@ -38,7 +38,7 @@ def facts_of(arch: str, instruction_sets: Set[str], hip: Version) -> Facts:
         "vendor": "AMD",
         "max_group_size": 1024,
         "local_memory": 64 * 2**10,
-        "max_allocation": 16 * 2**30,  # An architecture has no memory size. Nothing is allocated.
+        "max_allocation": 2**30,  # An architecture has no memory size. Nothing is allocated.
         "denormals": True,
         "half_denormals": True,
         "gfx": gfx_version(arch),

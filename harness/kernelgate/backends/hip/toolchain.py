@@ -8,12 +8,14 @@ import os
 import re
 import shlex
 import shutil
+import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from kernelgate.backends.compiler import file_identity, run_compiler
 from kernelgate.config.facts import Version
-from kernelgate.errors import MissingTool
+from kernelgate.errors import BuildError, DeviceCrash, MissingTool
 
 INSTALL_HIPCC = (
     "apt install hipcc rocm-device-libs libamdhip64-dev, or install ROCm and set `compiler`"
@@ -35,12 +37,35 @@ class Toolchain:
     #: Text that changes with the command, the compiler, the linker or a device library.
     identity: str
 
+    def link(self, text: str, flags: Sequence[str]) -> tuple[bytes, str]:
+        """A code object, and the compiler's warnings."""
+        image, log = self.compile(text, [*flags, "-c", "--no-gpu-bundle-output"])
+        if not image.startswith(b"\x7fELF"):
+            raise BuildError(f"the build options keep hipcc from making a code object\n{log}")
+        return image, log
+
+    def compile(self, text: str, flags: Sequence[str]) -> tuple[bytes, str]:
+        """The file that `flags` ask for, and the warnings. Raises `BuildError` with the log."""
+        # In an empty folder, because a source on standard input would include from the current one.
+        with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
+            path, made = Path(folder, "kernelgate-input.hip"), Path(folder, "output")
+            path.write_bytes(f"{text}\n".encode(errors="surrogateescape"))
+            files = ["-x", "hip", str(path), "-o", str(made)]
+            command = [*self.command, *flags, *files]
+            output = run_compiler(command)
+            if not output.succeeded:
+                raise BuildError(output.log)
+            if not made.exists():
+                raise DeviceCrash(
+                    f"the compiler exited with status 0 and made nothing: {shlex.join(command)}\n"
+                    f"{output.log}".rstrip()
+                )
+            return made.read_bytes(), output.log
+
 
 def find_toolchain(compiler: str | None, arch: str) -> Toolchain:
     """`compiler` is the target's option. Raises `ToolchainError` or `DeviceCrash`."""
     hipcc = _find_hipcc(compiler)
-    # With no platform named, hipcc calls nvcc if it finds one.
-    os.environ.update(HIP_PLATFORM="amd", HIPCC_VERBOSE="1")
     for name in _SEARCH_VARIABLES:
         os.environ.pop(name, None)
     target = f"--offload-arch={arch}"
@@ -85,7 +110,8 @@ def _find_hipcc(compiler: str | None) -> str:
 
 
 def _ask(*command: str) -> str:
-    answer = run_compiler(command)
+    # With no platform named, hipcc calls nvcc if it finds one.
+    answer = run_compiler(command, env={"HIP_PLATFORM": "amd", "HIPCC_VERBOSE": "1"})
     return f"{answer.stdout.decode(errors='replace')}\n{answer.log}".strip()
 
 

@@ -1,0 +1,116 @@
+"""What the compiler gets for a portable, CUDA or HIP source."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernelgate.backends.build_options import (
+    macro_lines,
+    native_options,
+    split_preprocessor_options,
+)
+from kernelgate.backends.global_functions import entry_point
+from kernelgate.dialect.source import Language, Source
+from kernelgate.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
+from kernelgate.errors import BuildError
+
+_NATIVE = Path(__file__).with_name("native")
+#: It comes before the test's macros: a macro `T` would break it.
+RUNTIME_PRELUDE = "#include <hip/hip_runtime.h>\n"
+
+_FLAGS = ("-std=c++17", "-fno-color-diagnostics", "-fno-crash-diagnostics", "-Qunused-arguments")
+_PORTABLE_FLAGS = (
+    "-nogpuinc",
+    "-nostdinc",
+    # What OpenCL C means, where C++ would take liberties.
+    "-fno-strict-aliasing",
+    "-fsigned-char",
+    "-fwrapv",
+    "-fno-finite-loops",
+    "-fno-strict-return",
+    "-Wno-register",
+)
+_OPTION_MEANINGS = {
+    "-cl-opt-disable": ("-O0",),
+    "-cl-denorms-are-zero": ("-fgpu-flush-denormals-to-zero",),
+    "-cl-fast-relaxed-math": ("-ffast-math",),
+}
+# With these, clang would read files that the cache does not know of.
+_REFUSED_OPTIONS = ("-i", "--include", "--imacros", "--define", "--undefine", "-Wp,", "-Xpre", "@")
+
+
+@dataclass(frozen=True)
+class Request:
+    #: The same for many programs. It includes from `our_folders`, and comes before `text`.
+    prelude: str
+    text: str
+    flags: tuple[str, ...]
+    our_folders: tuple[Path, ...]
+    #: Where `text` includes from.
+    folders: tuple[Path, ...] = ()
+    #: None for a CUDA or HIP source.
+    translation: Translation | None = None
+
+
+def make_request(source: Source, preprocessor: Sequence[str], features: frozenset[str]) -> Request:
+    if source.language is Language.OPENCL:
+        return _portable(source, translate(source, preprocessor, features))
+    return _native(source)
+
+
+def entry_symbol(kernel: str) -> str:
+    return f"kernelgate_entry_{kernel}"
+
+
+def _portable(source: Source, translation: Translation) -> Request:
+    _, options = _options(source)  # The preprocessor has put the forced files in.
+    contraction = f"-ffp-contract={'on' if translation.fp_contract else 'off'}"
+    lines = [
+        "#pragma clang force_cuda_host_device begin",
+        translation.text,
+        "#pragma clang force_cuda_host_device end",
+        '#line 1 "entry points"',
+        *(
+            entry_point(entry_symbol(name), f"kg::user::{cpp_name(name)}", parameters)
+            for name, parameters in translation.kernels.items()
+        ),
+    ]
+    flags = (*_FLAGS, *_PORTABLE_FLAGS, contraction, *options)
+    prelude = "#include <platform.hpp>\n"
+    return Request(prelude, "\n".join(lines), flags, (_NATIVE, INCLUDE_DIR), (), translation)
+
+
+def _native(source: Source) -> Request:
+    forced, options = _options(source)
+    preprocessing, _ = split_preprocessor_options(source.options)
+    folders = (
+        *source.include_dirs,
+        *(Path(each[2:]) for each in preprocessing if each.startswith("-I")),
+        *([Path()] if forced else []),
+    )
+    lines = [
+        '#line 1 "defines"',
+        *macro_lines(source, preprocessing),
+        *(f'#include "{name}"' for name in forced),
+        f"#line 1 {json.dumps(source.name, ensure_ascii=False)}",
+        source.text,
+    ]
+    ours = (_NATIVE / "cuda_names",) if source.language is Language.CUDA else ()
+    return Request(RUNTIME_PRELUDE, "\n".join(lines), (*_FLAGS, *options), ours, folders)
+
+
+def _options(source: Source) -> tuple[list[str], list[str]]:
+    """The files that `-include` names, and the options that are not the preprocessor's."""
+    _, others = split_preprocessor_options(source.options)
+    forced = []
+    while "-include" in others:
+        at = others.index("-include")
+        forced += others[at + 1 : at + 2]
+        del others[at : at + 2]
+    for option in others:
+        if option.startswith(_REFUSED_OPTIONS):
+            raise BuildError(
+                f"the build option {option} is not supported: use -D, -U, -I or -include"
+            )
+    return forced, native_options(others, _OPTION_MEANINGS)
