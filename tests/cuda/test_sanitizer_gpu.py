@@ -66,6 +66,8 @@ def test_a_fault_with_right_values_is_found_at_its_line(under, tool, kernel, kin
     marked = [number for number, text in lines if text.endswith(f"// {kernel}")]
     headlines = [f"{kind} in kernel '{kernel}' at hidden_faults.cl:{line}" for line in marked]
     assert str(caught.value).splitlines()[0] in headlines
+    if kind == "data race":
+        assert all(f"hidden_faults.cl:{line}\n" in str(caught.value) for line in marked)
 
 
 @pytest.mark.parametrize("tool", TOOLS)

@@ -1,6 +1,6 @@
 // Each kernel but the first has a fault, and still copies `in` to `out` on a GPU. They take one
 // group of 64, and `zero`, which the compiler cannot know to be 0. None of them can hang.
-// A comment marks the line to be blamed.
+// A comment marks each line that may be blamed.
 #define KERNEL(name) \
     __kernel void name(__global const int *in, __global int *out, __global int *spare, int zero)
 
@@ -16,14 +16,14 @@ KERNEL(race) {
     __local int tile[64];
     size_t i = get_local_id(0);
     tile[i] = in[i];  // race
-    out[i] = in[i] + zero * tile[63 - i];
+    out[i] = in[i] + zero * tile[63 - i];  // race
 }
 
 KERNEL(race_in_builtin) {
     __local int tile[128];
     size_t i = get_local_id(0);
     vstore2((int2)(in[i]), i, tile);  // race_in_builtin
-    out[i] = in[i] + zero * vload2(63 - i, tile).y;
+    out[i] = in[i] + zero * vload2(63 - i, tile).y;  // race_in_builtin
 }
 
 KERNEL(global_race) {

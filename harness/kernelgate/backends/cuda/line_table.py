@@ -11,14 +11,14 @@ from typing import Any
 from elftools.dwarf.structs import DWARFStructs
 from elftools.elf.elffile import ELFFile
 
-from kernelgate.backends.cuda.sanitizer_log import Frame
+from kernelgate.backends.cuda.sanitizer_log import Frame, Place
 
 _DW_LNE_SET_ADDRESS = 2
 
 
 def users_line(
     cubin: bytes, symbol: str, frame: Frame, user_files: Collection[str]
-) -> tuple[str, int] | None:
+) -> Place | None:
     """Inlined code has a row for each of its calls, outermost first, and then its own."""
     places = [place for name, at, place in _rows(cubin) if name == symbol and at <= frame.offset]
     if frame.place and places[-1:] != [frame.place]:  # It is in a function that was not inlined.
@@ -26,7 +26,7 @@ def users_line(
     return next((place for place in reversed(places) if place[0] in user_files), None)
 
 
-def _rows(cubin: bytes) -> Iterator[tuple[str, int, tuple[str, int]]]:
+def _rows(cubin: bytes) -> Iterator[tuple[str, int, Place]]:
     elf: Any = ELFFile(io.BytesIO(cubin))
     symbols = elf.get_section_by_name(".symtab")
     sections = filter(None, map(elf.get_section_by_name, (".rel.debug_line", ".rela.debug_line")))

@@ -15,7 +15,7 @@ from kernelgate.backends.protocol import Argument, Connection, Discovery, Geomet
 from kernelgate.config.model import Target
 from kernelgate.dialect.includes import included_files
 from kernelgate.dialect.source import Language, Source
-from kernelgate.errors import LaunchError
+from kernelgate.errors import DeviceLost, LaunchError
 
 _COPY = Path(__file__).with_name("native") / "unwatched.cu"
 _COPY_GEOMETRY = Geometry((1 << 16,), (256,))
@@ -49,7 +49,10 @@ def connect(target: Target, connect_plainly: Callable[[Target], Connection]) -> 
 
 
 def _log() -> str:
-    return Path(os.environ[LOG_VARIABLE]).read_text(errors="replace")
+    try:
+        return Path(os.environ[LOG_VARIABLE]).read_text(errors="replace")
+    except OSError:  # The log lasts as long as the tool does.
+        raise DeviceLost("compute-sanitizer has ended, so nothing watches the kernels") from None
 
 
 class SanitizedDriver:

@@ -1,11 +1,14 @@
 """What compute-sanitizer's log says, as an error."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from kernelgate.errors import DeviceLost, SanitizerFinding
+
+#: A file's name and a line.
+Place = tuple[str, int]
 
 BANNER = "========= COMPUTE-SANITIZER\n"
 _PREFIX = re.compile(r"^={9} ?", re.MULTILINE)
@@ -28,15 +31,15 @@ class Frame:
     function: str
     #: Of the instruction, from the start of the function that this one was inlined into.
     offset: int
-    #: A file's name and a line. The tool does not always know.
-    place: tuple[str, int] | None
+    #: The tool does not always know.
+    place: Place | None
 
 
 def read_log(
     log: str,
     kernel: str | None,
     user_files: Collection[str],
-    look_up: Callable[[Frame], tuple[str, int] | None] = lambda frame: None,
+    look_up: Callable[[Frame], Place | None] = lambda frame: None,
 ) -> DeviceLost | None:
     """None only if the tool has said nothing. `look_up` is asked if it names no user's line."""
     words = _PREFIX.sub("", log.removeprefix(BANNER)).strip()
@@ -46,13 +49,23 @@ def read_log(
         frames = [_frame(each) for each in _FRAME.finditer(report)]
         known = (found.expand(k) for form, k in _KINDS if (found := re.match(form, report, re.S)))
         if kind := next(known, report.partition("\n")[0].rstrip(".") if frames else None):
-            places = [each.place for each in frames if each.place]
-            users = [place for place in places if place[0] in user_files]
-            best = users or [*filter(None, map(look_up, frames[:1])), *places]
-            where = "{}:{}".format(*best[0]) if best else "an unknown line"
+            # A race has a frame for each access. Anything else has one access and its callers.
+            stacks = [[each] for each in frames] if kind == "data race" else [frames]
+            lines = [_blamed(stack, user_files, look_up) for stack in stacks or [[]]]
+            where, *others = dict.fromkeys(lines)
+            report = f"it races with {', '.join(others)}\n{report}" if others else report
             name = kernel or (_short_name(frames[-1].function) if frames else "?")
             return SanitizerFinding(f"{kind} in kernel '{name}' at {where}\n{report}")
     return DeviceLost(f"compute-sanitizer cannot vouch for this run: {words}")
+
+
+def _blamed(
+    stack: Sequence[Frame], user_files: Collection[str], look_up: Callable[[Frame], Place | None]
+) -> str:
+    places = [each.place for each in stack if each.place]
+    users = [place for place in places if place[0] in user_files]
+    best = users or [*filter(None, map(look_up, stack[:1])), *places]
+    return "{}:{}".format(*best[0]) if best else "an unknown line"
 
 
 def _frame(found: re.Match[str]) -> Frame:
