@@ -118,7 +118,8 @@ class Terms:
                 # Within its bound of the largest number, a result may overflow.
                 promised &= abs(exact) <= np.finfo(self.dtype.name).max / 2
         if not promises(self.device, "strict_math"):
-            promised &= ~np.any([is_subnormal(each) for each in arguments], 0)
+            floats = [each for each in arguments if each.dtype.kind == "f"]
+            promised &= ~np.any([is_subnormal(each) for each in floats], 0)
             if any(output.integer for output in self.function.outputs):
                 promised &= arguments[0] != 0  # An edge case of each, such as ilogb(0).
         if self.looser and self.looser.domain:

@@ -83,6 +83,12 @@ def test_a_lane_with_no_promise_copies_a_neighbour_and_a_whole_such_vector_goes(
     assert kept.tolist() == [1, 1, 2, 2]
 
 
+def test_an_integer_argument_is_kept_unless_the_result_overflows():
+    terms = Terms.of(device_with(FAST), FUNCTIONS["ldexp"], FLOAT, bound_for("ldexp", np.float32))
+    _, powers = terms.usable([np.float32([1, 1, 1]), np.int32([0, 3, 200])], 1)
+    assert powers.tolist() == [0, 3]
+
+
 def test_the_tables_name_real_functions():
     assert {*LOOSER, *DERIVED} <= FUNCTIONS.keys()
 

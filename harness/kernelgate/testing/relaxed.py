@@ -37,7 +37,7 @@ def tamed(device: Device, argument: T) -> T | Values:
     kept = admitted(device, argument)
     if kept.all():
         return argument
-    stand_in = np.where(argument == 0, 0, np.where(np.signbit(argument), -2, 2))
+    stand_in = np.where(np.equal(argument, 0), 0, np.where(np.signbit(argument), -2, 2))
     return np.where(kept, argument, stand_in.astype(argument.dtype))
 
 
