@@ -11,7 +11,7 @@ from kernelgate.backends.compiler import file_identity
 from kernelgate.backends.hip.code_object import CodeObject, Kernels, read_kernels
 from kernelgate.backends.hip.request import RUNTIME_PRELUDE, entry_symbol, make_request
 from kernelgate.backends.hip.toolchain import INSTALL_HIPCC, Toolchain
-from kernelgate.backends.llvm.memory_file import MemoryFile
+from kernelgate.backends.memory_file import MemoryFile
 from kernelgate.dialect.includes import fingerprint, included_files
 from kernelgate.dialect.source import Language, ParameterKind, Source
 from kernelgate.errors import BuildError, ToolchainError

@@ -11,9 +11,9 @@ from kernelgate.backends import build_options
 from kernelgate.backends.cache import Entry, cached
 from kernelgate.backends.compiler import Output, run_compiler
 from kernelgate.backends.llvm.host import cpu_identity
-from kernelgate.backends.llvm.memory_file import MemoryFile
 from kernelgate.backends.llvm.program import KernelInfo, Program
 from kernelgate.backends.llvm.toolchain import Toolchain
+from kernelgate.backends.memory_file import MemoryFile
 from kernelgate.config.facts import Version
 from kernelgate.dialect.includes import fingerprint, included_files
 from kernelgate.dialect.source import Parameter, ParameterKind, Source

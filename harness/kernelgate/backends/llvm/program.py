@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 from kernelgate.backends.groups import Triple
 from kernelgate.backends.llvm.elf import read_symbols
-from kernelgate.backends.llvm.memory_file import MemoryFile
 from kernelgate.backends.llvm.scheduler import KernelEntry, Span
+from kernelgate.backends.memory_file import MemoryFile
 from kernelgate.dialect.source import Parameter, ParameterKind
 from kernelgate.errors import BuildError, ToolchainError
 

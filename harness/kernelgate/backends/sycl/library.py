@@ -5,7 +5,7 @@ from ctypes import POINTER, byref, c_char_p, c_size_t, c_void_p
 from enum import IntEnum
 from typing import Any
 
-from kernelgate.backends.llvm.memory_file import MemoryFile
+from kernelgate.backends.memory_file import MemoryFile
 from kernelgate.errors import KernelgateError, ToolchainError
 
 
