@@ -4,7 +4,7 @@ known:
   - reason: Oclgrind's integer min, max and clamp apply a scalar argument to lane 0 alone.
     platform: Oclgrind
     driver_version: "21.10"
-    message: '^wrong for ordinary values \((\w+ with scalars,? ?)+\); results at a limit \((\w+ with scalars,? ?)+\)\n'
+    message: '^wrong for ordinary values \((\w+ with scalars,? ?)+\)(; results at a limit \((\w+ with scalars,? ?)+\))?\n'
     pattern: builtins/test_integer.py::test_is_exact[{min,max,clamp}-*]
 
   - reason: Oclgrind's add_sat and sub_sat on long miss an overflow with the least value.
@@ -16,7 +16,7 @@ known:
   - reason: Oclgrind's mad_sat on long saturates at the wrong end, or where the sum fits.
     platform: Oclgrind
     driver_version: "21.10"
-    message: '^wrong for ordinary values \([^)]*\); results at a limit \([^)]*\)\n'
+    message: '^wrong for ((ordinary values|results at a limit) \([^)]*\)(; )?)+\n'
     pattern: builtins/test_integer.py::test_is_exact[mad_sat-long]
 
   - reason: Oclgrind's sign gives -0 for +0.

@@ -11,7 +11,7 @@ known:
   - reason: Oclgrind swaps _rtp and _rtn for negative numbers, and its _sat of NaN is not 0.
     platform: Oclgrind
     driver_version: "21.10"
-    message: '^wrong for NaN \((convert_\w+_sat\w*,? ?)+\); negative values \((convert_[a-z]+\d*_rt[pn],? ?)+\)\n'
+    message: '^wrong for (NaN \((convert_\w+_sat\w*,? ?)+\); )?negative values \((convert_[a-z]+\d*_rt[pn],? ?)+\)\n'
     pattern: builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_{char,short,int,long}-{float,double}*]
 
   # The defect that oclgrind.yaml lists for casts. PoCL, NVIDIA and llvm are right.

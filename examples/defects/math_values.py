@@ -15,6 +15,7 @@ TINY_GAMMA = float.fromhex("-0x1.300014p+5")
 TINIER_GAMMA = float.fromhex("-0x1.6a00000000005p+7")
 LARGEST_EXP = float.fromhex("0x1.62e42fefa39eep+9")
 TWICE_ROUNDED = float.fromhex("0x1.ecbffep-76")
+TINY_CUBE = float.fromhex("-0x1.7a28f82fe267ap-1005")
 MIXED = (2e-308, 3.0)
 BELOW_EIGHT = float.fromhex("0x1.ffff58p+2")
 
@@ -32,6 +33,8 @@ CALLS = [
     ("double", "tgamma(x)", TINIER_GAMMA, gmpy2.gamma(TINIER_GAMMA)),
     ("double2", "exp(x)", LARGEST_EXP, gmpy2.exp(LARGEST_EXP)),
     ("float4", "ldexp(x, -65)", TWICE_ROUNDED, TWICE_ROUNDED * 2.0**-65),
+    ("float4", "ldexp(x, 2).wzyx", 3, 12),
+    ("double", "cbrt(x)", TINY_CUBE, gmpy2.cbrt(TINY_CUBE)),
     ("float", "tanh(x)", INF, 1),
     ("float", "tgamma(x)", 30, gmpy2.gamma(30)),
     ("float", "tgamma(x)", -0.0, -INF),

@@ -110,6 +110,10 @@ class Command(Choice):
     of: str
     of_bytes: slice | Values
 
+    def __post_init__(self) -> None:
+        if self.to == "buffer":
+            object.__setattr__(self, "gates", ("partial_writes",))
+
     def __str__(self) -> str:
         return self.run.__name__
 

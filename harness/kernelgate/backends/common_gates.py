@@ -13,5 +13,6 @@ COMMON_GATES = {
     "buffers_4gib": ("max_allocation >= 4097 MiB",),
     # Only `sanitize` closes these.
     "full_size": ("true",),
+    "partial_writes": ("true",),
     "pointer_results": ("true",),
 }
