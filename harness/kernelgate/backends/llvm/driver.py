@@ -51,7 +51,7 @@ FEATURES = frozenset(
 _LIMITS = Limits(MAX_GROUP_SIZE, (MAX_GROUP_SIZE,) * 3, (sys.maxsize,) * 3)
 _SHUFFLED = (
     "Work-items and groups ran in a shuffled order, the same in every run."
-    " If the case passes without `sanitize`, look for a race."
+    " A value that is wrong only here points to a race."
 )
 
 
