@@ -62,20 +62,20 @@ class Family(Choice):
 class Layout:
     """Where each lane of each call lies, among the windows' elements and in the rows."""
 
-    def __init__(self, family: Family, lane: np.dtype[Any]) -> None:
-        self.family = family
+    def __init__(self, family: Family, lane: np.dtype[Any], items: int) -> None:
+        self.family, self.items = family, items
         window, row = WINDOW // family.element.itemsize, ROW // lane.itemsize
         jobs: list[tuple[int, int, int]] = []
         self._calls: list[tuple[str, Values, Values]] = []
         for width in family.widths:
             step = padded(width) if family.aligned else width
             count = (window - ITEMS) // step
-            numbers = np.arange(ITEMS)[:, None]
+            numbers = np.arange(self.items)[:, None]
             shifts = numbers - numbers % step if family.aligned else numbers
-            items = len(jobs) + numbers
+            ids = len(jobs) + numbers
             offsets, lanes = np.divmod(np.arange(count * width), width)
-            in_windows = items * window + shifts + offsets * step + lanes
-            in_rows = items * row + offsets * padded(width) + lanes
+            in_windows = ids * window + shifts + offsets * step + lanes
+            in_rows = ids * row + offsets * padded(width) + lanes
             self._calls.append((family.name(width), in_windows.ravel(), in_rows.ravel()))
             jobs += [(32 * family.number + width, int(shift), count) for shift in shifts.flat]
         self.jobs = np.array(jobs, np.int32)
@@ -95,12 +95,16 @@ class Layout:
     ) -> Values:
         """What the kernel wrote to: the rows for `load`, and the windows for `store`."""
         arrays = device.array(windows), device.array(rows)
-        sizes = len(self.jobs), group_size(device, ITEMS)
+        sizes = len(self.jobs), group_size(device, self.items)
         program[kernel](device.array(self.jobs), *arrays, global_size=sizes[0], local_size=sizes[1])
         return arrays[1 if kernel == "load" else 0].get()
 
 
-layout_of = cache(Layout)
+_layout = cache(Layout)
+
+
+def layout_of(device: Device, family: Family, lane: np.dtype[Any]) -> Layout:
+    return _layout(family, lane, 2 if device.sanitized else ITEMS)
 
 
 def build_for(device: Device, space: str, **defines: object) -> Program:
@@ -118,7 +122,7 @@ def test_vload_reads_its_elements(
     device: Device, rng: np.random.Generator, scalar: Scalar, space: str
 ) -> None:
     program = build_for(device, space)
-    layout = layout_of(Family("vload", TYPES.index(scalar), scalar.dtype), scalar.dtype)
+    layout = layout_of(device, Family("vload", TYPES.index(scalar), scalar.dtype), scalar.dtype)
     windows = random_bits(rng, scalar.dtype, layout.windows_size)
     rows = layout.launch(
         device, program, "load", windows, np.zeros(layout.rows_size, windows.dtype)
@@ -132,7 +136,7 @@ def test_vstore_writes_only_its_elements(
     device: Device, rng: np.random.Generator, scalar: Scalar, space: str
 ) -> None:
     program = build_for(device, space)
-    layout = layout_of(Family("vstore", TYPES.index(scalar), scalar.dtype), scalar.dtype)
+    layout = layout_of(device, Family("vstore", TYPES.index(scalar), scalar.dtype), scalar.dtype)
     before = random_bits(rng, scalar.dtype, layout.windows_size)
     rows = random_bits(rng, scalar.dtype, layout.rows_size)
     after = layout.launch(device, program, "store", before, rows)
@@ -149,7 +153,7 @@ def assert_rest_unchanged(layout: Layout, before: Values, after: Values) -> None
             # It writes a half3, whose fourth element is padding with any value.
             padding = in_windows[2::3] + 1
             expected[padding] = after[padding]
-    shape = len(layout.family.widths), ITEMS, -1
+    shape = len(layout.family.widths), layout.items, -1
     what = f"elements that no store names, by width {layout.family.widths}, work-item and place"
     assert_close(after.reshape(shape), expected.reshape(shape), what=what)
 
@@ -165,7 +169,7 @@ def test_half_load_is_exact(
     device: Device, rng: np.random.Generator, level: str, function: Family, space: str
 ) -> None:
     program = build_for(device, space)
-    layout = layout_of(function, FLOAT.dtype)
+    layout = layout_of(device, function, FLOAT.dtype)
     faults = Faults()
     values = conversion_inputs(rng, HALF, 192 if level == "quick" else 8192)
     values = values[admitted(device, values)]
@@ -208,7 +212,7 @@ def test_half_store_rounds_once(
     space: str,
 ) -> None:
     program = build_for(device, space, T=scalar.name)
-    layout = layout_of(function, scalar.dtype)
+    layout = layout_of(device, function, scalar.dtype)
     values = conversion_inputs(rng, scalar.dtype, 192 if level == "quick" else 8192)
     if may_flush(device, scalar.dtype):
         values = values[(values == 0) | ~(abs(values) < np.finfo(scalar.dtype).tiny)]

@@ -142,8 +142,9 @@ def test_every_step_matches_numpy_and_the_loss_falls(
     }
     parameters = {name: state["weights"] for name, state in states.items()}
 
-    losses = []
-    for step in range(1, STEPS + 1):
+    # Every step launches the same kernels on the same shapes, so one shows a sanitizer all.
+    losses, steps = [], 1 if device.sanitized else STEPS
+    for step in range(1, steps + 1):
         gradients = network.loss_and_gradients(parameters, *batch)
         weights = {name: copy["weights"] for name, copy in copies.items()}
         found = checked(
@@ -156,5 +157,5 @@ def test_every_step_matches_numpy_and_the_loss_falls(
             copies[name] = checked(state, wanted, f"step {step}, update of {name}")
 
     # Not a tolerance: it shows that the steps which matched were ones that learn.
-    if not losses[-1] < losses[0] / 2:
+    if steps == STEPS and not losses[-1] < losses[0] / 2:
         raise Mismatch(f"the loss did not halve in {STEPS} steps: {losses}")

@@ -87,6 +87,15 @@ def test_values_alone_do_not_show_the_fault(device_on, kernel):
     assert_close(copy_with(device_on("llvm"), kernel), VALUES)
 
 
+def test_only_the_targets_own_env_turns_off_the_check_of_uninitialised_values(target, monkeypatch):
+    off = {"OCLGRIND_UNINITIALIZED": "0"}
+    with open_device(replace(target, env=off)) as lenient:
+        assert_close(copy_with(lenient, "unwritten"), VALUES)
+    monkeypatch.setenv(*off.popitem())
+    with open_device(target) as strict, pytest.raises(SanitizerFinding):
+        copy_with(strict, "unwritten")
+
+
 def test_a_new_buffer_owes_nothing_to_a_smaller_one_at_its_address(device):
     for _ in range(2):
         small = [device.zeros(1, np.int32) for _ in range(8)]

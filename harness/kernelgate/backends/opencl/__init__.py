@@ -49,6 +49,7 @@ ANY_DEVICE = Descriptor(
     prepare=select_library,
     modes=frozenset({Mode.RUN, Mode.SANITIZE}),
     sanitizer_closes={
+        "images": "what read_image returns counts as uninitialised",
         "partial_writes": "a host write to part of a buffer makes the rest count as unwritten",
         "pointer_results": "sincos and its kin cannot store to private memory",
     },

@@ -24,7 +24,7 @@ def connect(target: Target) -> Connection:
     # PyOpenCL's own cache is a database that all workers would share, and needs a writable home.
     os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
     provide_pocl_cache()
-    log = oclgrind.activate() if target.sanitize else None
+    log = oclgrind.activate(target.env) if target.sanitize else None
     try:
         import pyopencl as cl
     except ImportError as error:

@@ -5,18 +5,19 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from kernelgate.errors import DeviceLost, MissingTool, SanitizerFailure, SanitizerFinding
 
 PLATFORM = "Oclgrind"
+UNINITIALIZED = "OCLGRIND_UNINITIALIZED"
 INSTALL = "apt install oclgrind, or pip install 'pyopencl[oclgrind]'"
 
 _LIBRARY = "liboclgrind-rt-icd*.so"
 _SETTINGS = {
     "OCLGRIND_DATA_RACES": "1",
-    "OCLGRIND_UNINITIALIZED": "1",
+    UNINITIALIZED: "1",
     # It is silent for good after so many. That hides nothing: the first ends the process.
     "OCLGRIND_MAX_ERRORS": "50",
     "OCLGRIND_QUICK": "0",  # It would run only the first and the last group.
@@ -72,8 +73,11 @@ class Log:
         return os.pread(self._file, _MOST_BYTES, 0).decode(errors="replace").strip()
 
 
-def activate() -> Log:
-    """Make Oclgrind this process's only platform, with every check on. Call before PyOpenCL."""
+def activate(own: Mapping[str, str]) -> Log:
+    """Make Oclgrind this process's only platform, with every check on. Call before PyOpenCL.
+
+    `own` is the target's `env`. Only that, and no inherited variable, can turn a check off.
+    """
     library, log = find_library(), Log()
     # Its check of uninitialised values aborts on optimised code.
     options = f"{os.environ.get('OCLGRIND_BUILD_OPTIONS', '')} -cl-opt-disable".strip()
@@ -83,6 +87,8 @@ def activate() -> Log:
         OCLGRIND_LOG=log.path,
         OCLGRIND_BUILD_OPTIONS=options,
     )
+    if own.get(UNINITIALIZED) == "0":
+        os.environ[UNINITIALIZED] = "0"
     # With one thread, the same finding comes first each time.
     os.environ.setdefault("OCLGRIND_NUM_THREADS", "1")
     return log
