@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
+from _pytest.outcomes import Skipped
 
 import kernelgate
 from kernelgate.device.api import Evidence
@@ -38,7 +39,7 @@ _HARNESS = Path(kernelgate.__file__).parent
 _MOST_CHARACTERS = 64_000
 
 
-class CompileOnlySkip(CompileOnly, pytest.skip.Exception):
+class CompileOnlySkip(CompileOnly, Skipped):
     """As a skip, it passes cleanly through fixtures, xfail and other plugins."""
 
 

@@ -61,6 +61,17 @@ inline half fmin(half x, half y) { return half(::__hmin(x.native(), y.native()))
 inline half fma(half x, half y, half z) {
     return half(::__hfma(x.native(), y.native(), z.native()));
 }
+#elif defined(__CUDA_ARCH__)
+// CUDA has none of these before 5.3. Going through float would hide that from the test.
+#define KG_NO_HALF(name, ...)                                                        \
+    template <class Used = void> half name(__VA_ARGS__) {                            \
+        static_assert(!is_same<Used, void>, #name " of half needs compute 5.3");     \
+        return {};                                                                   \
+    }
+KG_NO_HALF(cos, half) KG_NO_HALF(exp, half) KG_NO_HALF(exp10, half) KG_NO_HALF(log, half)
+KG_NO_HALF(log10, half) KG_NO_HALF(log2, half) KG_NO_HALF(sin, half)
+KG_NO_HALF(fma, half, half, half)
+#undef KG_NO_HALF
 #else
 // Rounds once, as on the host.
 inline half fma(half x, half y, half z) { return half(double(x) * double(y) + double(z)); }
