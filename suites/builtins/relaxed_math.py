@@ -15,7 +15,7 @@ from kernelgate import Device
 from kernelgate.numerics.accuracy_bounds import Bound
 from kernelgate.numerics.functions import MathFunction, Output
 from kernelgate.testing import Scalar, Values
-from kernelgate.testing.relaxed import admitted, promises
+from kernelgate.testing.relaxed import admitted, flushes_by_option, promises
 
 from .gentype_inputs import is_subnormal
 
@@ -68,7 +68,8 @@ DERIVED = {
 def gates_of(function: MathFunction, scalar: Scalar) -> tuple[str, ...]:
     """Those that an option closes if it leaves nothing of the function to check."""
     unbounded = function.name in DERIVED or scalar.dtype != np.float32
-    return ("strict_math",) * unbounded + ("nonfinite",) * (function.name == "nan")
+    gates = ("strict_math" if unbounded else "math_bounds",)
+    return (*gates, "nonfinite") if function.name == "nan" else gates
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ class Terms:
 
     def usable(self, arguments: Sequence[Values], width: int) -> list[Values]:
         """Leave out what has no promised result. Such a lane copies another of its vector."""
-        if promises(self.device, "nonfinite") and promises(self.device, "signed_zeros"):
+        facts = ("nonfinite", "signed_zeros", "double_denormals")
+        if all(promises(self.device, fact) for fact in facts):
             return list(arguments)
         with np.errstate(all="ignore"):
             lanes = self._promised(arguments).reshape(-1, width)
@@ -117,11 +119,12 @@ class Terms:
             if not (output.integer or promises(self.device, "nonfinite")):
                 # Within its bound of the largest number, a result may overflow.
                 promised &= abs(exact) <= np.finfo(self.dtype.name).max / 2
-        if not promises(self.device, "strict_math"):
+        if flushes_by_option(self.device):
             floats = [each for each in arguments if each.dtype.kind == "f"]
             promised &= ~np.any([is_subnormal(each) for each in floats], 0)
-            if any(output.integer for output in self.function.outputs):
-                promised &= arguments[0] != 0  # An edge case of each, such as ilogb(0).
+        counts = any(output.integer for output in self.function.outputs)
+        if counts and not promises(self.device, "strict_math"):
+            promised &= arguments[0] != 0  # An edge case of each, such as ilogb(0).
         if self.looser and self.looser.domain:
             promised &= self.looser.domain(*arguments)
         return np.asarray(promised)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kernelgate import Device
 from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Expected, Scalar, Values, shrunk
-from kernelgate.testing.relaxed import admitted
+from kernelgate.testing.relaxed import admitted, flushes_by_option
 
 from .gentype import FLOATS, Batch, Family, Findings, ulp_bound, widened
 from .gentype_inputs import SAMPLE, is_subnormal
@@ -134,6 +134,10 @@ def test_meets_its_bound(
         drawn = drawn[:, admitted(device, drawn).all((0, 2))]
         if findings.flush:
             lost = is_subnormal(drawn) | is_subnormal(drawn[0] - drawn[-1])
+            drawn = drawn[:, ~lost.any((0, 2))]
+        if flushes_by_option(device) and scalar != HALF:
+            sizes = abs(np.concatenate([drawn, drawn[:1] - drawn[-1:]]))
+            lost = (sizes > 0) & (sizes < np.sqrt(np.finfo(scalar.dtype).smallest_normal))
             drawn = drawn[:, ~lost.any((0, 2))]
         with np.errstate(all="ignore"):
             wanted = function.reference(function.name, scalar, *widened(drawn))

@@ -17,6 +17,7 @@ from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Scalar, Values, buil
 from kernelgate.testing.accuracy import may_flush, record, table_of
 from kernelgate.testing.cases import parametrize
 
+from .language import build_newest
 from .relaxed_math import Terms, gates_of
 
 SOURCE = Path(__file__).with_name("math.cl")
@@ -115,7 +116,10 @@ def test_accuracy(
 ) -> None:
     scalar, width, names = overload.scalar, overload.width, overload.family.names.split()
     ids = {f"ID_{name}": number for number, name in enumerate(names)}
-    program = build(device, SOURCE, scalar, WIDTH=width, **{overload.family.macro: 1}, **ids)
+    defines = {"WIDTH": width, "T_BITS": 8 * scalar.dtype.itemsize, overload.family.macro: 1, **ids}
+    # Unsafe math has bounds only from OpenCL C 2.0 on.
+    builder = build if device.is_open("strict_math") else build_newest
+    program = builder(device, SOURCE, scalar, **defines)
     bound = bound_for(function.name, scalar.dtype, table_of(device))
     terms = Terms.of(device, function, scalar, bound)
     function, bound = terms.function, terms.bound

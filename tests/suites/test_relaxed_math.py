@@ -7,7 +7,7 @@ import pytest
 
 from kernelgate import Mismatch
 from kernelgate.config.conditions import Comparison
-from kernelgate.config.facts import Facts
+from kernelgate.config.facts import Facts, Version
 from kernelgate.config.relaxations import under_options
 from kernelgate.numerics.accuracy import assess
 from kernelgate.numerics.accuracy_bounds import bound_for
@@ -42,6 +42,13 @@ def test_an_option_closes_its_own_gates_and_is_named(option, lost):
         judgement = Comparison(fact, "==", True).judge(facts)
         assert judgement.holds is (fact not in lost)
         assert (option in judgement.reason) is (fact in lost)
+
+
+@pytest.mark.parametrize("language", [None, Version(1, 2), Version(3)])
+def test_unsafe_math_has_bounds_only_from_opencl_c_2(language):
+    device = Facts({"opencl_c": language} if language else {})
+    assert under_options(device, [FAST]).values["math_bounds"] is (language == Version(3))
+    assert under_options(device, []).values["math_bounds"]
 
 
 def accepts(options, name, x, result):

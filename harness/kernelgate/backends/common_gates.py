@@ -7,6 +7,7 @@ COMMON_GATES = {
     "nonfinite": ("nonfinite == true",),
     "signed_zeros": ("signed_zeros == true",),
     "strict_math": ("strict_math == true",),
+    "math_bounds": ("math_bounds == true",),
     # Each has 1 MiB to spare, for guard zones and a few bytes past the power of two.
     "buffers_256mib": ("max_allocation >= 257 MiB",),
     "buffers_2gib": ("max_allocation >= 2049 MiB",),

@@ -37,11 +37,12 @@ COMMON_FACTS: Mapping[str, FactKind] = {
     "max_allocation": FactKind.NUMBER,  # bytes in one buffer
     "denormals": FactKind.FLAG,  # float32 arithmetic keeps subnormal numbers
     "half_denormals": FactKind.FLAG,  # halves keep them
-    # A driver need not give these four. They hold unless a build option takes them away.
+    # A driver need not give these five. They hold unless a build option takes them away.
     "double_denormals": FactKind.FLAG,
     "nonfinite": FactKind.FLAG,  # NaNs and infinities have a meaning
     "signed_zeros": FactKind.FLAG,
     "strict_math": FactKind.FLAG,  # the usual error bounds and edge cases hold
+    "math_bounds": FactKind.FLAG,  # float's math functions have bounds, if only looser ones
 }
 
 #: The key in `Facts.failed` for the query behind `Facts.features`.

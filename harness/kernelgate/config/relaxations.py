@@ -6,10 +6,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from kernelgate.config.facts import Facts
+from kernelgate.config.facts import Facts, Version
 
 #: What holds on every device until an option takes it away.
-_PROMISES = ("double_denormals", "nonfinite", "signed_zeros", "strict_math")
+_PROMISES = ("double_denormals", "nonfinite", "signed_zeros", "strict_math", "math_bounds")
 _SUBNORMALS = ("denormals", "double_denormals")
 # Unsafe math may assume that arguments and results are valid, and gives up the edge cases.
 _UNSAFE = (*_SUBNORMALS, "nonfinite", "signed_zeros", "strict_math")
@@ -29,6 +29,10 @@ def under_options(facts: Facts, build_options: Sequence[str]) -> Facts:
         for option in " ".join(build_options).split()
         for fact in _WITHDRAWN.get(option, ())
     }
+    # Bounds for unsafe math came with OpenCL C 2.0. Before it, and elsewhere, there are none.
+    language = facts.values.get("opencl_c")
+    if "strict_math" in causes and not (isinstance(language, Version) and language >= Version(2)):
+        causes["math_bounds"] = causes["strict_math"]
     values = {**facts.values, **dict.fromkeys(causes, False)}
     values |= {fact: True for fact in _PROMISES if fact not in values}
     return replace(facts, values=values, causes={**facts.causes, **causes})

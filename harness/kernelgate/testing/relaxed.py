@@ -18,6 +18,14 @@ def promises(device: Device, fact: str) -> bool:
     return bool(device.facts.get(fact, True))
 
 
+def flushes_by_option(device: Device) -> bool:
+    """A library that was written for subnormal numbers may then lose those of its own steps.
+
+    No device lacks those of double by itself.
+    """
+    return not promises(device, "double_denormals")
+
+
 def admitted(device: Device, x: Values) -> Mask:
     """Which values have a meaning: all, unless options rule out NaN and infinity, or -0."""
     if x.dtype.kind == "c":
