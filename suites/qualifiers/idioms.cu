@@ -29,16 +29,25 @@ template <class F> struct Elementwise {
 
 KERNEL(functor) { for_element(n, Elementwise<AddTo<Scale<T>>>{{{T(3)}}, a, b, out}); }
 
-// ---- Lambdas: generic, mutable, nested, and returned from a helper
+// ---- Lambdas: mutable, nested, and returned from a helper
+
+// Some compilers refuse generic ones. These get a build of their own, so that the rest still runs.
+#if GENERIC_LAMBDAS
+#define PARAMETER(type) auto
+#else
+#define PARAMETER(type) type
+#endif
 
 template <class V> __device__ auto subtracter(V amount) {
-    return [amount](auto x) { return x - amount; };
+    return [amount](PARAMETER(V) x) { return x - amount; };
 }
 
 KERNEL(lambdas) {
     for_element(n, [=](int i) {
         auto running = [total = a[i]](T step) mutable { return total += step; };
-        auto twice = [](auto &&f, auto x) { return f(f(x)); };
+        auto twice = [](PARAMETER(decltype(subtracter(T()))) &&f, PARAMETER(T) x) {
+            return f(f(x));
+        };
         running(b[i]);
         out[i] = twice(subtracter(b[i]), running(a[i])) * T(2);
     });

@@ -21,9 +21,10 @@ LARGEST = 1000
 class Idiom(Choice):
     kernel: str
     reference: Callable[[Values, Values], Values]
+    generic: bool = False
 
     def __str__(self) -> str:
-        return self.kernel
+        return f"generic_{self.kernel}" if self.generic else self.kernel
 
 
 def remainder_and_bits(a: Values, b: Values) -> Values:
@@ -34,6 +35,7 @@ def remainder_and_bits(a: Values, b: Values) -> Values:
 IDIOMS = (
     Idiom("functor", lambda a, b: 3 * a + b),
     Idiom("lambdas", lambda a, b: 4 * a - 2 * b),
+    Idiom("lambdas", lambda a, b: 4 * a - 2 * b, generic=True),
     Idiom("constant_expressions", lambda a, b: (a % 16) ** 2 + b**2),
     Idiom("parameter_packs", lambda a, b: a - 2 * b),
     Idiom("implicit_members", lambda a, b: a - 2 * b),
@@ -46,7 +48,7 @@ IDIOMS = (
 def test_matches_reference(
     device: Device, rng: np.random.Generator, operation: Idiom, scalar: Scalar
 ) -> None:
-    program = device.build(SOURCE, {"T": scalar.name})
+    program = device.build(SOURCE, {"T": scalar.name, "GENERIC_LAMBDAS": int(operation.generic)})
     n = shrunk(device, COUNT)
     # Without zeros, as an integer reference cannot give the sign of a floating one.
     a, b = rng.integers(1, LARGEST, (2, n), endpoint=True) * rng.choice([-1, 1], (2, n))
