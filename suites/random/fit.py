@@ -33,7 +33,7 @@ def assert_fits(sample: Values, cdf: Callable[[Values], Values], grain: float = 
     table = np.array([values, cdf(values - slack), cdf(values + slack)])
     rate = FALSE_ALARM_RATE / (1 + len(LAGS))
     _judge("values", table, rate)
-    for lag in LAGS:
+    for lag in (each for each in LAGS if 2 * each <= sample.size):  # A shrunk sample is short.
         # The larger of two independent values has the square of their distribution function.
         paired = table[:, : sample.size - sample.size % (2 * lag)].reshape(3, -1, 2, lag)
         larger = paired.max(2).reshape(3, -1)
