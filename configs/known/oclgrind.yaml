@@ -20,3 +20,19 @@ known:
     intermittent: true
     message: "^uninitialised read in kernel 'dispatch' at shuffle.cl:"
     pattern: builtins/test_relational.py::test_shuffle_reads_only_*[shuffle-{int,uint,long,ulong,float,double}]
+  # The same script shows it. The checker takes a double for two floats.
+  - reason: Oclgrind reports vstore_half of a double as uninitialised.
+    platform: Oclgrind
+    driver_version: "21.10"
+    intermittent: true
+    message: '\Auninitialised read .*(\n.*){4}@_Z\d+vstorea?_half\w*?(Dv\d+_)?dm'
+    pattern:
+      - casts/test_dynamic.py::test_one_type_to_many[*-{double,complex128}-ungated]
+      - casts/test_dynamic.py::test_pair[*-{double,complex128}-half]
+      - builtins/test_vload.py::test_half_store_rounds_once[*-double-*]
+  # examples/defects/oclgrind_builtins.py shows it. OpenCL C says 0, as PoCL and NVIDIA give.
+  - reason: Oclgrind's printf returns an arbitrary number.
+    platform: Oclgrind
+    driver_version: "21.10"
+    message: "^what printf returned: "
+    case: runtime/test_printf.py::test_printf_formats_each_kind_of_value

@@ -19,13 +19,23 @@ __kernel void mix_up(__global ulong2 *x)
     size_t i = get_global_id(0);
     x[i] = shuffle(x[i], (ulong2)(i, 7));
 }
+__kernel void narrow(__global double *x)
+{
+    size_t i = get_global_id(0);
+    vstore_half(x[i], 0, (__global half *)(x + i));
+}
+__kernel void join(__global float4 *x)
+{
+    float2 a = x[0].lo, b = x[1].hi;
+    x[2] = (float4)(a, b);
+}
 """
 
 context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)
 program = cl.Program(context, SOURCE).build("-cl-opt-disable")
 ones = np.ones(1 << 14, np.uint64)
-buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=ones) for _ in range(4)]
+buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=ones) for _ in range(6)]
 
 print("after a host write to part of a written buffer:", flush=True)
 cl.enqueue_copy(queue, buffers[0], ones[:1], dst_offset=8)
@@ -40,3 +50,9 @@ program.fetch(queue, (64,), (64,), buffers[2], image).wait()
 
 print("shuffle:", flush=True)
 program.mix_up(queue, (8192,), (64,), buffers[3]).wait()
+
+print("vstore_half of a double:", flush=True)
+program.narrow(queue, (8192,), (64,), buffers[4]).wait()
+
+print("a vector made of vectors:", flush=True)
+program.join(queue, (1,), None, buffers[5]).wait()

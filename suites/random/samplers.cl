@@ -59,7 +59,9 @@ __kernel void sample_uniform(__global T *out, int n, uint2 key)
 __kernel void sample_normal(__global T *out, int n, uint2 key)
 {
     real4 u = four_uniforms(key, 0);
-    store_four((real4)(two_normals(u.lo), two_normals(u.hi)), out, n);
+    real2 a = two_normals(u.lo), b = two_normals(u.hi);
+    // Not (real4)(a, b), which crashes Oclgrind 21.10's check of uninitialised values.
+    store_four((real4)(a.x, a.y, b.x, b.y), out, n);
 }
 
 // A normal value, drawn again until it is less than `limit` in size.

@@ -169,8 +169,18 @@ OPERATIONS = [
         kept_indices,
         FLOATS,
         [*BASIC_SHAPES, *MORE_SHAPES],
+        sanitized_groups=2,
     ),
-    Operation("nms_boxes", SOURCE, make_boxes, launch_boxes, kept_boxes, FLOATS, BASIC_SHAPES),
+    Operation(
+        "nms_boxes",
+        SOURCE,
+        make_boxes,
+        launch_boxes,
+        kept_boxes,
+        FLOATS,
+        BASIC_SHAPES,
+        sanitized_groups=2,
+    ),
 ]
 
 

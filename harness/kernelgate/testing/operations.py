@@ -16,7 +16,7 @@ from kernelgate.testing.accuracy import may_flush
 from kernelgate.testing.cases import Choice, parametrize
 from kernelgate.testing.relaxed import promises, tamed, without_undefined
 from kernelgate.testing.scalars import FLOAT, Scalar
-from kernelgate.testing.shapes import SIZES, Shape, group_size
+from kernelgate.testing.shapes import SANITIZED_GROUPS, SIZES, Shape, group_size
 
 Values = npt.NDArray[Any]
 
@@ -45,6 +45,8 @@ class Operation(Choice):
     types: Sequence[Scalar] = (FLOAT,)
     shapes: Sequence[Shape] = SIZES
     defines: Mapping[str, object] = field(default_factory=dict)
+    #: How many groups an extent keeps under a sanitizer. Two, if the work grows with its square.
+    sanitized_groups: int = SANITIZED_GROUPS
 
     def __post_init__(self) -> None:
         if not (self.types and self.shapes):
@@ -56,7 +58,8 @@ class Operation(Choice):
     def check(self, device: Device, rng: np.random.Generator, scalar: Scalar, shape: Shape) -> None:
         __tracebackhide__ = True
         program = build(device, self.source, scalar, **self.defines)
-        arguments = self.inputs(rng, scalar.dtype, *shape.on(device).extents, **shape.options)
+        extents = shape.on(device, self.sanitized_groups).extents
+        arguments = self.inputs(rng, scalar.dtype, *extents, **shape.options)
         arguments = tuple(tamed(device, each) for each in arguments)
         outputs = _named(self.launch(device, program, *arguments))
         references = _named(self.reference(*arguments))

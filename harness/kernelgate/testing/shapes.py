@@ -12,11 +12,13 @@ from kernelgate.testing.cases import Choice, full
 
 #: The usual group size. Shapes are laid around it, since the case list cannot depend on a device.
 GROUP = 64
+#: A first, a middle and a last one.
+SANITIZED_GROUPS = 3
 
 
-def shrunk(device: Device, count: int) -> int:
-    """`count`, but under a sanitizer at most three groups. What is left in the last one stays."""
-    return min(count, 2 * GROUP + (count - 1) % GROUP + 1) if device.sanitized else count
+def shrunk(device: Device, count: int, groups: int = SANITIZED_GROUPS) -> int:
+    """`count`, but under a sanitizer at most so many groups. What is in the last one stays."""
+    return min(count, (groups - 1) * GROUP + (count - 1) % GROUP + 1) if device.sanitized else count
 
 
 def thinned(device: Device, values: npt.NDArray[Any]) -> npt.NDArray[Any]:
@@ -38,9 +40,9 @@ class Shape(Choice):
     def of(cls, *extents: int, **options: object) -> Self:
         return cls(extents, options)
 
-    def on(self, device: Device) -> Self:
+    def on(self, device: Device, groups: int = SANITIZED_GROUPS) -> Self:
         """The shape to run there: under a sanitizer, each long extent is `shrunk`."""
-        return replace(self, extents=tuple(shrunk(device, each) for each in self.extents))
+        return replace(self, extents=tuple(shrunk(device, each, groups) for each in self.extents))
 
     def __str__(self) -> str:
         options = (f"{name}={value}".replace(" ", "") for name, value in self.options.items())
