@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def promises(device: Device, fact: str) -> bool:
-    """Whether `nonfinite`, `signed_zeros`, `strict_math` or `double_denormals` still holds."""
+    """Whether a fact that only a build option takes away, such as `nonfinite`, still holds."""
     return bool(device.facts.get(fact, True))
 
 
