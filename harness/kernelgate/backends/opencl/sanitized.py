@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -23,7 +24,8 @@ class OclgrindDriver(OpenCLDriver):
     def poison(self, buffer: Buffer, data: memoryview) -> None:
         """Oclgrind maps a buffer's own memory, and counts a mapping for reading as no write."""
         self._forget_writes(buffer)
-        mapped, _ = cl.enqueue_map_buffer(
+        map_buffer: Any = cl.enqueue_map_buffer  # Its stub has the wrong result.
+        mapped, _ = map_buffer(
             self._queue, buffer.whole, cl.map_flags.READ, 0, (data.nbytes,), np.uint8
         )
         with mapped.base:
