@@ -102,6 +102,21 @@ def test_atomics_count_in_local_and_global_memory(device):
     assert_close(total.get(), np.int32([4096 * 16]), ulp=0)
 
 
+def test_atomics_before_a_fence_all_count(device):
+    values = np.tile(np.float32([-1, 1]), 12)
+    positive = device.empty(3, np.int32)
+    kernel = device.build(KERNELS.parents[1] / "dialect" / "kernels" / "groups.cl").reverse
+    kernel(device.array(values), positive, LocalMemory(32), global_size=24, local_size=8)
+    assert positive.get().tolist() == [4, 4, 4]
+
+
+def test_a_saturating_sum_with_zero_does_not_saturate(device):
+    source = "kernel void k(global uchar *a) { a[0] = add_sat(a[0], a[1]); }"
+    values = device.array([0, 1], np.uint8)
+    device.build(source).k(values, global_size=1)
+    assert values.get().tolist() == [1, 1]
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

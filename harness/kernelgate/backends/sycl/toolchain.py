@@ -84,7 +84,7 @@ def compile_text(compiler: str, flags: Sequence[str], text: str) -> tuple[bytes 
 
 def build_runtime(compiler: str, source: Path) -> bytes:
     """native/runtime.cpp as a shared library. Only this pays for parsing sycl.hpp."""
-    flags = ["-O1", "-shared", "-fPIC"]
+    flags = ["-O0", "-shared", "-fPIC"]
     if folder := runtime_folder(compiler):
         flags += ["-Xlinker", f"-rpath={folder}"]
     library, log = compile_text(compiler, flags, source.read_text("utf-8"))

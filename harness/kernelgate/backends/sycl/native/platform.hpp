@@ -45,12 +45,18 @@ KG_ALONG(local_size, __spirv_BuiltInWorkgroupSize)
 KG_ALONG(num_groups, __spirv_BuiltInNumWorkgroups)
 #undef KG_ALONG
 
-// SPIR-V's scopes, and its semantics for "sequentially consistent, in local and global memory".
-constexpr int DEVICE = 1, GROUP = 2, ALL_MEMORY = 0x10 | 0x100 | 0x200;
+// SPIR-V's scopes and memory semantics. ALL_MEMORY is local and global.
+constexpr int DEVICE = 1, GROUP = 2;
+constexpr int ACQ_REL = 0x8, SEQ_CST = 0x10, ALL_MEMORY = 0x100 | 0x200;
 
-// group_barrier and atomic_fence
-inline void barrier(const char *, int) { __spirv_ControlBarrier(GROUP, GROUP, ALL_MEMORY); }
-inline void fence() { __spirv_MemoryBarrier(DEVICE, ALL_MEMORY); }
+// group_barrier
+inline void barrier(const char *, int) {
+    __spirv_ControlBarrier(GROUP, GROUP, SEQ_CST | ALL_MEMORY);
+}
+
+// atomic_fence, in the order that mem_fence means. With SEQ_CST, Intel's CPU runtime (2026.20)
+// loses atomic additions that come before it.
+inline void fence() { __spirv_MemoryBarrier(DEVICE, ACQ_REL | ALL_MEMORY); }
 
 }  // namespace kg::platform
 

@@ -1,6 +1,8 @@
 // The SYCL runtime behind a C interface, for library.py. It holds no kernel, and is compiled once.
 //
 // Each function returns null, or the text of what went wrong. Texts last until the next call.
+#ifndef __SYCL_DEVICE_ONLY__  // Spares the device pass, which has no work here, from sycl.hpp.
+
 #include <algorithm>
 #include <sstream>
 #include <sycl/sycl.hpp>
@@ -162,3 +164,5 @@ const char *kg_launch(sycl::queue *queue, Bundle *bundle, const char *name, cons
 }
 
 }  // extern "C"
+
+#endif

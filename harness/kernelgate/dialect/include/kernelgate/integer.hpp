@@ -12,6 +12,10 @@ template <class T> unsigned_like<T> abs_diff(T x, T y) {
 template <class T> unsigned_like<T> abs(T x) { return abs_diff(x, (T)0); }
 
 template <class T> T add_sat(T x, T y) {
+#ifdef KG_SYCL
+    // As sycl::add_sat does. DPC++ 2025.3 miscompiles the test below: 0 + 1 saturates.
+    if constexpr (!is_signed<T>) return __spirv_ocl_u_add_sat(x, y);
+#endif
     if (y > 0) return x > highest<T> - y ? highest<T> : x + y;
     return x < lowest<T> - y ? lowest<T> : x + y;
 }
