@@ -94,6 +94,11 @@ def activate(own: Mapping[str, str]) -> Log:
     return log
 
 
+def without_file_name(build_log: str) -> str:
+    """Its compiler ignores #line, and calls every program by a name that a user's could have."""
+    return re.sub(r"(?<![\w./-])input\.cl(?=:\d)", "<source>", build_log)
+
+
 def fault_in(log: str, folder: Path | None = None) -> DeviceLost:
     """What a log that is not empty means. `folder` is where the program was built."""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pyopencl as cl
 from pyopencl import _cl
 
+from kernelgate.backends.opencl import oclgrind
 from kernelgate.backends.opencl.parameters import parameter, type_aliases
 from kernelgate.backends.opencl.request import clean_log, prepare, reachable
 from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
@@ -55,7 +56,10 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
             program._build(options=" ".join(options).encode(), devices=[device])
         except cl.Error as error:
             failure = error
-    log = clean_log(_log(program, device), source.name, request.prelude_lines, folders)
+    log = _log(program, device)
+    if device.platform.name == oclgrind.PLATFORM:
+        log = oclgrind.without_file_name(log)
+    log = clean_log(log, source.name, request.prelude_lines, folders)
     if failure is not None:
         raise _build_failure(failure, log, source)
 
