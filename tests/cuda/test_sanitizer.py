@@ -7,13 +7,14 @@ import pytest
 
 from kernelgate.backends import descriptors
 from kernelgate.backends.cuda import Options
-from kernelgate.backends.cuda.line_table import _rows, users_line
+from kernelgate.backends.cuda.line_table import read_rows, users_line
 from kernelgate.backends.cuda.nvrtc import compile_source
 from kernelgate.backends.cuda.sanitizer_log import BANNER, read_log
 from kernelgate.config.loader import load_matrix
 from kernelgate.config.model import Target
 from kernelgate.device.host import DeviceHost
 from kernelgate.dialect.source import Source
+from kernelgate.dialect.translate import INCLUDE_DIR
 from kernelgate.errors import ConfigError, DeviceLost, SanitizerFinding
 
 FAULTS = Path(__file__).with_name("kernels") / "hidden_faults.cl"
@@ -82,22 +83,32 @@ def test_only_silence_is_clean():
 
 
 @pytest.mark.parametrize(
-    ("kernel", "header", "report"),
+    ("kernel", "in_header", "in_kernel", "report"),
     [
-        ("race_in_builtin", "load_store.hpp", "Error: Race reported at f()+{} in {}:{}"),
-        ("skipped_barrier", "platform.hpp", "Barrier error detected. Divergent\n    at f+{}"),
+        ("race_in_builtin", "= data[i]", "vstore2", "Error: Race reported at f()+{} in {}:{}"),
+        ("race_in_builtin", "V vload(", "vload2", "Error: Race reported at f()+{} in {}:{}"),
+        ("skipped_barrier", "platform::barrier(", "// skipped", "Barrier error\n    at f+{}"),
     ],
 )
-def test_the_cubin_gives_the_line_where_the_tool_names_none_of_the_users(kernel, header, report):
-    text = FAULTS.read_text()
-    cubin = compile_source(Source(text, path=FAULTS, options=("-lineinfo",))).cubin
-    symbol = f"kernelgate_entry_{kernel}"
-    rows = [(at, place) for name, at, place in _rows(cubin) if name == symbol]
-    offset, place = [row for row in dict(rows).items() if row[1][0] == header][-1]
+def test_the_cubin_gives_the_line_where_the_tool_names_none_of_the_users(
+    kernel, in_header, in_kernel, report
+):
+    def text_at(file, line):
+        paths = [FAULTS] if file == FAULTS.name else INCLUDE_DIR.rglob(file)
+        return "".join(path.read_text().splitlines()[line - 1] for path in paths)
+
+    source = Source(FAULTS.read_text(), path=FAULTS, options=("-lineinfo",))
+    cubin, symbol = compile_source(source).cubin, f"kernelgate_entry_{kernel}"
     look_up = partial(users_line, cubin, symbol, user_files={FAULTS.name})
-    finding = read_log(log_of(report.format(hex(offset), *place)), kernel, {FAULTS.name}, look_up)
-    line = int(str(finding).splitlines()[0].rpartition(f"{FAULTS.name}:")[2])
-    assert text.splitlines()[line - 1].endswith(f"// {kernel}")
+    stacks = {row.offset: row.stack for row in read_rows(cubin)[symbol]}
+    blamed = set()
+    for offset, stack in stacks.items():  # The optimiser interleaves the two calls.
+        if any(in_header in text_at(*place) for place in stack[:2]):
+            log = log_of(report.format(hex(offset), *stack[0]))
+            headline = str(read_log(log, kernel, {FAULTS.name}, look_up)).splitlines()[0]
+            blamed.add(int(headline.rpartition(f"{FAULTS.name}:")[2]))
+    (line,) = blamed
+    assert in_kernel in text_at(FAULTS.name, line)
 
 
 def targets(folder, keys):

@@ -1,49 +1,121 @@
 """The user's line for an instruction of a cubin built with -lineinfo.
 
 compute-sanitizer gives no callers for a race, so one in a built-in would be laid to our header.
-For some barriers it gives no line at all.
+For some barriers it gives no line at all. pyelftools drops the opcode with which NVIDIA marks
+inlined calls, so the line program of DWARF 2 to 4 is run here.
 """
 
 import io
+import struct
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from elftools.dwarf.structs import DWARFStructs
+from elftools.dwarf import constants as dwarf
 from elftools.elf.elffile import ELFFile
 
 from kernelgate.backends.cuda.sanitizer_log import Frame, Place
 
-_DW_LNE_SET_ADDRESS = 2
+#: Its first operand is the caller's row, counted from 1 in this function; 0 is no caller.
+_DW_LNE_INLINED_CALL = 0x90
+
+
+@dataclass(frozen=True)
+class Row:
+    offset: int
+    #: Its own place, and then those of the calls that it was inlined by.
+    stack: tuple[Place, ...]
 
 
 def users_line(
     cubin: bytes, symbol: str, frame: Frame, user_files: Collection[str]
 ) -> Place | None:
-    """Inlined code has a row for each of its calls, outermost first, and then its own."""
-    places = [place for name, at, place in _rows(cubin) if name == symbol and at <= frame.offset]
-    if frame.place and places[-1:] != [frame.place]:  # It is in a function that was not inlined.
+    rows = [row for row in read_rows(cubin).get(symbol, ()) if row.offset <= frame.offset]
+    if not rows or frame.place not in (None, rows[-1].stack[0]):  # Its function was not inlined.
         return None
-    return next((place for place in reversed(places) if place[0] in user_files), None)
+    return next((place for place in rows[-1].stack if place[0] in user_files), None)
 
 
-def _rows(cubin: bytes) -> Iterator[tuple[str, int, Place]]:
+def read_rows(cubin: bytes) -> dict[str, list[Row]]:
+    """By the symbol of each function."""
     elf: Any = ELFFile(io.BytesIO(cubin))
-    symbols = elf.get_section_by_name(".symtab")
+    symbols, lines = map(elf.get_section_by_name, (".symtab", ".debug_line"))
     sections = filter(None, map(elf.get_section_by_name, (".rel.debug_line", ".rela.debug_line")))
-    relocations = [each for section in sections for each in section.iter_relocations()]
-    if not relocations:
-        return
-    # Each function's rows start by setting an address, which a relocation fills in.
-    relocations.sort(key=lambda each: each["r_offset"])
-    functions = (symbols.get_symbol(each["r_info_sym"]).name for each in relocations)
-    dwarf, start, function = elf.get_dwarf_info(relocate_dwarf_sections=False), 0, ""
-    while start < dwarf.debug_line_sec.size:
-        # The public way in is through a compilation unit, and -lineinfo writes none.
-        table = dwarf._parse_line_program_at_offset(start, DWARFStructs(True, 32, 8))
-        for entry in table.get_entries():
-            if entry.is_extended and entry.command == _DW_LNE_SET_ADDRESS:
-                function = next(functions, "")
-            if row := entry.state:
-                file = table["file_entry"][row.file - 1].name.decode(errors="replace")
-                yield function, row.address, (file, row.line)
-        start = table.program_end_offset
+    names = {
+        each["r_offset"]: symbols.get_symbol(each["r_info_sym"]).name
+        for section in sections
+        for each in section.iter_relocations()
+    }
+    data = lines.data() if lines else b""
+    stream, functions = io.BytesIO(data), {}
+    while stream.tell() < len(data):
+        functions |= {names.get(at, ""): rows for at, rows in _run_program(stream)}
+    return functions
+
+
+def _run_program(stream: io.BytesIO) -> Iterator[tuple[int, list[Row]]]:
+    """Each function's rows, with where its address stands in the section."""
+    length, version, header_length = struct.unpack("<IHI", stream.read(10))
+    start, end = stream.tell() + header_length, stream.tell() - 6 + length
+    form = "<BxxbBB" if version >= 4 else "<BxbBB"
+    step, line_base, line_range, first_special = struct.unpack(
+        form, stream.read(struct.calcsize(form))
+    )
+    operand_counts = stream.read(first_special - 1)
+    files = _file_names(stream)
+    stream.seek(start)
+    rows: list[Row] = []
+    offset, file, line, caller, address_at = 0, 1, 1, 0, 0
+    while stream.tell() < end:
+        (opcode,) = stream.read(1)
+        if opcode >= first_special:
+            steps, lines = divmod(opcode - first_special, line_range)
+            offset, line = offset + steps * step, line + line_base + lines
+        elif opcode == 0:
+            operands = io.BytesIO(stream.read(_number(stream)))
+            (extended,) = operands.read(1)
+            if extended == dwarf.DW_LNE_set_address:
+                address_at = stream.tell() - 8
+            elif extended == _DW_LNE_INLINED_CALL:
+                caller = _number(operands)
+            elif extended == dwarf.DW_LNE_end_sequence:
+                yield address_at, rows
+                rows, offset, file, line, caller = [], 0, 1, 1, 0
+        elif opcode == dwarf.DW_LNS_advance_pc:
+            offset += _number(stream) * step
+        elif opcode == dwarf.DW_LNS_const_add_pc:
+            offset += (255 - first_special) // line_range * step
+        elif opcode == dwarf.DW_LNS_advance_line:
+            line += _number(stream, signed=True)
+        elif opcode == dwarf.DW_LNS_set_file:
+            file = _number(stream)
+        else:
+            for _ in range(operand_counts[opcode - 1]):
+                _number(stream)
+        if opcode >= first_special or opcode == dwarf.DW_LNS_copy:
+            callers = rows[caller - 1].stack if 0 < caller <= len(rows) else ()
+            rows.append(Row(offset, ((files[file - 1], line), *callers)))
+
+
+def _file_names(stream: io.BytesIO) -> list[str]:
+    while _string(stream):  # The folders.
+        pass
+    names = []
+    while name := _string(stream):
+        names.append(name.decode(errors="replace"))
+        for _ in ("folder", "time", "size"):
+            _number(stream)
+    return names
+
+
+def _string(stream: io.BytesIO) -> bytes:
+    return bytes(iter(lambda: stream.read(1)[0], 0))
+
+
+def _number(stream: io.BytesIO, signed: bool = False) -> int:
+    """In LEB128: seven bits a byte, the lowest first."""
+    value, bits, byte = 0, 0, 0x80
+    while byte & 0x80:
+        (byte,) = stream.read(1)
+        value, bits = value | (byte & 0x7F) << bits, bits + 7
+    return value - (1 << bits) if signed and byte & 0x40 else value
