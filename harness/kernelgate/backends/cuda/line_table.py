@@ -11,13 +11,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from elftools.dwarf import constants as dwarf
 from elftools.elf.elffile import ELFFile
 
 from kernelgate.backends.cuda.sanitizer_log import Frame, Place
 
+# Standard opcodes, and then extended ones.
+_COPY, _ADVANCE_PC, _ADVANCE_LINE, _SET_FILE, _CONST_ADD_PC = 1, 2, 3, 4, 8
+_END_SEQUENCE, _SET_ADDRESS = 1, 2
 #: Its first operand is the caller's row, counted from 1 in this function; 0 is no caller.
-_DW_LNE_INLINED_CALL = 0x90
+_INLINED_CALL = 0x90
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ def read_rows(cubin: bytes) -> dict[str, list[Row]]:
         for each in section.iter_relocations()
     }
     data = lines.data() if lines else b""
-    stream, functions = io.BytesIO(data), {}
+    stream = io.BytesIO(data)
+    functions: dict[str, list[Row]] = {}
     while stream.tell() < len(data):
         functions |= {names.get(at, ""): rows for at, rows in _run_program(stream)}
     return functions
@@ -74,25 +77,25 @@ def _run_program(stream: io.BytesIO) -> Iterator[tuple[int, list[Row]]]:
         elif opcode == 0:
             operands = io.BytesIO(stream.read(_number(stream)))
             (extended,) = operands.read(1)
-            if extended == dwarf.DW_LNE_set_address:
+            if extended == _SET_ADDRESS:
                 address_at = stream.tell() - 8
-            elif extended == _DW_LNE_INLINED_CALL:
+            elif extended == _INLINED_CALL:
                 caller = _number(operands)
-            elif extended == dwarf.DW_LNE_end_sequence:
+            elif extended == _END_SEQUENCE:
                 yield address_at, rows
                 rows, offset, file, line, caller = [], 0, 1, 1, 0
-        elif opcode == dwarf.DW_LNS_advance_pc:
+        elif opcode == _ADVANCE_PC:
             offset += _number(stream) * step
-        elif opcode == dwarf.DW_LNS_const_add_pc:
+        elif opcode == _CONST_ADD_PC:
             offset += (255 - first_special) // line_range * step
-        elif opcode == dwarf.DW_LNS_advance_line:
+        elif opcode == _ADVANCE_LINE:
             line += _number(stream, signed=True)
-        elif opcode == dwarf.DW_LNS_set_file:
+        elif opcode == _SET_FILE:
             file = _number(stream)
         else:
             for _ in range(operand_counts[opcode - 1]):
                 _number(stream)
-        if opcode >= first_special or opcode == dwarf.DW_LNS_copy:
+        if opcode >= first_special or opcode == _COPY:
             callers = rows[caller - 1].stack if 0 < caller <= len(rows) else ()
             rows.append(Row(offset, ((files[file - 1], line), *callers)))
 
