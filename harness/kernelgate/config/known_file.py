@@ -36,7 +36,8 @@ def load_known(
         base = CONFIGS.parent if path in shipped else cwd
         name = path.relative_to(base) if path.is_relative_to(base) else path
         for index, section in enumerate(sections):
-            _check_names(document, index, section, backends, targets)
+            # A bundled entry names a bundled target, whatever the user's are called.
+            _check_names(document, index, section, backends, () if path in shipped else targets)
             origin = f"{name}:{document.line(('known', index))}"
             entries.append(to_entry(section, origin, bundled=path in shipped))
     return tuple(entries)
