@@ -25,4 +25,4 @@
 #define FOR_float(id, N) FORM(id, ON_SINGLES(float, float##N))
 #define FOR_double(id, N) FORM(id, ON_FLOATS(double, double##N))
 
-DISPATCH
+KERNELS

@@ -1,7 +1,7 @@
 // One kernel holds many built-ins at many types and widths, since each build is slow.
-// gentype.py defines a DO_NAME number for each call, and FORMS as a list such as
-// `FOR_char(0,1)FOR_char(1,16)`: a type, the form's number and its width. A source defines the
-// FOR_ macros of its types with FORM, and ends with `DISPATCH`.
+// gentype.py defines a DO_NAME number for each call, and KERNELS as a list such as
+// `DISPATCH(0,FOR_char(0,1)FOR_char(1,16))`, where a form has a type, a number and a width.
+// A source defines the FOR_ macros of its types with FORM, and ends with `KERNELS`.
 #ifdef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif
@@ -43,15 +43,15 @@ typedef struct {
     int x, y, z, out;
 } Job;
 
-#define DISPATCH                                                                      \
-    __kernel void dispatch(__global const Job *jobs, __global const uchar *arguments, \
-                           __global uchar *results)                                   \
-    {                                                                                 \
-        Job job = jobs[get_group_id(0)];                                              \
-        __global const uchar *xs = arguments + job.x;                                 \
-        __global const uchar *ys = arguments + job.y;                                 \
-        __global const uchar *zs = arguments + job.z;                                 \
-        __global uchar *out = results + job.out;                                      \
-        size_t item = get_local_id(0);                                                \
-        switch (job.form) { FORMS }                                                   \
+#define DISPATCH(number, forms)                                                               \
+    __kernel void dispatch##number(__global const Job *jobs, __global const uchar *arguments, \
+                                   __global uchar *results)                                   \
+    {                                                                                         \
+        Job job = jobs[get_group_id(0)];                                                      \
+        __global const uchar *xs = arguments + job.x;                                         \
+        __global const uchar *ys = arguments + job.y;                                         \
+        __global const uchar *zs = arguments + job.z;                                         \
+        __global uchar *out = results + job.out;                                              \
+        size_t item = get_local_id(0);                                                        \
+        switch (job.form) { forms }                                                           \
     }

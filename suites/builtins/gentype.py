@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pytest
 
-from kernelgate import Accuracy, Device, Mismatch, assert_close
+from kernelgate import Accuracy, Device, Mismatch, Program, assert_close
 from kernelgate.numerics.judge import Judgement, Rule, judge
 from kernelgate.testing import (
     CHAR,
@@ -76,15 +76,20 @@ class Family:
         return parametrize(["function", "scalar"], rows)
 
     def build(self, device: Device, scalar: Scalar, level: str) -> "Kernel":
-        if level == "quick" and scalar in self.quick:
+        together = level == "quick" and scalar in self.quick
+        if together:
             usable = [each for each in self.quick if all(map(device.is_open, each.gates))]
             forms = [(each.name, width) for each in usable for width in self.quick[each]]
         else:
             forms = [(scalar.name, width) for width in self.widths]
         defines: dict[str, object] = {f"DO_{name.upper()}": i for i, name in enumerate(self.calls)}
-        defines["FORMS"] = "".join(f"FOR_{name}({i},{n})" for i, (name, n) in enumerate(forms))
+        cases = [f"FOR_{name}({i},{n})" for i, (name, n) in enumerate(forms)]
+        # One kernel saves PoCL's first launches. But Rusticl runs every branch for every work-item,
+        # which is too slow for many values, and Intel's compiler hangs on char3 beside char2.
+        kernels = ["".join(cases)] if together else cases
+        defines["KERNELS"] = "".join(f"DISPATCH({i},{each})" for i, each in enumerate(kernels))
         numbers = {width: i for i, (name, width) in enumerate(forms) if name == scalar.name}
-        return Kernel(device, device.build(self.source, defines).dispatch, self.calls, numbers)
+        return Kernel(device, device.build(self.source, defines), self.calls, numbers, together)
 
 
 class Batch(NamedTuple):
@@ -100,10 +105,12 @@ class Batch(NamedTuple):
 @dataclass(frozen=True)
 class Kernel:
     device: Device
-    dispatch: Any
+    program: Program
     calls: Sequence[str]
     #: The number of the form, for each width of the case's type.
     forms: Mapping[int, int]
+    #: Whether one kernel has all forms. If not, each has the kernel of its number.
+    together: bool
 
     def run(self, batches: Sequence[Batch]) -> list[Values]:
         """The results of each, all of one type. Launches and buffers cost more than calls do."""
@@ -129,8 +136,13 @@ class Kernel:
             shapes.append((items, stride))
 
         table, out = np.concatenate(jobs), self.device.empty(written, dtype)
-        buffers = self.device.array(table), self.device.array(np.concatenate(inputs)), out
-        self.dispatch(*buffers, global_size=len(table) * group, local_size=group)
+        data = self.device.array(np.concatenate(inputs))
+        kernels = np.zeros(len(table), int) if self.together else table[:, 0]
+        for number in np.unique(kernels):
+            own = table[kernels == number]
+            self.program[f"dispatch{number}"](
+                self.device.array(own), data, out, global_size=len(own) * group, local_size=group
+            )
 
         blocks = np.split(out.get(), np.cumsum([math.prod(shape) for shape in shapes[:-1]]))
         return [

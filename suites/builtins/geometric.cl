@@ -23,4 +23,4 @@
 #define FOR_float(id, N) FORM(id, ON_SINGLES(float, float##N, N))
 #define FOR_double(id, N) FORM(id, ON_FLOATS(double, double##N, N))
 
-DISPATCH
+KERNELS

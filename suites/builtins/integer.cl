@@ -39,4 +39,4 @@
 #define FOR_long(id, N) FORM(id, ANY_INTEGER(long, long##N, ulong##N))
 #define FOR_ulong(id, N) FORM(id, ANY_INTEGER(ulong, ulong##N, ulong##N))
 
-DISPATCH
+KERNELS

@@ -59,4 +59,4 @@
 #define FOR_float(id, N) FORM(id, ON_NUMBERS(float, float##N, int##N))
 #define FOR_double(id, N) FORM(id, ON_NUMBERS(double, double##N, long##N))
 
-DISPATCH
+KERNELS

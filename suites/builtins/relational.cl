@@ -40,4 +40,4 @@
 #define FOR_float(id, N) FORM(id, ON_FLOATS(float##N, int##N, uint##N))
 #define FOR_double(id, N) FORM(id, ON_FLOATS(double##N, long##N, ulong##N))
 
-DISPATCH
+KERNELS

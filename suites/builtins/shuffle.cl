@@ -19,4 +19,4 @@
 #define FOR_float(id, N) FORM(id, SHUFFLES(float, float##N, uint##N))
 #define FOR_double(id, N) FORM(id, SHUFFLES(double, double##N, ulong##N))
 
-DISPATCH
+KERNELS
