@@ -84,9 +84,10 @@ def test_a_backend_that_is_not_selected_needs_no_entry(load):
     assert metal.unavailable
 
 
-def test_a_backend_that_lacks_a_built_in_gate_is_an_error_too(refusal):
+def test_expecting_a_built_in_gate_that_the_backend_lacks_is_an_error_too(refusal):
     backends = {**descriptors(), "new": replace(descriptors()["llvm"], name="new", gates={})}
-    assert "has no entry for the backend new" in refusal("targets: new", backends=backends)
+    file = "targets: [{name: new, expects: fp16}]"
+    assert "has no entry for the backend new" in refusal(file, backends=backends)
 
 
 def test_default_must_make_sense_for_each_selected_backend_that_it_covers(load, refusal):

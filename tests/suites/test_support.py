@@ -82,7 +82,7 @@ def test_every_output_needs_a_reference(device_on, outputs, references):
 @pytest.mark.parametrize(("denormals", "ulp"), list(product([False, True], [None, 0])))
 def test_only_a_flushing_device_may_flush_and_only_what_it_computes(denormals, ulp):
     device = SimpleNamespace(
-        facts={"max_group_size": 64, "denormals": denormals}, build=lambda *_: None
+        facts={"max_group_size": 64, "denormals": denormals}, build=lambda *_: None, sanitized=False
     )
     row = replace(
         COPY,

@@ -122,7 +122,7 @@ class DriverContract(CompilerContract):
         sizes, group = (8, 6, 2), (4, 2, 1)
         out = subject.empty((*reversed(sizes), 3, 3), np.int32)
         program.locate(out, global_size=sizes, local_size=group)
-        ids = np.stack(np.indices(sizes[::-1])[::-1], axis=-1)
+        ids = np.moveaxis(np.indices(sizes[::-1])[::-1], 0, -1)
         expected = np.stack([ids, ids // group, ids % group], axis=-1)
         assert_close(out.get(), expected.astype(np.int32), ulp=0)
 
