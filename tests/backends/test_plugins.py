@@ -30,6 +30,11 @@ def test_an_installed_backend_runs_cases_and_its_own_gate_harms_no_other(project
     assert ran.statuses("noisy") == {"test_wrong": "fail", "test_gated": "pass"}
     assert "launching iota" in ran.cases("noisy")["test_wrong"]["log"]
     assert ran.statuses("llvm") == {"test_wrong": "fail", "test_gated": "error"}
+    case = ran.cases("noisy")["test_wrong"]["id"]
+    arguments = "reports/latest", case, "--target", "noisy", "--out", "bug"
+    refused = project.command("repro", *arguments, env=env)
+    assert refused.code == 2
+    assert "only Kernelgate's own backends" in " ".join(refused.output.split())
 
 
 def test_the_contract_fails_a_backend_only_where_it_is_wrong(project):

@@ -3,6 +3,8 @@
 - `export.py` meets `Exporter`. It writes a program as its compiler gets it, and loads no driver.
 - `standalone.py` has a class `Runtime`, which meets `repro.replay.Runtime`. It is copied to the
   folder with the modules that it imports, so it must import few, and only as `from kernelgate.`.
+
+If `Runtime` cannot see a sanitizer's findings, `export.py` also has `how_to_see(target)`, in words.
 """
 
 import os
@@ -16,6 +18,7 @@ from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.model import Target
 from kernelgate.dialect.includes import included_files
 from kernelgate.dialect.source import Source
+from kernelgate.errors import ConfigError
 
 _HEADER_SUFFIXES = {".h", ".hpp", ".inc", ".cl", ".clh", ".cu", ".cuh"}
 
@@ -38,7 +41,12 @@ def package_of(backend: str) -> str:
 
 
 def exporter_of(backend: str) -> Exporter:
-    return cast(Exporter, import_module(f"{package_of(backend)}.export"))
+    package = package_of(backend)
+    if not package.startswith(f"{__package__}."):
+        raise ConfigError(
+            f"a repro folder holds only Kernelgate's own backends, and {backend} is from {package}"
+        )
+    return cast(Exporter, import_module(f"{package}.export"))
 
 
 def write_source(path: Path, text: str) -> str:

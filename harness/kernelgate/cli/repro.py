@@ -18,7 +18,7 @@ from kernelgate.plugin.recorder import Recorder
 from kernelgate.plugin.session import run_session, stopping_on_signals
 from kernelgate.repro.capture import capturing
 from kernelgate.repro.folder import SCRIPT, require_empty, write_folder
-from kernelgate.repro.replay import FAULT, NO_FAULT
+from kernelgate.repro.replay import CANNOT_RUN, FAULT, NO_FAULT
 from kernelgate.results.file import load_results
 from kernelgate.results.model import Case, Results, Run, Selection, Status, names_of
 
@@ -153,5 +153,6 @@ def _try_script(out: Path, case: Case) -> int:
     print(f"Tried here, it exits {tried.returncode}: {(gist or lines or [''])[-1]}")
     if tried.returncode == (NO_FAULT if case.status is Status.PASS else FAULT):
         return 0
-    print(f"That differs from the case, a {case.status}. A race may show only now and then.")
+    hint = "" if tried.returncode == CANNOT_RUN else " A race may show only now and then."
+    print(f"That differs from the case, a {case.status}.{hint}")
     return 1

@@ -15,7 +15,7 @@ from kernelgate.backends import descriptors
 from kernelgate.backends.exporting import exporter_of, package_of
 from kernelgate.config.model import Target
 from kernelgate.device.trace import Build, Trace
-from kernelgate.errors import BuildError, ConfigError
+from kernelgate.errors import BuildError, ConfigError, SanitizerFinding
 from kernelgate.repro.capture import steps_to_replay
 from kernelgate.repro.script import Script
 from kernelgate.results.model import Case, Status
@@ -46,6 +46,9 @@ def write_folder(
     script = Script(steps, case.status is not Status.PASS)
     if not script.lines:
         raise ConfigError("this case asked nothing of the device, so there is nothing to replay")
+    how_to_see = getattr(exporter_of(target.backend), "how_to_see", None)
+    if how_to_see and isinstance(steps[-1].error, SanitizerFinding):
+        script.cannot_judge(how_to_see(target))
     require_empty(out)
     existed = out.exists()
     out.mkdir(parents=True, exist_ok=True)
@@ -103,6 +106,7 @@ def _fill(
             "name": device.name,
             "version": device.driver_version,
             **({"mode": "compile-only"} if target.compile_only else {}),
+            **({"mode": "sanitized"} if target.sanitize else {}),
         },
         "heading": f"{case.id}\n{case.status} on {device.name} ({device.driver})",
         "needs": exporter.NEEDS,

@@ -14,13 +14,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
 from kernelgate.backends.protocol import Geometry, LocalMemory
 from kernelgate.device.poison import guard_pattern, poison_pattern
-from kernelgate.errors import BuildError, DeviceCrash, LaunchError, MemoryDamage, Mismatch
+from kernelgate.errors import (
+    BuildError,
+    DeviceCrash,
+    LaunchError,
+    MemoryDamage,
+    Mismatch,
+    ToolchainError,
+)
 from kernelgate.numerics.compare import assert_close
 from kernelgate.numerics.formats import Values
 
@@ -55,6 +62,15 @@ class Runtime(Protocol):
         """An argument is what `allocate` gave, a `LocalMemory`, or a value's bytes."""
 
 
+class Watched(Protocol):
+    """A runtime whose `watched` is true has a sanitizer, which guard zones would blind."""
+
+    watched: bool
+
+    def poison(self, whole: Any, data: Values) -> None:
+        """Fill a buffer in a way that the sanitizer counts as no write."""
+
+
 @dataclass
 class Buffer:
     whole: Any
@@ -69,6 +85,7 @@ class Replay:
 
     def __init__(self, runtime: Runtime, folder: Path, timeout: float) -> None:
         self._runtime, self._folder, self._timeout = runtime, folder, timeout
+        self._watched = cast(Watched, runtime) if getattr(runtime, "watched", False) else None
         self.verdict = "every step ended, and no check failed"
 
     def load(self, name: str) -> Values:
@@ -82,20 +99,27 @@ class Replay:
     def empty(self, shape: Any, dtype: Any, guard: int) -> Buffer:
         """It holds poison: a marked NaN, or 0xA5 bytes."""
         pattern, nbytes = poison_pattern(np.dtype(dtype)), math.prod(shape) * _size(dtype)
-        return self.array(np.frombuffer(pattern * (nbytes // len(pattern)), dtype), guard)
+        values = np.frombuffer(pattern * (nbytes // len(pattern)), dtype)
+        if not (self._watched and nbytes):
+            return self.array(values, guard)
+        with self._stage():
+            whole, argument = self._runtime.allocate(nbytes, 0)
+            self._watched.poison(whole, _bytes(values))
+        return Buffer(whole, argument, nbytes, values.itemsize, np.empty(0, np.uint8))
 
     def array(self, values: Values, guard: int) -> Buffer:
         """A buffer between two guard zones, whose pattern `guard` chooses."""
-        zone = np.resize(np.frombuffer(guard_pattern(values.dtype, guard), np.uint8), GUARD_BYTES)
+        size = 0 if self._watched and values.nbytes else GUARD_BYTES
+        zone = np.resize(np.frombuffer(guard_pattern(values.dtype, guard), np.uint8), size)
         with self._stage():
-            whole, argument = self._runtime.allocate(values.nbytes + 2 * GUARD_BYTES, GUARD_BYTES)
+            whole, argument = self._runtime.allocate(values.nbytes + 2 * size, size)
             self._runtime.write(whole, 0, np.concatenate([zone, _bytes(values), zone]))
         return Buffer(whole, argument, values.nbytes, values.itemsize, zone)
 
     def write(self, buffer: Buffer, values: Values) -> None:
         if values.size:
             with self._stage():
-                self._runtime.write(buffer.whole, GUARD_BYTES, _bytes(values))
+                self._runtime.write(buffer.whole, buffer.guard.size, _bytes(values))
 
     def read(self, buffer: Buffer, shape: Any, dtype: Any) -> Values:
         return np.asarray(self._fetch(buffer, 0, buffer.nbytes).view(dtype).reshape(shape))
@@ -105,7 +129,7 @@ class Replay:
             self._runtime.launch(program, kernel, [*map(_argument, arguments)], Geometry(**sizes))
         for number, buffer in enumerate(arguments, 1):
             for start in (buffer.nbytes, -GUARD_BYTES) if isinstance(buffer, Buffer) else ():
-                zone = self._fetch(buffer, start, GUARD_BYTES)
+                zone = self._fetch(buffer, start, buffer.guard.size)
                 if (changed := np.flatnonzero(zone != buffer.guard)).size:
                     first, size = int(changed[0]), buffer.itemsize
                     at = slice(first - first % size, first - first % size + size)
@@ -131,11 +155,15 @@ class Replay:
             raise Mismatch(f"the same outputs, bit for bit, of which the test said:\n{said}")
         self.verdict = "the outputs have changed. Only the test can tell whether they are right now"
 
+    def cannot_judge(self, why: str) -> None:
+        """For a fault that the script cannot see, so that it never says there is none."""
+        raise ToolchainError(why)
+
     def _fetch(self, buffer: Buffer, start: int, nbytes: int) -> Values:
         into = np.empty(nbytes, np.uint8)
         if nbytes:
             with self._stage():
-                self._runtime.read(buffer.whole, GUARD_BYTES + start, into)
+                self._runtime.read(buffer.whole, buffer.guard.size + start, into)
         return into
 
     @contextmanager
@@ -179,6 +207,9 @@ def main(
         steps(replay)
     except Exception as error:
         signal.setitimer(signal.ITIMER_REAL, 0)
+        if isinstance(error, ToolchainError):
+            print(f"CANNOT RUN: {error}")
+            return _FINISHED + CANNOT_RUN
         if isinstance(error, faults):
             print(f"FAULT: {error}")
             return _FINISHED + FAULT

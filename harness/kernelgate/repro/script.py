@@ -40,6 +40,10 @@ class Script:
             lines += self._check_changed(steps)
         self.lines = list(_fold_repeats(lines))
 
+    def cannot_judge(self, why: str) -> None:
+        self.lines.append(f"run.cannot_judge({why!r})")
+        self.caveats[f"{why} The script cannot judge, so it exits 2."] = None
+
     def _lines(self, step: Step) -> Iterator[str]:
         match step:
             case Build() if step.key not in self._program_names:

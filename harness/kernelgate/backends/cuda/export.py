@@ -17,6 +17,17 @@ from kernelgate.dialect.translate import INCLUDE_DIR
 NEEDS = "`pip install numpy cuda-bindings`, NVRTC with CUDA's headers and, to launch, a driver"
 
 
+def how_to_see(target: Target) -> str:
+    (tool,) = target.options.tools
+    advice = (
+        f"Only compute-sanitizer sees this fault. Run `compute-sanitizer --tool {tool}"
+        " --target-processes all python repro.py`, and read what the tool prints."
+    )
+    if tool in ("memcheck", "initcheck"):
+        advice += " The script's guard zones and poison may hide the fault from it."
+    return advice
+
+
 class _Intercepted(Exception):
     pass
 

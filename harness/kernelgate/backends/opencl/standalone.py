@@ -7,9 +7,11 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyopencl as cl
 from pyopencl import _cl
 
+from kernelgate.backends.opencl.oclgrind import activate, fault_in
 from kernelgate.backends.opencl.pocl_cpu import ensure_known
 from kernelgate.backends.protocol import Geometry, LocalMemory
 from kernelgate.errors import BuildError, LaunchError, ToolchainError
@@ -25,6 +27,9 @@ class Runtime:
 
     def __init__(self, recorded: Mapping[str, str], options: Namespace) -> None:
         os.environ.setdefault("CUDA_CACHE_DISABLE", "1")  # NVIDIA's cache hides an edited header.
+        elsewhere = options.platform or options.device
+        self.watched = recorded.get("mode") == "sanitized" and not elsewhere
+        self._log = activate(dict(os.environ)) if self.watched else None
         self._device = device = _choose(recorded, options)
         ensure_known(device)
         self.name, self.version = device.name.strip(), device.driver_version.strip()
@@ -53,6 +58,13 @@ class Runtime:
     def write(self, whole: Any, offset: int, data: Any) -> None:
         cl.enqueue_copy(self._queue, whole, data, dst_offset=offset)
 
+    def poison(self, whole: Any, data: Any) -> None:
+        """Oclgrind maps a buffer's own memory, and counts a mapping for reading as no write."""
+        map_buffer: Any = cl.enqueue_map_buffer  # Its stub has the wrong result.
+        mapped, _ = map_buffer(self._queue, whole, cl.map_flags.READ, 0, data.shape, np.uint8)
+        with mapped.base:
+            mapped[:] = data
+
     def read(self, whole: Any, offset: int, into: Any) -> None:
         cl.enqueue_copy(self._queue, into, whole, src_offset=offset)
 
@@ -63,6 +75,8 @@ class Runtime:
             kernel.set_arg(index, cl.LocalMemory(each.nbytes) if local else each)
         event = cl.enqueue_nd_range_kernel(self._queue, kernel, sizes.global_size, sizes.local_size)
         event.wait()
+        if self._log and (found := self._log.read()):
+            raise fault_in(found)
         if status := event.command_execution_status:
             raise LaunchError(f"the event of {name} has the status {status}")
 
