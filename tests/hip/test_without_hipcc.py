@@ -1,5 +1,6 @@
 """What needs no hipcc: config, a missing compiler, and `.hip` on other backends."""
 
+import sys
 from itertools import pairwise
 from pathlib import Path
 
@@ -80,3 +81,10 @@ def test_nvrtc_refuses_hip_source():
 
     with pytest.raises(KernelgateError, match="only a hip target builds"):
         compile_source(Source("__global__ void k() {}", Language.HIP))
+
+
+def test_without_pyelftools_the_target_is_unavailable(monkeypatch):
+    monkeypatch.setattr("kernelgate.backends.hip.driver.find_toolchain", lambda *_: None)
+    monkeypatch.setitem(sys.modules, "elftools", None)
+    found = connect(Target("hip", "hip")).discovery
+    assert (found.device, found.remedy) == (None, "pip install 'kernelgate[llvm]'")

@@ -28,17 +28,25 @@ _REFUSED = ("-i", "--include", "--imacros", "--define", "--undefine", "-Wp,", "-
 
 
 def compiler_options(source: Source, meanings: Mapping[str, Sequence[str]]) -> list[str]:
-    """The options for compiling a source that has been preprocessed."""
-    _, others = split_preprocessor_options(source.options)
-    while "-include" in others:
-        at = others.index("-include")
-        del others[at : at + 2]
+    """The options that are not the preprocessor's, in the compiler's own terms."""
+    _, others = split_forced_includes(split_preprocessor_options(source.options)[1])
     for option in others:
         if option.startswith(_REFUSED):
             raise BuildError(
                 f"the build option {option} is not supported: use -D, -U, -I or -include"
             )
     return native_options(others, meanings)
+
+
+def split_forced_includes(options: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The files that `-include` names, and all the other options."""
+    forced: list[str] = []
+    others = list(options)
+    while "-include" in others:
+        at = others.index("-include")
+        forced += others[at + 1 : at + 2]
+        del others[at : at + 2]
+    return forced, others
 
 
 def native_options(options: Sequence[str], meanings: Mapping[str, Sequence[str]]) -> list[str]:

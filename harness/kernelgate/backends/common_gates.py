@@ -1,4 +1,4 @@
-"""Default gates on the facts that every backend has."""
+"""Default gates that backends share."""
 
 COMMON_GATES = {
     "float_subnormals": ("denormals == true",),
@@ -16,4 +16,13 @@ COMMON_GATES = {
     "full_size": ("true",),
     "partial_writes": ("true",),
     "pointer_results": ("true",),
+}
+#: For backends that translate: these gates mean OpenCL C's built-ins, which the subset lacks.
+OUTSIDE_THE_SUBSET = {
+    "images": ("false",),
+    "subgroups": ("false",),
+    "image3d_writes": ("false",),
+    "c11_atomics": ("false",),
+    "ordered_atomics": ("false",),
+    "work_group_functions": ("false",),
 }

@@ -96,7 +96,7 @@ class Device:
         options: str | Iterable[str] = (),
         include_dirs: Iterable[str | os.PathLike[str]] = (),
     ) -> Program:
-        """Build a `.cl` or `.cu` file, or source text in `language` ("opencl" or "cuda")."""
+        """Build a `.cl`, `.cu` or `.hip` file, or text in `language` ("opencl", "cuda", "hip")."""
         all_options = [*self._target.build_options, *split_options(options)]
         return Program(
             self._session, make_source(source, language, defines or {}, all_options, include_dirs)

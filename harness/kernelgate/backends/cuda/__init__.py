@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from kernelgate.backends.common_gates import COMMON_GATES
+from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.backends.cuda.portable import EXTENSIONS
 from kernelgate.backends.cuda.sanitizer import TOOLS, Tool, prepare
@@ -60,17 +60,11 @@ DESCRIPTORS = (
             "fp64": ("compute >= 1.3",),
             "int32_atomics": ("compute >= 1.2",),
             "int64_atomics": ("compute >= 3.5",),
-            # These two mean OpenCL C's built-ins, which the portable subset lacks.
-            "images": ("false",),
-            "subgroups": ("false",),
             "int8": ("compute >= 6.1",),
             "bf16": ("compute >= 8.0",),
             "fp8": ("compute >= 8.9",),
             "tensor_cores": ("compute >= 7.0",),
-            "image3d_writes": ("false",),
-            "c11_atomics": ("false",),
-            "ordered_atomics": ("false",),
-            "work_group_functions": ("false",),
+            **OUTSIDE_THE_SUBSET,
             **COMMON_GATES,
         },
         features=frozenset(EXTENSIONS),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kernelgate.backends.common_gates import COMMON_GATES
+from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.hip.architecture import FEATURES, gfx_version
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode, Target
@@ -39,13 +39,7 @@ DESCRIPTORS = (
             "bf16": ("matrix_cores",),  # The first instructions for bf16 came with them.
             "fp8": ("fp8_instructions",),
             "tensor_cores": ("matrix_cores",),
-            # These mean OpenCL C's built-ins, which the portable subset lacks.
-            "images": ("false",),
-            "subgroups": ("false",),
-            "image3d_writes": ("false",),
-            "c11_atomics": ("false",),
-            "ordered_atomics": ("false",),
-            "work_group_functions": ("false",),
+            **OUTSIDE_THE_SUBSET,
             **COMMON_GATES,
         },
         features=frozenset(FEATURES),

@@ -1,5 +1,7 @@
 """Opens a hip target. Only device processes import this."""
 
+from importlib.util import find_spec
+
 from kernelgate.backends.hip import Options
 from kernelgate.backends.hip.architecture import facts_of
 from kernelgate.backends.hip.builder import Builder
@@ -18,6 +20,9 @@ def connect(target: Target) -> Connection:
         return Connection(Discovery(None, str(error), error.remedy))
     except (ToolchainError, DeviceCrash) as error:
         return Connection(Discovery(None, str(error), INSTALL_HIPCC))
+    if not find_spec("elftools"):
+        reason = "hip needs pyelftools to read kernels' parameters, and it is not installed"
+        return Connection(Discovery(None, reason, "pip install 'kernelgate[llvm]'"))
     version = toolchain.hip_version
     facts = facts_of(arch, toolchain.instruction_sets, version)
     driver = f"HIP {version}, clang {toolchain.clang_version}"

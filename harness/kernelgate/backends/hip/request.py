@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kernelgate.backends.build_options import (
+    compiler_options,
     macro_lines,
-    native_options,
+    split_forced_includes,
     split_preprocessor_options,
 )
 from kernelgate.backends.global_functions import entry_point
 from kernelgate.dialect.source import Language, Source
 from kernelgate.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
-from kernelgate.errors import BuildError
 
 _NATIVE = Path(__file__).with_name("native")
 #: It comes before the test's macros: a macro `T` would break it.
@@ -36,8 +36,6 @@ _OPTION_MEANINGS = {
     "-cl-denorms-are-zero": ("-fgpu-flush-denormals-to-zero",),
     "-cl-fast-relaxed-math": ("-ffast-math",),
 }
-# With these, clang would read files that the cache does not know of.
-_REFUSED_OPTIONS = ("-i", "--include", "--imacros", "--define", "--undefine", "-Wp,", "-Xpre", "@")
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def entry_symbol(kernel: str) -> str:
 
 
 def _portable(source: Source, translation: Translation) -> Request:
-    _, options = _options(source)  # The preprocessor has put the forced files in.
+    options = compiler_options(source, _OPTION_MEANINGS)
     contraction = f"-ffp-contract={'on' if translation.fp_contract else 'off'}"
     lines = [
         "#pragma clang force_cuda_host_device begin",
@@ -82,8 +80,9 @@ def _portable(source: Source, translation: Translation) -> Request:
 
 
 def _native(source: Source) -> Request:
-    forced, options = _options(source)
-    preprocessing, _ = split_preprocessor_options(source.options)
+    options = compiler_options(source, _OPTION_MEANINGS)
+    preprocessing, others = split_preprocessor_options(source.options)
+    forced, _ = split_forced_includes(others)
     folders = (
         *source.include_dirs,
         *(Path(each[2:]) for each in preprocessing if each.startswith("-I")),
@@ -98,19 +97,3 @@ def _native(source: Source) -> Request:
     ]
     ours = (_NATIVE / "cuda_names",) if source.language is Language.CUDA else ()
     return Request(RUNTIME_PRELUDE, "\n".join(lines), (*_FLAGS, *options), ours, folders)
-
-
-def _options(source: Source) -> tuple[list[str], list[str]]:
-    """The files that `-include` names, and the options that are not the preprocessor's."""
-    _, others = split_preprocessor_options(source.options)
-    forced = []
-    while "-include" in others:
-        at = others.index("-include")
-        forced += others[at + 1 : at + 2]
-        del others[at : at + 2]
-    for option in others:
-        if option.startswith(_REFUSED_OPTIONS):
-            raise BuildError(
-                f"the build option {option} is not supported: use -D, -U, -I or -include"
-            )
-    return forced, native_options(others, _OPTION_MEANINGS)

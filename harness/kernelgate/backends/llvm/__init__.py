@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from kernelgate.backends.common_gates import COMMON_GATES
+from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode
 
@@ -24,17 +24,11 @@ DESCRIPTORS = (
             "fp64": ("true",),
             "int32_atomics": ("true",),
             "int64_atomics": ("true",),
-            # The portable subset has none of these.
-            "images": ("false",),
-            "subgroups": ("false",),
             "int8": ("false",),
             "bf16": ("false",),
             "fp8": ("false",),
             "tensor_cores": ("false",),
-            "image3d_writes": ("false",),
-            "c11_atomics": ("false",),
-            "ordered_atomics": ("false",),
-            "work_group_functions": ("false",),
+            **OUTSIDE_THE_SUBSET,
             **COMMON_GATES,
         },
         modes=frozenset({Mode.RUN, Mode.SANITIZE}),

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field, replace
 
-from kernelgate.backends.common_gates import COMMON_GATES
+from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.sycl.features import ASPECTS, EXTENSIONS
 from kernelgate.backends.sycl.toolchain import find_compiler, runtime_folder
 from kernelgate.config.facts import FactKind
@@ -41,17 +41,11 @@ DESCRIPTORS = (
             "fp64": ("aspect_fp64",),
             "int32_atomics": ("true",),
             "int64_atomics": ("aspect_atomic64",),
-            # The portable subset has none of these.
-            "images": ("false",),
-            "subgroups": ("false",),
             "int8": ("false",),
             "bf16": ("false",),
             "fp8": ("false",),
             "tensor_cores": ("false",),
-            "image3d_writes": ("false",),
-            "c11_atomics": ("false",),
-            "ordered_atomics": ("false",),
-            "work_group_functions": ("false",),
+            **OUTSIDE_THE_SUBSET,
             **COMMON_GATES,
         },
         features=frozenset([*ASPECTS.values(), *EXTENSIONS]),
