@@ -1,5 +1,6 @@
 """Offset copies, fills and maps touch the right bytes, in buffers and in sub-buffers."""
 
+import mmap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -158,6 +159,13 @@ def alignment_in_words(device: Device) -> int:
     return int(device.call(lambda native: native.device.mem_base_addr_align)) // 32
 
 
+def at_start_of_page(values: Values) -> Values:
+    """Drivers treat USE_HOST_PTR by its alignment, which must not be left to malloc's chance."""
+    copy = np.frombuffer(mmap.mmap(-1, values.nbytes), values.dtype)
+    copy[:] = values
+    return copy
+
+
 @cases(command=COMMANDS, memory=MEMORIES)
 def test_a_command_between_two_kernels_moves_only_its_bytes(
     device: Device, rng: np.random.Generator, command: Command, memory: Memory
@@ -172,7 +180,7 @@ def test_a_command_between_two_kernels_moves_only_its_bytes(
         import pyopencl as cl
 
         bits: Any = sum(getattr(cl.mem_flags, name) for name in flags)
-        whole = cl.Buffer(native.context, bits, hostbuf=words)
+        whole = cl.Buffer(native.context, bits, hostbuf=at_start_of_page(words))
         buffer = whole.get_sub_region(4 * margin, 4 * WORDS) if margin else whole
         advance(native.queue, program, buffer, 1)
         run(cl, native.queue, buffer, host)

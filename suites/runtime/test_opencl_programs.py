@@ -13,20 +13,21 @@ from .opencl_host import FACTOR, advance, advanced, build_advance, download, upl
 pytestmark = pytest.mark.only_on("opencl", reason="it makes OpenCL contexts and programs")
 
 
-def open_queue(device: Any) -> Any:
-    """A queue in a context of its own."""
+def open_queue(device: Any) -> tuple[Any, Any]:
+    """A new context and its queue. Keep both: a released context need not be usable."""
     import pyopencl as cl
 
     properties: Any = [(cl.context_properties.PLATFORM, device.platform)]
-    return cl.CommandQueue(cl.Context([device], properties))
+    context = cl.Context([device], properties)
+    return context, cl.CommandQueue(context)
 
 
 def load_and_run(native: Any, binary: bytes, words: Values) -> tuple[Values, bytes]:
     import pyopencl as cl
 
-    queue = open_queue(native.device)
-    program: Any = cl.Program(queue.context, [native.device], [binary]).build()
-    buffer = upload(queue.context, words)
+    context, queue = open_queue(native.device)
+    program: Any = cl.Program(context, [native.device], [binary]).build()
+    buffer = upload(context, words)
     advance(queue, program, buffer, 7)
     return download(queue, buffer), bytes(program.binaries[0])
 
@@ -78,8 +79,8 @@ def test_two_contexts_take_turns_in_one_process(
         second = native.device if other == "context" else device_of_another_platform(native)
         if second is None:
             return None
-        queue = open_queue(second)
-        rebuilt = cl.Program(queue.context, program.source).build()  # The source holds the macros.
+        context, queue = open_queue(second)
+        rebuilt = cl.Program(context, program.source).build()  # The source holds the macros.
         sides = [(native.queue, program), (queue, rebuilt)]
         buffers = [upload(each.context, np.zeros_like(words)) for each, _ in sides]
         values = words
