@@ -18,17 +18,18 @@ known:
     message: SIGSEGV
     pattern: runtime/test_opencl_buffers.py::test_a_command_between_two_kernels_moves_only_its_bytes[copy_box-sub_*]
 
+  # examples/defects/image_alpha.py shows this one and the next.
   - reason: PoCL's read_imagei and read_imageui give an alpha of 0, not 1, if the image stores none.
     link: https://github.com/pocl/pocl/issues/2255
     platform: Portable Computing Language
-    driver_version: 3.0 to 5.0
+    driver_version: 3.0 to 7.1
     message: "^missing components: 91 of "
     worst_error: 1
     pattern: runtime/test_opencl_images.py::test_reading_converts_each_texel[2d-{R,RG}-{SIGNED,UNSIGNED}_INT*]
 
   - reason: PoCL's border colour for a CL_R image has an alpha of 0, not 1.
     platform: Portable Computing Language
-    driver_version: 3.0 to 5.0
+    driver_version: 3.0 to 7.1
     message: "^missing components: "
     pattern: runtime/test_opencl_images.py::test_sampling_follows_the_formulas[*-R-FLOAT-*-CLAMP-*]
 
@@ -46,3 +47,13 @@ known:
     driver_version: 3.0 to 3.1
     message: "^stored components: "
     pattern: runtime/test_opencl_images.py::test_sampling_follows_the_formulas[{1d,2d}_array-RGBA-FLOAT-normalised-*]
+
+  # examples/defects/global_offset_loop.py is right on Oclgrind, and with -cl-opt-disable.
+  - reason: >-
+      PoCL cannot launch a kernel that calls get_global_offset in a loop over the dimensions:
+      it leaves the symbol _global_offset_z undefined.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    intermittent: true  # It has passed in a process that had built other kernels.
+    message: "^clWaitForEvents failed: EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST"
+    case: runtime/test_opencl_queues.py::test_a_global_offset_moves_global_ids_and_no_others[8x3x2-offset=(3,70001,11)-in_loop=1]

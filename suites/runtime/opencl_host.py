@@ -1,18 +1,36 @@
 """What the OpenCL-only tests share. PyOpenCL is imported only by what runs in `device.call`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate import Device, Program
+from kernelgate import Device, LaunchError, Program
 
 Words = npt.NDArray[np.uint32]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 #: Odd, so that a step loses no bit of its input.
 FACTOR = 1664525
+
+
+def blames_driver(function: Callable[P, T]) -> Callable[P, T]:
+    """Raise PyOpenCL's errors as `LaunchError`, so that the case is a `fail` and not an `error`."""
+
+    @wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        import pyopencl as cl
+
+        try:
+            return function(*args, **kwargs)
+        except cl.Error as error:
+            raise LaunchError(str(error)) from None
+
+    return checked
 
 
 def build_advance(device: Device, factor: int = FACTOR) -> Program:
@@ -33,6 +51,7 @@ def advance(
     return enqueue(queue, program, "advance", buffer.size // 4, *arguments, after=after)
 
 
+@blames_driver
 def enqueue(
     queue: Any, program: Any, name: str, n: int, *arguments: object, after: Sequence[Any] = ()
 ) -> Any:
@@ -47,12 +66,14 @@ def enqueue(
     return cl.enqueue_nd_range_kernel(queue, kernel, (size,), (group,), wait_for=list(after))
 
 
+@blames_driver
 def upload(context: Any, values: npt.NDArray[Any]) -> Any:
     import pyopencl as cl
 
     return cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
 
 
+@blames_driver
 def download(queue: Any, buffer: Any) -> Words:
     import pyopencl as cl
 

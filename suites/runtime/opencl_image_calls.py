@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from .opencl_host import enqueue, upload
+from .opencl_host import blames_driver, enqueue, upload
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ def support(native: Any, image: Image) -> tuple[bool, bool]:
     return found, native.device.profile == "FULL_PROFILE"
 
 
+@blames_driver
 def read(
     native: Any,
     program: Any,
@@ -53,6 +54,7 @@ def read(
     enqueue(native.queue, program, kernel, count, *handles, points, out).wait()
 
 
+@blames_driver
 def write(
     native: Any, program: Any, kernel: str, image: Image, points: Any, colors: Any, count: int
 ) -> npt.NDArray[Any]:

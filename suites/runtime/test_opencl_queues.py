@@ -12,7 +12,7 @@ import pytest
 from kernelgate import Device, Mismatch, assert_close
 from kernelgate.testing import UINT, Shape, Values, cases, full, random_values
 
-from .opencl_host import advance, advanced, build_advance, download, upload
+from .opencl_host import advance, advanced, blames_driver, build_advance, download, upload
 
 pytestmark = pytest.mark.only_on("opencl", reason="it uses OpenCL's queues and events")
 
@@ -22,6 +22,8 @@ RANGES = (
     Shape.of(12, offset=(5,)),
     Shape.of(8, 3, offset=(0, 7)),
     Shape.of(8, 3, 2, offset=(3, 70001, 11)),
+    # PoCL 7.1 cannot link get_global_offset in a loop. One case asks so, lest that hide the rest.
+    Shape.of(8, 3, 2, offset=(3, 70001, 11), in_loop=1),
     *full(
         Shape.of(4, offset=(2**31 + 1,)),
         Shape.of(65540, offset=(1,)),
@@ -33,11 +35,12 @@ RANGES = (
 
 @cases(shape=RANGES)
 def test_a_global_offset_moves_global_ids_and_no_others(device: Device, shape: Shape) -> None:
-    program = device.build(OFFSETS_SOURCE)
+    program = device.build(OFFSETS_SOURCE, {"IN_LOOP": int("in_loop" in shape.options)})
     size, offset = shape.extents, shape.options["offset"]
     assert isinstance(offset, tuple)
     out = device.empty((math.prod(size), 2, 3), np.uint32)
 
+    @blames_driver
     def on_device(native: Any, program: Any, out: Any) -> None:
         import pyopencl as cl
 
@@ -72,6 +75,7 @@ def test_commands_wait_for_their_events(
         pytest.skip("out-of-order queues are optional, and CL_DEVICE_QUEUE_PROPERTIES lacks them")
     words, steps = random_values(rng, UINT.dtype, 1009), range(1, 7)
 
+    @blames_driver
     def on_device(native: Any, program: Any) -> tuple[list[int], list[int], Values]:
         import pyopencl as cl
 
@@ -123,6 +127,7 @@ def test_nested_timers_agree_with_each_other_and_with_the_host(
     program = build_advance(device)
     words, rounds = random_values(rng, UINT.dtype, 257), 16
 
+    @blames_driver
     def on_device(native: Any, program: Any) -> tuple[list[list[int]], int, int, int, Values]:
         import pyopencl as cl
 
