@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kernelgate import Device, LocalMemory, assert_close
+from kernelgate import ArgumentError, Device, LocalMemory, Mismatch, assert_close
 from kernelgate.testing import Shape, build, cases, full, grid, random_values
 
 SOURCE = Path(__file__).with_name("layout.cl")
@@ -71,7 +71,10 @@ def test_structs_match_the_hosts_in_buffers_and_by_value(
     records = random_values(rng, np.uint8, (n + 1) * RECORD.itemsize).view(RECORD)
     x, step = records[:n], records[n]
     out = device.empty(n, RECORD)
-    program.add_records(device.array(x), step, out, n, **grid(device, n))
+    try:
+        program.add_records(device.array(x), step, out, n, **grid(device, n))
+    except ArgumentError as refusal:  # A struct of the wrong size, which is what this checks.
+        raise Mismatch(f"a record is not {RECORD.itemsize} bytes here: {refusal}") from None
     added = {name: step[name] for name in FIELDS} | {
         "place": step["place"][[2, 0, 1]],
         "word": step["word"] >> 8 & 0xFF,

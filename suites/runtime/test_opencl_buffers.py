@@ -11,7 +11,7 @@ import pytest
 from kernelgate import Device, assert_close
 from kernelgate.testing import UCHAR, UINT, Choice, Values, cases, random_values
 
-from .opencl_host import advance, advanced, build_advance, download, upload
+from .opencl_host import advance, advanced, blames_driver, build_advance, download, upload
 
 pytestmark = pytest.mark.only_on("opencl", reason="it uses OpenCL's buffer commands")
 
@@ -176,6 +176,7 @@ def test_a_command_between_two_kernels_moves_only_its_bytes(
     host = random_values(rng, UCHAR.dtype, 4 * WORDS)
     run, flags = command.run, memory.flags
 
+    @blames_driver
     def on_device(native: Any, program: Any) -> tuple[Values, Values]:
         import pyopencl as cl
 
@@ -207,6 +208,7 @@ def test_sub_buffers_share_their_parents_memory_and_outlive_its_handle(
     spans = [(0, unit), (unit, 1), (2 * unit, 3 * unit + 1), (3 * unit, 3 * unit - 1)]
     spans += [(0, words.size), (7 * unit, unit + 7)]
 
+    @blames_driver
     def on_device(native: Any, program: Any) -> tuple[Values, Values]:
         whole = upload(native.context, words)
         parts = [

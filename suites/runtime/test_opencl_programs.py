@@ -8,7 +8,7 @@ import pytest
 from kernelgate import Device, assert_close
 from kernelgate.testing import UINT, Values, cases, random_values
 
-from .opencl_host import FACTOR, advance, advanced, build_advance, download, upload
+from .opencl_host import FACTOR, advance, advanced, blames_driver, build_advance, download, upload
 
 pytestmark = pytest.mark.only_on("opencl", reason="it makes OpenCL contexts and programs")
 
@@ -22,6 +22,7 @@ def open_queue(device: Any) -> tuple[Any, Any]:
     return context, cl.CommandQueue(context)
 
 
+@blames_driver
 def load_and_run(native: Any, binary: bytes, words: Values) -> tuple[Values, bytes]:
     import pyopencl as cl
 
@@ -73,6 +74,7 @@ def test_two_contexts_take_turns_in_one_process(
     program = build_advance(device)
     words, turns = random_values(rng, UINT.dtype, 1009), range(5)
 
+    @blames_driver
     def on_device(native: Any, program: Any) -> Values | None:
         import pyopencl as cl
 
