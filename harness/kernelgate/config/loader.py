@@ -16,6 +16,7 @@ from kernelgate.config.schema import ConfigFile, TargetSection, check_version
 from kernelgate.config.selection import Selection, select_targets
 from kernelgate.config.spelling import find, name_key, nearest
 from kernelgate.config.suites import bundled_suites, distinct, find_suites, named_within
+from kernelgate.config.systems import check_ids_apart, pick_systems, read_systems
 from kernelgate.config.targets import TargetReader
 from kernelgate.errors import ConfigError
 
@@ -46,6 +47,10 @@ def load_matrix(
     document = Document(path)
     check_version(document)
     config = document.validate(ConfigFile)
+    # The bundled suites must not go green in the place of a list that got lost.
+    if config.systems is None and find("systems", document.data):
+        message = "'systems' is empty; give at least one, or leave the key out"
+        raise document.error(("systems",), message)
     origin = "the default config" if path == _DEFAULT else path.name
 
     gates = Gates(document, config.gates, descriptors)
@@ -77,11 +82,20 @@ def load_matrix(
 
     if suites and config.suites:
         notes.append(f"--suite overrides the suites of {origin} ({', '.join(config.suites)}).")
+    families = {name: groups.get(name, []) for name in [*declared, *groups, *descriptors, *added]}
+    for name, source in added.items():
+        families[source] = [*families[source], name]
+    systems = read_systems(document, config.systems or (), final, families, gates.names)
+    if suites:
+        systems, words = pick_systems(systems, suites)
+        chosen_suites = _flag_suites(words, cwd, config, document)
+    else:
+        chosen_suites = _file_suites(config, document)
+    check_ids_apart(document, systems, chosen_suites)
     return Matrix(
         targets=tuple(final),
-        suites=_flag_suites(suites, cwd, config, document)
-        if suites
-        else _file_suites(config, document),
+        suites=chosen_suites,
+        systems=systems,
         gate_names=gates.names,
         known=load_known(
             [*_known_files(config, document), *(_file(cwd, word) for word in known)],
@@ -244,12 +258,14 @@ def _flag_suites(
         found = (suite for word in words for suite in find_suites(word, cwd))
         return distinct(named_within(configured, suite) for suite in found)
     except ValueError as error:
-        raise ConfigError(f"--suite: {error}") from None
+        names = ", ".join(system.name for system in config.systems or ())
+        hint = f"\nThe config's systems are {names}." if names else ""
+        raise ConfigError(f"--suite: {error}{hint}") from None
 
 
 def _file_suites(config: ConfigFile, document: Document) -> tuple[Suite, ...]:
     if config.suites is None:
-        return tuple(bundled_suites())
+        return () if config.systems else tuple(bundled_suites())
     suites: tuple[Suite, ...] = ()
     for index, word in enumerate(config.suites):
         try:

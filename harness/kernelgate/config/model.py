@@ -9,6 +9,7 @@ from typing import Any
 from kernelgate.config.conditions import Condition
 from kernelgate.config.facts import FactKind
 from kernelgate.config.known import KnownFailure
+from kernelgate.config.patterns import Pattern
 
 
 class Mode(StrEnum):
@@ -64,6 +65,31 @@ class Suite:
 
 
 @dataclass(frozen=True)
+class System:
+    """An existing test suite. Its arguments, paths and variables may hold `{target}`."""
+
+    #: The first part of the id of each of its cases.
+    name: str
+    #: The config's folder, where its processes start.
+    folder: Path
+    build: tuple[str, ...] = ()
+    #: pytest's arguments. None if it has `command` and `junit` instead.
+    pytest: tuple[str, ...] | None = None
+    #: Empty for the interpreter that runs Kernelgate.
+    python: str = ""
+    command: tuple[str, ...] = ()
+    junit: str = ""
+    #: By the name of each target of the matrix.
+    env: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    #: A pattern of case ids, and a gate that those cases need.
+    gates: tuple[tuple[Pattern, str], ...] = ()
+    min_passed: int = 1
+    #: Seconds for one pytest test, or for the whole command.
+    timeout: float | None = None
+    build_timeout: float = 3600.0
+
+
+@dataclass(frozen=True)
 class Matrix:
     targets: tuple[Target, ...]
     suites: tuple[Suite, ...]
@@ -77,10 +103,21 @@ class Matrix:
     digest: str = field(default="", compare=False)
     #: The user's known failures, and then the bundled ones.
     known: tuple[KnownFailure, ...] = ()
+    systems: tuple[System, ...] = ()
 
 
 #: Gives the targets that one target becomes under an environment, and a note on each override.
 EnvironmentHook = Callable[[Target, Mapping[str, str]], tuple[list[Target], list[str]]]
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """How variables decide which of a backend's devices a foreign process sees."""
+
+    #: Runs as a `device.call`, and gives those that show only that device. None unsets one.
+    show: Callable[[Any], Mapping[str, str | None]]
+    #: Those that hide all its devices, on the targets of other backends.
+    hide: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -118,3 +155,5 @@ class Descriptor:
     prepare: Callable[[Target], Target] | None = None
     #: The gates that `sanitize` closes, each with a reason that names the tool.
     sanitizer_closes: Mapping[str, str] = field(default_factory=dict)
+    #: Without it, `systems` cannot run on its targets.
+    exposure: Exposure | None = None

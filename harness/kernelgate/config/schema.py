@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -128,6 +128,62 @@ Targets = Annotated[
 Suites = Annotated[list[str], Field(min_length=1), BeforeValidator(comma_separated)]
 
 
+def _by_target(value: Any) -> Any:
+    for key, variables in value.items() if isinstance(value, dict) else ():
+        if not isinstance(variables, dict):
+            example = f"'{DEFAULT}: {{NAME: value}}' is for all"
+            raise KeyFault(key, f"a system's 'env' gives variables by target; {example}")
+    return value
+
+
+def _system_list(value: Any) -> Any:
+    if isinstance(value, dict):
+        raise ValueError("'systems' must be a list: start each with '- ', as in '- name: mylib'")
+    return value
+
+
+Command = Annotated[list[str], Field(min_length=1), BeforeValidator(_shell_words)]
+Text = Annotated[str, Field(pattern=r"\S")]
+Variables = Annotated[dict[str, str], BeforeValidator(_variables)]
+
+
+class SystemSection(Section):
+    """An existing test suite, run under each target. `{target}` is the target's name."""
+
+    name: Name = Field(description="The first part of its cases' ids.")
+    build: Command | None = Field(None, description="A command to run first, on each target.")
+    pytest: Words | None = Field(None, description="pytest's arguments.")
+    python: Text | None = Field(None, description="The interpreter for pytest.")
+    command: Command | None = Field(None, description="A command that runs the tests.")
+    junit: Text | None = Field(None, description="The JUnit file that the command writes.")
+    env: Annotated[dict[str, Variables], BeforeValidator(_by_target)] = Field(
+        {}, description="Variables, by target, backend or 'default'."
+    )
+    gates: dict[str, Names] = Field({}, description="Gates, by pattern of case ids.")
+    min_passed: int = Field(1, ge=0, description="The fewest passes on each target.")
+    timeout: Seconds | None = Field(
+        None, description="Seconds for one pytest test, or for the whole command."
+    )
+    build_timeout: Seconds = Field(3600.0, description="Seconds for the build.")
+
+    @model_validator(mode="after")
+    def _check_way_to_run(self) -> Self:
+        if self.pytest is None and self.command is None:
+            raise ValueError(f"the system {self.name} needs 'pytest', or 'command' with 'junit'")
+        if self.pytest is not None and self.command:
+            raise KeyFault("command", "a system has 'pytest' or 'command', not both")
+        if self.command and not self.junit:
+            raise KeyFault("command", "'command' needs 'junit', the file that it writes")
+        if self.junit and not self.command:
+            raise KeyFault("junit", "'junit' goes with 'command'; 'pytest' needs no file")
+        if self.python and self.command:
+            raise KeyFault("python", "'python' goes with 'pytest'; name it in 'command'")
+        return self
+
+
+Systems = Annotated[list[SystemSection], Field(min_length=1), BeforeValidator(_system_list)]
+
+
 class ConfigFile(Section):
     """A Kernelgate matrix."""
 
@@ -135,6 +191,7 @@ class ConfigFile(Section):
     targets: Targets | None = Field(None, description="Default: every backend, each optional.")
     gates: dict[str, Gate] = Field({}, description="Conditions, by gate and then by backend.")
     suites: Suites | None = Field(None, description="Bundled names, or paths from this file.")
+    systems: Systems | None = Field(None, description="Existing test suites.")
     known: Annotated[list[str], BeforeValidator(comma_separated)] = Field(
         [], description="Files of known failures, as paths from this file."
     )

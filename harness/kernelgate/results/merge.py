@@ -168,6 +168,7 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
         shard=None,
         policy=replace(runs[0].policy, fail_on_flaky=fail_on_flaky),
         unmatched_known=_unmatched_known(runs),
+        systems=_union(run.systems for run in runs),
         problems=_union([problems, *(run.problems for run in runs)]),
     )
 

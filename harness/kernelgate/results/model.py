@@ -212,6 +212,15 @@ class Policy:
 
 
 @dataclass(frozen=True)
+class SystemRecord:
+    """An existing test suite that the run was to include."""
+
+    name: str
+    #: The passes that it owes on each target that runs kernels. 0 under `-k` or `--case`.
+    min_passed: int
+
+
+@dataclass(frozen=True)
 class Run:
     #: The version of Kernelgate.
     kernelgate: str = ""
@@ -240,8 +249,9 @@ class Run:
     policy: Policy = Policy()
     #: The user's known failures that matched no case. A shard's may match in another shard.
     unmatched_known: tuple[str, ...] = ()
-    #: Faults of a merge, such as a missing shard. They keep the results from being green.
+    #: Faults such as a missing shard or JUnit file. They keep the results from being green.
     problems: tuple[str, ...] = ()
+    systems: tuple[SystemRecord, ...] = ()
 
 
 @dataclass(frozen=True)

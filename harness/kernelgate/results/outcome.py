@@ -1,12 +1,15 @@
 """What a whole run means: its exit code, and the reasons for it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
 
 from kernelgate.results.model import (
     Case,
+    Part,
     Results,
     Run,
+    Status,
     TargetRecord,
     TargetState,
     Verdict,
@@ -62,6 +65,7 @@ def _unmatched_cases(results: Results) -> list[str]:
     if not (asked := results.run.selection.cases):
         return []
     found = {name for case in results.cases for name in names_of(case.id)}
+    found |= {case.suite for case in results.cases} & {each.name for each in results.run.systems}
     return [f"--case {name!r} matches no case" for name in asked if name not in found]
 
 
@@ -72,10 +76,29 @@ def _problems(results: Results) -> list[Problem]:
         problems += [Problem(target.name, message) for message in target_problems(target)]
     # What one shard lacks may be in another, so the merge is judged on that.
     if run.shard is None or run.shard.count == 1:
-        problems += _absences(results)
+        problems += _shortfalls(results) + _absences(results)
     if run.interrupted:
         problems.append(Problem(None, "the run was interrupted"))
     return problems
+
+
+def _shortfalls(results: Results) -> list[Problem]:
+    """An existing suite that cannot find its device is apt to skip its tests, and exit 0."""
+    owed: dict[tuple[str, str], int] = {}
+    for part in results.parts or [Part(results.run, results.targets)]:
+        for target in part.targets:
+            if target.state is TargetState.READY and not target.mode:
+                for system in part.run.systems:
+                    key = system.name, target.name
+                    owed[key] = max(system.min_passed, owed.get(key, 0))
+    if not owed:
+        return []
+    passed = Counter((c.suite, c.target) for c in results.cases if c.status is Status.PASS)
+    return [
+        Problem(target, f"{name}: {passed[name, target]} passed on {target}; min_passed is {least}")
+        for (name, target), least in owed.items()
+        if passed[name, target] < least
+    ]
 
 
 def _absences(results: Results) -> list[Problem]:
