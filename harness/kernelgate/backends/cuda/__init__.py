@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.cuda.architecture import Architecture
+from kernelgate.backends.cuda.exposure import EXPOSURE
 from kernelgate.backends.cuda.portable import EXTENSIONS
 from kernelgate.backends.cuda.sanitizer import TOOLS, Tool, prepare
 from kernelgate.config.facts import FactKind
@@ -74,5 +75,6 @@ DESCRIPTORS = (
         modes=frozenset({Mode.RUN, Mode.COMPILE, Mode.SANITIZE}),
         split_sanitized_on="tools",
         prepare=prepare,
+        exposure=EXPOSURE,
     ),
 )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
+from kernelgate.backends.llvm.exposure import EXPOSURE
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode
 
@@ -32,5 +33,6 @@ DESCRIPTORS = (
             **COMMON_GATES,
         },
         modes=frozenset({Mode.RUN, Mode.SANITIZE}),
+        exposure=EXPOSURE,
     ),
 )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from kernelgate.backends.common_gates import COMMON_GATES
 from kernelgate.backends.opencl.environment import apply_environment
+from kernelgate.backends.opencl.exposure import EXPOSURE
 from kernelgate.backends.opencl.features import FEATURES, VENDOR_FEATURES
 from kernelgate.backends.opencl.library import select_library
 from kernelgate.backends.opencl.options import Options
@@ -47,6 +48,7 @@ ANY_DEVICE = Descriptor(
     vendor_features=VENDOR_FEATURES,
     apply_environment=apply_environment,
     prepare=select_library,
+    exposure=EXPOSURE,
     modes=frozenset({Mode.RUN, Mode.SANITIZE}),
     sanitizer_closes={
         "images": "what read_image returns counts as uninitialised",

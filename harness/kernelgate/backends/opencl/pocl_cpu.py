@@ -27,10 +27,14 @@ _POINTER = struct.calcsize("P")
 _SEARCHED_BYTES = 2048
 
 
+def is_unknown(device: "cl.Device") -> bool:
+    # PoCL's version string ends with the target triple and the CPU's name.
+    return "-x86_64-" in device.version and device.version.endswith("-generic")
+
+
 def ensure_known(device: "cl.Device") -> bool:
     """Whether LLVM knows the name of the device's CPU, now that it was replaced if need be."""
-    # PoCL's version string ends with the target triple and the CPU's name.
-    if "-x86_64-" not in device.version or not device.version.endswith("-generic"):
+    if not is_unknown(device):
         return True
     try:
         flags = set(Path("/proc/cpuinfo").read_text().split())

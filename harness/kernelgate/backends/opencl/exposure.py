@@ -1,0 +1,85 @@
+"""Shows a foreign process one OpenCL platform, or none, whichever loader it uses.
+
+Names cannot do that: all builds of PoCL share one, and many programs simply take platform 0. So
+the loader is given the driver's library. With a folder, PyOpenCL's would add pip's drivers.
+"""
+
+import ctypes
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from kernelgate.backends.opencl.environment import CTX, TEST
+from kernelgate.backends.opencl.pocl_cpu import is_unknown
+from kernelgate.config.model import Exposure
+from kernelgate.errors import ToolchainError
+
+#: ocl-icd reads the first. Khronos's loader reads the second, and finds no folder at the first.
+_LOADER_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES")
+#: What `connect` may have changed for PoCL's sake: its linker, and its cache.
+_POCL_VARIABLES = ("PATH", "POCL_CACHE_DIR")
+_NO_PLATFORM = "this-target-has-no-opencl"
+_LIST_PLATFORMS = """\
+import json, pyopencl
+platforms = pyopencl.get_platforms()
+print(json.dumps([[p.version, [d.name for d in p.get_devices()]] for p in platforms]))
+"""
+
+
+def show(native: Any) -> dict[str, str | None]:
+    import pyopencl as cl
+
+    platform, device = native.platform, native.device
+    if is_unknown(device):
+        raise ToolchainError(
+            "this PoCL cannot compile for a CPU that is newer than its LLVM, except in "
+            "Kernelgate's own processes; install PoCL 3.1 or later: apt install pocl-opencl-icd"
+        )
+    library = _library_of(platform.int_ptr)
+    loader = dict.fromkeys(_LOADER_VARIABLES, library)
+    _check_alone(platform, library, {**os.environ, **loader})
+    # NVIDIA's OpenCL obeys CUDA's variable, so a GPU needs it as this process has it.
+    gpu_variables = () if device.type & cl.device_type.CPU else ("CUDA_VISIBLE_DEVICES",)
+    return {
+        **loader,
+        **{name: os.environ.get(name) for name in (*_POCL_VARIABLES, *gpu_variables)},
+        **dict.fromkeys((CTX, TEST), f"0:{platform.get_devices().index(device)}"),
+        "OCL_ICD_DEFAULT_PLATFORM": None,
+        "TVM_TEST_TARGETS": "opencl",
+    }
+
+
+def _library_of(platform_address: int) -> str:
+    """cl_khr_icd: a platform starts with its driver's table, whose second is clGetPlatformInfo."""
+    table = ctypes.POINTER(ctypes.c_void_p).from_address(platform_address)
+    found = (ctypes.c_char_p * 4)()  # A Dl_info, which starts with the file's name.
+    if not (ctypes.CDLL(None).dladdr(ctypes.c_void_p(table[1]), found) and found[0]):
+        raise ToolchainError("the library of its OpenCL driver cannot be told")
+    return str(Path(os.fsdecode(found[0])).absolute())
+
+
+def _check_alone(platform: Any, library: str, environment: dict[str, str]) -> None:
+    trial = subprocess.run(
+        [sys.executable, "-P", "-c", _LIST_PLATFORMS],
+        env=environment,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if trial.returncode:
+        raise ToolchainError(f"{library} does not load by itself: {trial.stderr.strip()}")
+    wanted = json.dumps([[platform.version, [each.name for each in platform.get_devices()]]])
+    if wanted not in trial.stdout:  # A driver may print too.
+        raise ToolchainError(f"{library} by itself offers {trial.stdout.strip()}, not {wanted}")
+
+
+EXPOSURE = Exposure(
+    show,
+    hide={
+        **dict.fromkeys(_LOADER_VARIABLES, f"{os.devnull}/{_NO_PLATFORM}"),
+        **dict.fromkeys((CTX, TEST), _NO_PLATFORM),
+    },
+)

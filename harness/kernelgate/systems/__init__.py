@@ -1,0 +1,1 @@
+"""Existing test suites, run unchanged under each target."""
