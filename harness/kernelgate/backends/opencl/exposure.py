@@ -18,10 +18,17 @@ from kernelgate.config.model import Exposure
 from kernelgate.errors import ToolchainError
 
 #: ocl-icd reads the first. Khronos's loader reads the second, and finds no folder at the first.
-_LOADER_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES")
+_VENDORS, _FILENAMES = "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"
 #: What `connect` may have changed for PoCL's sake: its linker, and its cache.
 _POCL_VARIABLES = ("PATH", "POCL_CACHE_DIR")
 _NO_PLATFORM = "this-target-has-no-opencl"
+#: Asks the loader that a C program gets, which need not be PyOpenCL's.
+_COUNT_PLATFORMS = """\
+import ctypes
+count = ctypes.c_uint()
+ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, ctypes.byref(count))
+print(count.value)
+"""
 _LIST_PLATFORMS = """\
 import json, pyopencl
 platforms = pyopencl.get_platforms()
@@ -39,12 +46,13 @@ def show(native: Any) -> dict[str, str | None]:
             "Kernelgate's own processes; install PoCL 3.1 or later: apt install pocl-opencl-icd"
         )
     library = _library_of(platform.int_ptr)
-    loader = dict.fromkeys(_LOADER_VARIABLES, library)
-    _check_alone(platform, library, {**os.environ, **loader})
+    _check_alone(platform, library)
     # NVIDIA's OpenCL obeys CUDA's variable, so a GPU needs it as this process has it.
     gpu_variables = () if device.type & cl.device_type.CPU else ("CUDA_VISIBLE_DEVICES",)
     return {
-        **loader,
+        _VENDORS: library,
+        # Only if need be: a new ocl-icd reads both, and lists the platform twice.
+        _FILENAMES: library if _run_with(library, _COUNT_PLATFORMS).stdout == "0\n" else None,
         **{name: os.environ.get(name) for name in (*_POCL_VARIABLES, *gpu_variables)},
         **dict.fromkeys((CTX, TEST), f"0:{platform.get_devices().index(device)}"),
         "OCL_ICD_DEFAULT_PLATFORM": None,
@@ -61,14 +69,19 @@ def _library_of(platform_address: int) -> str:
     return str(Path(os.fsdecode(found[0])).absolute())
 
 
-def _check_alone(platform: Any, library: str, environment: dict[str, str]) -> None:
-    trial = subprocess.run(
-        [sys.executable, "-P", "-c", _LIST_PLATFORMS],
-        env=environment,
+def _run_with(library: str, script: str) -> subprocess.CompletedProcess[str]:
+    inherited = {name: value for name, value in os.environ.items() if name != _FILENAMES}
+    return subprocess.run(
+        [sys.executable, "-P", "-c", script],
+        env={**inherited, _VENDORS: library},
         capture_output=True,
         text=True,
         errors="replace",
     )
+
+
+def _check_alone(platform: Any, library: str) -> None:
+    trial = _run_with(library, _LIST_PLATFORMS)
     if trial.returncode:
         raise ToolchainError(f"{library} does not load by itself: {trial.stderr.strip()}")
     wanted = json.dumps([[platform.version, [each.name for each in platform.get_devices()]]])
@@ -79,7 +92,7 @@ def _check_alone(platform: Any, library: str, environment: dict[str, str]) -> No
 EXPOSURE = Exposure(
     show,
     hide={
-        **dict.fromkeys(_LOADER_VARIABLES, f"{os.devnull}/{_NO_PLATFORM}"),
+        **dict.fromkeys((_VENDORS, _FILENAMES), f"{os.devnull}/{_NO_PLATFORM}"),
         **dict.fromkeys((CTX, TEST), _NO_PLATFORM),
     },
 )
