@@ -1,6 +1,7 @@
 """Each bundled check can fail: it must reject the wrong kernels in `controls/SUITE[-PART].toml`.
 
 A control edits the real source on its way to `device.build`, and runs the suite's own test.
+An optional suite needs more than these tests have, so its controls are with its other tests.
 """
 
 import importlib
@@ -15,7 +16,7 @@ import numpy as np
 import pytest
 
 from kernelgate import MemoryDamage, Mismatch
-from kernelgate.config.bundled import SUITES, bundled_suite_names
+from kernelgate.config.bundled import SUITES, default_suite_names
 from kernelgate.errors import ToolchainError
 
 CONTROLS = Path(__file__).with_name("controls")
@@ -110,7 +111,7 @@ def controls_of(suite):
 
 
 def each_control(wanted=lambda control: True):
-    controls = [control for suite in bundled_suite_names() for control in controls_of(suite)]
+    controls = [control for suite in default_suite_names() for control in controls_of(suite)]
     return pytest.mark.parametrize(
         "control", list(filter(wanted, controls)), ids=lambda each: f"{each.suite}: {each.fault}"
     )
@@ -160,7 +161,7 @@ def test_a_wrong_kernel_is_rejected(control, device_on, monkeypatch, tmp_path, r
         pytest.fail(f"{control.case} passes although {control.fault}")
 
 
-@pytest.mark.parametrize("suite", bundled_suite_names())
+@pytest.mark.parametrize("suite", default_suite_names())
 def test_every_operation_has_a_control_or_a_reason(suite):
     cases = cases_of(suite)
     controlled = {cases[control.case].subject for control in controls_of(suite)}

@@ -16,3 +16,8 @@ def bundled_config_names() -> list[str]:
 
 def bundled_suite_names() -> list[str]:
     return sorted({test.parent.name for test in SUITES.glob("*/test_*.py")})
+
+
+def default_suite_names() -> list[str]:
+    """A suite whose folder holds `optional.txt`, which says why, runs only when it is named."""
+    return [name for name in bundled_suite_names() if not (SUITES / name / "optional.txt").exists()]

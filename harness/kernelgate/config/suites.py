@@ -11,7 +11,8 @@ from kernelgate.config.spelling import find, suggest
 
 
 def bundled_suites() -> list[Suite]:
-    return [suite_at(bundled.SUITES.resolve() / name) for name in bundled.bundled_suite_names()]
+    """Those that run when none is named."""
+    return [suite_at(bundled.SUITES.resolve() / name) for name in bundled.default_suite_names()]
 
 
 def find_suites(word: str, folder: Path) -> list[Suite]:

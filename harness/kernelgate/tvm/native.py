@@ -1,0 +1,46 @@
+"""llvm: TVM compiles and runs the function itself, in the device process, on guarded buffers."""
+
+import ctypes
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import tvm
+
+from kernelgate.device.api import Device
+from kernelgate.errors import BuildError, LaunchError
+from kernelgate.tvm.functions import prim_func
+from kernelgate.tvm.plan import Buffer, Values
+
+
+def run_natively(
+    device: Device, target: dict[str, Any], function: Any, arrays: Sequence[Values]
+) -> tuple[Values, ...]:
+    inputs = [Buffer.like(each) for each in arrays]
+    main, outputs = prim_func(function, tvm.target.Target(target), inputs)
+    results = [device.empty(each.shape, each.dtype) for each in outputs]
+    buffers = [*map(device.array, arrays), *results]
+    device.call(tvm_function, tvm.ir.save_json(main), target, [*inputs, *outputs], *buffers)
+    return tuple(each.get() for each in results)
+
+
+def tvm_function(
+    native: object, saved: str, target: dict[str, Any], buffers: Sequence[Buffer], *addresses: int
+) -> None:
+    """Runs in the device process, where an array arrives as its address."""
+    try:
+        module = tvm.compile(tvm.ir.load_json(saved), target=tvm.target.Target(target)).jit()
+    except Exception as error:  # TVM raises built-in exceptions of every kind.
+        raise BuildError(f"TVM cannot generate llvm code: {error}") from None
+    tensors = [_tensor(*each) for each in zip(buffers, addresses, strict=True)]
+    try:
+        module["main"](*tensors)
+    except Exception as error:
+        raise LaunchError(f"TVM's runtime failed: {error}") from None
+
+
+def _tensor(buffer: Buffer, address: int) -> Any:
+    nbytes = math.prod(buffer.shape) * np.dtype(buffer.dtype).itemsize
+    memory = (ctypes.c_char * nbytes).from_address(address)
+    return tvm.runtime.from_dlpack(np.frombuffer(memory, buffer.dtype).reshape(buffer.shape))
