@@ -9,6 +9,8 @@ from kernelgate.config import bundled
 from kernelgate.config.model import Suite
 from kernelgate.config.spelling import find, suggest
 
+PIGLIT_SUFFIXES = (".cl", ".program_test")
+
 
 def bundled_suites() -> list[Suite]:
     """Those that run when none is named."""
@@ -26,8 +28,8 @@ def find_suites(word: str, folder: Path) -> list[Suite]:
     if path == bundled.SUITES.resolve():
         return bundled_suites()
     if path:
-        if not path.is_dir() and path.suffix != ".py":
-            raise ValueError(f"the suite {word!r} is neither a folder nor a Python file")
+        if not path.is_dir() and path.suffix not in (".py", *PIGLIT_SUFFIXES):
+            raise ValueError(f"the suite {word!r} is neither a folder nor a Python or piglit file")
         return [suite_at(path)]
     if "," in word:
         parts = [part.strip() for part in word.split(",") if part.strip()] or [""]

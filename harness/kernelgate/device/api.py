@@ -69,6 +69,11 @@ class Device:
         return self._target.sanitize
 
     @property
+    def build_options(self) -> tuple[str, ...]:
+        """The target's own, which `build` adds to every program."""
+        return tuple(self._target.build_options)
+
+    @property
     def facts(self) -> Mapping[str, FactValue]:
         return self._info.facts.values
 

@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from kernelgate.config.model import Matrix, Suite
+from kernelgate.config.suites import PIGLIT_SUFFIXES
 from kernelgate.results.model import CaseKey, Level, Policy, Selection, Shard
 
 #: A suite's folder may hold builds and reports too, which differ between machines.
-_SOURCE_SUFFIXES = {".py", ".cl", ".cu", ".cuh", ".h", ".hpp", ".hip", ".inc", ".csv"}
+_SOURCE_SUFFIXES = {".py", ".cu", ".cuh", ".h", ".hpp", ".hip", ".inc", ".csv", *PIGLIT_SUFFIXES}
 
 
 class Scope(Enum):

@@ -56,12 +56,12 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
             program._build(options=" ".join(options).encode(), devices=[device])
         except cl.Error as error:
             failure = error
-    log = _log(program, device)
+    log = build_log(program, device)
     if device.platform.name == oclgrind.PLATFORM:
         log = oclgrind.without_file_name(log)
     log = clean_log(log, source.name, request.prelude_lines, folders)
     if failure is not None:
-        raise _build_failure(failure, log, source)
+        raise build_failure(failure, log, source.name, " ".join(source.options))
 
     try:
         kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
@@ -77,7 +77,7 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
         raise BuildError(f"{source.name} built, but gave no kernels: {error}\n{log}") from None
 
 
-def _log(program: _cl._Program, device: cl.Device) -> str:
+def build_log(program: _cl._Program, device: cl.Device) -> str:
     try:
         return str(program.get_build_info(device, cl.program_build_info.LOG))
     except UnicodeDecodeError as error:
@@ -86,16 +86,16 @@ def _log(program: _cl._Program, device: cl.Device) -> str:
         return f"(the driver gave no log: {error})"
 
 
-def _build_failure(error: cl.Error, log: str, source: Source) -> Exception:
+def build_failure(error: cl.Error, log: str, name: str, options: str) -> Exception:
     if error.code == cl.status_code.COMPILER_NOT_AVAILABLE:
         return ToolchainError("the OpenCL device has no compiler")
     if error.code == cl.status_code.OUT_OF_HOST_MEMORY:
         return machine_fault("the compiler ran out of memory (CL_OUT_OF_HOST_MEMORY)", log)
     if error.code == cl.status_code.INVALID_BUILD_OPTIONS:
-        return BuildError(f"the driver refused the options {' '.join(source.options)!r}\n{log}")
+        return BuildError(f"the driver refused the options {options!r}\n{log}")
     if error.code == cl.status_code.BUILD_PROGRAM_FAILURE and log:
         return BuildError(log)
-    return BuildError(f"{source.name}: {error}\n{log}".strip())
+    return BuildError(f"{name}: {error}\n{log}".strip())
 
 
 def _parameters(

@@ -73,7 +73,7 @@ class OpenCLDriver:
             whole = cl.Buffer(self.native.context, cl.mem_flags.READ_WRITE, size)
             return Buffer(whole, whole.get_sub_region(start, size - start) if start else whole)
         except cl.Error as error:
-            raise _failure(f"allocating {size:,} bytes", error) from None
+            raise launch_failure(f"allocating {size:,} bytes", error) from None
 
     def free(self, buffer: Buffer) -> None:
         try:
@@ -81,7 +81,7 @@ class OpenCLDriver:
                 buffer.native.release()
             buffer.whole.release()
         except cl.Error as error:
-            raise _failure("freeing a buffer", error) from None
+            raise launch_failure("freeing a buffer", error) from None
 
     # cl.enqueue_copy only picks one of these two functions, and takes longer than they do.
     def write(self, buffer: Buffer, offset: int, data: memoryview) -> None:
@@ -91,7 +91,7 @@ class OpenCLDriver:
                     self._queue, buffer.whole, data, offset, None, False
                 )
             except cl.Error as error:
-                raise _failure("copying to the device", error) from None
+                raise launch_failure("copying to the device", error) from None
             self._copies.append(copy)
 
     def read(self, buffer: Buffer, offset: int, into: memoryview) -> None:
@@ -101,7 +101,7 @@ class OpenCLDriver:
                     self._queue, buffer.whole, into, offset, None, False
                 )
             except cl.Error as error:
-                raise _failure("copying from the device", error) from None
+                raise launch_failure("copying from the device", error) from None
             self._copies.append(copy)
 
     def finish(self) -> None:
@@ -130,23 +130,14 @@ class OpenCLDriver:
                 what = f"argument {index + 1} ({module.kernels[kernel][index].name}) of {kernel}"
                 if error.code in _WRONG_ARGUMENT:
                     raise ArgumentError(f"the driver refused {what}: {error}") from None
-                raise _failure(f"setting {what}", error) from None
+                raise launch_failure(f"setting {what}", error) from None
         try:
             event = cl.enqueue_nd_range_kernel(
                 self._queue, handle.native, geometry.global_size, geometry.local_size
             )
         except cl.Error as error:
-            raise _failure(f"launching {kernel}", error, self._group_limits(handle)) from None
-        try:
-            event.wait()
-        except cl.Error as error:
-            with suppress(cl.Error):
-                _check(event, kernel)  # Its status is more telling than the error of waiting.
-            raise DeviceLost(f"{kernel} failed: {error}") from None
-        try:
-            _check(event, kernel)
-        except cl.Error as error:
-            raise DeviceLost(f"{kernel} failed: {error}") from None
+            raise launch_failure(f"launching {kernel}", error, self._group_limits(handle)) from None
+        wait_for(event, kernel)
 
     def _check_limits(
         self, kernel: str, handle: program.Kernel, arguments: Sequence[Argument], geometry: Geometry
@@ -189,6 +180,19 @@ def _limit(facts: Facts, name: str) -> float:
     return value if isinstance(value, int) else math.inf
 
 
+def wait_for(event: cl.Event, kernel: str) -> None:
+    try:
+        event.wait()
+    except cl.Error as error:
+        with suppress(cl.Error):
+            _check(event, kernel)  # Its status is more telling than the error of waiting.
+        raise DeviceLost(f"{kernel} failed: {error}") from None
+    try:
+        _check(event, kernel)
+    except cl.Error as error:
+        raise DeviceLost(f"{kernel} failed: {error}") from None
+
+
 def _check(event: cl.Event, what: str) -> None:
     """PoCL can fail a command and say so nowhere but in its event."""
     status = cast(int, event.get_info(cl.event_info.COMMAND_EXECUTION_STATUS))
@@ -198,6 +202,6 @@ def _check(event: cl.Event, what: str) -> None:
         raise DeviceLost(f"{what} failed: its event has the status {name} ({status})")
 
 
-def _failure(doing: str, error: cl.Error, hint: str = "") -> LaunchError:
+def launch_failure(doing: str, error: cl.Error, hint: str = "") -> LaunchError:
     kind = DeviceLost if error.code in _STICKY else LaunchError
     return kind(f"{doing}: {error}{hint}")

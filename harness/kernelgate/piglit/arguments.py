@@ -1,0 +1,132 @@
+"""The value of an `arg_in` or `arg_out` line."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kernelgate.piglit import literals
+from kernelgate.piglit.model import Argument, Buffer, Data, Image, Sampler, Tolerance, Value
+
+_DTYPES: dict[str, np.dtype[Any]] = {
+    "char": np.dtype("i1"),
+    "uchar": np.dtype("u1"),
+    "short": np.dtype("i2"),
+    "ushort": np.dtype("u2"),
+    "int": np.dtype("i4"),
+    "uint": np.dtype("u4"),
+    "long": np.dtype("i8"),
+    "ulong": np.dtype("u8"),
+    "half": np.dtype("f2"),
+    "float": np.dtype("f4"),
+    "double": np.dtype("f8"),
+}
+_TYPE = re.compile(rf"({'|'.join(_DTYPES)})(2|3|4|8|16)?")
+_ORDERS = "R Rx A INTENSITY LUMINANCE RG RGx RA RGB RGBx RGBA ARGB BGRA"
+_CHANNEL_TYPES = (
+    "SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_SHORT_565 UNORM_SHORT_555"
+    " UNORM_INT_101010 SIGNED_INT8 SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8 UNSIGNED_INT16"
+    " UNSIGNED_INT32 HALF_FLOAT FLOAT"
+)
+_ADDRESSING = "NONE CLAMP_TO_EDGE CLAMP REPEAT MIRRORED_REPEAT"
+_IMAGE_KEYS = (
+    "image_type",
+    "image_width",
+    "image_height",
+    "image_channel_order",
+    "image_channel_data_type",
+)
+_SAMPLER_KEYS = ("normalized_coords", "addressing_mode", "filter_mode")
+
+
+def parse_argument(text: str) -> tuple[int, Argument]:
+    """Its index, and what it is. Raises ValueError."""
+    if len(words := text.split()) < 3:
+        raise ValueError("an argument needs an index, a type and a value")
+    index, kind, rest = literals.unsigned(words[0]), words[1], words[2:]
+    if kind == "sampler":
+        return index, _sampler(rest)
+    if kind == "image":
+        return index, _image(rest[0], rest[1:])
+    if kind == "buffer":
+        return index, _buffer(rest[0], rest[1:])
+    if rest[0].lower() in ("random", "repeat"):
+        raise ValueError(f"only buffers and images can have {rest[0]!r}")
+    return index, Value(_data(kind, 1, rest))
+
+
+def _buffer(declaration: str, words: list[str]) -> Buffer:
+    if not (match := re.fullmatch(r"(\w+)\[(\d+)\]", declaration)):
+        raise ValueError(f"{declaration!r} is not a type with a length, such as int[4]")
+    words, tolerance = _split_at("tolerance", words)
+    data = _data(match[1], literals.unsigned(match[2]), words)
+    return Buffer(data, _tolerance(tolerance, data))
+
+
+def _image(type_name: str, words: list[str]) -> Image:
+    words, tolerance = _split_at("tolerance", words)
+    words, properties = _split_at(_IMAGE_KEYS[0], words)
+    kind, width, height, order, channel_type = _properties(properties, _IMAGE_KEYS)
+    _choice(kind, "2d")
+    size = literals.unsigned(width), literals.unsigned(height)
+    data = _data(type_name, size[0] * size[1], words)
+    if data.is_null:
+        raise ValueError("an image cannot be NULL")
+    form = _choice(order, _ORDERS), _choice(channel_type, _CHANNEL_TYPES)
+    return Image(data, _tolerance(tolerance, data), size, *form)
+
+
+def _sampler(words: list[str]) -> Sampler:
+    normalized, addressing, filtering = _properties(words, _SAMPLER_KEYS)
+    return Sampler(
+        literals.flag(normalized),
+        _choice(addressing, _ADDRESSING),
+        _choice(filtering, "NEAREST LINEAR"),
+    )
+
+
+def _data(type_name: str, length: int, words: list[str]) -> Data:
+    if not (match := _TYPE.fullmatch(type_name)):
+        raise ValueError(f"unknown type {type_name!r}")
+    dtype, width = _DTYPES[match[1]], int(match[2] or 1)
+    first = words[0].lower() if words else ""
+    if first in ("null", "random") and len(words) == 1:
+        return Data(dtype, width, length, None, random=first == "random")
+    if first == "repeat" and len(words) > 1:
+        words = words[1:]
+    elif len(words) != length * width or not words:
+        raise ValueError(f"{length} of {type_name} take {length * width} numbers, not {len(words)}")
+    return Data(dtype, width, length, literals.numbers(words, dtype))
+
+
+def _tolerance(words: list[str], data: Data) -> Tolerance:
+    is_real = data.dtype.kind == "f"
+    match words:
+        case []:
+            return Tolerance()
+        case [_, amount, "ulp"] if is_real:
+            return Tolerance(literals.unsigned(amount), in_ulp=True)
+        case [_, amount] if not is_real:
+            return Tolerance(literals.unsigned(amount))
+        case [_, amount] if literals.real(amount) >= 0:
+            return Tolerance(literals.real(amount))
+    raise ValueError(f"{' '.join(words)!r} is not `tolerance N`, or for reals `tolerance N ulp`")
+
+
+def _split_at(word: str, words: list[str]) -> tuple[list[str], list[str]]:
+    at = words.index(word) if word in words else len(words)
+    return words[:at], words[at:]
+
+
+def _properties(words: list[str], keys: Sequence[str]) -> list[str]:
+    if words[::2] != list(keys) or len(words) % 2:
+        raise ValueError(f"expected {', '.join(keys)}, in that order and each with a value")
+    return words[1::2]
+
+
+def _choice(word: str, choices: str) -> str:
+    for choice in choices.split():
+        if choice.lower() == word.lower():
+            return choice
+    raise ValueError(f"{word!r} is not one of: {choices}")

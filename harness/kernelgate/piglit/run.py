@@ -1,0 +1,107 @@
+"""Running one file's tests on a device."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from kernelgate.device.api import Array, Device
+from kernelgate.device.poison import poison_pattern
+from kernelgate.errors import ArgumentError, BuildError, Mismatch
+from kernelgate.piglit.compare import difference
+from kernelgate.piglit.model import (
+    Build,
+    Data,
+    DeviceFacts,
+    Image,
+    KernelTest,
+    ProgramTest,
+    Sampler,
+    Value,
+)
+from kernelgate.piglit.requirements import build_options, unmet
+
+
+def _in_driver(native: object, function: str, *arguments: object) -> Any:
+    from kernelgate.piglit import driver  # Only the device process may load OpenCL.
+
+    return getattr(driver, function)(native, *arguments)
+
+
+class FileRunner:
+    def __init__(self, file: ProgramTest) -> None:
+        self._file = file
+        self._facts: dict[str, DeviceFacts] = {}
+
+    def why_not(self, device: Device, test: KernelTest | None = None) -> str:
+        """The requirements that the device does not meet."""
+        launch = test.launch if test else None
+        return "; ".join(unmet(self._file.requirements, launch, self._facts_of(device)))
+
+    def check_build(self, device: Device) -> None:
+        try:
+            device.call(_in_driver, "build", self._request(device), self._file.kernel)
+        except BuildError:
+            if not self._file.must_not_build:
+                raise
+        else:
+            if self._file.must_not_build:
+                raise Mismatch(f"{self._file.path} has expect_build_fail, but it builds")
+
+    def check(self, device: Device, test: KernelTest) -> None:
+        where = f"{self._file.path}:{test.line}"
+        indices = sorted({*test.inputs, *test.outputs})
+        if gaps := set(range(len(indices))).difference(indices):
+            raise ArgumentError(f"{where}: the test gives no argument {min(gaps)}")
+        sent = [_argument(device, test, index) for index in indices]
+        images = [index for index, each in test.outputs.items() if isinstance(each, Image)]
+        got = device.call(_in_driver, "launch", self._request(device), test.launch, images, *sent)
+        faults = []
+        for index, output in test.outputs.items():
+            memory = got[index] if index in images else sent[index].get()
+            wrong = difference(memory, output.data, output.tolerance)
+            if bool(wrong) != test.must_differ:
+                fault = wrong or "it matches, but the test has expect_test_fail"
+                faults.append(f"argument {index} of {test.launch.kernel}: {fault}")
+        if faults:
+            raise Mismatch("\n".join([*faults, f"The test is at {where}"]))
+
+    def _facts_of(self, device: Device) -> DeviceFacts:
+        if device.target not in self._facts:
+            self._facts[device.target] = device.call(_in_driver, "describe")
+        return self._facts[device.target]
+
+    def _request(self, device: Device) -> Build:
+        options = build_options(self._file, self._facts_of(device), " ".join(device.build_options))
+        return Build(self._file.program, options, str(self._file.path.parent))
+
+
+def _argument(device: Device, test: KernelTest, index: int) -> Any:
+    """In the form that `driver.launch` takes."""
+    is_input = index in test.inputs
+    argument = test.inputs[index] if is_input else test.outputs[index]
+    if isinstance(argument, Sampler):
+        return argument
+    data = argument.data
+    if isinstance(argument, Value):
+        return data.nbytes if data.is_null else data.laid_out().tobytes()
+    if isinstance(argument, Image):
+        return argument, _contents(data) if is_input else _poison(data)
+    if data.is_null:
+        return np.dtype(np.uintp).itemsize
+    return _buffer(device, data, is_input)
+
+
+def _buffer(device: Device, data: Data, is_input: bool) -> Array:
+    return device.array(_contents(data)) if is_input else device.empty(data.shape, data.dtype)
+
+
+def _contents(data: Data) -> npt.NDArray[Any]:
+    if data.random:
+        return np.frombuffer(np.random.default_rng(0).bytes(data.nbytes), data.dtype)
+    return data.laid_out()
+
+
+def _poison(data: Data) -> npt.NDArray[Any]:
+    pattern = poison_pattern(data.dtype)
+    return np.frombuffer(pattern * (data.nbytes // len(pattern)), data.dtype)
