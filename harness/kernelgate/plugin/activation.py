@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from kernelgate.backends import descriptors
+from kernelgate.config.model import Suite
 from kernelgate.config.suites import named_within, suite_at
 from kernelgate.errors import ConfigError
 from kernelgate.plugin.link import ControllerLink, WorkerLink
@@ -21,6 +23,11 @@ if TYPE_CHECKING:
     from kernelgate.plugin.runner import Runner
 
 _RUNNER: pytest.StashKey[Runner] = pytest.StashKey()
+#: With these options pytest runs no test, so the last run's reports stay.
+_ONLY_LOOKING = (
+    *("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test"),
+    *("cacheshow", "markers", "help", "version"),
+)
 
 
 def activate(config: pytest.Config) -> None:
@@ -35,23 +42,28 @@ def activate(config: pytest.Config) -> None:
         return
     plugins = config.pluginmanager.get_plugins()
     recorder = next((each for each in plugins if isinstance(each, Recorder)), None)
-    if recorder is None:
+    if recorder:
+        on_collected = recorder.expect
+    else:
         from kernelgate.plugin.reporting import Reporting
 
         config.option.continue_on_collection_errors = True
         recorder = Recorder(_plan_from_options(config))
         config.pluginmanager.register(recorder)
-        if not config.option.collectonly:
-            config.pluginmanager.register(Reporting(config, recorder))
+        on_collected = recorder.expect
+        if not any(config.getoption(name, None) for name in _ONLY_LOOKING):
+            reporting = Reporting(config, recorder)
+            config.pluginmanager.register(reporting)
+            on_collected = reporting.expect
     if (
         config.getoption("tx", None)
         and config.option.dist != "no"
         and not config.option.collectonly
     ):
-        config.pluginmanager.register(ControllerLink(recorder))
+        config.pluginmanager.register(ControllerLink(recorder, on_collected))
         return
     runner = _start_runner(config, recorder.plan, _scope(config))
-    runner.on_collected = recorder.expect
+    runner.on_collected = on_collected
     runner.on_progress = recorder.progress
 
 
@@ -93,14 +105,25 @@ def _plan_from_options(config: pytest.Config) -> Plan:
         )
     except ConfigError as error:
         raise pytest.UsageError(f"kernelgate: {error}") from None
-    paths = tuple(arg.partition("::")[0] for arg in config.args) if named_paths else ()
-    if paths:
-        named = [suite_at((config.invocation_params.dir / path).resolve()) for path in paths]
-        matrix = replace(matrix, suites=tuple(named_within(matrix.suites, each) for each in named))
+    paths = [arg.partition("::")[0] for arg in config.args] if named_paths else []
+    suites = _suites_at(paths, config.invocation_params.dir, matrix.suites)
+    if suites:
+        matrix = replace(matrix, suites=tuple(dict.fromkeys(suites.values())))
     return Plan(
         matrix,
         config=option.kg_config or "",
-        selection=Selection(targets, tuple(dict.fromkeys(paths)), option.keyword),
+        selection=Selection(targets, tuple(suites), option.keyword),
         level=Level(option.kg_level or Level.QUICK),
         seed=option.kg_seed or 0,
     )
+
+
+def _suites_at(paths: Sequence[str], cwd: Path, configured: Sequence[Suite]) -> dict[str, Suite]:
+    """By path. A test in one of the config's suites has its usual id, however pytest reaches it."""
+    named = {path: suite_at((cwd / path).resolve()) for path in paths}
+    inner = {
+        os.path.relpath(suite.path, cwd): suite
+        for suite in configured
+        if not suite.bundled and any(each.path in suite.path.parents for each in named.values())
+    }
+    return inner | {path: named_within(configured, each) for path, each in named.items()}

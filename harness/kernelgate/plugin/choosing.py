@@ -51,8 +51,8 @@ class Chooser:
         """A case that is named runs whatever its level."""
         return bool(self._named)
 
-    def wants(self, item: pytest.Item, key: CaseKey) -> bool:
-        if not self._selects(item, key):
+    def wants(self, item: pytest.Item, key: CaseKey, named: bool = False) -> bool:
+        if not (named or self._selects(item, key)):
             return False
         if not self._shard:
             return True

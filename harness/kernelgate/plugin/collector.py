@@ -9,11 +9,14 @@ import pytest
 
 from kernelgate.config.bundled import SUITES
 from kernelgate.config.model import Suite
+from kernelgate.piglit.header import is_piglit_file
 from kernelgate.plugin import fixtures
 from kernelgate.plugin.choosing import Chooser
 from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.message import Message
 from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
+from kernelgate.plugin.picking import Picks
+from kernelgate.plugin.piglit_file import PiglitFile
 from kernelgate.plugin.plan import Plan, Scope
 from kernelgate.plugin.status import describe_collection
 from kernelgate.results.model import CaseKey
@@ -37,6 +40,7 @@ class Collector:
             for suite in self.suites:
                 if not suite.bundled:
                     allow_imports_from(suite.folder)
+        self._picks = Picks(config)
         self._path_id = cache(self._find_path_id)
 
     def key_of(self, node: pytest.Item | pytest.Collector) -> CaseKey:
@@ -74,10 +78,20 @@ class Collector:
     ) -> pytest.Module | None:
         bundled = module_path.resolve().is_relative_to(SUITES.resolve())
         if self.scope is not Scope.FRONT_END:
-            return BundledModule.from_parent(parent, path=module_path) if bundled else None
+            plain = BundledModule if bundled else pytest.Module
+            if self.scope is Scope.ALL_TESTS and parent.config.rootpath not in module_path.parents:
+                # pytest's own id for it would lack the folder: not unique, and not runnable.
+                return plain.from_parent(parent, path=module_path, nodeid=str(module_path))
+            return plain.from_parent(parent, path=module_path) if bundled else None
         # xdist compares node ids between workers, whose installations may lie in other folders.
         kind = BundledModule if bundled else UserModule
         return kind.from_parent(parent, path=module_path, nodeid=self._path_id(module_path))
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> PiglitFile | None:
+        if self.scope is Scope.DEVICE_TESTS or not is_piglit_file(file_path):
+            return None
+        nodeid = self._path_id(file_path) if self.scope is Scope.FRONT_END else None
+        return PiglitFile.from_parent(parent, path=file_path, nodeid=nodeid)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(
@@ -88,6 +102,12 @@ class Collector:
             self._accounted_for.add(collector.path)
             Message(describe_collection(self.key_of(collector), report)).attach_to(report)
         return report
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        """pytest's `-k` then matches gates, as that of `kernelgate run` does."""
+        if self.scope is not Scope.FRONT_END and self.is_case(item):
+            gates = (str(name) for mark in item.iter_markers("gate") for name in mark.args)
+            item.extra_keyword_matches.update(gates)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(
@@ -103,7 +123,7 @@ class Collector:
                 raise pytest.UsageError(
                     f"two tests have the id {key.id}: in {first.path} and in {item.path}"
                 )
-            wanted = self._chooser.wants(item, key)
+            wanted = self._chooser.wants(item, key, self._picks.names(item, key))
             if wanted:
                 self._chosen.append(item)
             elif self._list_deeper and self._chooser.is_deeper(item):
@@ -120,6 +140,7 @@ class Collector:
         for suite in self.suites:
             if not any(p.is_relative_to(suite.path) or p in suite.path.parents for p in paths):
                 why = f"the suite {suite.name} has no test_* function in a test_*.py file"
+                why += ", and no file with a piglit header"
                 report = pytest.CollectReport(suite.name, "failed", why, [])
                 Message(describe_collection(CaseKey(suite.name, None), report)).attach_to(report)
                 config.hook.pytest_collectreport(report=report)
@@ -130,7 +151,10 @@ class Collector:
         chosen = [each for each in self._chosen if each in live or self.key_of(each) in self._done]
         cases = {item.nodeid: self.key_of(item) for item in (*chosen, *to_run)}
         return Listing(
-            cases, case_list_hash=self._chooser.case_list_hash, deeper=tuple(self._deeper)
+            cases,
+            case_list_hash=self._chooser.case_list_hash,
+            deeper=tuple(self._deeper),
+            picked_by=self._picks.means(),
         )
 
 

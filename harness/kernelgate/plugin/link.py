@@ -27,8 +27,9 @@ class ControllerLink:
     Closing the first ends the worker.
     """
 
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recorder, on_collected: Callable[[Listing], None]) -> None:
         self._recorder = recorder
+        self._on_collected = on_collected
         self._channels: dict[Any, Any] = {}
         self._listings: dict[Any, Listing] = {}
 
@@ -58,7 +59,7 @@ class ControllerLink:
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:
         listing = from_plain(Listing, json.loads(self._channels[node].receive()))
         self._listings[node] = listing
-        self._recorder.expect(listing)
+        self._on_collected(listing)
         if listing.suites_hash not in ("", self._recorder.plan.suites_hash):
             self._complain(f"the worker on {listing.machine} has another source of the suites")
 

@@ -18,3 +18,5 @@ class Listing:
     case_list_hash: str = ""
     #: Cases of higher levels, if the user has known failures: an entry for one is not stale.
     deeper: tuple[CaseKey, ...] = ()
+    #: What chose single cases under plain pytest, such as `--lf`.
+    picked_by: tuple[str, ...] = ()

@@ -11,6 +11,7 @@ from kernelgate.results.model import Level, Status, TargetRecord, TargetState
 from kernelgate.results.verdict import Expectation
 
 _OURS = ("gate", "level", "only_on", "not_on")
+_NEED_A_TARGET = {"gate": "a gate", "only_on": "`only_on`", "not_on": "`not_on`"}
 _LEVELS = tuple(Level)
 
 
@@ -40,9 +41,10 @@ def bar_case(
     item: pytest.Item, target: TargetRecord | None, gate_names: frozenset[str]
 ) -> Barred | None:
     if target is None:
-        gated = item.get_closest_marker("gate")
-        if gated and gated in item.own_markers:
-            return Barred(Status.ERROR, "the test has a gate, but takes no `device` to judge it on")
+        for mark in item.own_markers:
+            if what := _NEED_A_TARGET.get(mark.name):
+                why = f"the test has {what}, but takes no `device` to judge it on"
+                return Barred(Status.ERROR, why)
         return None
     if target.state is TargetState.UNAVAILABLE:
         return Barred(
@@ -53,6 +55,14 @@ def bar_case(
         _level(item.iter_markers())
         wanted = [_gate(name, gate_names) for name in _words(item.iter_markers(), "gate")]
         return _wrong_backend(item, target) or _closed_gate(wanted, target)
+    except _MarkerError as error:
+        return Barred(Status.ERROR, str(error))
+
+
+def bar_by_gates(wanted: list[str], target: TargetRecord) -> Barred | None:
+    """For a case whose gates come from the config."""
+    try:
+        return _closed_gate(wanted, target)
     except _MarkerError as error:
         return Barred(Status.ERROR, str(error))
 
@@ -106,14 +116,22 @@ def _wrong_backend(item: pytest.Item, target: TargetRecord) -> Barred | None:
     for marker, must_match in (("only_on", True), ("not_on", False)):
         for mark in item.iter_markers(marker):
             named = [_backend(word) for word in _arguments(mark)]
+            reason = _reason(mark)
             if own.isdisjoint(named) == must_match:
                 rule = f"{marker.replace('_', ' ')} {', '.join(named)}"
-                reason = mark.kwargs.get("reason")
                 return Barred(Status.SKIP, f"{rule}: {reason}" if reason else rule)
     return None
+
+
+def _reason(mark: pytest.Mark) -> object:
+    if odd := sorted(set(mark.kwargs) - {"reason"}):
+        raise _MarkerError(f"the {mark.name} marker takes reason=, not {odd[0]}=")
+    return mark.kwargs.get("reason")
 
 
 def _backend(word: str) -> str:
     if name := find(word, descriptors()):
         return name
+    if " " in word.strip():
+        raise _MarkerError(f"{word!r} is no backend; if it is the reason, write reason={word!r}")
     raise _MarkerError(f"unknown backend {word!r}{suggest(word, descriptors())}")

@@ -9,6 +9,8 @@ import pytest
 from rich.console import Console
 
 from kernelgate.errors import ConfigError
+from kernelgate.plugin.listing import Listing
+from kernelgate.plugin.omissions import tell_early_stop, tell_omissions
 from kernelgate.plugin.recorder import Recorder
 from kernelgate.report.files import FORMATS, write_reports
 from kernelgate.report.terminal import print_summary
@@ -22,6 +24,7 @@ class Reporting:
         self._recorder = recorder
         self._out = config.invocation_params.dir / Path(config.option.kg_out or DEFAULT_OUT)
         self._results: Results | None = None
+        self._picked_by: tuple[str, ...] = ()
         try:
             stack = contextlib.ExitStack()
             config.add_cleanup(stack.close)
@@ -29,17 +32,29 @@ class Reporting:
             for note in clear_reports(self._out, FORMATS):
                 recorder.note(note)
         except ConfigError as error:
-            raise pytest.UsageError(f"kernelgate: {error}") from None
+            message = str(error).replace("another --out", "another --kg-out")
+            raise pytest.UsageError(f"kernelgate: {message}") from None
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    def expect(self, listing: Listing) -> None:
+        self._picked_by = listing.picked_by
+        self._recorder.expect(listing)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if session.exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
-        self._results = self._recorder.results()
+        config = session.config
+        self._results = tell_omissions(self._recorder.results(), config, self._picked_by)
+        if why := session.shouldfail or session.shouldstop:
+            self._results = tell_early_stop(self._results, str(why))
         write_reports(self._results, self._out)
         if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             session.exitstatus = int(outcome_of(self._results).exit_code)
+            terminal = config.pluginmanager.get_plugin("terminalreporter")
+            if session.exitstatus and terminal and terminal.no_summary:
+                # PyCharm passes --no-summary, and nothing else would explain the exit code.
+                self.pytest_terminal_summary(terminal)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._results:

@@ -22,6 +22,7 @@ from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.markers import Barred, bar_case
 from kernelgate.plugin.message import Message, hash_file
 from kernelgate.plugin.plan import Plan, Scope, hash_suites
+from kernelgate.plugin.prompt import Hush, at_the_prompt
 from kernelgate.plugin.showing import show_verdict
 from kernelgate.plugin.status import Attempt, CompileOnlySkip, describe_attempt
 from kernelgate.results.known import Baseline
@@ -49,6 +50,8 @@ class Runner:
         self._hashes: dict[str, dict[str, str]] = {}
         self._deaths: Counter[str] = Counter()
         self._attempt = Attempt()
+        self._hush = Hush()
+        self._first_try = True
         self._abandoned = False
 
     def open_device(self, target: str) -> Device:
@@ -119,7 +122,8 @@ class Runner:
             item.ihook.pytest_runtest_logreport(report=reports[-1])
             return True
         exit_code_is_ours = self.collector.scope is Scope.ALL_TESTS
-        show_verdict(case, self._records.get(key.target or ""), reports, exit_code_is_ours)
+        if not item.config.getoption("setuponly", False):
+            show_verdict(case, self._records.get(key.target or ""), reports, exit_code_is_ours)
         for report in reports:
             item.ihook.pytest_runtest_logreport(report=report)
         item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
@@ -128,7 +132,7 @@ class Runner:
     @pytest.hookimpl(wrapper=True, trylast=True)  # Other wrappers' teardown needs their set-up.
     def pytest_runtest_setup(self) -> Generator[None]:
         if self._attempt.barred:
-            pytest.skip(self._attempt.barred.message)
+            raise pytest.skip.Exception(self._attempt.barred.message, _use_item_location=True)
         yield
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -138,7 +142,27 @@ class Runner:
         report = yield
         if call.excinfo and self.collector.is_case(item):
             self._attempt.note(call.excinfo.value, report)
+            if report.failed and not self._is_news(item, report):
+                self._hush.add(report)
         return report
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_exception_interact(self, node: pytest.Item | pytest.Collector) -> Generator[None]:
+        if isinstance(node, pytest.Item) and self.collector.is_case(node):
+            with at_the_prompt(node.session, self._attempt.evidence):
+                yield
+        else:
+            yield
+
+    def _is_news(self, item: pytest.Item, report: pytest.TestReport) -> bool:
+        """Whether a debugger or an IDE should hear of it: once, and not for a known failure."""
+        if self.collector.scope is Scope.FRONT_END:
+            return True
+        if not self._first_try or item.config.getoption("runxfail", False):
+            return self._first_try
+        key = self.collector.key_of(item)
+        so_far = describe_attempt(key, replace(self._attempt, reports=[report]))
+        return self._baseline.judge(so_far, self._records.get(key.target or "")).verdict.red
 
     def _files_of(self, attempt: Attempt) -> dict[str, str]:
         files: dict[str, str] = {}
@@ -164,6 +188,7 @@ class Runner:
 
     def _run_case(self, item: pytest.Item, nextitem: pytest.Item | None, key: CaseKey) -> Tried:
         host, record = self._hosts.get(key.target or ""), self._records.get(key.target or "")
+        self._first_try = True
         once = partial(self._try, item, nextitem, key)
         judge = partial(self._baseline.judge, target=record)
         case, attempt = Trial(once, judge, host, self.plan.policy).run()
@@ -181,7 +206,8 @@ class Runner:
         try:
             attempt.reports = runtestprotocol(item, log=False, nextitem=nextitem)
         finally:
-            self._attempt = Attempt()
+            self._attempt, self._first_try = Attempt(), False
+            self._hush.lift()
         xfail = item.stash.get(xfailed_key, None)
         attempt.must_not_build = bool(
             xfail and xfail.strict and xfail.raises in (BuildError, (BuildError,))
