@@ -9,6 +9,7 @@ from kernelgate.cli.console import open_console
 from kernelgate.cli.cores import usable_cores
 from kernelgate.cli.inputs import matrix_from
 from kernelgate.errors import ConfigError
+from kernelgate.plugin.foreign import run_systems
 from kernelgate.plugin.journal import Journal
 from kernelgate.plugin.plan import Plan
 from kernelgate.plugin.recorder import Recorder
@@ -48,6 +49,7 @@ def main(arguments: Namespace) -> int:
             for note in notes:
                 recorder.note(note)
             run_session(recorder, workers, arguments.tx)
+            run_systems(recorder)
             finish_undisturbed()
         results = recorder.results()
         write_reports(results, out)

@@ -43,7 +43,7 @@ class DeviceProcess:
         self.alive = True
         try:
             self._child = _spawn(target, (theirs.fileno(), window, lifeline), printer)
-            _kill_when_closed(lifeline, group=self._child.pid)
+            kill_when_closed(lifeline, group=self._child.pid)
         except ToolchainError:
             self.stop()
             raise
@@ -80,7 +80,7 @@ class DeviceProcess:
 
     def wait(self, timeout: float | None = None) -> Any:
         """The answer to the last request, or the first error among those not yet answered."""
-        printed = _Output()
+        printed = Output()
         replies = []
         try:
             while self._unanswered and self.alive:
@@ -92,7 +92,7 @@ class DeviceProcess:
                 raise answer
         return replies[-1][1]
 
-    def _reply(self, stage: str, printed: "_Output", timeout: float | None) -> tuple[bool, Any]:
+    def _reply(self, stage: str, printed: "Output", timeout: float | None) -> tuple[bool, Any]:
         try:
             succeeded, answer = self._receive(printed, timeout or self.timeout)
         except TimeoutError:
@@ -129,7 +129,7 @@ class DeviceProcess:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._child.wait(10)
 
-    def _receive(self, printed: "_Output", timeout: float) -> tuple[bool, Any]:
+    def _receive(self, printed: "Output", timeout: float) -> tuple[bool, Any]:
         deadline = time.monotonic() + timeout
         while (left := deadline - time.monotonic()) > 0:
             ready = dict(self._poll.poll(min(left, 3600) * 1000))
@@ -141,7 +141,7 @@ class DeviceProcess:
                 return reply
         raise TimeoutError
 
-    def _read_output(self, printed: "_Output") -> None:
+    def _read_output(self, printed: "Output") -> None:
         with contextlib.suppress(BlockingIOError):
             if data := os.read(self._printed, 1 << 20):
                 printed.add(data)
@@ -149,7 +149,7 @@ class DeviceProcess:
                 with contextlib.suppress(KeyError):
                     self._poll.unregister(self._printed)
 
-    def _cause_of_death(self, printed: "_Output") -> str:
+    def _cause_of_death(self, printed: "Output") -> str:
         assert self._child
         try:
             code = self._child.wait(2)
@@ -157,13 +157,15 @@ class DeviceProcess:
             code = None
         self._read_output(printed)
         self.stop()
-        if code is None:
-            return "closed its connection"
-        if code >= 0:
-            return f"exited with status {code}"
-        with contextlib.suppress(ValueError):
-            return f"was killed by {signal.Signals(-code).name} ({signal.strsignal(-code)})"
-        return f"was killed by signal {-code}"
+        return "closed its connection" if code is None else describe_exit(code)
+
+
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    with contextlib.suppress(ValueError):
+        return f"was killed by {signal.Signals(-code).name} ({signal.strsignal(-code)})"
+    return f"was killed by signal {-code}"
 
 
 def _spawn(target: Target, descriptors: tuple[int, ...], printer: int) -> subprocess.Popen[bytes]:
@@ -185,7 +187,7 @@ def _spawn(target: Target, descriptors: tuple[int, ...], printer: int) -> subpro
         raise ToolchainError(f"cannot start the device process as {command[0]}: {error}") from None
 
 
-def _kill_when_closed(pipe: int, group: int) -> None:
+def kill_when_closed(pipe: int, group: int) -> None:
     """Have Linux kill a process group when this pipe's other end closes.
 
     That happens however we end, `kill -9` included, and needs no help from a process that may
@@ -196,7 +198,7 @@ def _kill_when_closed(pipe: int, group: int) -> None:
     fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
 
 
-class _Output:
+class Output:
     """The start and the end of a stream that may be endless."""
 
     def __init__(self) -> None:

@@ -33,7 +33,7 @@ class Journal:
         except (ValueError, TypeError):
             raise ConfigError(f"{self._file} is damaged; run without --resume") from None
         for what, ours in self._identity.items():
-            if theirs.get(what) != ours:
+            if theirs.get(what, "") != ours:
                 raise ConfigError(
                     f"cannot resume: the run in {self._file.parent} had another {what}"
                     f" ({theirs.get(what)}, now {ours}); repeat its command, or drop --resume"
@@ -82,6 +82,7 @@ def _identity(plan: Plan) -> dict[str, str]:
         "Kernelgate version": kernelgate.__version__,
         "config": plan.matrix.digest,
         "list of targets": ", ".join(target.name for target in plan.matrix.targets),
+        "list of systems": ", ".join(system.name for system in plan.matrix.systems),
         "suite source": plan.suites_hash,
         "-k": repr(selection.keyword),
         "--case": repr(sorted(selection.cases)),

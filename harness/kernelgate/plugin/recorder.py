@@ -1,5 +1,6 @@
 """The controller's side: reports come in, and `Results` go out."""
 
+import hashlib
 import time
 import warnings
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from typing import Protocol
 import pytest
 
 import kernelgate
+from kernelgate.config.model import System
 from kernelgate.plugin.journal import Journal
 from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.message import Message
@@ -24,6 +26,7 @@ from kernelgate.results.model import (
     Results,
     Run,
     Status,
+    SystemRecord,
     TargetRecord,
     TargetState,
 )
@@ -64,6 +67,10 @@ class Recorder:
         self._cases: dict[CaseKey, Case] = {}
         self._targets: dict[str, TargetRecord] = {}
         self._sources: dict[str, KernelSource] = {}
+        #: None unless systems were given their turn, as under plain pytest.
+        self._systems: tuple[SystemRecord, ...] | None = None
+        self._system_ids: set[str] = set()
+        self._problems: list[str] = []
 
     def expect(self, listing: Listing) -> None:
         """Every case starts as not run. Each worker announces the list."""
@@ -77,7 +84,33 @@ class Recorder:
             self._watcher.start(len(self._cases))
         self._restore()
         for target in listing.targets:
-            self._meet(target)
+            self.meet(target)
+
+    def expect_systems(self, systems: Sequence[System]) -> None:
+        narrowed = self.plan.selection.keyword.strip() or self.plan.selection.cases
+        self._systems = tuple(
+            SystemRecord(system.name, 0 if narrowed else system.min_passed) for system in systems
+        )
+        self._restore()
+
+    def expect_more(self, keys: Sequence[CaseKey]) -> None:
+        """A system's cases are known only once it is built. Resumed ones move to their places."""
+        for key in keys:
+            self._cases[key] = self._cases.pop(key, None) or Case(*key)
+        if self._watcher:
+            self._watcher.start(len(self._cases))
+
+    def note_listed(self, ids: Sequence[str]) -> None:
+        """A system's ids before they are split, on which all shards must agree."""
+        self._system_ids.update(ids)
+
+    def add(self, message: Message, for_resuming: bool = False) -> None:
+        if self._journal and for_resuming:
+            self._journal.add(message)
+        self._record(message)
+
+    def add_problem(self, message: str) -> None:
+        self._problems.append(message)
 
     def excuse(self, target: str) -> None:
         """Count an unavailable target's cases as settled."""
@@ -100,9 +133,7 @@ class Recorder:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if message := Message.on(report):
-            if self._journal:
-                self._journal.add(message)
-            self._record(message)
+            self.add(message, for_resuming=True)
         elif report.when not in ("setup", "call", "teardown") and not self.interrupted:
             self.record_error(  # xdist made this report, for a worker that died.
                 self._keys[report.nodeid],
@@ -135,7 +166,7 @@ class Recorder:
         self._cases[message.case.key] = message.case
         self._sources.update(message.sources)
         if message.target:
-            self._meet(message.target)
+            self.meet(message.target)
         if self._watcher:
             self._watcher.advance(message.case)
 
@@ -143,7 +174,7 @@ class Recorder:
         while self._resumed:
             self._record(self._resumed.pop())
 
-    def _meet(self, target: TargetRecord) -> None:
+    def meet(self, target: TargetRecord) -> None:
         """Workers, and the two halves of a resumed run, may each have found something else."""
         first = self._targets.setdefault(target.name, target)
         if not first.device:
@@ -163,6 +194,8 @@ class Recorder:
         self._targets.update((record.name, record) for record in probe_targets(unmet))
         targets = tuple(self._targets[target.name] for target in plan.matrix.targets)
         cases = pool_profiles([self._settle(case) for case in self._cases.values()])
+        if plan.matrix.systems and self._systems is None:
+            self.note("The config's systems were left out: only `kernelgate run` runs them.")
         run = Run(
             kernelgate=kernelgate.__version__,
             started=self._started.isoformat(timespec="seconds"),
@@ -178,11 +211,19 @@ class Recorder:
             config_hash=plan.matrix.digest,
             known_hash=plan.known_hash,
             shard=plan.shard,
-            case_list_hash=self._case_list_hash,
+            case_list_hash=self._hash_of_all_shards(),
+            problems=tuple(self._problems),
+            systems=self._systems or (),
             policy=plan.policy,
             unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
         )
         return Results(targets, cases, run, self._sources)
+
+    def _hash_of_all_shards(self) -> str:
+        if not (self.plan.shard and self._system_ids):
+            return self._case_list_hash
+        listed = ascii([self._case_list_hash, *sorted(self._system_ids)])
+        return hashlib.sha256(listed.encode()).hexdigest()[:16]
 
     def _settle(self, case: Case) -> Case:
         """A case that did not run is excused only if no worker found its target's device."""

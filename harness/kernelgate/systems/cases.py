@@ -1,0 +1,89 @@
+"""What a foreign process reported becomes a case."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from kernelgate.results.model import Case, CaseKey, Status
+from kernelgate.results.verdict import Expectation, verdict_of
+
+#: Given the ids of a system's tests, it says which of them are wanted.
+Choose = Callable[[Sequence[str]], Sequence[str]]
+#: Of a message or a log. Both ends are kept.
+_MOST_CHARACTERS = 64_000
+
+
+@dataclass(frozen=True)
+class Report:
+    """pytest's report of one phase, as the injected plugin sends it."""
+
+    when: str
+    outcome: str
+    duration: float
+    #: The reason, if the test is expected to fail.
+    xfail: str | None
+    message: str
+    log: str
+
+    @property
+    def cause(self) -> str:
+        marked = [line[1:].strip() for line in self.log.splitlines() if line.startswith("E ")]
+        return self.message or "\n".join(marked) or self.log
+
+    @property
+    def skip_reason(self) -> str:
+        reason = self.message.removeprefix("Skipped").removeprefix(": ")
+        return reason or "skipped with no reason given"
+
+
+def make_case(
+    key: CaseKey,
+    status: Status,
+    message: str = "",
+    log: str = "",
+    duration: float = 0.0,
+    expectation: Expectation = Expectation.NONE,
+) -> Case:
+    verdict = verdict_of(status, expectation)
+    return Case(*key, status, verdict, round(duration, 6), _fit(message), log=_fit(log))
+
+
+def describe_test(key: CaseKey, reports: Sequence[Report]) -> Case:
+    """The outcome that pytest itself counts it under. Of two, the worse."""
+    duration = round(sum(report.duration for report in reports), 6)
+    return replace(_outcome(key, reports), duration=duration)
+
+
+def describe_uncollected(key: CaseKey, report: Report) -> Case:
+    if report.outcome == "skipped":
+        return make_case(key, Status.SKIP, report.skip_reason)
+    return make_case(key, Status.ERROR, f"it cannot be collected: {report.cause}", report.log)
+
+
+def _outcome(key: CaseKey, reports: Sequence[Report]) -> Case:
+    failed = [report for report in reports if report.outcome == "failed"]
+    for report in failed:
+        if report.log.startswith(("[XPASS(strict)]", "Unexpected success")):
+            continue
+        log = "\n\n".join(each.log for each in failed)
+        if report.when == "call":
+            return make_case(key, Status.FAIL, report.cause, log)
+        return make_case(key, Status.ERROR, f"in {report.when}: {report.cause}", log)
+    if failed:
+        message = "it passed, but is marked as a strict xfail"
+        return make_case(key, Status.PASS, message, expectation=Expectation.FAILURE)
+    for report in reports:
+        if report.outcome == "skipped" and report.xfail is not None:
+            case = make_case(key, Status.FAIL, report.cause, report.log, 0, Expectation.FAILURE)
+            return replace(case, known=_fit(report.xfail.removeprefix("reason: ")) or "xfail")
+        if report.outcome == "skipped":
+            return make_case(key, Status.SKIP, report.skip_reason)
+    if any((report.when, report.outcome) == ("call", "passed") for report in reports):
+        return make_case(key, Status.PASS)
+    return make_case(key, Status.NOT_RUN, "pytest did not call it")
+
+
+def _fit(text: str) -> str:
+    if len(text) > _MOST_CHARACTERS:
+        half = _MOST_CHARACTERS // 2
+        text = f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
+    return text.strip().encode(errors="backslashreplace").decode()

@@ -1,0 +1,59 @@
+"""A system's `build`, and its `command` with the JUnit file."""
+
+import shlex
+import time
+from collections.abc import Generator
+
+from kernelgate.config.model import System
+from kernelgate.errors import ToolchainError
+from kernelgate.results.model import Case, CaseKey, Status
+from kernelgate.systems.cases import Choose, make_case
+from kernelgate.systems.junit import JunitUnusable, read_junit
+from kernelgate.systems.process import Launch, Process
+
+#: A target's `timeout` is for one test, and a command runs them all.
+_COMMAND_SECONDS = 3600.0
+#: File times are coarse, and the last command's file must not pass for this one's.
+_APART_SECONDS = 0.05
+_LINES_QUOTED = 20
+
+
+def build(system: System, launch: Launch) -> Case | None:
+    """The `build-error`, if there is one."""
+    key, started = CaseKey(system.name, launch.target), time.monotonic()
+    command = launch.command(system.build)
+    try:
+        with Process(command, launch) as process:
+            process.wait(system.build_timeout)
+            if process.code == 0:
+                return None
+            headline = f"the build {process.ending(system.build_timeout)}: {shlex.join(command)}"
+    except ToolchainError as error:
+        return make_case(key, Status.BUILD_ERROR, f"the build {error}")
+    message = process.output.after(headline)
+    return make_case(key, Status.BUILD_ERROR, message, duration=time.monotonic() - started)
+
+
+def run_command(system: System, launch: Launch, choose: Choose) -> Generator[Case]:
+    """Raises `JunitUnusable` and `ToolchainError`."""
+    key, timeout = CaseKey(system.name, launch.target), system.timeout or _COMMAND_SECONDS
+    time.sleep(_APART_SECONDS)
+    started = time.time()
+    with Process([*launch.wrapper, *launch.command(system.command)], launch) as process:
+        process.wait(timeout)
+        code, ending = process.code, f"the command {process.ending(timeout)}"
+    printed = str(process.output)
+    if code is None or code < 0:
+        yield make_case(key, Status.TIMEOUT if code is None else Status.CRASH, ending, printed)
+    try:
+        tests = read_junit(launch.folder / launch.fill(system.junit), started)
+    except JunitUnusable as error:
+        last_words = printed.splitlines()[-_LINES_QUOTED:]
+        raise JunitUnusable("\n".join([f"{error}; {ending}", *last_words])) from None
+    if code and code > 0 and all(each.status in (Status.PASS, Status.SKIP) for each in tests):
+        yield make_case(key, Status.ERROR, f"{ending}, but its JUnit file has no failure", printed)
+    by_id = {f"{system.name}::{test.name}": test for test in tests}
+    for case_id in choose(list(by_id)):
+        test = by_id[case_id]
+        log = "" if test.status is Status.PASS else test.log
+        yield make_case(key._replace(id=case_id), test.status, test.message, log, test.duration)

@@ -1,0 +1,127 @@
+"""A pytest plugin that tells Kernelgate of each test as it starts and ends, a JSON line each.
+
+It runs in the user's interpreter, from Python 3.7 and pytest 6: it imports nothing of Kernelgate.
+Its folder goes on PYTHONPATH, and so holds nothing else. The other side is `pytest_suite.py`.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import json
+import os
+import signal
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+
+class Stream:
+    def __init__(self, channel: int) -> None:
+        os.set_inheritable(channel, False)
+        self._channel = channel
+        self._replies = os.fdopen(channel, "rb")
+        self._pid = os.getpid()
+        self._avoided: list[str] = []
+        self._indices: dict[int, int] = {}
+        self._send("loaded")
+
+    def _send(self, event: str, **details: object) -> None:
+        if os.getpid() == self._pid:  # A test's fork may fall back into pytest.
+            line = json.dumps({"event": event, **details}).encode() + b"\n"
+            while line:
+                line = line[os.write(self._channel, line) :]
+
+    def _ask(self, event: str, **details: object) -> Any:
+        self._send(event, **details)
+        return json.loads(self._replies.readline())
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
+        """Every test must get its turn, and in this process."""
+        option = config.option
+        option.maxfail, option.continue_on_collection_errors = 0, True
+        if hasattr(option, "numprocesses"):
+            option.numprocesses, option.dist, option.distload, option.tx = 0, "no", False, []
+        yield
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        # A hung test is sent this before it is killed, and so shows where it was.
+        faulthandler.register(signal.SIGRTMAX, os.dup(2))
+        captures = _capture_files(session.config)
+        self._avoided = self._ask("session", pid=self._pid, captures=captures)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
+        if isinstance(collector, pytest.Session):  # It holds the others; pytest's exit tells of it.
+            yield
+            return
+        file = str(_path_of(collector))
+        if file in self._avoided:
+            collector.collect = list
+        self._send("collecting", file=file, root=str(collector.config.rootdir))
+        outcome = yield
+        if outcome.excinfo is None:
+            self._send("collected")
+            report = outcome.get_result()
+            if not report.passed:
+                self._send("uncollected", file=file, node=report.nodeid, report=_describe(report))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> Generator[None, Any, None]:
+        tests = [[str(_path_of(item)), item.nodeid] for item in session.items]
+        chosen = self._ask("listed", tests=tests, root=str(session.config.rootdir))
+        self._indices = {id(session.items[index]): index for index in chosen}
+        session.items[:] = [session.items[index] for index in chosen]
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
+        self._send("started", index=self._indices[id(item)])
+        outcome = yield
+        if outcome.excinfo is None:
+            self._send("finished")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        is_subtest = hasattr(report, "context")
+        if report.failed or not is_subtest:
+            self._send("report", report=_describe(report))
+
+
+def _path_of(node: Any) -> object:
+    return getattr(node, "path", None) or node.fspath
+
+
+def _describe(report: Any) -> dict[str, object]:
+    cause = report.longrepr
+    crash = getattr(cause, "reprcrash", None)
+    printed = "".join(f"\n\n{title}:\n{text}" for title, text in report.sections)
+    return {
+        "when": report.when,
+        "outcome": report.outcome,
+        "duration": getattr(report, "duration", 0.0),
+        "xfail": getattr(report, "wasxfail", None),
+        "message": str(cause[2]) if isinstance(cause, tuple) else getattr(crash, "message", ""),
+        "log": "" if report.passed else report.longreprtext + printed,
+    }
+
+
+def _capture_files(config: Any) -> list[int]:
+    """Where pytest holds what a test prints. A crash would take that with it."""
+    manager = config.pluginmanager.getplugin("capturemanager")
+    try:
+        capture = manager._global_capturing
+        return [capture.out.tmpfile.fileno(), capture.err.tmpfile.fileno()]
+    except (AttributeError, OSError):  # Capture is off, or not at the level of descriptors.
+        return []
+
+
+# Taken out, so that a pytest which a test starts does not speak on it.
+_channel = os.environ.pop("KERNELGATE_STREAM", "")
+_waiting = [Stream(int(_channel))] if _channel else []
+
+
+def pytest_addoption(pluginmanager: Any) -> None:
+    while _waiting:
+        pluginmanager.register(_waiting.pop(), "kernelgate-stream")
