@@ -84,6 +84,6 @@ def test_the_wheel_finds_its_own_suites_and_configs(installed, tmp_path):
 def test_strict_mypy_sees_the_types_of_the_api_and_a_misspelt_name(installed, tmp_path):
     (tmp_path / "user.py").write_text(USER_CODE)
     said = python("-m", "mypy", "--strict", "user.py", cwd=tmp_path, PYTHONPATH=str(installed))
-    assert 'Revealed type is "kernelgate.device.api.Program"' in said.stdout
+    assert 'Revealed type is "kernelgate.device.program.Program"' in said.stdout
     assert 'no attribute "assert_clsoe"' in said.stdout
     assert "Found 1 error" in said.stdout
