@@ -1,6 +1,11 @@
 """The plugin under pytest's own command."""
 
+import shutil
+from pathlib import Path
+
 import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "examples/plain-pytest"
 
 MIXED = """
 def test_right(device): check_iota(device)
@@ -92,3 +97,11 @@ def test_a_device_parameter_wins(project):
     output = project.pytest("-v").output
     assert "test_generated[gpu] PASSED" in output
     assert "test_marked[cpu] PASSED" in output
+
+
+def test_the_example_passes_under_a_bare_pytest(project):
+    shutil.copytree(EXAMPLE, project.root, dirs_exist_ok=True)
+    ran = project.pytest()
+    assert ran.code == 0
+    assert list(ran.statuses("opencl-cpu").values()) == ["pass", "pass", "pass"]
+    assert list(ran.statuses("llvm").values()) == ["pass", "pass", "skip"]

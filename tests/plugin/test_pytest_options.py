@@ -220,3 +220,13 @@ def test_exit_code_3_is_explained_without_a_summary_and_looking_keeps_the_report
     looked = project.pytest(CONFIG, "--setup-plan")
     assert looked.code == 0
     assert looked.results == before
+
+
+@pytest.mark.parametrize(("suites", "code"), [("suites: [./mine]", 0), ("", 4)])
+def test_systems_are_said_to_need_the_front_end(project, suites, code):
+    system = "systems: [{name: mylib, pytest: [mine]}]"
+    project.write("kernelgate.yaml", f"targets: [llvm]\n{system}\n{suites}")
+    project.tests("def test_right(device): touch(device)")
+    ran = project.pytest(CONFIG, env={"COLUMNS": "200"})
+    assert "Systems run only under `kernelgate run`, so pytest leaves out: mylib." in ran.output
+    assert ran.code == code

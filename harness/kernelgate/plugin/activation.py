@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from kernelgate.backends import descriptors
-from kernelgate.config.model import Suite
+from kernelgate.config.model import Matrix, Suite
 from kernelgate.config.suites import named_within, suite_at
 from kernelgate.errors import ConfigError
 from kernelgate.plugin.link import ControllerLink, WorkerLink
@@ -110,12 +110,22 @@ def _plan_from_options(config: pytest.Config) -> Plan:
     if suites:
         matrix = replace(matrix, suites=tuple(dict.fromkeys(suites.values())))
     return Plan(
-        matrix,
+        _without_systems(matrix),
         config=option.kg_config or "",
         selection=Selection(targets, tuple(suites), option.keyword),
         level=Level(option.kg_level or Level.QUICK),
         seed=option.kg_seed or 0,
     )
+
+
+def _without_systems(matrix: Matrix) -> Matrix:
+    if not matrix.systems:
+        return matrix
+    names = ", ".join(system.name for system in matrix.systems)
+    note = f"Systems run only under `kernelgate run`, so pytest leaves out: {names}."
+    if not matrix.suites:
+        raise pytest.UsageError(f"kernelgate: {note} The config has no suites.")
+    return replace(matrix, systems=(), notes=(*matrix.notes, note))
 
 
 def _suites_at(paths: Sequence[str], cwd: Path, configured: Sequence[Suite]) -> dict[str, Suite]:

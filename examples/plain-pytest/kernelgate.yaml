@@ -1,0 +1,2 @@
+targets: [llvm, opencl-cpu]
+suites: [./tests]
