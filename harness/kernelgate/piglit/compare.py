@@ -27,6 +27,8 @@ def difference(memory: npt.NDArray[Any], data: Data, tolerance: Tolerance) -> st
     for at in wrong[:_SHOWN]:
         note = " (never written?)" if unwritten[at] else ""
         lines.append(f"  [{at}] is {got[at]!s}{note}, expected {expected[at]!s}")
+    if not np.isfinite(expected[wrong]).all():
+        lines.append("piglit's own tester lets any number pass for inf or nan: check the header")
     return "\n".join(lines)
 
 

@@ -130,7 +130,10 @@ def _image(native: Native, image: Image, pixels: npt.NDArray[Any], is_output: bo
     order = getattr(cl.channel_order, image.channel_order)
     form = cl.ImageFormat(order, getattr(cl.channel_type, image.channel_type))
     access = cl.mem_flags.WRITE_ONLY if is_output else cl.mem_flags.READ_ONLY
-    made = cl.create_image(native.context, access, form, image.size)
+    description: Any = cl.ImageDescriptor()
+    description.image_type = cl.mem_object_type.IMAGE2D
+    description.shape, description.pitches = image.size, (0, 0)
+    made = cl.Image(native.context, access, form, desc=description)
     if (needed := made.element_size * image.data.length) != pixels.nbytes:
         raise ArgumentError(f"the image takes {needed} bytes, and the test gives {pixels.nbytes}")
     cl.enqueue_copy(native.queue, made, pixels, origin=(0, 0), region=image.size)

@@ -22,10 +22,18 @@ from kernelgate.piglit.model import (
 from kernelgate.piglit.requirements import build_options, unmet
 
 
-def _in_driver(native: object, function: str, *arguments: object) -> Any:
-    from kernelgate.piglit import driver  # Only the device process may load OpenCL.
+class _InDriver:
+    """A function of `driver` for `device.call`, whose messages call it `name`."""
 
-    return getattr(driver, function)(native, *arguments)
+    def __init__(self, name: str, function: str, *first: object) -> None:
+        self.__name__ = name
+        self._function = function
+        self._first = first
+
+    def __call__(self, native: object, *rest: object) -> Any:
+        from kernelgate.piglit import driver  # Only the device process may load OpenCL.
+
+        return getattr(driver, self._function)(native, *self._first, *rest)
 
 
 class FileRunner:
@@ -39,8 +47,9 @@ class FileRunner:
         return "; ".join(unmet(self._file.requirements, launch, self._facts_of(device)))
 
     def check_build(self, device: Device) -> None:
+        request = self._request(device)
         try:
-            device.call(_in_driver, "build", self._request(device), self._file.kernel)
+            device.call(_InDriver("the compiler", "build", request, self._file.kernel))
         except BuildError:
             if not self._file.must_not_build:
                 raise
@@ -55,7 +64,8 @@ class FileRunner:
             raise ArgumentError(f"{where}: the test gives no argument {min(gaps)}")
         sent = [_argument(device, test, index) for index in indices]
         images = [index for index, each in test.outputs.items() if isinstance(each, Image)]
-        got = device.call(_in_driver, "launch", self._request(device), test.launch, images, *sent)
+        launch = _InDriver(test.launch.kernel, "launch", self._request(device), test.launch, images)
+        got = device.call(launch, *sent)
         faults = []
         for index, output in test.outputs.items():
             memory = got[index] if index in images else sent[index].get()
@@ -68,7 +78,7 @@ class FileRunner:
 
     def _facts_of(self, device: Device) -> DeviceFacts:
         if device.target not in self._facts:
-            self._facts[device.target] = device.call(_in_driver, "describe")
+            self._facts[device.target] = device.call(_InDriver("clGetDeviceInfo", "describe"))
         return self._facts[device.target]
 
     def _request(self, device: Device) -> Build:

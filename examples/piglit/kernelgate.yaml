@@ -1,0 +1,2 @@
+targets: [opencl-cpu]
+suites: [./programs]
