@@ -24,7 +24,7 @@ THRESHOLD = 0.5
 @dataclass(frozen=True)
 class Operator:
     name: str
-    #: `(topi, *placeholders)` gives the output tensors.
+    #: `(topi, *placeholders)` gives the output tensors, or a PrimFunc.
     compute: Callable[..., Any]
     inputs: Callable[[Generator], Sequence[Values]]
     #: `(*inputs)` gives a reference for each output. A bare array must be met exactly.
@@ -39,11 +39,29 @@ class Operator:
         return self.compute(topi, *placeholders)
 
 
-def for_target(topi: Any) -> Any:
-    """The operators that TOPI writes by hand have a second form for GPUs."""
+def on_gpu() -> bool:
     from tvm.target import Target
 
-    return topi.gpu if "gpu" in Target.current().keys else topi
+    return "gpu" in Target.current().keys
+
+
+def for_target(topi: Any) -> Any:
+    """The operators that TOPI writes by hand have a second form for GPUs."""
+    return topi.gpu if on_gpu() else topi
+
+
+def get_valid_counts(topi: Any, boxes: Any) -> Any:
+    """TOPI has no GPU form of it, and no default schedule makes a kernel. One thread runs it."""
+    from tvm import te, tirx
+
+    outputs = topi.vision.get_valid_counts(boxes, THRESHOLD, id_index=0, score_index=1)
+    function = te.create_prim_func([boxes, *outputs])
+    if on_gpu():
+        axis, one = te.thread_axis("blockIdx.x"), tirx.const(1, "int32")
+        function = function.with_body(
+            tirx.AttrStmt(axis, "thread_extent", one, function.body.block.body)
+        )
+    return function.with_attr("tirx.is_scheduled", True)
 
 
 def floats(*shapes: tuple[int, ...]) -> Callable[[Generator], list[Values]]:
@@ -142,12 +160,7 @@ OPERATORS = [
     Operator(
         "cumsum", lambda topi, x: for_target(topi).cumsum(x, axis=1), floats((3, 300)), prefix_sums
     ),
-    Operator(
-        "get_valid_counts",
-        lambda topi, boxes: topi.vision.get_valid_counts(boxes, THRESHOLD, 0, 1),
-        box_inputs,
-        valid_boxes,
-    ),
+    Operator("get_valid_counts", get_valid_counts, box_inputs, valid_boxes),
 ]
 
 

@@ -1,7 +1,8 @@
-"""llvm: TVM compiles and runs the function itself, in the device process, on guarded buffers."""
+"""llvm: TVM's own runtime runs the function in the device process, on guarded buffers."""
 
 import ctypes
 import math
+import tempfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,20 +20,22 @@ def run_natively(
 ) -> tuple[Values, ...]:
     inputs = [Buffer.like(each) for each in arrays]
     main, outputs = prim_func(function, tvm.target.Target(target), inputs)
+    try:
+        code = tvm.compile(main, target=tvm.target.Target(target)).mod.inspect_source("ll")
+    except Exception as error:  # TVM raises built-in exceptions of every kind.
+        raise BuildError(f"TVM cannot generate llvm code: {error}") from None
     results = [device.empty(each.shape, each.dtype) for each in outputs]
-    buffers = [*map(device.array, arrays), *results]
-    device.call(tvm_function, tvm.ir.save_json(main), target, [*inputs, *outputs], *buffers)
+    # LLVM's IR travels, and not the PrimFunc: TVM 0.27 crashes when it serialises some of those.
+    device.call(tvm_function, code, [*inputs, *outputs], *map(device.array, arrays), *results)
     return tuple(each.get() for each in results)
 
 
-def tvm_function(
-    native: object, saved: str, target: dict[str, Any], buffers: Sequence[Buffer], *addresses: int
-) -> None:
+def tvm_function(native: object, code: str, buffers: Sequence[Buffer], *addresses: int) -> None:
     """Runs in the device process, where an array arrives as its address."""
-    try:
-        module = tvm.compile(tvm.ir.load_json(saved), target=tvm.target.Target(target)).jit()
-    except Exception as error:  # TVM raises built-in exceptions of every kind.
-        raise BuildError(f"TVM cannot generate llvm code: {error}") from None
+    with tempfile.NamedTemporaryFile("w", suffix=".ll") as file:
+        file.write(code)
+        file.flush()
+        module = tvm.runtime.load_module(file.name)
     tensors = [_tensor(*each) for each in zip(buffers, addresses, strict=True)]
     try:
         module["main"](*tensors)
