@@ -31,6 +31,8 @@ def main(arguments: Namespace) -> int:
     out = arguments.out.absolute()
     require_empty(out)
     run = stored.part_of(wanted).run
+    if any(system.name == wanted.suite for system in run.systems):
+        raise ConfigError(f"{wanted.id} is of a system, whose launches Kernelgate cannot trace")
     moved = arguments.config or not os.path.isdir(run.directory)  # noqa: PTH112
     home = Path.cwd() if moved else Path(run.directory)
     plan = _plan(run, wanted, arguments, home)

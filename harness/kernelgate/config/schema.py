@@ -143,7 +143,6 @@ def _system_list(value: Any) -> Any:
 
 
 Command = Annotated[list[str], Field(min_length=1), BeforeValidator(_shell_words)]
-Text = Annotated[str, Field(pattern=r"\S")]
 Variables = Annotated[dict[str, str], BeforeValidator(_variables)]
 
 
@@ -153,9 +152,9 @@ class SystemSection(Section):
     name: Name = Field(description="The first part of its cases' ids.")
     build: Command | None = Field(None, description="A command to run first, on each target.")
     pytest: Words | None = Field(None, description="pytest's arguments.")
-    python: Text | None = Field(None, description="The interpreter for pytest.")
+    python: str | None = Field(None, description="The interpreter for pytest.")
     command: Command | None = Field(None, description="A command that runs the tests.")
-    junit: Text | None = Field(None, description="The JUnit file that the command writes.")
+    junit: str | None = Field(None, description="The JUnit file that the command writes.")
     env: Annotated[dict[str, Variables], BeforeValidator(_by_target)] = Field(
         {}, description="Variables, by target, backend or 'default'."
     )
@@ -168,6 +167,8 @@ class SystemSection(Section):
 
     @model_validator(mode="after")
     def _check_way_to_run(self) -> Self:
+        if self.python is not None and not self.python.strip():
+            raise KeyFault("python", "'python' must not be blank; name one, or leave the key out")
         if self.pytest is None and self.command is None:
             raise ValueError(f"the system {self.name} needs 'pytest', or 'command' with 'junit'")
         if self.pytest is not None and self.command:

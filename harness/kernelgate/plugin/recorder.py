@@ -96,7 +96,7 @@ class Recorder:
     def expect_more(self, keys: Sequence[CaseKey]) -> None:
         """A system's cases are known only once it is built. Resumed ones move to their places."""
         for key in keys:
-            self._cases[key] = self._cases.pop(key, None) or Case(*key)
+            self._cases[key] = self._cases.pop(key, Case(*key))
         if self._watcher:
             self._watcher.start(len(self._cases))
 

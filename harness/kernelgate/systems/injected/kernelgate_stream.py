@@ -7,10 +7,13 @@ Its folder goes on PYTHONPATH, and so holds nothing else. The other side is `pyt
 from __future__ import annotations
 
 import faulthandler
-import json
 import os
 import signal
 from collections.abc import Generator
+
+# By name, since a test may patch these modules.
+from json import dumps, loads
+from os import getpid, write
 from typing import Any
 
 import pytest
@@ -21,20 +24,20 @@ class Stream:
         os.set_inheritable(channel, False)
         self._channel = channel
         self._replies = os.fdopen(channel, "rb")
-        self._pid = os.getpid()
+        self._pid = getpid()
         self._avoided: list[str] = []
         self._indices: dict[int, int] = {}
         self._send("loaded")
 
     def _send(self, event: str, **details: object) -> None:
-        if os.getpid() == self._pid:  # A test's fork may fall back into pytest.
-            line = json.dumps({"event": event, **details}).encode() + b"\n"
+        if getpid() == self._pid:  # A test's fork may fall back into pytest.
+            line = dumps({"event": event, **details}).encode() + b"\n"
             while line:
-                line = line[os.write(self._channel, line) :]
+                line = line[write(self._channel, line) :]
 
     def _ask(self, event: str, **details: object) -> Any:
         self._send(event, **details)
-        return json.loads(self._replies.readline())
+        return loads(self._replies.readline())
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
