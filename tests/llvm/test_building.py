@@ -114,9 +114,9 @@ def test_an_option_that_cannot_be_honoured_is_refused_by_name(device, option):
         device.build(STORE, defines={"VALUE": 0}, options=option)
 
 
-def test_cuda_source_is_refused(device):
-    with pytest.raises(BuildError, match=r"source\.cu is CUDA source"):
-        device.build("__global__ void k() {}", language="cuda")
+def test_hip_source_is_refused(device):
+    with pytest.raises(BuildError, match=r"source\.hip is HIP source"):
+        device.build("__global__ void k() {}", language="hip")
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from kernelgate.dialect.source import Parameter, ParameterKind
 
 _ALIASES = {"DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_restrict_type"}
 _POINTERS = {"DW_TAG_pointer_type", "DW_TAG_reference_type"}
+_DW_CC_PASS_BY_REFERENCE = 4
 _DW_ATE_FLOAT = 4
 _DW_ATE_SIGNED = (5, 6)
 _FLOATS = {2: "half", 4: "float", 8: "double"}
@@ -29,6 +30,8 @@ class Signature:
     symbol: str
     #: None if the debug information lacks the kernel.
     parameters: tuple[Parameter, ...] | None
+    #: The places of parameters that C++ passes by address, as their class has its own way to copy.
+    indirect: frozenset[int] = frozenset()
 
 
 def read_signatures(symbols: Collection[str], debug_elf: bytes | None) -> dict[str, Signature]:
@@ -37,8 +40,8 @@ def read_signatures(symbols: Collection[str], debug_elf: bytes | None) -> dict[s
     choices = {symbol: _names(symbol, functions.get(symbol)) for symbol in symbols}
     uses = Counter(name for names in choices.values() for name in set(names))
     return {
-        next((name for name in choices[symbol] if uses[name] == 1), symbol): Signature(
-            symbol, _parameters(functions[symbol]) if symbol in functions else None
+        next((name for name in choices[symbol] if uses[name] == 1), symbol): _signature(
+            symbol, functions.get(symbol)
         )
         for symbol in symbols
     }
@@ -78,9 +81,16 @@ def _names(symbol: str, function: DIE | None) -> tuple[str, str]:
     return name, "::".join([*spaces, name])
 
 
-def _parameters(function: DIE) -> tuple[Parameter, ...]:
-    children = function.iter_children()
-    return tuple(_parameter(each) for each in children if each.tag == "DW_TAG_formal_parameter")
+def _signature(symbol: str, function: DIE | None) -> Signature:
+    if function is None:
+        return Signature(symbol, None)
+    declared = [each for each in function.iter_children() if each.tag == "DW_TAG_formal_parameter"]
+    indirect = frozenset(
+        index
+        for index, kind in enumerate(map(_type_of, declared))
+        if kind and _number(kind, "DW_AT_calling_convention") == _DW_CC_PASS_BY_REFERENCE
+    )
+    return Signature(symbol, tuple(map(_parameter, declared)), indirect)
 
 
 def _parameter(declared: DIE) -> Parameter:

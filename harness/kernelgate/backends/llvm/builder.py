@@ -73,6 +73,7 @@ class Builder:
     ) -> None:
         self._toolchain = toolchain
         self._features = features
+        self.sanitize = sanitize
         self.flags: list[str] = [*_FLAGS, *(_CHECK_FLAGS if sanitize else ["-fwrapv"])]
         if toolchain.version >= Version(16):  # Before that, half had no excess precision.
             self.flags += ["-Xclang", "-ffloat16-excess-precision=none"]
@@ -85,18 +86,18 @@ class Builder:
         files = included_files(source)
         if files is None:  # Only the preprocessor can tell what this source is made of.
             translation = self._translate(source)
-            binary, details = self._cached(
+            binary, details = self.cached(
                 [ascii(translation), *options], lambda: self._make(source, translation, options)
             )
         else:
-            binary, details = self._cached(
+            binary, details = self.cached(
                 [fingerprint(source), *map(str, files), *options],
                 lambda: self._make(source, self._translate(source), options),
             )
         kernels = {name: _kernel_info(each) for name, each in details["kernels"].items()}
         return Program(source.name, binary, kernels, details["log"])
 
-    def _cached(self, key: Sequence[str], build: Callable[[], Entry]) -> Entry:
+    def cached(self, key: Sequence[str], build: Callable[[], Entry]) -> Entry:
         tuned = any(part.endswith("=native") for part in key)
         tools = [self._toolchain.identity, cpu_identity() * tuned, *self.flags]
         return cached("llvm", [*tools, *key], build)
@@ -106,14 +107,9 @@ class Builder:
 
     def _make(self, source: Source, translation: Translation, options: Sequence[str]) -> Entry:
         flags = [f"-ffp-contract={'on' if translation.fp_contract else 'off'}", *options]
-        runtime = self._shared_part(RUNTIME, [*RUNTIME_FLAGS, "-c", "-x", "c++"], ToolchainError)
-        # Parsing the built-ins again for each program would take most of a build's time.
-        header_flags = [*flags, "-fpch-instantiate-templates", "-x", "c++-header"]
-        header = self._shared_part(PRELUDE, header_flags, BuildError)
-        # Its key covers all that clang would check, and clang's check fails on a moved file.
-        use_header = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header.path)]
+        self._runtime(RUNTIME)  # A compiler that cannot build this is at fault, not the source.
         text = translation.text + entry_points(translation.kernels)
-        compiled = self._compile(text, [*flags, *use_header, "-c", "-x", "c++"])
+        compiled = self.compile_after(PRELUDE, text, flags)
         log = "\n".join(filter(None, [translation.log, compiled.log]))
         if not compiled.succeeded:
             raise BuildError(log)
@@ -123,23 +119,34 @@ class Builder:
             )
             for name, parameters in translation.kernels.items()
         }
-        return self._link(source, compiled.stdout, runtime), {"kernels": kernels, "log": log}
+        return self.link(source, compiled.stdout, RUNTIME), {"kernels": kernels, "log": log}
+
+    def compile_after(self, prelude: str, text: str, flags: Sequence[str]) -> Output:
+        # Parsing the built-ins again for each program would take most of a build's time.
+        header_flags = [*flags, "-fpch-instantiate-templates", "-x", "c++-header"]
+        header = self._shared_part(prelude, header_flags, BuildError)
+        # Its key covers all that clang would check, and clang's check fails on a moved file.
+        use_header = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header.path)]
+        return self.compile(text, [*flags, *use_header, "-c", "-x", "c++"])
+
+    def _runtime(self, text: str) -> MemoryFile:
+        return self._shared_part(text, [*RUNTIME_FLAGS, "-c", "-x", "c++"], ToolchainError)
 
     def _shared_part(self, text: str, flags: Sequence[str], fault: type[Exception]) -> MemoryFile:
         """Our own code, compiled once for all programs."""
 
         def make() -> Entry:
-            compiled = self._compile(text, flags)
+            compiled = self.compile(text, flags)
             if not compiled.succeeded:
                 raise fault(compiled.log)
             return compiled.stdout, {}
 
         key = (text, str(NATIVE), *flags)
         if key not in self._shared_parts:
-            self._shared_parts[key] = MemoryFile(self._cached(key, make)[0])
+            self._shared_parts[key] = MemoryFile(self.cached(key, make)[0])
         return self._shared_parts[key]
 
-    def _compile(self, text: str, flags: Sequence[str]) -> Output:
+    def compile(self, text: str, flags: Sequence[str]) -> Output:
         command = [*self._toolchain.clang, *self.flags, *flags, "-", "-o", "-"]
         output = run_compiler(command, text.encode(errors="surrogateescape"))
         if output.succeeded and not output.stdout:
@@ -149,11 +156,11 @@ class Builder:
             )
         return output
 
-    def _link(self, source: Source, code: bytes, runtime: MemoryFile) -> bytes:
+    def link(self, source: Source, code: bytes, runtime: str) -> bytes:
         kernels, library = MemoryFile(code), MemoryFile()
         # lld writes a file by renaming another onto it, which a memory file cannot take.
         to_stdout = any("lld" in Path(word).name for word in self._toolchain.linker)
-        inputs = [str(kernels.path), str(runtime.path)]
+        inputs = [str(kernels.path), str(self._runtime(runtime).path)]
         command = [*self._toolchain.linker, "-shared", "-z", "noexecstack", *inputs]
         linked = run_compiler([*command, "-o", "-" if to_stdout else str(library.path)])
         if not linked.succeeded:

@@ -12,6 +12,8 @@ from kernelgate.backends.compiler import INSTALL_CLANG
 from kernelgate.backends.groups import Limits, check_local_memory, plan_grid
 from kernelgate.backends.llvm import host
 from kernelgate.backends.llvm.builder import NATIVE, Builder
+from kernelgate.backends.llvm.cuda_builder import CudaBuilder
+from kernelgate.backends.llvm.cuda_program import CudaProgram
 from kernelgate.backends.llvm.findings import Finding
 from kernelgate.backends.llvm.memory import HostBuffer
 from kernelgate.backends.llvm.program import Program
@@ -113,7 +115,9 @@ class HostDriver:
         # Programs are linked without libraries, and find the math functions here.
         self._libm = ctypes.CDLL("libm.so.6", ctypes.RTLD_GLOBAL)
 
-    def build(self, source: Source) -> Program:
+    def build(self, source: Source) -> Program | CudaProgram:
+        if source.language is Language.CUDA:
+            return CudaBuilder(self._builder).build(source)
         if source.language is not Language.OPENCL:
             raise BuildError(
                 f"{source.name} is {source.language.name} source, which the llvm backend does not "
@@ -139,8 +143,17 @@ class HostDriver:
         """Copies are done when they return."""
 
     def launch(
-        self, module: Program, kernel: str, arguments: Sequence[Argument], geometry: Geometry
+        self,
+        module: Program | CudaProgram,
+        kernel: str,
+        arguments: Sequence[Argument],
+        geometry: Geometry,
     ) -> None:
+        locate = partial(_users_line, module)
+        if isinstance(module, CudaProgram):
+            given = [_value(each) for each in arguments]
+            module.launch(self._scheduler, kernel, given, geometry, self._sanitize, locate)
+            return
         loaded = module.loaded[kernel]
         grid = plan_grid(kernel, geometry, _LIMITS, loaded.required_group_size)
         spans = list(loaded.local_variables)
@@ -155,15 +168,13 @@ class HostDriver:
                 spans.append((blocks[-1].native, argument.nbytes))
                 values.append(_pointer(blocks[-1].native))
             else:
-                values.append(
-                    argument if isinstance(argument, bytes) else _pointer(argument.native)
-                )
+                values.append(_value(argument))
         dimensions = len(geometry.global_size)
         run = partial(self._scheduler.run, module.native, kernel, loaded.entry, values, spans)
-        run(grid, dimensions, self._sanitize, partial(_users_line, module))
+        run(grid, dimensions, self._sanitize, locate)
 
 
-def _users_line(program: Program, finding: Finding) -> tuple[str, int]:
+def _users_line(program: Program | CudaProgram, finding: Finding) -> tuple[str, int]:
     """For a check in our headers, that is the line which called them."""
     from kernelgate.backends.llvm.callers import source_lines
 
@@ -174,6 +185,11 @@ def _users_line(program: Program, finding: Finding) -> tuple[str, int]:
         return finding.place
     offsets = [each - program.base for each in finding.callers if each]
     return next(filter(is_users, source_lines(program.image, offsets)), finding.place)
+
+
+def _value(argument: Argument) -> bytes:
+    assert not isinstance(argument, LocalMemory)
+    return argument if isinstance(argument, bytes) else _pointer(argument.native)
 
 
 def _pointer(address: int) -> bytes:

@@ -59,6 +59,9 @@ class Finding(Structure):
             case "bounds":
                 index = _integer(first, site.detail.index_type[0])
                 return "out-of-bounds index", f"index {index} of {_name(site.type[0])}"
+            case "shift":
+                count = _integer(second, site.detail.index_type[0])
+                return "shift out of range", f"{_name(site.type[0])} shifted by {count}"
             case "alignment":
                 needed = 1 << site.detail.log_alignment
                 return "misaligned access", f"{_name(site.type[0])} {_off(first, needed)}"

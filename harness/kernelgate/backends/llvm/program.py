@@ -16,7 +16,7 @@ from kernelgate.dialect.source import Parameter, ParameterKind
 from kernelgate.errors import BuildError, ToolchainError
 
 _TABLE = "kg_kernels"
-_LOCAL_TAG = b"B8kg_local"  # The `abi_tag` of KG_SHARED, as C++ mangles it.
+LOCAL_TAG = b"B8kg_local"  # The `abi_tag` of KG_SHARED, as C++ mangles it.
 _UNDEFINED = re.compile(r"undefined symbol: (?:_ZN2kg4userL?(\d+))?(\w+)")
 
 _serials = itertools.count()
@@ -46,14 +46,14 @@ class Program:
         self, name: str, image: bytes, kernels: Mapping[str, KernelInfo], log: str
     ) -> None:
         self.log = log
-        self.native = _load(name, image)
+        self.native = load_library(name, image)
         table = (KernelEntry * len(kernels)).in_dll(self.native, _TABLE)
         symbols = list(read_symbols(image))
         table_offset = next(each.offset for each in symbols if each.name == _TABLE.encode())
         self.image = image
         #: Where the image was loaded.
         self.base = base = ctypes.addressof(table) - table_offset
-        local = [each for each in symbols if _LOCAL_TAG in each.name]
+        local = [each for each in symbols if LOCAL_TAG in each.name]
 
         self.kernels: dict[str, tuple[Parameter, ...]] = {}
         self.loaded: dict[str, Kernel] = {}
@@ -73,7 +73,7 @@ class Program:
         weakref.finalize(self, _ctypes.dlclose, self.native._handle)
 
 
-def _load(name: str, image: bytes) -> ctypes.CDLL:
+def load_library(name: str, image: bytes) -> ctypes.CDLL:
     file = MemoryFile(image)
     # The loader takes a path that it has seen for the library that it has seen, and descriptors
     # are used again. So each load spells the path differently.

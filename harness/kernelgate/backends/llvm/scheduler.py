@@ -54,6 +54,7 @@ class _Launch(Structure):
         ("group_order", c_void_p),
         ("last_group", c_ulong * 3),
         ("finding", Finding),
+        ("fault", c_char_p),
     )
 
 
@@ -100,6 +101,9 @@ class Scheduler:
                     f"{kind} in kernel '{name}' at {PurePath(file).name}:{line}\n  {values}\n"
                     f"  in work-item {_point(finding.local_id[:dimensions])} of group {group}"
                 )
+            if launch.fault:
+                what, _, details = launch.fault.decode(errors="replace").partition("\n")
+                raise LaunchError(f"kernel {name}: {what} in block {group}\n{details}")
             raise LaunchError(
                 f"kernel {name}: barrier divergence in group {group}\n"
                 + _who_stopped_where(self._items[:count], dimensions)

@@ -12,6 +12,7 @@ from typing import Any
 
 from kernelgate.backends.compiler import run_compiler
 from kernelgate.backends.groups import Limits, as_triple, check_local_memory, plan_grid
+from kernelgate.backends.llvm.cuda_program import CudaProgram
 from kernelgate.backends.llvm.memory import HostBuffer
 from kernelgate.backends.llvm.program import KernelInfo, Program
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, Scheduler
@@ -51,6 +52,8 @@ class Runtime:
                 if not (output := run_compiler(command)).succeeded:
                     raise BuildError(output.log)
             image = Path(library).read_bytes()
+        if "cuda_kernels" in recipe:
+            return CudaProgram(recipe["source"], image, recipe["cuda_kernels"], ""), recipe
         kernels = {}
         for name, each in recipe["kernels"].items():
             size = each["required_group_size"]
@@ -69,6 +72,9 @@ class Runtime:
 
     def launch(self, program: Any, name: str, arguments: Sequence[Any], sizes: Geometry) -> None:
         module, recipe = program
+        if isinstance(module, CudaProgram):
+            module.launch(self._scheduler, name, arguments, sizes, recipe["shuffled"])
+            return
         kernel = module.loaded[name]
         grid = plan_grid(name, sizes, _LIMITS, kernel.required_group_size)
         values, spans, blocks = list(arguments), list(kernel.local_variables), []

@@ -10,6 +10,7 @@ namespace {
 // Those parts of a built-in that overflow on the way to its defined result. Operators pass the
 // user's own arithmetic on.
 bool inside_builtin(const Site &site) {
+    if (strstr(site.file, "/cuda_on_host/")) return true;
     return strstr(site.file, "/include/kernelgate/") && !strstr(site.file, "/operators.hpp");
 }
 
@@ -50,6 +51,9 @@ void __ubsan_handle_negate_overflow(Site *site, unsigned long a) {
 }
 void __ubsan_handle_divrem_overflow(Site *site, unsigned long a, unsigned long b) {
     report("/", site, a, b);
+}
+void __ubsan_handle_shift_out_of_bounds(Site *site, unsigned long a, unsigned long b) {
+    report("shift", site, a, b);
 }
 void __ubsan_handle_out_of_bounds(Site *site, unsigned long index) {
     report("bounds", site, index, 0);

@@ -76,6 +76,7 @@ struct Launch {
     unsigned long *group_order;  // Room for a number for each group. Null if not shuffled.
     unsigned long last_group[3];
     Finding finding;
+    const char *fault;  // In words, from a CUDA kernel.
 };
 
 Position position;
@@ -99,13 +100,13 @@ void enter(Item *item) {
 
 [[noreturn]] void run_items();
 
-void *new_fibre() {
+void *new_fibre(Function start = run_items) {
     // Staggered, or the tops of all stacks would compete for one set of the cache.
     char *top = launch->stacks + (fibres + 1) * launch->stack_size - fibres * 320 % 3072;
     ++fibres;
     void **stack = reinterpret_cast<void **>(top);
     *--stack = nullptr;  // Where a call would have left its return address.
-    *--stack = reinterpret_cast<void *>(run_items);
+    *--stack = reinterpret_cast<void *>(start);
     return stack - SAVED_REGISTERS;
 }
 
@@ -159,12 +160,19 @@ void unshuffle_items() {
         while (home(*item) != item) swap(*item, *home(*item));
 }
 
-// False if the group diverged, or a check failed.
-bool run_group() {
+void start_group() {
     for (unsigned long i = 0; i < launch->local_memory_count; ++i)
         __builtin_memset(launch->local_memory[i].start, POISON, launch->local_memory[i].size);
-    Item *first = launch->items;
     fibres = 0;
+}
+
+// False if the group diverged, or a check failed.
+#ifdef KG_CUDA
+bool run_group();  // In cuda_on_host/blocks.cpp: warps need a slower kind of turn.
+#else
+bool run_group() {
+    start_group();
+    Item *first = launch->items;
     for (resuming = false;; resuming = true) {
         if (launch->group_order) shuffle(first, end - first);
         enter(first);
@@ -176,6 +184,7 @@ bool run_group() {
         if (!first->stack) return true;
     }
 }
+#endif
 
 bool run_shuffled_groups() {
     const unsigned long *size = launch->range.num_groups, count = size[0] * size[1] * size[2];
@@ -211,7 +220,7 @@ bool run_groups() {
 
 }  // namespace
 
-// False after a fault in `last_group`: `finding` tells of it, or else `items` of divergence.
+// False after a fault in `last_group`: `finding` or `fault` tells of it, or else `items`.
 KG_EXPORT bool kg_run(Launch *request) {
     launch = request;
     position.range = request->range;

@@ -1,0 +1,283 @@
+// Runs the threads of one CUDA block. It follows scheduler.cpp in one translation unit.
+//
+// Warps take turns. In a turn, each lane runs until it exits or waits, the warp functions whose
+// lanes are all there are released, and so on until every lane has exited or is at a barrier.
+// A lane that is then still in a warp function could never leave it, which is reported.
+#include "threads.hpp"
+
+extern "C" int snprintf(char *text, unsigned long size, const char *format, ...);
+
+// Kernels see these as constants of CUDA's own types.
+struct Index {
+    unsigned x, y, z;
+} threadIdx, blockIdx, blockDim, gridDim;
+
+// Every `extern __shared__` array. Its size is `DYNAMIC_SHARED` in cuda_program.py.
+extern "C" {
+alignas(1024) char kg_dynamic_shared[256 * 1024];
+}
+
+// Calls an `ms_abi` function with an even number of slots, at least four. Each of the first four
+// goes in both the integer and the float register that it may be expected in.
+extern "C" void kg_call(kg::host::Function function, const unsigned long *slots, long count);
+asm(R"(
+    .text
+    .type kg_call, @function
+kg_call:
+    push %rbp
+    mov %rsp, %rbp
+1:  pushq -8(%rsi, %rdx, 8)
+    dec %rdx
+    jnz 1b
+    mov (%rsp), %rcx
+    mov 8(%rsp), %rdx
+    mov 16(%rsp), %r8
+    mov 24(%rsp), %r9
+    movq %rcx, %xmm0
+    movq %rdx, %xmm1
+    movq %r8, %xmm2
+    movq %r9, %xmm3
+    call *%rdi
+    leave
+    ret
+)");
+
+unsigned kg::cuda::lane;
+
+namespace kg::host {
+namespace {
+
+using cuda::LANES;
+constexpr int MOST_THREADS = 1024;
+
+enum class State { ready, in_warp_function, converging, at_barrier, exited };
+
+// An item's file, line and stack complete this.
+struct Thread {
+    State state;
+    const char *function;
+    unsigned mask;
+    unsigned long value;
+    const cuda::Meeting *meeting;
+} threads[MOST_THREADS];
+
+// Of the warp whose turn it is, each at the place of its first lane.
+cuda::Meeting meetings[LANES];
+cuda::Tally tally;
+char fault[1024];
+
+Item &item_of(const Thread &thread) { return launch->items[&thread - threads]; }
+Thread &running() { return threads[current - launch->items]; }
+
+template <class... Value> bool give_up(const char *format, Value... values) {
+    snprintf(fault, sizeof fault, format, values...);
+    launch->fault = fault;
+    return false;
+}
+
+bool same_function(const Thread &a, const Thread &b) {
+    return a.state == b.state && (a.function == b.function || !strcmp(a.function, b.function));
+}
+
+bool same_call(const Thread &a, const Thread &b) {
+    return same_function(a, b) && same_place(item_of(a), item_of(b));
+}
+
+// `parameter_sizes` holds their number, then for each the size of its copy, or 0 if it has none.
+[[noreturn]] void run_thread() {
+    const unsigned long *sizes = launch->kernel->parameter_sizes, count = *sizes++;
+    const unsigned long padded = count < 4 ? 4 : count + count % 2;
+    auto slots = static_cast<unsigned long *>(__builtin_alloca(8 * padded));
+    for (unsigned long i = 0; i < count; ++i) {
+        if (!sizes[i]) {
+            slots[i] = load<unsigned long>(launch->arguments[i]);
+            continue;
+        }
+        void *copy = __builtin_alloca_with_align(sizes[i], 8 * 128);
+        __builtin_memcpy(copy, launch->arguments[i], sizes[i]);
+        slots[i] = reinterpret_cast<unsigned long>(copy);
+    }
+    kg_call(launch->kernel->function, slots, padded);
+    running().state = State::exited;
+    kg_switch(&current->stack, scheduler);
+    __builtin_trap();
+}
+
+Thread &wait(State state, const char *function, unsigned mask, unsigned long value,
+             cuda::Place place) {
+    Thread &thread = running() = {state, function, mask, value, nullptr};
+    current->file = place.file;
+    current->line = place.line;
+    kg_switch(&current->stack, scheduler);
+    return thread;
+}
+
+// False if it ended the launch.
+bool resume(Thread &thread) {
+    enter(&item_of(thread));
+    threadIdx = {position.local_id[0], position.local_id[1], position.local_id[2]};
+    cuda::lane = (&thread - threads) % LANES;
+    const bool fresh = !current->stack;
+    kg_switch(&scheduler, fresh ? new_fibre(run_thread) : current->stack);
+    if (fresh && thread.state == State::exited) --fibres;  // The next thread takes its stack.
+    return !launch->finding.check && !launch->fault;
+}
+
+void order_turns(int *turns, int count) {
+    for (int i = 0; i < count; ++i) turns[i] = i;
+    if (launch->group_order) shuffle(turns, count);
+}
+
+struct Warp {
+    Thread *lanes;
+    int size;
+
+    template <class Test> unsigned those(Test test) const {
+        unsigned found = 0;
+        for (int i = 0; i < size; ++i) found |= unsigned(test(lanes[i])) << i;
+        return found;
+    }
+
+    // The lanes that `thread` waits for, and that are not in its call.
+    unsigned missing(const Thread &thread) const {
+        return thread.mask & those([&](const Thread &other) {
+                   return other.state != State::exited &&
+                          !(same_function(thread, other) && thread.mask == other.mask);
+               });
+    }
+
+    void release(unsigned met) const {
+        cuda::Meeting &meeting = meetings[__builtin_ctz(met)];
+        meeting.lanes = met;
+        for (; met; met &= met - 1) {
+            const int i = __builtin_ctz(met);
+            meeting.values[i] = lanes[i].value;
+            lanes[i].meeting = &meeting;
+            lanes[i].state = State::ready;
+        }
+    }
+
+    bool release_warp_functions() const {
+        const unsigned alive = those([](const Thread &t) { return t.state != State::exited; });
+        bool any = false;
+        for (int i = 0; i < size; ++i) {
+            if (lanes[i].state != State::in_warp_function || missing(lanes[i])) continue;
+            release(lanes[i].mask & alive);
+            any = true;
+        }
+        return any;
+    }
+
+    // The earliest line goes first, so that its lanes may catch up with those further on.
+    bool release_converged() const {
+        const Thread *first = nullptr;
+        for (const Thread *each = lanes; each != lanes + size; ++each)
+            if (each->state == State::converging)
+                if (!first || item_of(*each).line < item_of(*first).line) first = each;
+        if (first) release(those([&](const Thread &other) { return same_call(*first, other); }));
+        return first;
+    }
+
+    bool report_deadlock(const Thread &thread) const {
+        const Thread &other = lanes[__builtin_ctz(missing(thread))];
+        char mask[32] = "";
+        if (other.state == State::in_warp_function)
+            snprintf(mask, sizeof mask, " with mask 0x%08x", other.mask);
+        return give_up("warp divergence\n  thread %ld waits in %s at %s:%ld with mask 0x%08x\n"
+                       "  thread %ld, which that mask names, waits in %s at %s:%ld%s",
+                       &thread - threads, thread.function, item_of(thread).file,
+                       item_of(thread).line, thread.mask, &other - threads, other.function,
+                       item_of(other).file, item_of(other).line, mask);
+    }
+
+    bool take_turn() const {
+        do {
+            int turns[LANES];
+            order_turns(turns, size);
+            for (int i = 0; i < size; ++i)
+                if (lanes[turns[i]].state == State::ready && !resume(lanes[turns[i]])) return false;
+        } while (release_warp_functions() || release_converged());
+        for (int i = 0; i < size; ++i)
+            if (lanes[i].state == State::in_warp_function) return report_deadlock(lanes[i]);
+        return true;
+    }
+};
+
+// Leaves `tally.threads` at 0 once all have exited.
+bool release_barrier(int count) {
+    tally = {};
+    Thread *first = nullptr;
+    for (Thread *each = threads; each != threads + count; ++each) {
+        if (each->state == State::exited) continue;
+        if (!first) first = each;
+        if (!same_call(*first, *each))
+            return give_up("barrier divergence\n  thread %ld waits in %s at %s:%ld\n"
+                           "  thread %ld waits in %s at %s:%ld",
+                           first - threads, first->function, item_of(*first).file,
+                           item_of(*first).line, each - threads, each->function,
+                           item_of(*each).file, item_of(*each).line);
+        ++tally.threads;
+        tally.agreed += each->value;
+    }
+    for (int i = 0; i < count; ++i)
+        if (threads[i].state == State::at_barrier) threads[i].state = State::ready;
+    return true;
+}
+
+Index narrow(const unsigned long *v) { return {unsigned(v[0]), unsigned(v[1]), unsigned(v[2])}; }
+
+bool run_group() {
+    start_group();
+    blockIdx = narrow(position.group_id);
+    blockDim = narrow(position.range.local_size);
+    gridDim = narrow(position.range.num_groups);
+    const int count = end - launch->items, warps = (count + LANES - 1) / LANES;
+    for (int i = 0; i < count; ++i) {
+        threads[i].state = State::ready;
+        launch->items[i].stack = nullptr;
+    }
+    do {
+        int turns[MOST_THREADS / LANES];
+        order_turns(turns, warps);
+        for (int i = 0; i < warps; ++i) {
+            const int first = turns[i] * LANES, left = count - first;
+            if (!Warp{threads + first, left < LANES ? left : LANES}.take_turn()) return false;
+        }
+        if (!release_barrier(count)) return false;
+    } while (tally.threads);
+    return true;
+}
+
+}  // namespace
+}  // namespace kg::host
+
+namespace kg::cuda {
+
+using host::State;
+
+const Meeting &meet(const char *function, unsigned mask, unsigned long value, Place place) {
+    if (!(mask >> lane & 1)) {
+        char what[128];
+        snprintf(what, sizeof what, "the mask 0x%08x of %s leaves out its caller", mask, function);
+        fail(what, place);
+    }
+    return *host::wait(State::in_warp_function, function, mask, value, place).meeting;
+}
+
+unsigned converged(Place place) {
+    return host::wait(State::converging, "__activemask", 0, 0, place).meeting->lanes;
+}
+
+Tally barrier(const char *function, bool predicate, Place place) {
+    host::wait(State::at_barrier, function, 0, predicate, place);
+    return host::tally;
+}
+
+void fail(const char *what, Place place) {
+    const long thread = &host::running() - host::threads;
+    host::give_up("%s\n  in thread %ld at %s:%d", what, thread, place.file, place.line);
+    kg_switch(&host::current->stack, host::scheduler);
+    __builtin_trap();
+}
+
+}  // namespace kg::cuda

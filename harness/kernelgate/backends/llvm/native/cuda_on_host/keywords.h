@@ -1,0 +1,30 @@
+// CUDA's macros, for the preprocessor's pass. `__shared__` is left for cuda_source.py to rewrite.
+#pragma once
+
+#define __CUDACC__ 1
+#define __CUDACC_RTC__ 1
+// The first architecture whose threads are scheduled independently, as they are here.
+#define __CUDA_ARCH__ 700
+
+// The section tells kernels from other functions. In Microsoft's calling convention every argument
+// takes one slot, so blocks.cpp can call any kernel knowing only the sizes of its parameters.
+#define __global__ __attribute__((section("kg_global"), ms_abi, used, noinline))
+#define __device__
+#define __host__
+#define __constant__
+#define __managed__
+#define __grid_constant__
+#define __forceinline__ inline
+#define __noinline__
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+// To the optimiser, these would promise that no other thread writes during a barrier.
+#define __restrict
+#define __restrict__
+
+#define NULL __null
+#ifdef NDEBUG
+#define assert(...) ((void)0)
+#else
+#define assert(...) ((__VA_ARGS__) ? (void)0 : ::kg::cuda::fail("assert(" #__VA_ARGS__ ") failed"))
+#endif

@@ -1,0 +1,39 @@
+// What CUDA kernels share with blocks.cpp.
+#pragma once
+
+namespace kg::cuda {
+
+// A call's place in the user's source, when it is a default argument.
+struct Place {
+    const char *file;
+    int line;
+    Place(const char *file = __builtin_FILE(), int line = __builtin_LINE())
+        : file(file), line(line) {}
+};
+
+constexpr int LANES = 32;
+
+// What the threads that met at a warp function brought, by lane.
+struct Meeting {
+    unsigned lanes;
+    unsigned long values[LANES];
+};
+
+struct Tally {
+    int threads, agreed;
+};
+
+#pragma GCC visibility push(hidden)
+// Waits for every lane of `mask` that has not exited to call `function` with that mask.
+// The result is good until this thread next waits.
+const Meeting &meet(const char *function, unsigned mask, unsigned long value, Place place);
+// The lanes that reach this place together.
+unsigned converged(Place place);
+// Waits for every thread of the block that has not exited.
+Tally barrier(const char *function, bool predicate, Place place);
+// Ends the launch.
+[[noreturn]] void fail(const char *what, Place place = {});
+extern unsigned lane;
+#pragma GCC visibility pop
+
+}  // namespace kg::cuda
