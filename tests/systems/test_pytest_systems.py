@@ -167,12 +167,13 @@ def test_a_failed_build_is_one_build_error_with_its_log(project):
 
 
 def test_a_compile_only_target_builds_and_runs_no_test(project):
-    target = {"name": "llvm", "compile_only": True}
+    target = {"name": "cuda", "compile_only": True, "arch": "sm_80"}
     configure(project, targets=[target], build=["touch", "built-{target}"])
     project.write("checks/test_it.py", "def test_a(): pass\n")
     ran = project.run()
-    assert (ran.code, ran.statuses()) == (0, {"lib": "compiled"})
-    assert (project.root / "built-llvm").exists()
+    name = ran.results["targets"][0]["name"]
+    assert (ran.code, ran.statuses(name)) == (0, {"lib": "compiled"})
+    assert (project.root / f"built-{name}").exists()
 
 
 def test_a_crash_as_pytest_exits_is_red_though_every_test_passed(project):
