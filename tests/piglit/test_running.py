@@ -61,6 +61,7 @@ FILES = {
         kernel void twice(write_only image2d_t to, read_only image2d_t from, sampler_t how) {{
             write_imagef(to, (int2)0, 2 * read_imagef(from, how, (int2)0));
         }}""",
+    "fatal.cl": "/*!\n[config]\nkernel_name: k\n[test]\n[test]\n!*/\n#pragma clang __debug crash",
     "builds.cl": f"/*!\n[config]\nexpect_build_fail: true\n!*/ {PUT}",
     "refused.cl": "/*!\n[config]\n!*/ no such thing",
     "needs.cl": "/*!\n[config]\nrequire_device_extensions: cl_no_such\nclc_version_min: 90\n!*/",
@@ -97,6 +98,8 @@ def case_of(ran, name, target="opencl-cpu"):
         ("put.cl::test[short of arguments]", "error", "takes 2 arguments"),
         ("put.cl::test[huge group]", "skip", "local_size is (1000000,), but"),
         ("image.cl::test[1]", "pass", ""),
+        ("fatal.cl::test[1]", "crash", "the compiler"),
+        ("fatal.cl::test[2]", "build-error", "crashed or hung on this file, in test[1]"),
         ("builds.cl::build", "fail", "expect_build_fail, but it builds"),
         ("refused.cl::build", "build-error", ":3:"),
         ("needs.cl::build", "skip", "the device lacks cl_no_such"),

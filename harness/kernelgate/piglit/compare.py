@@ -37,7 +37,8 @@ def _integers_within(
 ) -> npt.NDArray[np.bool_]:
     # The larger less the smaller is exact in unsigned arithmetic, for signed types too.
     high, low = np.maximum(got, expected), np.minimum(got, expected)
-    return high.astype(np.uint64) - low.astype(np.uint64) <= np.uint64(tolerance.amount)
+    distance = high.astype(np.uint64) - low.astype(np.uint64)
+    return np.asarray(distance <= np.uint64(tolerance.amount))
 
 
 def _reals_within(

@@ -82,7 +82,7 @@ _CONFIG_KEYS: _Readers = {
     "build_options": str,
     "expect_build_fail": literals.flag,
 }
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "kernel_name": "",
     "expect_test_fail": False,
     "dimensions": 1,

@@ -7,7 +7,7 @@ import numpy.typing as npt
 
 from kernelgate.device.api import Array, Device
 from kernelgate.device.poison import poison_pattern
-from kernelgate.errors import ArgumentError, BuildError, Mismatch
+from kernelgate.errors import ArgumentError, BuildError, DeviceCrash, DeviceTimeout, Mismatch
 from kernelgate.piglit.compare import difference
 from kernelgate.piglit.model import (
     Build,
@@ -40,6 +40,9 @@ class FileRunner:
     def __init__(self, file: ProgramTest) -> None:
         self._file = file
         self._facts: dict[str, DeviceFacts] = {}
+        self._built_on: set[str] = set()
+        #: By target: the test in which the compiler crashed or hung.
+        self._lost_in: dict[str, KernelTest] = {}
 
     def why_not(self, device: Device, test: KernelTest | None = None) -> str:
         """The requirements that the device does not meet."""
@@ -62,6 +65,7 @@ class FileRunner:
         indices = sorted({*test.inputs, *test.outputs})
         if gaps := set(range(len(indices))).difference(indices):
             raise ArgumentError(f"{where}: the test gives no argument {min(gaps)}")
+        self._build_for(device, test)
         sent = [_argument(device, test, index) for index in indices]
         images = [index for index, each in test.outputs.items() if isinstance(each, Image)]
         launch = _InDriver(test.launch.kernel, "launch", self._request(device), test.launch, images)
@@ -75,6 +79,19 @@ class FileRunner:
                 faults.append(f"argument {index} of {test.launch.kernel}: {fault}")
         if faults:
             raise Mismatch("\n".join([*faults, f"The test is at {where}"]))
+
+    def _build_for(self, device: Device, test: KernelTest) -> None:
+        """A compiler that crashes or hangs does so once, and not for each of a file's tests."""
+        if device.target in self._built_on:
+            return
+        if (first := self._lost_in.get(device.target, test)) is not test:
+            raise BuildError(f"the compiler crashed or hung on this file, in test[{first.name}]")
+        try:
+            self.check_build(device)
+        except (DeviceCrash, DeviceTimeout):
+            self._lost_in[device.target] = test
+            raise
+        self._built_on.add(device.target)
 
     def _facts_of(self, device: Device) -> DeviceFacts:
         if device.target not in self._facts:
