@@ -62,3 +62,11 @@ def test_a_bad_suite_flag_names_the_cause(refusal, suites, cause):
     message = refusal("version: 1", suites=suites)
     assert message.startswith("--suite: ")
     assert cause in message
+
+
+def test_an_optional_suite_runs_only_when_it_is_named(load, bundled_suites, request):
+    marker = bundled_suites / "vision" / "optional.txt"
+    marker.touch()
+    request.addfinalizer(marker.unlink)
+    assert [suite.name for suite in load().suites] == ["runtime"]
+    assert load(suites=["vision"]).suites == (Suite("vision", marker.parent, bundled=True),)

@@ -1,0 +1,5 @@
+targets:
+  - llvm
+  - opencl-cpu
+  - {name: cuda, optional: true}
+suites: [./kernel_tests]
