@@ -1,0 +1,63 @@
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "ctest"
+TOOL = """
+    import os, sys
+    name = sys.argv[1]
+    if name == "dies":
+        os.kill(os.getpid(), 9)
+    if name in ("green", "lies", "red"):
+        inside = "<failure message='wrong'/>" * (name == "red")
+        case = f"<testcase name='on-{os.environ['KERNELGATE_TARGET']}'>{inside}</testcase>"
+        open(f"{name}.xml", "w").write(f"<testsuite>{case}</testsuite>")
+    sys.exit(name in ("lies", "red"))
+"""
+
+
+def run_tools(project, *names):
+    project.write("tool.py", TOOL)
+    systems = "".join(
+        f"  - {{name: {name}, command: ['{sys.executable}', tool.py, {name}], junit: {name}.xml}}\n"
+        for name in names
+    )
+    project.write("kernelgate.yaml", f"targets: [llvm]\nsystems:\n{systems}")
+    ran = project.run()
+    return ran, {case["id"]: case["status"] for case in ran.results["cases"]}
+
+
+def test_a_command_is_judged_by_its_file_and_by_how_it_ended(project):
+    ran, statuses = run_tools(project, "green", "red", "lies", "dies")
+    assert ran.code == 1
+    assert statuses == {
+        "green::on-llvm": "pass",
+        "red::on-llvm": "fail",
+        "lies": "error",
+        "lies::on-llvm": "pass",
+        "dies": "crash",
+    }
+
+
+def test_a_stale_or_missing_file_passes_nothing_and_exits_3(project):
+    project.write("stale.xml", "<testsuite><testcase name='old'/></testsuite>")
+    ran, statuses = run_tools(project, "green", "stale", "silent")
+    assert ran.code == 3
+    assert [name for name, status in statuses.items() if status == "pass"] == ["green::on-llvm"]
+    output = " ".join(ran.output.split())
+    assert "is stale" in output
+    assert "was not written" in output
+
+
+@pytest.mark.skipif(
+    not (all(map(shutil.which, ("ctest", "make", "cc"))) and Path("/usr/include/CL/cl.h").exists()),
+    reason="needs: apt install cmake gcc make ocl-icd-opencl-dev",
+)
+def test_the_ctest_example_passes(project):
+    ignore = shutil.ignore_patterns("build-*", "reports")
+    shutil.copytree(EXAMPLE, project.root, dirs_exist_ok=True, ignore=ignore)
+    ran = project.run()
+    assert ran.code == 0
+    assert ran.statuses("opencl-cpu") == {f"saxpy_{count}": "pass" for count in (1, 64, 1000)}
