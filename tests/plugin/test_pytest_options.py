@@ -89,7 +89,7 @@ def test_x_and_lf_say_what_they_left_out(project, workers):
     assert again.code == 0
     assert keys(again) == [("mine/test_it.py::test_breaks", "twin")]
     assert again.results["run"]["selection"]["cases"] == ["mine/test_it.py::test_breaks"]
-    assert "1 case chosen by --lf ran, not the others. Nothing ran on llvm." in notes(again)
+    assert "only the 1 case chosen by --lf. Nothing ran on llvm." in notes(again)
 
 
 def test_lf_with_no_failure_claims_no_omission_and_m_does(project):
@@ -112,29 +112,41 @@ def test_lf_with_no_failure_claims_no_omission_and_m_does(project):
 def test_the_prompt_has_the_device_and_changes_no_result(project):
     with_known(project)
     project.write(
-        "kernelgate.yaml", (project.root / "kernelgate.yaml").read_text() + "\ntimeout: 4"
+        "kernelgate.yaml", (project.root / "kernelgate.yaml").read_text() + "\ntimeout: 6"
     )
     project.tests(
         """
         def test_known(device): touch(device); assert False
         def test_wrong(device):
             x = device.array(np.int32([20, 22]))
-            assert x.get()[0] == 0
+            kernelgate.assert_close(x.get(), np.int32([0, 0]), ulp=0)
+        def test_crash(device):
+            lost = device.array(np.int32([1]))
+            device.call(lambda native: os.abort())
         def test_after(device): touch(device)
         """
     )
     process = project.start(CONFIG, "--pdb", module="pytest", stdin=subprocess.PIPE)
     process.stdin.write(
-        "time.sleep(4.5)\n"
+        "time.sleep(6.5)\n"
         "print('sum', x.get().sum() + device.zeros(1, 'int32').get()[0])\n"
         "device.call(lambda native: os.abort())\n"
+        "continue\n"
+        "lost.get()\n"
+        "print('new', device.array(np.int32([5])).get())\n"
         "quit\n"
     )
     ran = project.finish(process)
-    assert ran.output.count("entering PDB") == 1
+    assert ran.output.count("entering PDB") == 2
     assert "sum 42" in ran.output
-    assert "SIGABRT" in ran.output
-    assert ran.statuses() == {"test_known": "fail", "test_wrong": "fail", "test_after": "not-run"}
+    assert "this array was lost" in ran.output
+    assert "new [5]" in ran.output
+    assert ran.statuses() == {
+        "test_known": "fail",
+        "test_wrong": "fail",
+        "test_crash": "crash",
+        "test_after": "not-run",
+    }
     assert "Quitting debugger" in ran.cases()["test_after"]["message"]
     assert ran.code == 2
 

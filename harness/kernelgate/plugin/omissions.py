@@ -53,7 +53,7 @@ def _picked(results: Results, means: str) -> Results:
         targets=tuple(name for name in asked.targets if name not in idle),
         cases=tuple(dict.fromkeys(case.id for case in results.cases)),
     )
-    note = f"Only the {counted(len(results.cases), 'case')} chosen by {means} ran, not the others."
+    note = f"This report has only the {counted(len(results.cases), 'case')} chosen by {means}."
     if idle:
         note += f" Nothing ran on {', '.join(idle)}."
     targets = tuple(target for target in results.targets if target.name not in idle)

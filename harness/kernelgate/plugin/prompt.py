@@ -5,12 +5,14 @@ pytest calls `pytest_exception_interact` as soon as a test raises, before its ca
 """
 
 import copy
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pytest
 
 from kernelgate.device.api import Evidence
+from kernelgate.errors import KernelgateError
 
 
 class Hush:
@@ -27,6 +29,18 @@ class Hush:
     def lift(self) -> None:
         while self._reports:
             del self._reports.pop().wasxfail
+
+
+def start_in_the_test(error: BaseException) -> None:
+    """Have pytest's debugger start where `device` and its arrays are, and not in our frames."""
+    if not isinstance(error, KernelgateError | AssertionError):
+        return  # The fault may be ours.
+    for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
+        module = frame.f_globals.get("__name__", "")
+        ours = module.startswith("kernelgate.") and not module.startswith("kernelgate.suites.")
+        if not ours and module != "contextlib":
+            return
+        frame.f_locals["__tracebackhide__"] = True
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.markers import Barred, bar_case
 from kernelgate.plugin.message import Message, hash_file
 from kernelgate.plugin.plan import Plan, Scope, hash_suites
-from kernelgate.plugin.prompt import Hush, at_the_prompt
+from kernelgate.plugin.prompt import Hush, at_the_prompt, start_in_the_test
 from kernelgate.plugin.showing import show_verdict
 from kernelgate.plugin.status import Attempt, CompileOnlySkip, describe_attempt
 from kernelgate.results.known import Baseline
@@ -147,8 +147,11 @@ class Runner:
         return report
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_exception_interact(self, node: pytest.Item | pytest.Collector) -> Generator[None]:
-        if isinstance(node, pytest.Item) and self.collector.is_case(node):
+    def pytest_exception_interact(
+        self, node: pytest.Item | pytest.Collector, call: pytest.CallInfo[object]
+    ) -> Generator[None]:
+        if call.excinfo and isinstance(node, pytest.Item) and self.collector.is_case(node):
+            start_in_the_test(call.excinfo.value)
             with at_the_prompt(node.session, self._attempt.evidence):
                 yield
         else:
