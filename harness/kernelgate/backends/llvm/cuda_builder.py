@@ -25,7 +25,7 @@ _FLAGS = (
     # NVRTC only warns of the first, and does not mind the others.
     *("-Wno-c++11-narrowing", "-Wno-c11-extensions", "-Wno-unknown-pragmas"),
 )
-# The last four are NVRTC's. Each permits an approximation, or asks for what is so anyway.
+# All but the first are NVRTC's. The last four permit an approximation, or ask for what is so.
 _OPTION_MEANINGS = {
     "-cl-opt-disable": ("-O0",),
     **dict.fromkeys(("-G", "--device-debug"), ("-O0",)),
