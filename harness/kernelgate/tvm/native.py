@@ -45,5 +45,5 @@ def tvm_function(native: object, code: str, buffers: Sequence[Buffer], *addresse
 
 def _tensor(buffer: Buffer, address: int) -> Any:
     nbytes = math.prod(buffer.shape) * np.dtype(buffer.dtype).itemsize
-    memory = (ctypes.c_char * nbytes).from_address(address)
+    memory = memoryview((ctypes.c_char * nbytes).from_address(address))
     return tvm.runtime.from_dlpack(np.frombuffer(memory, buffer.dtype).reshape(buffer.shape))
