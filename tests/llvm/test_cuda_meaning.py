@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_array_equal, assert_array_max_ulp
 
 from kernelgate.backends import cuda, llvm
 from kernelgate.config.model import Target
@@ -209,3 +209,21 @@ def test_float_functions_where_cuda_has_its_own_rule(run):
     (found,) = run("floats", 1, 14, 0.0, np.nan, dtype=np.float32)
     assert found.tolist() == [0, 0, 2, 1.5, 0, 1, 3, 2, 4, 0.5, 0, 1, 3, 1]
     assert np.signbit(found[:2]).tolist() == [True, False]
+
+
+def test_half2_works_on_each_half(run):
+    found = run("half_pairs", 2, 20, np.nan, dtype=np.float16)
+    expected = [1, 0, 1, 1, 1, 3, 1, 0, 5, 5, -4, -9, 6, 12, 0, 1, 1, 1]
+    assert found.tolist() == [[*expected, 1, 1], [*expected, 0, 0]]
+
+
+def test_matches_and_reductions_across_a_warp(run):
+    assert run("agreement", 32, 7, dtype=np.uint32).tolist() == [[ALL, 1, 0, 0, 400, 3, 31]] * 32
+
+
+def test_math_functions(run):
+    x = 2.5
+    expected = [np.exp(x), np.log(x), np.sin(x), np.tanh(x), x**3, np.arctan2(x, 1), 7**0.5, 0.5]
+    expected += [10**x, x**-0.5, 0.625, 2, 3, 3]
+    # CUDA's guide gives at most 2 ULP for each, and the reference has 1 of its own.
+    assert_array_max_ulp(run("library", 1, 14, x, dtype=np.float64)[0], np.array(expected), 3)

@@ -174,3 +174,28 @@ __global__ void floats(float *out, float zero, float nan) {
         sizeof(sqrt(zero)), rsqrtf(zero + 4), __fdividef(1.f, zero + 0x1p127f),
         fmaf(zero + 4097, 4097, -16785408), __int_as_float(0x40400000), isnan(nan));
 }
+
+__global__ void half_pairs(half2 *out, float nan) {
+    const half2 a = __floats2half2_rn(1, nan), b = __floats2half2_rn(2, 3);
+    half2 sum = b;
+    sum += __lowhigh2highlow(b);
+    put(out, __hlt2(a, b), __hltu2(a, b), __hmin2(a, b), __hadd2_sat(a, b), sum, -b * b,
+        __hfma2(b, b, b), __floats2half2_rn(__hblt2(a, b), __hbltu2(a, b)),
+        __floats2half2_rn(a != b, b == b), __shfl_xor_sync(3, __float2half2_rn(threadIdx.x), 1));
+}
+
+__global__ void agreement(unsigned *out) {
+    int same, different;
+    const unsigned all = __match_all_sync(ALL, 2.5, &same);
+    const unsigned none = __match_all_sync(ALL, threadIdx.x / 31, &different);
+    const int own = threadIdx.x - 3;
+    const int sum = __reduce_add_sync(ALL, own), least = __reduce_min_sync(ALL, own);
+    put(out, all, same != 0, none, different, sum, -least, __reduce_or_sync(ALL, threadIdx.x));
+}
+
+__global__ void library(double *out, double x) {
+    int exponent;
+    const double fraction = frexp(x, &exponent);
+    put(out, exp(x), log(x), sin(x), tanh(x), pow(x, 3), atan2(x, 1.), sqrt(7.), fmod(x, 2.),
+        exp10(x), rsqrt(x), fraction, exponent, fmax(x, 3.), lround(x));
+}

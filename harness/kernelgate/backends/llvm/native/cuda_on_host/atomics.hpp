@@ -11,8 +11,9 @@
     inline T name##_system(T *place, T x) { return name(place, x); }
 #define KG_ORDERED(T) \
     KG_ATOMIC(atomicMin, T, x < old ? x : old) KG_ATOMIC(atomicMax, T, x > old ? x : old)
-#define KG_BITWISE(T) \
-    KG_ATOMIC(atomicAnd, T, old & x) KG_ATOMIC(atomicOr, T, old | x) KG_ATOMIC(atomicXor, T, old ^ x)
+#define KG_BITWISE(T)                                                     \
+    KG_ATOMIC(atomicAnd, T, old & x) KG_ATOMIC(atomicOr, T, old | x)      \
+    KG_ATOMIC(atomicXor, T, old ^ x)
 #define KG_SUMS(T) KG_ATOMIC(atomicAdd, T, old + x) KG_ATOMIC(atomicExch, T, x)
 #define KG_CAS(name, T)                                                   \
     inline T name(T *place, T expected, T x) {                            \

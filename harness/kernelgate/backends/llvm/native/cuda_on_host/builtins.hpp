@@ -23,7 +23,9 @@ void *memset(void *to, int byte, size_t size);
 }
 inline void *operator new(size_t, void *place) noexcept { return place; }
 
-[[noreturn]] inline void __trap(kg::cuda::Place at = {}) { kg::cuda::fail("__trap was called", at); }
+[[noreturn]] inline void __trap(kg::cuda::Place at = {}) {
+    kg::cuda::fail("__trap was called", at);
+}
 
 // Hints for caches that the host lacks.
 #define KG_LOAD(name) \

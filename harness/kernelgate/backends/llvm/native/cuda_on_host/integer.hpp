@@ -36,7 +36,9 @@ inline long long __mul64hi(long long a, long long b) { return __int128(a) * b >>
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
     return __uint128_t(a) * b >> 64;
 }
-inline int __mul24(int a, int b) { return (int(unsigned(a) << 8) >> 8) * (int(unsigned(b) << 8) >> 8); }
+inline int __mul24(int a, int b) {
+    return (int(unsigned(a) << 8) >> 8) * (int(unsigned(b) << 8) >> 8);
+}
 inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
 inline int __hadd(int a, int b) { return (long(a) + b) >> 1; }
 inline int __rhadd(int a, int b) { return (long(a) + b + 1) >> 1; }

@@ -76,7 +76,9 @@ inline unsigned __ballot_sync(unsigned mask, int p, KG_AT) {
 inline int __any_sync(unsigned mask, int p, KG_AT) {
     return kg::cuda::vote(__func__, mask, p, at) != 0;
 }
-inline int __all_sync(unsigned mask, int p, KG_AT) { return !kg::cuda::vote(__func__, mask, !p, at); }
+inline int __all_sync(unsigned mask, int p, KG_AT) {
+    return !kg::cuda::vote(__func__, mask, !p, at);
+}
 inline int __uni_sync(unsigned mask, int p, KG_AT) {
     const kg::cuda::Meeting &met = kg::cuda::meet(__func__, mask, p != 0, at);
     return kg::cuda::lanes_with(met, p != 0) == met.lanes;

@@ -140,7 +140,9 @@ inline half operator--(half &x, int) { const half old = x; --x; return old; }
     inline half2 __h##name##2(half2 a, half2 b) {                                            \
         return half2(__h##name(a.x, b.x), __h##name(a.y, b.y));                             \
     }                                                                                        \
-    inline bool __hb##name##2(half2 a, half2 b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); }
+    inline bool __hb##name##2(half2 a, half2 b) {                                          \
+        return __h##name(a.x, b.x) && __h##name(a.y, b.y);                                   \
+    }
 #define KG_COMPARE(sign, name, used)                                                         \
     KG_TEST(name, a sign b && a == a && b == b) KG_TEST(name##u, a sign b || a != a || b != b) \
     inline bool operator sign(const half &a, const half &b) { return __h##used(a, b); }      \
