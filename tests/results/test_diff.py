@@ -14,6 +14,7 @@ from kernelgate.results.model import (
     Selection,
     Shard,
     Status,
+    SystemRecord,
     TargetRecord,
     TargetState,
     Verdict,
@@ -144,3 +145,25 @@ def test_a_file_that_can_be_collected_again_is_no_loss():
     old = run(case("error", id="s/t.py", target=None), suites_hash="same")
     diff = diff_runs(old, run(case(), suites_hash="same"))
     assert (kinds(diff), diff.exit_code) == ([Kind.NEW, Kind.VANISHED], 0)
+
+
+def system_run(*cases, suites_hash="same"):
+    return run(*cases, systems=(SystemRecord("lib", 0),), suites_hash=suites_hash)
+
+
+@pytest.mark.parametrize(
+    ("status", "stand_in"), [("build-error", "lib"), ("crash", "lib/t.py"), ("timeout", "lib")]
+)
+def test_a_system_or_file_whose_tests_now_run_is_not_lost(status, stand_in):
+    old = system_run(case(status, id=stand_in))
+    assert diff_runs(old, system_run(case(id="lib/t.py::one"))).exit_code == 0
+    assert Kind.LOST in kinds(diff_runs(old, system_run(case("skip", id="lib/t.py::one"))))
+
+
+@pytest.mark.parametrize("suites_hash", ["same", "edited"])
+def test_a_systems_test_that_is_gone_is_lost_whatever_became_of_the_suites(suites_hash):
+    kept, gone = case(id="lib/t.py::one"), case(id="lib/t.py::two")
+    diff = diff_runs(system_run(kept, gone), system_run(kept, suites_hash=suites_hash))
+    assert [(each.kind, each.why) for each in diff.changes] == [
+        (Kind.LOST, "its system no longer lists it")
+    ]

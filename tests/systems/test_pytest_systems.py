@@ -141,11 +141,14 @@ def test_an_unavailable_target_has_one_case_that_says_so(rough):
     assert rough.verdicts("absent") == {"lib": "unavailable"}
 
 
-def test_one_named_case_runs_alone_and_owes_no_min_passed(project):
+def test_a_named_case_and_a_named_folder_run_alone_and_owe_no_min_passed(project):
     configure(project, min_passed=40)
     project.write("checks/test_it.py", "def test_a(): pass\ndef test_b(): assert False\n")
-    ran = project.run("--suite", "lib", "--case", "lib/checks/test_it.py::test_a")
-    assert (ran.code, ran.statuses()) == (0, {"test_a": "pass"})
+    project.write("checks/sub/test_more.py", "def test_c(): pass\n")
+    named = ["--case", "lib/checks/test_it.py::test_a", "--case", "lib/checks/sub"]
+    ran = project.run("--suite", "lib", *named)
+    assert (ran.code, ran.statuses()) == (0, {"test_a": "pass", "test_c": "pass"})
+    assert "running the systems" in ran.output
 
 
 def test_shards_split_the_tests_and_min_passed_is_judged_on_their_merge(project):
@@ -157,6 +160,9 @@ def test_shards_split_the_tests_and_min_passed_is_judged_on_their_merge(project)
     merged = project.command("report", "s1", "s2", "--out", "all")
     assert merged.code == 3
     assert "lib: 8 passed on llvm; min_passed is 9" in merged.output
+    refused = project.command("accept", "all", "--out", "known.yaml")
+    assert refused.code == 1
+    assert "min_passed is 9" in refused.output
 
 
 def test_a_failed_build_is_one_build_error_with_its_log(project):

@@ -44,7 +44,7 @@ def main(arguments: Namespace) -> int:
         if arguments.resume:
             notes.append(f"--resume found {len(resumed):,} finished cases in {out}.")
         plan = replace(plan, done=frozenset(message.case.key for message in resumed))
-        with Progress(console) as progress:
+        with Progress(console, with_systems=bool(plan.matrix.systems)) as progress:
             recorder = Recorder(plan, progress, journal, resumed)
             for note in notes:
                 recorder.note(note)

@@ -25,7 +25,7 @@ from kernelgate.results.model import (
     TargetRecord,
     TargetState,
     Verdict,
-    names_of,
+    names_in_system,
 )
 from kernelgate.results.targets import probe_targets
 from kernelgate.results.verdict import Expectation
@@ -47,6 +47,7 @@ def run_systems(recorder: Recorder) -> None:
     recorder.expect_systems(systems)
     if not systems or recorder.interrupted:
         return
+    recorder.expect_more([])  # Starts the progress lines, so that a long build is not silent.
     try:
         records = probe_targets(plan.matrix.targets)
         for system in systems:
@@ -97,6 +98,7 @@ class _Job:
                     self._build_and_test(self._launch(env))
             except (ToolchainError, JunitUnusable) as error:
                 self._recorder.add_problem(f"{system.name} on {target.name}: {error}")
+                self._leave("its system could not be run again")
 
     def _launch(self, exposed: dict[str, str]) -> Launch:
         target = self._target
@@ -208,11 +210,12 @@ class _Job:
         if file.status is Status.SKIP:
             return self._selected(file.id) and self._in_shard(file.id)
         named = self._plan.selection.cases
-        return not named or any(n == self._system.name or n.startswith(file.id) for n in named)
+        above = names_in_system(file.id)
+        return not named or any(name in above or name.startswith(file.id) for name in named)
 
     def _selected(self, case_id: str) -> bool:
         named = self._plan.selection.cases
-        if named and {self._system.name, *names_of(case_id)}.isdisjoint(named):
+        if named and set(names_in_system(case_id)).isdisjoint(named):
             return False
         words = [case_id, self._target.name, *self._gates_of(case_id)]
         return self._matches(" ".join(words).casefold())

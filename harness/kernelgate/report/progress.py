@@ -31,8 +31,10 @@ _BAR_WIDTH = 16
 class Progress:
     """`advance` only counts. A thread does the drawing, so a slow terminal slows no case."""
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, *, with_systems: bool = False) -> None:
         self._screen = Screen(console)
+        #: Their cases are not known at the start.
+        self._with_systems = with_systems
         self._total = 0
         self._tally = Tally()
         self._red: deque[Case] = deque()
@@ -67,6 +69,9 @@ class Progress:
         with self._screen.writing():
             if self._live:
                 self._live.start()
+            elif self._with_systems:
+                first = f"{counted(total, 'case')}, then " if total else ""
+                self._screen.line(f"running {first}the systems")
             else:
                 self._screen.line(f"running {counted(total, 'case')}")
         self._started = time.monotonic()

@@ -21,6 +21,7 @@ from kernelgate.results.known import (
     is_build_error,
 )
 from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
+from kernelgate.results.outcome import shortfalls
 
 UNEXPLAINED = "Not yet explained"
 
@@ -36,6 +37,8 @@ def obstacles(results: Results, file: Path) -> Iterator[str]:
         yield from (f"{target.name}: {problem}" for problem in target.problems)
     if not results.run.shard and not any(case.status.tried for case in results.cases):
         yield "no case ran"
+    if not results.run.shard or results.run.shard.count == 1:
+        yield from (problem.message for problem in shortfalls(results))
     for case in results.cases:
         name = f"{case.id} on {case.target}" if case.target else case.id
         if case.status is Status.ERROR or case.verdict is Verdict.MISSING:

@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 from kernelgate.errors import ConfigError
 from kernelgate.results.accuracy import Move, moves_between
-from kernelgate.results.model import Case, Level, Results, Run, Status, TargetRecord, Verdict
+from kernelgate.results.model import (
+    Case,
+    Level,
+    Results,
+    Run,
+    Status,
+    TargetRecord,
+    Verdict,
+    names_in_system,
+)
 from kernelgate.results.outcome import ExitCode, outcome_of
 
 
@@ -163,13 +172,27 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
     targets_left = {case.target for case in new_cases}
     suites_left = {case.suite for case in new_cases} if unmatched else set()
     shortfall = _shortfall(old.run, new.run)
+    systems = {system.name for system in old.run.systems}
+    reached = {
+        (name, case.target)
+        for case in (new_cases if systems else ())
+        if case.suite in systems and case.status.tried
+        for name in names_in_system(case.id)
+    }
     for (_, target), case in unmatched.items():
         if case.status is Status.ERROR and "::" not in case.id:
             why = ""  # It stood for a file that could not be collected, and covered nothing.
+        elif case.status in _SEVERITY and (case.id, target) in reached:
+            why = ""  # It stood for a system or a file, whose tests now run.
         elif target is not None and target not in targets_left:
             why = f"the new run has no case on {target}"
         elif case.suite not in suites_left:
             why = f"the new run has no case of the suite {case.suite}"
+        elif case.suite in systems:
+            # Its source is not ours to see, and it may list its tests by the devices that it finds.
+            why = shortfall or "its system no longer lists it"
+        elif not shortfall and old.run.suites_hash and old.run.suites_hash == new.run.suites_hash:
+            why = "it is gone, though the suites' source is the same"
         else:
             why = shortfall
         lost = why and case.status not in (Status.SKIP, Status.NOT_RUN)
@@ -202,11 +225,11 @@ def _target(records: dict[str, TargetRecord], name: str) -> TargetRecord:
 
 
 def _shortfall(old: Run, new: Run) -> str:
-    """Why a case that is gone cannot be put down to an edit of its suite. Empty if it can."""
+    """How the new run covers less than the old one. Empty if it does not."""
     if new.interrupted:
         return "the new run was interrupted"
     if new.problems:
-        return "the new run is an incomplete merge"
+        return "the new run is incomplete" if new.systems else "the new run is an incomplete merge"
     if new.shard and new.shard != old.shard:
         return f"the new run is only shard {new.shard}"
     levels = list(Level)
@@ -215,8 +238,6 @@ def _shortfall(old: Run, new: Run) -> str:
     filters = (new.selection.keyword, new.selection.cases)
     if any(filters) and filters != (old.selection.keyword, old.selection.cases):
         return "the new run selects other cases"
-    if old.suites_hash and old.suites_hash == new.suites_hash:
-        return "it is gone, though the suites' source is the same"
     return ""
 
 

@@ -138,6 +138,12 @@ def names_of(case_id: str) -> list[str]:
     return [case_id, *("::".join(parts[:length]) for length in range(len(parts), 0, -1))]
 
 
+def names_in_system(case_id: str) -> list[str]:
+    """Also its folders and its system, since each of those can fail as a case of its own."""
+    path = case_id.partition("::")[0].split("/")
+    return [*names_of(case_id), *("/".join(path[:length]) for length in range(1, len(path)))]
+
+
 @dataclass(frozen=True, slots=True)
 class Case:
     #: The suite's name, the path inside it and the test: `atomics/test_add.py::test_sum[int]`.

@@ -13,6 +13,7 @@ from kernelgate.results.model import (
     TargetRecord,
     TargetState,
     Verdict,
+    names_in_system,
     names_of,
 )
 
@@ -64,8 +65,10 @@ def target_problems(target: TargetRecord) -> list[str]:
 def _unmatched_cases(results: Results) -> list[str]:
     if not (asked := results.run.selection.cases):
         return []
-    found = {name for case in results.cases for name in names_of(case.id)}
-    found |= {case.suite for case in results.cases} & {each.name for each in results.run.systems}
+    systems = {system.name for system in results.run.systems}
+    found: set[str] = set()
+    for case in results.cases:
+        found.update(names_in_system(case.id) if case.suite in systems else names_of(case.id))
     return [f"--case {name!r} matches no case" for name in asked if name not in found]
 
 
@@ -76,13 +79,13 @@ def _problems(results: Results) -> list[Problem]:
         problems += [Problem(target.name, message) for message in target_problems(target)]
     # What one shard lacks may be in another, so the merge is judged on that.
     if run.shard is None or run.shard.count == 1:
-        problems += _shortfalls(results) + _absences(results)
+        problems += shortfalls(results) + _absences(results)
     if run.interrupted:
         problems.append(Problem(None, "the run was interrupted"))
     return problems
 
 
-def _shortfalls(results: Results) -> list[Problem]:
+def shortfalls(results: Results) -> list[Problem]:
     """An existing suite that cannot find its device is apt to skip its tests, and exit 0."""
     owed: dict[tuple[str, str], int] = {}
     for part in results.parts or [Part(results.run, results.targets)]:
