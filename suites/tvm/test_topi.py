@@ -29,6 +29,8 @@ class Operator:
     inputs: Callable[[Generator], Sequence[Values]]
     #: `(*inputs)` gives a reference for each output. A bare array must be met exactly.
     reference: Callable[..., Sequence[Expected | Values]]
+    #: Smaller inputs, where `inputs` would take a sanitizer too long.
+    sanitized_inputs: Callable[[Generator], Sequence[Values]] | None = None
 
     def __str__(self) -> str:
         return self.name
@@ -158,7 +160,11 @@ OPERATORS = [
         "sort", lambda topi, x: for_target(topi).sort(x), floats((2, 300)), lambda x: [np.sort(x)]
     ),
     Operator(
-        "cumsum", lambda topi, x: for_target(topi).cumsum(x, axis=1), floats((3, 300)), prefix_sums
+        "cumsum",
+        lambda topi, x: for_target(topi).cumsum(x, axis=1),
+        floats((256, 300)),  # On a CPU, a race shows only if groups are many enough to overlap.
+        prefix_sums,
+        sanitized_inputs=floats((3, 300)),
     ),
     Operator("get_valid_counts", get_valid_counts, box_inputs, valid_boxes),
 ]
@@ -167,7 +173,8 @@ OPERATORS = [
 @pytest.mark.gate("strict_math")
 @pytest.mark.parametrize("operator", OPERATORS, ids=str)
 def test_matches_numpy(device: Device, rng: Generator, operator: Operator) -> None:
-    inputs = operator.inputs(rng)
+    small = operator.sanitized_inputs if device.sanitized else None
+    inputs = (small or operator.inputs)(rng)
     outputs = tvm.run(device, operator.tensors, *inputs)
     for i, (output, wanted) in enumerate(zip(outputs, operator.reference(*inputs), strict=True)):
         rule = wanted if isinstance(wanted, Expected) else Expected(wanted)
