@@ -172,6 +172,24 @@ def test_a_failed_build_is_one_build_error_with_its_log(project):
     assert "no rule for llvm" in ran.cases()["lib"]["message"]
 
 
+def test_a_build_written_for_a_shell_is_refused_and_not_run_in_part(project):
+    configure(project, build="true && false")
+    ran = project.command("run")
+    assert ran.code == 2
+    assert "no shell reads this, so '&&'" in ran.output
+
+
+def test_a_failure_stands_when_its_retry_cannot_start(project):
+    python = project.root / "python"
+    python.write_text(f'#!/bin/sh\nrm "$0"\nexec "{sys.executable}" "$@"\n')
+    python.chmod(0o755)
+    configure(project, python="./python")
+    project.write("checks/test_it.py", "def test_a(): assert False\n")
+    ran = project.run("--retries", 1)
+    assert (ran.code, ran.statuses()) == (1, {"test_a": "fail"})
+    assert "cannot start ./python" in ran.output
+
+
 def test_a_compile_only_target_builds_and_runs_no_test(project):
     target = {"name": "cuda", "compile_only": True, "arch": "sm_80"}
     configure(project, targets=[target], build=["touch", "built-{target}"])

@@ -142,7 +142,16 @@ def _system_list(value: Any) -> Any:
     return value
 
 
-Command = Annotated[list[str], Field(min_length=1), BeforeValidator(_shell_words)]
+def _command_words(value: Any) -> Any:
+    """What follows a `&&` would not run, and the first program might still succeed."""
+    words = _shell_words(value)
+    for word in words if isinstance(value, str) else ():
+        if word in ("&&", "||", "|", ";", "&", "<", ">", ">>", "2>&1"):
+            raise ValueError(f"no shell reads this, so {word!r} has no effect; use [sh, -c, '...']")
+    return words
+
+
+Command = Annotated[list[str], Field(min_length=1), BeforeValidator(_command_words)]
 Variables = Annotated[dict[str, str], BeforeValidator(_variables)]
 
 
