@@ -119,6 +119,7 @@ def _absences(results: Results) -> list[Problem]:
     ]
     problems += [Problem(None, message) for message in _unmatched_cases(results)]
     if not exercised:
-        why = "on any target" if results.cases else "because none was selected"
+        selected = results.cases or results.run.systems
+        why = "on any target" if selected else "because none was selected"
         problems.append(Problem(None, f"no case ran {why}"))
     return problems
