@@ -97,6 +97,18 @@ def test_an_error_names_its_line_and_cause(before, fault):
     assert fault[1] in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("rest", "error"),
+    [
+        ("!*/\n/*!\n[test]\n!*/", "a.cl:7: a second header"),
+        ("expect_test_fail: true\n!*/", "a.cl:5: with expect_test_fail"),
+    ],
+)
+def test_a_section_that_would_go_unchecked_is_an_error(rest, error):
+    with pytest.raises(HeaderError, match=error):
+        parse_program_test(START + rest, Path("a.cl"))
+
+
 def test_a_test_inherits_from_config_and_has_groups_of_one():
     (test,) = parse_program_test(VALID, Path("a.program_test")).tests
     assert test.launch == Launch("k", (4, 2), (1, 1), None)
@@ -120,10 +132,13 @@ def test_numbers_are_read_as_piglit_reads_them(text, value):
         ("/*! Doxygen */\n/*!\n[config]\n!*/", True),
         ("/*!\n[confg]\n!*/", True),
         ("/*!\n[config]\n*/", True),
+        ("/*!\n[conf", True),
+        ("/*!\nkernel_name: k\n!*/", True),
     ],
 )
-def test_only_a_header_makes_a_kernel_a_test(tmp_path, text, is_test):
-    (tmp_path / "a.cl").write_text(text)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_only_a_header_makes_a_kernel_a_test(tmp_path, text, is_test, encoding):
+    (tmp_path / "a.cl").write_text(text, encoding)
     assert is_piglit_file(tmp_path / "a.cl") is is_test
 
 

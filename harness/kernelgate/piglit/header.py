@@ -1,5 +1,6 @@
 """A piglit file becomes a `ProgramTest`."""
 
+import codecs
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -120,7 +121,8 @@ def parse_program_test(text: str, path: Path) -> ProgramTest:
 
 
 def _decode(data: bytes) -> str:
-    return data.decode("utf-8-sig", errors="replace")
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
 
 
 @contextmanager
@@ -222,6 +224,8 @@ def _test(section: Section, number: int, defaults: Mapping[str, Any]) -> KernelT
     settings = {**defaults, "name": str(number), **_settings(others, _TEST_KEYS)}
     if not settings["kernel_name"]:
         raise LineError(section.line, "neither this [test] nor [config] has a kernel_name")
+    if settings["expect_test_fail"] and not outputs:
+        raise LineError(section.line, "with expect_test_fail a [test] needs an arg_out to differ")
     global_size, local_size, offset = (
         settings[key] and settings[key][: settings["dimensions"]]
         for key in ("global_size", "local_size", "global_offset")

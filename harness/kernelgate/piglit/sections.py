@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 
 _COMMENT = re.compile(r"/\*!(.*?)(?:(!?\*/)|\Z)", re.DOTALL)
 _OWN_SECTION = re.compile(r"^[ \t]*\[\s*(config|test)\s*\]", re.MULTILINE)
-_ANY_SECTION = re.compile(r"^[ \t]*\[\w+\]?[ \t]*\r?$", re.MULTILINE)
+_HEADER_LINE = re.compile(
+    r"^[ \t]*(\[\w+\]?[ \t]*\r?$|(kernel_name|arg_in|arg_out|expect_build_fail)[ \t]*:)",
+    re.MULTILINE,
+)
 _SECTION = re.compile(r"\[\s*(\w[\w ]*?)\s*\]")
 _ENTRY = re.compile(r"(\w+)\s*:\s*(.*)", re.DOTALL)
 PROGRAM_SECTIONS = ("program source", "program binary")
@@ -34,11 +37,11 @@ class Section:
     body: list[str] = field(default_factory=list)
 
 
-def find_header(source: str) -> re.Match[str] | None:
-    """Doxygen's comments start with `/*!` too, so a header must also hold a section."""
-    for comment in _COMMENT.finditer(source):
-        closed = comment[2] == "!*/"
-        if _OWN_SECTION.search(comment[1]) or (closed and _ANY_SECTION.search(comment[1])):
+def find_header(source: str, start: int = 0) -> re.Match[str] | None:
+    """Doxygen's comments start with `/*!` too, so a header must also hold a section or a key."""
+    for comment in _COMMENT.finditer(source, start):
+        closed_or_cut = comment[2] != "*/"
+        if _OWN_SECTION.search(comment[1]) or (closed_or_cut and _HEADER_LINE.search(comment[1])):
             return comment
     return None
 
@@ -49,6 +52,9 @@ def sections_of_comment(source: str) -> list[Section]:
     first_line = source.count("\n", 0, comment.start()) + 1
     if comment[2] != "!*/":
         raise LineError(first_line, "the header that starts here does not end with !*/")
+    if second := find_header(source, comment.end()):
+        line = source.count("\n", 0, second.start()) + 1
+        raise LineError(line, "a second header starts here; move its sections into the first")
     return split_sections(comment[1], first_line)
 
 
