@@ -63,6 +63,11 @@ def test_a_launch_that_no_gpu_takes_is_refused(device, sizes):
         launch(device, "races", **sizes)
 
 
+def test_a_check_of_the_compilers_version_takes_the_modern_branch(device):
+    source = "#if __CUDACC_VER_MAJOR__ >= 9\n__global__ void modern() {}\n#endif\n"
+    assert device.build(source, language="cuda").kernel_names == ("modern",)
+
+
 def test_arguments_are_checked(device):
     with pytest.raises(ArgumentError, match="out"):
         device.build(FAULTS).races(device.zeros(1, np.float64), global_size=1)

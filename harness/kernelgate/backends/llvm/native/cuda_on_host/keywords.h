@@ -3,6 +3,10 @@
 
 #define __CUDACC__ 1
 #define __CUDACC_RTC__ 1
+// Undefined, these would read as 0 and choose a source's oldest branch. CUDA 13 has no sm_70.
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_VER_BUILD__ 0
 // The first architecture whose threads are scheduled independently, as they are here.
 #define __CUDA_ARCH__ 700
 
