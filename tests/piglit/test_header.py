@@ -9,6 +9,7 @@ from hypothesis.extra.numpy import arrays
 from kernelgate.piglit.arguments import parse_argument
 from kernelgate.piglit.compare import difference
 from kernelgate.piglit.header import is_piglit_file, parse_program_test
+from kernelgate.piglit.literals import numbers
 from kernelgate.piglit.model import HeaderError, Launch
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=100)
@@ -169,3 +170,8 @@ def test_tolerances(expected, got, passes):
     output = parse_argument(f"0 buffer {expected}")[1]
     wrong = difference(np.array([got], output.data.dtype), output.data, output.tolerance)
     assert (not wrong) is passes
+
+
+def test_a_half_is_cut_towards_zero_until_it_overflows():
+    halves = numbers(["1.0009", "65535", "65536", "-0xdeadp1"], np.dtype("f2"))
+    assert halves.tolist() == [1, 65504, np.inf, -np.inf]

@@ -51,6 +51,6 @@ def numbers(words: Sequence[str], dtype: np.dtype[Any]) -> npt.NDArray[Any]:
     with np.errstate(over="ignore"):
         rounded = exact.astype(dtype)
     if dtype.itemsize == 2:  # piglit cuts a half's digits off, and its expected values assume so.
-        too_far = np.abs(rounded) > np.abs(exact)
+        too_far = (np.abs(rounded) > np.abs(exact)) & (np.abs(exact) < 2**16)  # Or it overflows.
         rounded[too_far] = np.nextafter(rounded[too_far], np.float16(0))
     return rounded
