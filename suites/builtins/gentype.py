@@ -35,10 +35,10 @@ from kernelgate.testing import (
     group_size,
     round_up,
 )
+from kernelgate.testing.accuracy import may_flush
 from kernelgate.testing.cases import parametrize
 from kernelgate.testing.relaxed import promises, without_undefined
 
-from ..fp16.subnormals import may_flush
 from .each_type import padded
 from .faults import Faults
 
@@ -178,15 +178,6 @@ def ulp_bound(function: str, scalar: Scalar, width: int) -> float:
     return float(row["ulp"]) + float(row["ulp_per_lane"]) * width
 
 
-def flushes(device: Device, scalar: Scalar) -> bool:
-    """Whether the device declares that it may take this type's subnormal numbers for zero."""
-    if scalar.dtype == np.float16:
-        return bool(may_flush(device, np.array([2.0**-24]))[0])
-    if scalar.dtype == np.float64:
-        return not promises(device, "double_denormals")
-    return scalar.dtype == np.float32 and not device.facts["denormals"]
-
-
 class Findings:
     """Judges each form of a case, so that a fault in one does not hide those of the next."""
 
@@ -195,7 +186,7 @@ class Findings:
     ) -> None:
         self._lanewise = lanewise
         self._device, self._function, self._scalar = device, function, scalar
-        self.flush = flushes(device, scalar)
+        self.flush = may_flush(device, scalar.dtype)
         self._faults = Faults()
 
     def compare(self, arguments: Sequence[Values], actual: Values, wanted: Expected) -> None:

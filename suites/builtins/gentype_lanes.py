@@ -8,9 +8,10 @@ import numpy as np
 
 from kernelgate import Device
 from kernelgate.testing import Choice, Expected, Scalar, Values, thinned
+from kernelgate.testing.accuracy import may_flush
 from kernelgate.testing.relaxed import admitted
 
-from .gentype import INTEGERS, Batch, Family, Findings, flushes
+from .gentype import INTEGERS, Batch, Family, Findings
 from .gentype_inputs import is_subnormal, operands
 
 #: How far beyond their type the integers in a reference get: not at all, by a bit, or by many.
@@ -130,7 +131,7 @@ class Lanewise(Choice):
         usable = np.all([admitted(device, x) for x in lanes], 0)
         if self.defined:
             usable &= self.defined(form, *(form.exact(x, self.reach) for x in lanes))
-        if flushes(device, form.scalar):
+        if may_flush(device, form.scalar.dtype):
             usable &= ~np.any([is_subnormal(x) for x in lanes], 0)
         if usable.all():
             return lanes
