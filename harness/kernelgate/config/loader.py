@@ -106,10 +106,14 @@ def load_matrix(
         ),
         path=None if path == _DEFAULT else path,
         notes=tuple(dict.fromkeys(notes)),
-        digest=hashlib.sha256(ascii(config.model_dump(exclude_defaults=True)).encode()).hexdigest()[
-            :16
-        ],
+        digest=_digest(config, [target for target, _ in declared.values()]),
     )
+
+
+def _digest(config: ConfigFile, targets: Sequence[Target]) -> str:
+    said = ascii(config.model_dump(exclude_defaults=True))
+    preludes = "".join(ascii(each.prelude.text) for each in targets if each.prelude)
+    return hashlib.sha256((said + preludes).encode()).hexdigest()[:16]
 
 
 def _locate(path: Path | None, cwd: Path) -> Path:

@@ -10,6 +10,7 @@ from kernelgate.config.conditions import Condition
 from kernelgate.config.facts import FactKind
 from kernelgate.config.known import KnownFailure
 from kernelgate.config.patterns import Pattern
+from kernelgate.config.prelude import Prelude
 
 
 class Mode(StrEnum):
@@ -49,6 +50,7 @@ class Target:
     compile_only: bool = False
     #: Kernels run under the backend's checker of memory and races.
     sanitize: bool = False
+    prelude: Prelude | None = None
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,9 @@ class TargetSection(Section):
     requires: Conditions | None = Field(None, description="Devices that fail these are ignored.")
     expects: Names = Field([], description="Gates that must be open.")
     build_options: Words = Field([], description="Added to every build.")
+    prelude: str | None = Field(
+        None, description="A header before every program: a path from this file, or its text."
+    )
     env: Annotated[dict[str, str], BeforeValidator(_variables)] = Field(
         {}, description="Variables for the device process."
     )
@@ -117,6 +120,8 @@ class TargetSection(Section):
         for switch in ("fallback", "sanitize"):
             if isinstance(data, dict) and (key := find(switch, data)) and data[key] is None:
                 raise KeyFault(key, f"{key!r} has no value; write true or false")
+        if isinstance(data, dict) and (key := find("prelude", data)) and not data[key]:
+            raise KeyFault(key, f"{key!r} has no value; quote text that starts with '#'")
         return data
 
 

@@ -12,6 +12,7 @@ from kernelgate.config.document import Document, Location, unknown_key
 from kernelgate.config.gates import read_conditions
 from kernelgate.config.grammar import parse_condition
 from kernelgate.config.model import Descriptor, Mode, Target
+from kernelgate.config.prelude import Prelude, read_prelude
 from kernelgate.config.schema import SAFE_NAME, SAFE_NAME_RULE, TargetSection, comma_separated
 from kernelgate.config.spelling import find, gate_key, nearest, suggest
 from kernelgate.errors import ConfigError
@@ -49,6 +50,7 @@ class TargetReader:
             workers=section.workers,
             compile_only=self._compile_only(section, descriptor, at),
             sanitize=section.sanitize,
+            prelude=self._prelude(section.prelude, at),
         )
         try:
             if descriptor.check:
@@ -95,6 +97,12 @@ class TargetReader:
                 message = f"{descriptor.name} has no '{mode}'; it is for {able}"
                 raise self.document.error((*at, mode), message)
         return compile_only
+
+    def _prelude(self, written: str | None, at: Location) -> Prelude | None:
+        try:
+            return read_prelude(written, self.folder) if written else None
+        except ConfigError as error:
+            raise self.document.error((*at, "prelude"), str(error)) from None
 
     def _descriptor(self, section: TargetSection, at: Location) -> Descriptor:
         word = section.backend or section.name

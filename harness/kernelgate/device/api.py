@@ -74,6 +74,11 @@ class Device:
         return tuple(self._target.build_options)
 
     @property
+    def prelude(self) -> str:
+        """The text that `build` puts first, for a program that `call` builds by other means."""
+        return f"{self._target.prelude.text}\n\n#line 1\n" if self._target.prelude else ""
+
+    @property
     def facts(self) -> Mapping[str, FactValue]:
         return self._info.facts.values
 
@@ -103,9 +108,10 @@ class Device:
     ) -> Program:
         """Build a `.cl`, `.cu` or `.hip` file, or text in `language` ("opencl", "cuda", "hip")."""
         all_options = [*self._target.build_options, *split_options(options)]
-        return Program(
-            self._session, make_source(source, language, defines or {}, all_options, include_dirs)
+        made = make_source(
+            source, language, defines or {}, all_options, include_dirs, self._target.prelude
         )
+        return Program(self._session, made)
 
     def array(self, values: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> Array:
         """A copy of `values` on the device, in C order."""

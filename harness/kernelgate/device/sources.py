@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kernelgate.config.prelude import Prelude
 from kernelgate.dialect.source import Language, Source
 from kernelgate.errors import ArgumentError
 
@@ -21,6 +22,7 @@ def make_source(
     defines: Mapping[str, object],
     options: Iterable[str],
     include_dirs: Iterable[str | os.PathLike[str]],
+    prelude: Prelude | None = None,
 ) -> Source:
     folders = [Path(folder).absolute() for folder in include_dirs]
     if isinstance(path_or_text, str) and not _FILE_NAME.fullmatch(path_or_text):
@@ -29,13 +31,15 @@ def make_source(
         path = Path(path_or_text).absolute()
         text = _read(path)
         folders.insert(0, path.parent)
+    if prelude and prelude.path and "include" in prelude.text:
+        folders.append(prelude.path.parent)
     default = next((it for it in Language if path and path.suffix == it.suffix), Language.OPENCL)
     try:
         chosen = Language(language.lower()) if language else default
     except ValueError:
         raise ArgumentError(f"language must be {' or '.join(Language)}, not {language!r}") from None
     macros = tuple(_macro(name, value) for name, value in defines.items())
-    return Source(text, chosen, path, macros, tuple(folders), tuple(options))
+    return Source(text, chosen, path, macros, tuple(folders), tuple(options), prelude)
 
 
 def split_options(options: str | Iterable[str]) -> list[str]:

@@ -14,12 +14,13 @@ _INCLUDE = re.compile(r'#\s*(?:/\*.*?\*/\s*)*include\b\s*(?:"([^"\n]+)"|<([^>\n]
 
 def included_files(source: Source) -> dict[Path, bytes] | None:
     """Each file that the source may include, with its contents. None if a macro names one."""
-    if "include" not in source.text and not source.options:
+    whole = f"{source.prelude.text}\n{source.text}" if source.prelude else source.text
+    if "include" not in whole and not source.options:
         return {}
     folders = [*source.include_dirs, *map(Path, _option_values(source.options, "-I")), Path()]
     forced = "".join(f'#include "{name}"\n' for name in _option_values(source.options, "-include"))
     files: dict[Path, bytes] = {}
-    pending = [(forced + source.text, folders)]
+    pending = [(forced + whole, folders)]
     while pending:
         text, search = pending.pop()
         for quoted, bracketed in _INCLUDE.findall(text):
@@ -37,7 +38,7 @@ def fingerprint(source: Source) -> str:
     files = included_files(source)
     if files is None:
         return os.urandom(32).hex()
-    parts = (source.name, source.language.value, source.defines, source.options, source.text)
+    parts = (source.opening, source.language.value, source.defines, source.options, source.text)
     return hashlib.sha256(ascii((parts, list(files.values()))).encode()).hexdigest()
 
 

@@ -16,8 +16,7 @@ _FLAGS = ("-E", "-x", "c", "-std=gnu99", "-undef", "-nostdinc", "-U__clang__")
 
 def preprocess(source: Source, command: Sequence[str], features: frozenset[str]) -> tuple[str, str]:
     """The preprocessed text, and the preprocessor's warnings."""
-    name = source.name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    text = f'#line 1 "{name}"\n' + source.text.removeprefix("\ufeff") + "\n"
+    text = f"{source.opening}\n" + source.text.removeprefix("\ufeff") + "\n"
     # In an empty folder, because a source on standard input would include from the current one.
     with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
         path = Path(folder, "kernelgate-input.cl")

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from kernelgate.config.prelude import Prelude
+
 
 class Language(StrEnum):
     OPENCL = "opencl"
@@ -27,11 +29,27 @@ class Source:
     include_dirs: tuple[Path, ...] = ()
     #: The target's `build_options`, then the build's own.
     options: tuple[str, ...] = ()
+    #: The target's. It follows the macros, as a header given by `-include` would.
+    prelude: Prelude | None = None
 
     @property
     def name(self) -> str:
         """What a compiler's log calls the file."""
         return self.path.name if self.path else f"source{self.language.suffix}"
+
+    @property
+    def opening(self) -> str:
+        """The lines before `text`: any prelude, then the directive that gives `text` its name."""
+        own = _line_one_of(self.name)
+        if not self.prelude:
+            return own
+        # The empty line keeps a final backslash from joining the next.
+        return f"{_line_one_of(self.prelude.name)}\n{self.prelude.text}\n\n{own}"
+
+
+def _line_one_of(name: str) -> str:
+    quoted = name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'#line 1 "{quoted}"'
 
 
 class ParameterKind(StrEnum):

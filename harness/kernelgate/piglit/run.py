@@ -100,7 +100,10 @@ class FileRunner:
 
     def _request(self, device: Device) -> Build:
         options = build_options(self._file, self._facts_of(device), " ".join(device.build_options))
-        return Build(self._file.program, options, str(self._file.path.parent))
+        program = self._file.program
+        if isinstance(program, str):  # A binary can take no prelude.
+            program = device.prelude + program
+        return Build(program, options, str(self._file.path.parent))
 
 
 def _argument(device: Device, test: KernelTest, index: int) -> Any:

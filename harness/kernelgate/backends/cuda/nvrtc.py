@@ -117,7 +117,9 @@ class Builder:
             *(each for each in preprocessing if each.startswith("-I")),
             *native_options(others, _OPTION_MEANINGS),
         ]
-        text = "\n".join([*macro_lines(source, preprocessing), "#line 1", source.text])
+        # Unnamed, the text keeps its whole path in NVRTC's log and line tables.
+        opening = source.opening if source.prelude else "#line 1"
+        text = "\n".join([*macro_lines(source, preprocessing), opening, source.text])
         output = self._compile(text, options)
         # Debug information changes the code, so it comes from a second build that never runs.
         debug_cubin = None

@@ -1,6 +1,5 @@
 """What the compiler gets for a portable, CUDA or HIP source."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,7 +91,7 @@ def _native(source: Source) -> Request:
         '#line 1 "defines"',
         *macro_lines(source, preprocessing),
         *(f'#include "{name}"' for name in forced),
-        f"#line 1 {json.dumps(source.name, ensure_ascii=False)}",
+        source.opening,
         source.text,
     ]
     ours = (_NATIVE / "cuda_names",) if source.language is Language.CUDA else ()

@@ -1,6 +1,5 @@
 """From a CUDA source to a shared library: preprocess, rewrite, compile, link, and cache."""
 
-import json
 from collections.abc import Sequence
 from importlib.util import find_spec
 
@@ -66,7 +65,7 @@ class CudaBuilder:
             *build_options.macro_lines(source, preprocessing),
             "#include <cuda_on_host/keywords.h>",
             *(f'#include "{name}"' for name in forced),
-            f"#line 1 {json.dumps(source.name, ensure_ascii=False)}",
+            source.opening,
             source.text.removeprefix("\ufeff"),
         ]
         flags = [

@@ -34,7 +34,8 @@ def type_aliases(source: Source) -> dict[str, str]:
     Drivers report a parameter's type as it was written. Those read here are at file scope, outside
     any `#if`, and before any `#include` could have redefined their words.
     """
-    text = _COMMENT_OR_LITERAL.sub(" ", re.sub(r"\\\r?\n", "", source.text))
+    whole = f"{source.opening}\n{source.text}"
+    text = _COMMENT_OR_LITERAL.sub(" ", re.sub(r"\\\r?\n", "", whole))
     macros: dict[str, str] = dict(source.defines)
     aliases: dict[str, str] = {}
     conditionals = braces = 0

@@ -39,8 +39,7 @@ def prepare(source: Source) -> Request:
         else:
             name, equals, replacement = value.partition("=")
             macros.append(_define(name, replacement if equals else "1"))
-    quoted = re.sub(r'["\\]', r"\\\g<0>", source.name).replace("\n", r"\n")
-    prelude = ['#line 1 "<defines>"', *macros, f'#line 1 "{quoted}"']
+    prelude = ['#line 1 "<defines>"', *macros, *source.opening.split("\n")]
     # A NUL would end the text early.
     body = source.text.removeprefix("\ufeff").replace("\0", " ")
     # NVIDIA's cache keys on the text alone, and would hide a changed header.
