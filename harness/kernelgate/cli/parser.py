@@ -1,6 +1,7 @@
 """The commands and their flags."""
 
 import argparse
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ _EXIT_CODES = """exit codes:
   1  a case is red
   2  bad usage or config
   3  no red case, but the environment is at fault, or nothing ran"""
+
+_SECONDS = {"h": 3600, "m": 60, "min": 60, "s": 1, "": 1}
 
 _AddCommand = Callable[[str, str], argparse.ArgumentParser]
 
@@ -46,6 +49,7 @@ def _run(add_command: _AddCommand) -> None:
     levels = ("quick", "full", "exhaustive")
     add("--level", choices=levels, type=str.lower, default="quick", help="default: quick")
     add("--seed", metavar="N", type=int, default=0, help="of the tests' inputs (default: 0)")
+    add("--budget", **_duration(), help="generate kernels for this long, such as 90s, 10m or 1h")
     add("--out", metavar="DIR", type=Path, help="for the reports (default: reports/latest)")
     add("--known", **_repeated("FILE"), help="known failures, beside those of the config")
     add("--no-known", action="store_true", help="ignore the bundled known driver defects")
@@ -135,6 +139,18 @@ def _count(least: int, default: int | None = None) -> dict[str, Any]:
         return int(text)
 
     return {"metavar": "N", "type": parse, "default": least if default is None else default}
+
+
+def _duration() -> dict[str, Any]:
+    def parse(text: str) -> float:
+        part = r"([0-9]{1,6}(?:\.[0-9]+)?) *(h|min|m|s|$) *"
+        parts = re.findall(part, lowered := text.strip().lower())
+        seconds = sum(float(count) * _SECONDS[unit] for count, unit in parts)
+        if not (re.fullmatch(f"(?:{part})+", lowered) and seconds):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a time, such as 90s, 10m or 1h30m")
+        return seconds
+
+    return {"metavar": "TIME", "type": parse, "default": 0.0}
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -9,6 +9,7 @@ from kernelgate.cli.console import open_console
 from kernelgate.cli.cores import usable_cores
 from kernelgate.cli.inputs import matrix_from
 from kernelgate.errors import ConfigError
+from kernelgate.plugin.draws import Budget
 from kernelgate.plugin.foreign import run_systems
 from kernelgate.plugin.journal import Journal
 from kernelgate.plugin.plan import Plan
@@ -27,6 +28,8 @@ from kernelgate.results.folder import DEFAULT_OUT, claim_folder, clear_reports
 from kernelgate.results.model import Level, Policy, Selection, Shard
 from kernelgate.results.outcome import outcome_of
 
+_MANY_WORKERS = 64
+
 
 def main(arguments: Namespace) -> int:
     if arguments.tx and arguments.workers is not None:
@@ -36,6 +39,11 @@ def main(arguments: Namespace) -> int:
     gc.freeze()  # Spares every later collection, the one at exit too, the imported modules.
     out = arguments.out or DEFAULT_OUT
     workers = usable_cores() if arguments.workers is None else arguments.workers
+    if arguments.budget:
+        # One --tx may stand for many workers.
+        hands = _MANY_WORKERS if arguments.tx else workers
+        budget = Budget.starting_now(arguments.budget, hands, len(plan.matrix.targets))
+        plan = replace(plan, budget=budget)
     with claim_folder(out), stopping_on_signals(), open_console() as console:
         journal = Journal(out, plan)
         resumed = journal.read() if arguments.resume else []
@@ -69,6 +77,7 @@ def _plan(arguments: Namespace) -> Plan:
         repeat=arguments.repeat,
         fail_on_flaky=arguments.fail_on_flaky,
         give_up_after=arguments.give_up_after,
+        budget=arguments.budget,
     )
     return Plan(
         matrix_from(arguments),

@@ -18,6 +18,7 @@ _OPTIONS = ("kg_config", "kg_target", "kg_level", "kg_seed", "kg_out")
 _MARKERS = (
     "gate(*names): run only where these Kernelgate gates are open",
     "level(name): run only from this Kernelgate level up: quick, full, exhaustive",
+    "draws(quick, full, exhaustive): a Kernelgate case for each `draw`; more with --budget",
     "only_on(*backends, reason): skip on other Kernelgate backends",
     "not_on(*backends, reason): skip on these Kernelgate backends",
 )
@@ -69,8 +70,10 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None]:
     own_device = any("device" in call.params for call in metafunc._calls[:1])
     if fixtures.TARGET in metafunc.fixturenames and not own_device:
         from kernelgate.plugin.activation import runner_of
+        from kernelgate.plugin.draws import add_draws
 
         runner = runner_of(metafunc.config)
+        add_draws(metafunc, runner.plan.budget, runner.plan.selection.cases)
         runner.collector.drop_deeper_parameters(metafunc)
         names = [target.name for target in runner.plan.matrix.targets]
         metafunc.parametrize(fixtures.TARGET, names, indirect=True)

@@ -51,12 +51,15 @@ class Chooser:
         """A case that is named runs whatever its level."""
         return bool(self._named)
 
-    def wants(self, item: pytest.Item, key: CaseKey, named: bool = False) -> bool:
+    def wants(
+        self, item: pytest.Item, key: CaseKey, named: bool = False, extra: bool = False
+    ) -> bool:
         if not (named or self._selects(item, key)):
             return False
         if not self._shard:
             return True
-        self._of_all_shards.add(key.id)
+        if not extra:  # How many of those a shard lists depends on its workers.
+            self._of_all_shards.add(key.id)
         return shard_of(key.id, self._shard.count) == self._shard.index
 
     @property

@@ -12,6 +12,7 @@ from kernelgate.config.model import Suite
 from kernelgate.piglit.header import is_piglit_file
 from kernelgate.plugin import fixtures
 from kernelgate.plugin.choosing import Chooser
+from kernelgate.plugin.draws import extra_draw
 from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.message import Message
 from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
@@ -28,6 +29,8 @@ class Collector:
     def __init__(self, config: pytest.Config, plan: Plan, scope: Scope) -> None:
         self.scope = scope
         self._done = plan.done
+        self._budget = plan.budget
+        self._named = frozenset(plan.selection.cases)
         self._list_deeper = not all(entry.bundled for entry in plan.matrix.known)
         self._deeper: list[CaseKey] = []
         self._chosen: list[pytest.Item] = []
@@ -64,6 +67,12 @@ class Collector:
 
     def is_case(self, item: pytest.Item) -> bool:
         return self.scope is not Scope.DEVICE_TESTS or self.key_of(item).target is not None
+
+    def is_extra(self, item: pytest.Item) -> bool:
+        """Whether it runs only while the budget lasts."""
+        if not self._budget or extra_draw(item) is None:
+            return False
+        return self.key_of(item).id not in self._named
 
     def _find_path_id(self, path: Path) -> str:
         for candidate in (path, path.resolve()):
@@ -123,8 +132,9 @@ class Collector:
                 raise pytest.UsageError(
                     f"two tests have the id {key.id}: in {first.path} and in {item.path}"
                 )
-            wanted = self._chooser.wants(item, key, self._picks.names(item, key))
-            if wanted:
+            extra = self.is_extra(item)
+            wanted = self._chooser.wants(item, key, self._picks.names(item, key), extra)
+            if wanted and not extra:
                 self._chosen.append(item)
             elif self._list_deeper and self._chooser.is_deeper(item):
                 self._deeper.append(key)
@@ -134,6 +144,8 @@ class Collector:
             config.hook.pytest_deselected(items=dropped)
             unwanted = set(map(id, dropped))
             items[:] = [item for item in items if id(item) not in unwanted]
+        if self._budget:  # By number, so that tests and targets share the time.
+            items.sort(key=lambda item: (self.is_extra(item) and extra_draw(item)) or 0)
 
     def _report_empty_suites(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         paths = self._accounted_for | {item.path for item in items}
@@ -155,6 +167,7 @@ class Collector:
             case_list_hash=self._chooser.case_list_hash,
             deeper=tuple(self._deeper),
             picked_by=self._picks.means(),
+            extra=sum(map(self.is_extra, to_run)),
         )
 
 

@@ -54,6 +54,7 @@ class ControllerLink:
             # pytest's own summary wants a report for each test.
             spare=self._recorder.excuse if config.option.kg_front_end else None,
             complain=self._complain,
+            budget=self._recorder.plan.budget,
         )
 
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:

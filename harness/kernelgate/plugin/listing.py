@@ -20,3 +20,5 @@ class Listing:
     deeper: tuple[CaseKey, ...] = ()
     #: What chose single cases under plain pytest, such as `--lf`.
     picked_by: tuple[str, ...] = ()
+    #: How many at the end of `cases` run only while the budget lasts.
+    extra: int = 0

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kernelgate.config.model import Matrix, Suite
 from kernelgate.config.suites import PIGLIT_SUFFIXES
+from kernelgate.plugin.draws import Budget
 from kernelgate.results.model import CaseKey, Level, Policy, Selection, Shard
 
 #: A suite's folder may hold builds and reports too, which differ between machines.
@@ -36,6 +37,7 @@ class Plan:
     policy: Policy = field(default_factory=Policy)
     #: The cases that a resumed run has behind it.
     done: frozenset[CaseKey] = frozenset()
+    budget: Budget | None = None
 
     @cached_property
     def suites_hash(self) -> str:

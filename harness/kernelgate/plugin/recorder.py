@@ -13,10 +13,12 @@ import pytest
 
 import kernelgate
 from kernelgate.config.model import System
+from kernelgate.plugin.draws import Budget
 from kernelgate.plugin.journal import Journal
 from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.message import Message
 from kernelgate.plugin.plan import Plan
+from kernelgate.report.text import counted, elapsed
 from kernelgate.results.accuracy import pool_profiles
 from kernelgate.results.known import Baseline
 from kernelgate.results.model import (
@@ -65,6 +67,8 @@ class Recorder:
         self._deeper: list[Case] = []
         self._keys: dict[str, CaseKey] = {}
         self._cases: dict[CaseKey, Case] = {}
+        #: Draws that become cases only if the budget reaches them.
+        self._extra: set[CaseKey] = set()
         self._targets: dict[str, TargetRecord] = {}
         self._sources: dict[str, KernelSource] = {}
         #: None unless systems were given their turn, as under plain pytest.
@@ -78,7 +82,10 @@ class Recorder:
         self._keys.update(listing.cases)
         self._case_list_hash = listing.case_list_hash
         self._deeper = [Case(*key) for key in listing.deeper]
-        for key in listing.cases.values():
+        keys = list(listing.cases.values())
+        regular = len(keys) - listing.extra
+        self._extra.update(keys[regular:])
+        for key in keys[:regular]:
             self._cases.setdefault(key, Case(*key))
         if self._watcher:
             self._watcher.start(len(self._cases))
@@ -168,6 +175,8 @@ class Recorder:
         if message.target:
             self.meet(message.target)
         if self._watcher:
+            if self.plan.budget:
+                self._watcher.start(len(self._cases))
             self._watcher.advance(message.case)
 
     def _restore(self) -> None:
@@ -196,6 +205,8 @@ class Recorder:
         cases = pool_profiles([self._settle(case) for case in self._cases.values()])
         if plan.matrix.systems and self._systems is None:
             self.note("The config's systems were left out: only `kernelgate run` runs them.")
+        if plan.budget:
+            self.note(self._use_of_budget(plan.budget))
         run = Run(
             kernelgate=kernelgate.__version__,
             started=self._started.isoformat(timespec="seconds"),
@@ -218,6 +229,15 @@ class Recorder:
             unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
         )
         return Results(targets, cases, run, self._sources)
+
+    def _use_of_budget(self, budget: Budget) -> str:
+        if not self._extra:
+            return "--budget had no effect: no test of this run has the `draws` marker."
+        ran = counted(len(self._extra.intersection(self._cases)), "extra draw")
+        note = f"In a budget of {elapsed(self.plan.policy.budget)}, {ran} ran."
+        if not (budget.spent or self.interrupted):
+            note += " No more could start; another --seed gives new ones."
+        return note
 
     def _hash_of_all_shards(self) -> str:
         if not (self.plan.shard and self._system_ids):

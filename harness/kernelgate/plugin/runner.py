@@ -105,6 +105,9 @@ class Runner:
         if not self.collector.is_case(item):
             return None
         key = self.collector.key_of(item)
+        if self._is_left_out(item, key):
+            item.session._setupstate.teardown_exact(nextitem)
+            return True
         for_pytest = self.collector.scope is not Scope.FRONT_END
         if for_pytest:
             item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
@@ -156,6 +159,13 @@ class Runner:
                 yield
         else:
             yield
+
+    def _is_left_out(self, item: pytest.Item, key: CaseKey) -> bool:
+        """An extra draw that cannot start is no case: the test's first draws say what bars it."""
+        if not (self.plan.budget and key.target and self.collector.is_extra(item)):
+            return False
+        self._record(key.target)
+        return self.plan.budget.spent or self._bar(item, key.target) is not None
 
     def _is_news(self, item: pytest.Item, report: pytest.TestReport) -> bool:
         """Whether a debugger or an IDE should hear of it: once, and not for a known failure."""

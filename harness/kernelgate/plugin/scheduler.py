@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from kernelgate.plugin.draws import Budget
 from kernelgate.plugin.listing import Listing
 
 #: A worker starts a case only when it knows the next one, or that there is none.
@@ -47,6 +48,7 @@ class Scheduler:
         caps: Mapping[str | None, int],
         spare: Callable[[str], None] | None,
         complain: Callable[[str], None],
+        budget: Budget | None = None,
     ) -> None:
         """With `spare`, an unavailable target's cases go to no worker, and it is told so."""
         self._count = count
@@ -58,6 +60,9 @@ class Scheduler:
         self._first: Listing | None = None
         self._collection: Sequence[str] = ()
         self._free: list[_Batch] = []
+        self._budget = budget
+        #: By target, the cases that run last, and only while the budget lasts.
+        self._extra: dict[str | None, deque[int]] = defaultdict(deque)
         self._nowhere: set[str | None] = set()
         self._listed = 0
         self._started = False
@@ -121,7 +126,11 @@ class Scheduler:
         workers = [each for each in self._workers.values() if each.listing]
         names = [target.name for target in self._first.targets]
         self._nowhere = {name for name in names if all(w.lacks(name) for w in workers)}
-        self._put_back(range(len(self._collection)))
+        regular = len(self._collection) - self._first.extra
+        self._put_back(range(regular))
+        for index in range(regular, len(self._collection)):
+            if (target := self._first.cases[self._collection[index]].target) not in self._nowhere:
+                self._extra[target].append(index)
         if self._spare:
             for name in filter(self._nowhere.__contains__, names):
                 self._spare(name)
@@ -169,11 +178,21 @@ class Scheduler:
             others = (each.batch for each in self._workers.values() if each.batch.cases)
             allowed = [batch for batch in others if self._may_run(worker, batch.target)]
             if not allowed:
-                return False
+                return self._take_extra(worker)
             longest = max(allowed, key=lambda batch: len(batch.cases))
             half = [longest.cases.pop() for _ in range((len(longest.cases) + 1) // 2)]
             worker.batch = _Batch(longest.target, deque(reversed(half)))
         worker.targets.add(worker.batch.target)
+        return True
+
+    def _take_extra(self, worker: _Worker) -> bool:
+        """One case, of the target that has had the fewest."""
+        allowed = [t for t, cases in self._extra.items() if cases and self._may_run(worker, t)]
+        if not (allowed and self._budget) or self._budget.spent:
+            return False
+        target = min(allowed, key=lambda each: self._extra[each][0])
+        worker.batch = _Batch(target, deque([self._extra[target].popleft()]))
+        worker.targets.add(target)
         return True
 
     def _may_run(self, worker: _Worker, target: str | None) -> bool:

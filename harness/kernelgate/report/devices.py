@@ -35,6 +35,7 @@ def _print_target(screen: Screen, target: TargetRecord) -> None:
     ready = target.state is TargetState.READY
     state_style = "bold green" if ready else "bold yellow" if target.optional else "bold red"
     mode = f", {target.mode}" if target.mode else ""
+    mode += f", prelude {target.prelude}" if target.prelude else ""
     screen.line(
         (target.name, "bold"),
         ": ",

@@ -38,7 +38,8 @@ def target_name(target: str | None) -> str:
 
 def device_title(target: TargetRecord) -> str:
     assert target.device
-    return ", ".join(filter(None, (target.device.driver, target.device.name, target.mode)))
+    prelude = target.prelude and f"prelude {target.prelude}"
+    return ", ".join(filter(None, (target.device.driver, target.device.name, target.mode, prelude)))
 
 
 def device_rows(device: DeviceRecord) -> dict[str, str]:

@@ -100,7 +100,7 @@ def _properties(digest: Digest, target: str | None) -> str:
     if record := digest.records.get(target):
         rows += [("backend", record.backend), ("state", record.state.value)]
         rows += [("optional", str(record.optional).lower()), ("mode", record.mode)]
-        rows += [("reason", record.reason), ("remedy", record.remedy)]
+        rows += [("reason", record.reason), ("remedy", record.remedy), ("prelude", record.prelude)]
         rows += [("warning", warning) for warning in record.warnings]
         if record.device:
             rows += device_rows(record.device).items()

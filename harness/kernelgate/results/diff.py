@@ -179,6 +179,8 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
         if case.suite in systems and case.status.tried
         for name in names_in_system(case.id)
     }
+    budgeted = new_cases if old.run.policy.budget and new.run.policy.budget else ()
+    drawn_in_both = {(case.id.partition("[")[0], case.target) for case in budgeted}
     for (_, target), case in unmatched.items():
         if case.status is Status.ERROR and "::" not in case.id:
             why = ""  # It stood for a file that could not be collected, and covered nothing.
@@ -188,6 +190,8 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
             why = f"the new run has no case on {target}"
         elif case.suite not in suites_left:
             why = f"the new run has no case of the suite {case.suite}"
+        elif (case.id.partition("[")[0], target) in drawn_in_both:
+            why = shortfall  # Two budgets never end at the same draw.
         elif case.suite in systems:
             # Its source is not ours to see, and it may list its tests by the devices that it finds.
             why = shortfall or "its system no longer lists it"
@@ -316,6 +320,7 @@ def _identity(target: TargetRecord) -> dict[str, str]:
     return {
         "backend": target.backend,
         "mode": target.mode,
+        "prelude": target.prelude,
         "device": target.device.name,
         "type": target.device.type,
         "platform": target.device.platform,

@@ -103,6 +103,8 @@ class TargetRecord:
     problems: tuple[str, ...] = ()
     compile_only: bool = False
     sanitize: bool = False
+    #: The name of the header that came before every program. It can change any result.
+    prelude: str = ""
 
     @property
     def mode(self) -> str:
@@ -215,6 +217,8 @@ class Policy:
     fail_on_flaky: bool = False
     #: How many cases in a row may cost a target its process. 0 is no limit.
     give_up_after: int = 20
+    #: The seconds that `--budget` gave to tests that draw their inputs. 0 is none.
+    budget: float = 0.0
 
 
 @dataclass(frozen=True)

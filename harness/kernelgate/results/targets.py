@@ -48,16 +48,12 @@ def record_target(target: Target, discovery: Discovery) -> TargetRecord:
         remedy=discovery.remedy,
         gates=gates,
         ignored=tuple(IgnoredDevice(each.name, each.reason) for each in discovery.passed_over),
-        warnings=(*discovery.warnings, *_prelude_warning(target)),
+        warnings=discovery.warnings,
         problems=_problems(target, device, gates) if device else (),
         compile_only=target.compile_only,
         sanitize=target.sanitize,
+        prelude=target.prelude.name if target.prelude else "",
     )
-
-
-def _prelude_warning(target: Target) -> list[str]:
-    """A header can change any result, so no report may look like one of the bare driver."""
-    return [f"programs are built after the prelude {target.prelude.name}"] if target.prelude else []
 
 
 def _record_device(device: DeviceInfo) -> DeviceRecord:
