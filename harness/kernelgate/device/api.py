@@ -1,5 +1,6 @@
 """What a test holds: a Device, which makes Programs and Arrays."""
 
+import copy
 import math
 import os
 import pickle
@@ -142,6 +143,20 @@ class Device:
         answer = self._session.ask(f"calling {name}", "call", sys.path, pickle_call(function, sent))
         result: T = pickle.loads(answer)
         return result
+
+    @contextmanager
+    def trial(self, *, launch_timeout: float | None = None) -> Iterator["Device"]:
+        """A Device for experiments: the case keeps none of its sources, faults, steps or output.
+
+        It ends with the block. `launch_timeout` shortens the target's time-out for its launches.
+        """
+        seconds: object = launch_timeout
+        if seconds is not None and not (isinstance(seconds, Real) and float(seconds) > 0):
+            raise ArgumentError(f"launch_timeout takes seconds above 0, not {seconds!r:.30}")
+        with self._session.trial(launch_timeout) as session:
+            device = copy.copy(self)
+            device._session = session
+            yield device
 
     def record_accuracy(self, accuracy: Accuracy) -> None:
         """Keep a measured error for the reports. Call it before asserting: it judges nothing."""

@@ -56,12 +56,18 @@ class Evidence:
 
 
 class Session:
-    def __init__(self, host: DeviceHost, info: DeviceInfo, evidence: Evidence) -> None:
+    def __init__(
+        self, host: DeviceHost, info: DeviceInfo, evidence: Evidence, traced: bool = True
+    ) -> None:
         self.host = host
         self.evidence = evidence
         self._compile_only = evidence.compile_only = host.target.compile_only
         evidence.failure_note = host.discovery.failure_note
-        self.trace = trace.begin(info)
+        self.trace = trace.begin(info) if traced else None
+        self._info = info
+        #: Whether what the device prints is kept with the case.
+        self._echoes = traced
+        self._launch_timeout: float | None = None
         self._serials = itertools.count()
         self._live: dict[int, DeviceProcess] = {}
         self._dropped: list[int] = []
@@ -74,6 +80,24 @@ class Session:
             self._release_dropped()
         finally:
             self._closed = True
+
+    @contextmanager
+    def trial(self, launch_timeout: float | None) -> Iterator["Session"]:
+        """Another session on the same process, whose evidence is thrown away."""
+        self._process()
+        own, scratch = self.evidence, Evidence()
+        scratch.stop_signal, scratch.on_progress = own.stop_signal, own.on_progress
+        session = Session(self.host, self._info, scratch, traced=False)
+        if launch_timeout is not None:
+            session._launch_timeout = min(launch_timeout, self.host.target.timeout)
+        try:
+            yield session
+        finally:
+            # Neither says anything of what was tried, and both end the case.
+            own.stopped_at = own.stopped_at or scratch.stopped_at
+            if isinstance(scratch.fault, ToolchainError):
+                own.fault = own.fault or scratch.fault
+            session.close()
 
     def need_device(self, what: str) -> None:
         """On a compile-only target, the case ends here."""
@@ -163,14 +187,19 @@ class Session:
     def ask(self, stage: str, method: str, *args: object) -> Any:
         with self._using() as process:
             try:
+                if method == "launch" and self._launch_timeout:
+                    process.tell(stage, method, *args)
+                    return process.wait(self._launch_timeout)
                 return process.ask(stage, method, *args)
             finally:
-                if process.output:
+                if process.output and self._echoes:
                     print(process.output, end="")  # pytest keeps it with the case.
 
     def _process(self) -> DeviceProcess:
         if self._closed:
-            raise ArgumentError("this device, and all that was made on it, ended with its case")
+            raise ArgumentError(
+                "this device, and all that was made on it, ended with its case or trial"
+            )
         return self.host.process
 
     @contextmanager

@@ -1,0 +1,132 @@
+"""Checking a kernel on a device, and turning its failure into that of a shrunk kernel."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+
+import numpy as np
+
+import kernelgate
+from kernelgate import Device
+
+from .evaluator import Evaluation, evaluate
+from .printer import KERNEL_NAME, source_of
+from .shrinker import Capped, Shrunk, shrink
+from .signature import signature
+from .syntax import Kernel, Type
+
+#: A launch takes milliseconds, and a driver may compile in it for a second or two.
+CANDIDATE_SECONDS = 10
+MOST_TIME_OUTS = 12
+
+_KINDS: dict[type[Exception], str] = {
+    kernelgate.Mismatch: "wrong values",
+    kernelgate.BuildError: "build error",
+    kernelgate.DeviceCrash: "crash",
+    kernelgate.DeviceTimeout: "time-out",
+    kernelgate.MemoryDamage: "memory damage",
+    kernelgate.SanitizerFinding: "sanitizer finding",
+    kernelgate.LaunchError: "failed launch",
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    error: Exception
+    #: The first values of each buffer that differs.
+    difference: str = ""
+
+    @property
+    def kind(self) -> str:
+        """Two kernels fail the same way if this is the same."""
+        kind = next(name for each, name in _KINDS.items() if isinstance(self.error, each))
+        pattern = {"crash": r"\b(SIG[A-Z]+)\b", "sanitizer finding": r"^(.+?) in kernel"}.get(kind)
+        detail = pattern and re.search(pattern, str(self.error).partition("\n")[0])
+        return f"{kind} ({detail[1]})" if detail else kind
+
+
+def check(device: Device, kernel: Kernel) -> None:
+    """Raise what the device does wrong with the kernel, or with a smaller one that fails alike."""
+    expected = evaluate(kernel)
+    with device.trial() as trial:
+        first = _attempt(trial, kernel, expected, launch=not device.compile_only)
+    if not first:
+        if late := _attempt(device, kernel, expected):
+            raise _explained(late, kernel, "It is not shrunk: it passed once, and then failed.")
+        return
+    shrunk = _shrink(device, kernel, first.kind)
+    small, launch = shrunk.kernel, not device.compile_only
+    again = _attempt(device, small, evaluate(small), launch)
+    if again:
+        story = f"Shrunk from {_lines(kernel)} lines to {_lines(small)} in {shrunk.builds} builds."
+        if shrunk.cap:
+            story += f" Shrinking stopped at its limit of {shrunk.cap}."
+        if again.kind != first.kind:
+            story += f" Until this last run, the failure was: {first.kind}."
+        raise _explained(again, small, story)
+    story = "It is not shrunk: a smaller kernel failed once, and then passed."
+    if again := _attempt(device, kernel, expected, launch):
+        raise _explained(again, kernel, story)
+    raise _explained(first, kernel, f"{story} This one did too.")
+
+
+def _shrink(device: Device, kernel: Kernel, kind: str) -> Shrunk:
+    time_outs = 0
+
+    def fails_alike(candidate: Kernel, expected: Evaluation) -> bool:
+        nonlocal time_outs
+        if time_outs >= MOST_TIME_OUTS:
+            raise Capped(f"{MOST_TIME_OUTS} time-outs")
+        with device.trial(launch_timeout=CANDIDATE_SECONDS) as trial:
+            failure = _attempt(trial, candidate, expected, launch=not device.compile_only)
+        time_outs += bool(failure and isinstance(failure.error, kernelgate.DeviceTimeout))
+        return bool(failure and failure.kind == kind)
+
+    return shrink(kernel, fails_alike)
+
+
+def _attempt(
+    device: Device, kernel: Kernel, expected: Evaluation, launch: bool = True
+) -> Failure | None:
+    differences = []
+    try:
+        program = device.build(source_of(kernel))
+        if not launch:
+            return None
+        buffers = {m.name: device.array(v, _dtype(m.type)) for m, v in kernel.buffers.items()}
+        size = kernel.group_size
+        program[KERNEL_NAME](*buffers.values(), global_size=kernel.groups * size, local_size=size)
+        for name, values in expected.outputs.items():
+            got = buffers[name].get()
+            differences = [f"expected {name} = {values}", f"got      {name} = {got.tolist()}"]
+            kernelgate.assert_close(got, np.array(values, got.dtype), what=name)
+    except kernelgate.Mismatch as error:
+        # With no size: how far one hash is from another says nothing.
+        return Failure(kernelgate.Mismatch(str(error)), "\n".join(differences))
+    except tuple(_KINDS) as error:
+        return Failure(error)
+    return None
+
+
+def _explained(failure: Failure, kernel: Kernel, story: str) -> Exception:
+    """The same exception, since a lost device process is reported by the one that it raised."""
+    inputs = (f"{m.name} = {list(m.contents) or 'zeros'}" for m in kernel.buffers)
+    launch = f"global size {kernel.groups * kernel.group_size}, local size {kernel.group_size}"
+    parts = [
+        signature(failure.kind, kernel),
+        story,
+        textwrap.indent(source_of(kernel).rstrip(), "  "),
+        f"launch: {launch}; {'; '.join(inputs)}",
+        failure.difference,
+        str(failure.error),
+    ]
+    failure.error.args = ("\n".join(filter(None, parts)),)
+    return failure.error
+
+
+def _lines(kernel: Kernel) -> int:
+    return source_of(kernel).count("\n")
+
+
+def _dtype(kind: Type) -> str:
+    return f"{'i' if kind.signed else 'u'}{kind.bits // 8}"

@@ -1,0 +1,85 @@
+"""One line that says how a kernel fails and what is in it, for known failures to match."""
+
+from collections.abc import Iterator
+
+from .arithmetic import BUILT_INS
+from .evaluator import evaluate
+from .syntax import (
+    Apply,
+    Atomic,
+    Barrier,
+    Call,
+    DeclareArray,
+    Expression,
+    If,
+    Jump,
+    Kernel,
+    Loop,
+    Node,
+    Space,
+    Statement,
+    Switch,
+    children,
+    find,
+    walk,
+)
+
+_CONSTRUCTS: dict[type[Node], str] = {
+    If: "branch",
+    Loop: "loop",
+    Switch: "switch",
+    Call: "helper",
+    DeclareArray: "private array",
+}
+
+
+def signature(kind: str, kernel: Kernel) -> str:
+    """Such as `wrong values; barriers: in a loop; built-ins: none; with: loop, vector`."""
+    reached = evaluate(kernel).reached
+    parts = {
+        "barriers": {
+            f"{'' if barrier.label in reached else 'unreached '}{_place(around)}"
+            for barrier, around in _barriers(kernel, kernel.body, frozenset())
+        },
+        "built-ins": {each.function for each in find(Atomic, kernel)}
+        | {f"{f.function}({f.type})" for f in find(Apply, kernel) if f.function in BUILT_INS},
+        "with": set(_constructs(kernel)),
+    }
+    lists = (f"{title}: {', '.join(sorted(words)) or 'none'}" for title, words in parts.items())
+    return "; ".join([kind, *lists])
+
+
+def _place(around: frozenset[str]) -> str:
+    return f"in a {' and a '.join(sorted(around))}" if around else "unconditional"
+
+
+def _barriers(
+    kernel: Kernel, nodes: tuple[Node, ...], around: frozenset[str]
+) -> Iterator[tuple[Barrier, frozenset[str]]]:
+    """Each with what it is inside of. What follows a `return` is in a branch, in effect."""
+    for node in nodes:
+        inner = tuple(each for each in children(node) if isinstance(each, Statement))
+        match node:
+            case Barrier():
+                yield node, around
+            case Call():
+                yield from _barriers(kernel, kernel.helper(node.helper).body, around)
+            case _:
+                word = "loop" if isinstance(node, Loop) else "branch"
+                yield from _barriers(kernel, inner, around | {word})
+        if any(jump.keyword == "return" for jump in find(Jump, node)):
+            around |= {"branch"}
+
+
+def _constructs(kernel: Kernel) -> Iterator[str]:
+    if any(each.space is Space.LOCAL for each in kernel.memories):
+        yield "local array"
+    for node in walk(kernel):
+        if type(node) in _CONSTRUCTS:
+            yield _CONSTRUCTS[type(node)]
+        elif isinstance(node, Jump):
+            yield node.keyword
+        elif isinstance(node, Expression) and node.type.lanes > 1:
+            yield "vector"
+        if isinstance(node, Apply) and node.function in ("/", "%"):
+            yield "division"

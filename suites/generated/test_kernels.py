@@ -1,0 +1,17 @@
+"""Random valid kernels, each against what the evaluator says that it must give."""
+
+import pytest
+
+from kernelgate import Device
+
+from .checking import check
+from .generator import generate
+
+QUICK_DRAWS = 4
+#: `quick` runs the same kernels whatever the run's seed, so that it never fails by chance.
+QUICK_SEED = 0
+
+
+@pytest.mark.draws(quick=QUICK_DRAWS, full=150)
+def test_matches_evaluator(device: Device, run_seed: int, draw: int) -> None:
+    check(device, generate(QUICK_SEED if draw < QUICK_DRAWS else run_seed, draw))
