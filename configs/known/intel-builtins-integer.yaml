@@ -30,7 +30,9 @@ known:
     platform: Intel(R) OpenCL
     driver_version: "2026.22"
     message: '^wrong for infinity \(\w+\d(, \w+\d)*\)(; zero \(float2, float3, float4\))?\n'
-    pattern: builtins/test_geometric.py::test_meets_its_bound[normalize-{float,double}]
+    pattern:
+      - builtins/test_geometric.py::test_meets_its_bound[normalize-{float,double}]
+      - builtins/test_geometric.py::test_vectors_meet_the_bound[normalize-*]
 
   # examples/defects/geometric_half.py shows it. One program holds all of half's functions.
   - reason: Intel's dot of a scalar half does not link.

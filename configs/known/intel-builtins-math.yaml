@@ -36,7 +36,9 @@ known:
       ( \n wrong\ edge\ value:\ [\d,]+,\ by\ up\ to\ \S+\ ULP,\ at
         ( ,?\ (-?(1\.[01]\d*e-38|[.\d]+e-(39|4\d))(\ to\ -?(1\.[01]\d*e-38|[.\d]+e-(39|4\d)))?) )+ )
       \Z
-    pattern: builtins/test_math.py::test_accuracy[fmod-float*]
+    pattern:
+      - builtins/test_math.py::test_accuracy[fmod-float*]
+      - builtins/test_math_widths.py::test_every_width[fmod-float]
 
   - reason: >-
       Intel's library lacks ldexp(halfn, int), so the program of these three cannot be built.

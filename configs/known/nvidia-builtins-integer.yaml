@@ -17,5 +17,7 @@ known:
   - reason: NVIDIA's normalize is wrong for NaN, infinities, -0, and vectors with no normal lane.
     platform: NVIDIA CUDA
     driver_version: "580"
-    message: '^wrong for NaN \((float|double), \w+2\); infinity \([^)]*\); subnormal values \([^)]*\); zero \([^)]*\)\n'
-    pattern: builtins/test_geometric.py::test_meets_its_bound[normalize-{float,double}]
+    message: '^wrong for NaN \(((float|double), )?\w+2\); infinity \([^)]*\); subnormal values \([^)]*\)(; zero \([^)]*\))?\n'
+    pattern:
+      - builtins/test_geometric.py::test_meets_its_bound[normalize-{float,double}]
+      - builtins/test_geometric.py::test_vectors_meet_the_bound[normalize-*]

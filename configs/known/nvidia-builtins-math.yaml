@@ -11,7 +11,9 @@ known:
       ( \n wrong\ sign\ of\ zero:\ [\d,]+,\ at
         ( ,?\ (whole\ [-+.e\d]+(\ to\ [-+.e\d]+)?|-0) )+ )
       \Z
-    pattern: builtins/test_math.py::test_accuracy[tanpi-{float,double}*]
+    pattern:
+      - builtins/test_math.py::test_accuracy[tanpi-{float,double}*]
+      - builtins/test_math_widths.py::test_every_width[tanpi-*]
 
   - reason: >-
       NVIDIA's OpenCL gives +0 for fract(-0) and fract(-inf).
@@ -32,7 +34,9 @@ known:
       (?x) \A .+ \n worst:.+
       ( \n [^:\n]+\(the\ sign\):.+ )+
       \Z
-    pattern: builtins/test_math.py::test_accuracy[lgamma_r-{float,double}*]
+    pattern:
+      - builtins/test_math.py::test_accuracy[lgamma_r-{float,double}*]
+      - builtins/test_math_widths.py::test_every_width[lgamma_r-*]
 
   - reason: >-
       CUDA's double lgamma passes its table's 4 ULP just outside the range with no bound.
@@ -46,4 +50,6 @@ known:
         ( ,?\ ((whole\ )?-2\.([01]\d*|2([0-5]\d*|6[0-3]?\d*)?)
           (\ to\ -2\.([01]\d*|2([0-5]\d*|6[0-3]?\d*)?))?) )+ )
       \Z
-    pattern: builtins/test_math.py::test_accuracy[lgamma-double*]
+    pattern:
+      - builtins/test_math.py::test_accuracy[lgamma-double*]
+      - builtins/test_math_widths.py::test_every_width[lgamma-double]

@@ -5,4 +5,6 @@ known:
     platform: Oclgrind
     driver_version: "21.10"
     message: '^wrong for huge values \(double2, double3, double4\)\n'
-    case: builtins/test_geometric.py::test_meets_its_bound[normalize-double]
+    pattern:
+      - builtins/test_geometric.py::test_meets_its_bound[normalize-double]
+      - builtins/test_geometric.py::test_vectors_meet_the_bound[normalize-double]

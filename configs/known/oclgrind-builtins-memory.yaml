@@ -5,14 +5,18 @@ known:
     platform: Oclgrind
     driver_version: "21.10"
     message: '^wrong for negative values \((convert_u[a-z]+\d*_rtp,? ?)+\)\n'
-    pattern: builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_u{char,short,int,long}-{float,double}*]
+    pattern:
+      - builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_u{char,short,int,long}-{float,double}*]
+      - builtins/test_conversions.py::test_convert_of_anything_but_nan[convert_u*]
 
   # examples/defects/convert_rtp.py and convert_sat_nan.py show them. PoCL 3.1 and llvm are right.
   - reason: Oclgrind swaps _rtp and _rtn for negative numbers, and its _sat of NaN is not 0.
     platform: Oclgrind
     driver_version: "21.10"
     message: '^wrong for (NaN \((convert_\w+_sat\w*,? ?)+\); )?negative values \((convert_[a-z]+\d*_rt[pn],? ?)+\)\n'
-    pattern: builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_{char,short,int,long}-{float,double}*]
+    pattern:
+      - builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_{char,short,int,long}-{float,double}*]
+      - builtins/test_conversions.py::test_convert_of_anything_but_nan[convert_{char,short,int,long}-*]
 
   # The defect that oclgrind.yaml lists for casts. PoCL, NVIDIA and llvm are right.
   - reason: Oclgrind rounds a long twice on its way to float, as if by way of double.

@@ -7,4 +7,6 @@ known:
     driver_version: 3.0 to 3.1
     worst_error: 3
     message: beyond 2\.5 ULP \(OpenCL, unsafe math\)
-    pattern: builtins/test_math.py::test_accuracy[{divide,reciprocal}-float{2,3,4,8,16}]
+    pattern:
+      - builtins/test_math.py::test_accuracy[{divide,reciprocal}-float{2,3,4,8,16}]
+      - builtins/test_math_widths.py::test_every_width[{divide,reciprocal}-float]

@@ -17,8 +17,10 @@ known:
   - reason: Rusticl's normalize is wrong for NaN, infinities and a scalar -0.
     platform: rusticl
     driver_version: "22.3"
-    message: '^wrong for NaN \([^)]*\); infinity \(\w+\d(, \w+\d)*\); zero \(float\)\n'
-    case: builtins/test_geometric.py::test_meets_its_bound[normalize-float]
+    message: '^wrong for NaN \([^)]*\); infinity \(\w+\d(, \w+\d)*\)(; zero \(float\))?\n'
+    pattern:
+      - builtins/test_geometric.py::test_meets_its_bound[normalize-float]
+      - builtins/test_geometric.py::test_vectors_meet_the_bound[normalize-float]
 
   - reason: Rusticl's fast_normalize gives +0 for a scalar -0.
     platform: rusticl

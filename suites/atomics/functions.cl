@@ -4,6 +4,12 @@
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 #define ATOMIC(name) atom##name
+#elif EXTENSION_NAMES
+#pragma OPENCL EXTENSION cl_khr_global_int32_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_global_int32_extended_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_local_int32_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_local_int32_extended_atomics : enable
+#define ATOMIC(name) atom##name
 #else
 #define ATOMIC(name) atomic##name
 #endif
@@ -59,4 +65,36 @@ __kernel void on_local(int function, __global T *cells, __global const int *slot
 
     for (int k = get_local_id(0); k < CELLS; k += GROUP)
         cells[first + k] = copy[k];
+}
+
+// Every work-item applies one function to the same cell, turn after turn. Its tally is how far
+// it has moved the cell, going by the old values that it got.
+__kernel void contend(int function, int rounds, T start, __global T *cell, __global ulong *tallies)
+{
+    T bit = (T)1 << get_group_id(0) % 16;
+    T seen = start;
+    ulong tally = 0;
+    for (int turn = 0; turn < rounds; turn++) {
+        // Operands that keep changing the cell. `and` and `or` each need the other for that.
+        int now = function == 6 || function == 7 ? 6 + turn % 2 : function;
+        T operand = now == 4 ? seen - 1 : now == 5 || now == 10 ? seen + 1 : now == 6 ? ~bit : bit;
+        operand = now <= 1 ? 3 : now == 9 ? bit + turn : operand;
+
+        T old = apply_global(now, cell, operand, seen);
+        switch (now) {
+        case 0: seen = old + operand; break;
+        case 1: seen = old - operand; break;
+        case 2: seen = old + 1; break;
+        case 3: seen = old - 1; break;
+        case 4: seen = operand < old ? operand : old; break;
+        case 5: seen = operand > old ? operand : old; break;
+        case 6: seen = old & operand; break;
+        case 7: seen = old | operand; break;
+        case 8: seen = old ^ operand; break;
+        case 9: seen = operand; break;
+        default: seen = old == seen ? operand : old;
+        }
+        tally += (ulong)seen - (ulong)old;
+    }
+    tallies[get_global_id(0)] = tally;
 }

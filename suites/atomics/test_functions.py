@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kernelgate import Device
+from kernelgate import Device, Program, assert_close
 from kernelgate.testing import (
     GROUP,
     INT,
@@ -23,18 +23,21 @@ from kernelgate.testing import (
     full,
     grid,
     group_size,
+    shrunk,
 )
 from kernelgate.testing.atomics import FUNCTIONS, Function, assert_serial
 
 SOURCE = Path(__file__).with_name("functions.cl")
 CELLS = 5
+#: Half a million steps take some milliseconds, in which a CPU's other threads have time to join.
+CONTENDERS, ROUNDS = 64 * GROUP, 128
 
 
 TYPES = [
     replace(INT, gates=("int32_atomics",)),
     replace(UINT, gates=("int32_atomics",)),
     replace(LONG, gates=("int64_atomics",)),
-    *full(replace(ULONG, gates=("int64_atomics",))),
+    replace(ULONG, gates=("int64_atomics",)),
 ]
 COUNTS = [
     *map(Shape.of, (GROUP + 1, 1009)),
@@ -51,7 +54,45 @@ def test_some_serial_order_gives_the_results(
     scalar: Scalar,
     shape: Shape,
 ) -> None:
-    program = build(device, SOURCE, scalar, CELLS=CELLS)
+    check_serial(device, rng, build_for(device, scalar), operation, space, scalar, shape)
+
+
+@cases(function=FUNCTIONS, space=["global", "local"], scalar=TYPES[:2])
+def test_the_atom_names_do_the_same_with_32_bits(
+    device: Device, rng: np.random.Generator, function: Function, space: str, scalar: Scalar
+) -> None:
+    program = build_for(device, scalar, extension_names=True)
+    check_serial(device, rng, program, function, space, scalar, Shape.of(257))
+
+
+@cases(function=FUNCTIONS, scalar=[*TYPES[:3], *full(TYPES[3])])
+def test_no_step_is_lost_under_contention(
+    device: Device, function: Function, scalar: Scalar
+) -> None:
+    """A load and a store in place of one step pass the short cases, which one core finishes."""
+    program = build_for(device, scalar)
+    sizes, rounds = grid(device, shrunk(device, CONTENDERS)), 2 if device.sanitized else ROUNDS
+    start = scalar.dtype.type(1 << 30)
+    cell, tallies = device.array([start]), device.empty(sizes["global_size"], np.uint64)
+    program.contend(FUNCTIONS.index(function), rounds, start, cell, tallies, **sizes)
+    moved = tallies.get().sum(keepdims=True).astype(scalar.dtype)
+    assert_close(cell.get(), start + moved, what="the cell, against the sum of all steps")
+
+
+def build_for(device: Device, scalar: Scalar, extension_names: bool = False) -> Program:
+    return build(device, SOURCE, scalar, CELLS=CELLS, EXTENSION_NAMES=extension_names)
+
+
+def check_serial(
+    device: Device,
+    rng: np.random.Generator,
+    program: Program,
+    operation: Function,
+    space: str,
+    scalar: Scalar,
+    shape: Shape,
+) -> None:
+    __tracebackhide__ = True
     (n,) = shape.on(device).extents
     owners = np.arange(n) // group_size(device) if space == "local" else np.zeros(n, int)
     slots = (owners * CELLS + rng.integers(0, CELLS, n)).astype(np.int32)

@@ -83,13 +83,15 @@ class Family:
         else:
             forms = [(scalar.name, width) for width in self.widths]
         defines: dict[str, object] = {f"DO_{name.upper()}": i for i, name in enumerate(self.calls)}
-        cases = [f"FOR_{name}({i},{n})" for i, (name, n) in enumerate(forms)]
-        # One kernel saves PoCL's first launches. But Rusticl runs every branch for every work-item,
+        # Few kernels save PoCL's first launches. But Rusticl runs every branch for every work-item,
         # which is too slow for many values, and Intel's compiler hangs on char3 beside char2.
-        kernels = ["".join(cases)] if together else cases
-        defines["KERNELS"] = "".join(f"DISPATCH({i},{each})" for i, each in enumerate(kernels))
+        kernels = [int(n == 3) if together else i for i, (_, n) in enumerate(forms)]
+        cases = dict.fromkeys(kernels, "")
+        for i, (name, n) in enumerate(forms):
+            cases[kernels[i]] += f"FOR_{name}({i},{n})"
+        defines["KERNELS"] = "".join(f"DISPATCH({i},{each})" for i, each in cases.items())
         numbers = {width: i for i, (name, width) in enumerate(forms) if name == scalar.name}
-        return Kernel(device, device.build(self.source, defines), self.calls, numbers, together)
+        return Kernel(device, device.build(self.source, defines), self.calls, numbers, kernels)
 
 
 class Batch(NamedTuple):
@@ -109,8 +111,8 @@ class Kernel:
     calls: Sequence[str]
     #: The number of the form, for each width of the case's type.
     forms: Mapping[int, int]
-    #: Whether one kernel has all forms. If not, each has the kernel of its number.
-    together: bool
+    #: The number of the kernel that has each form.
+    kernels: Sequence[int]
 
     def run(self, batches: Sequence[Batch]) -> list[Values]:
         """The results of each, all of one type. Launches and buffers cost more than calls do."""
@@ -137,7 +139,7 @@ class Kernel:
 
         table, out = np.concatenate(jobs), self.device.empty(written, dtype)
         data = self.device.array(np.concatenate(inputs))
-        kernels = np.zeros(len(table), int) if self.together else table[:, 0]
+        kernels = np.take(self.kernels, table[:, 0])
         for number in np.unique(kernels):
             own = table[kernels == number]
             self.program[f"dispatch{number}"](

@@ -45,19 +45,30 @@
 #define WITH_INT(name) CASE(ID_##name, name(X, N))
 #define STORING(name)                         \
     case ID_##name:                           \
-        first = name(X, &second);             \
+        WITH_POINTER(T, second, name, X)      \
         STORE(second, count + i, out_floats); \
         break;
-#define STORING_INT(id, value)       \
-    case id:                         \
-        first = value;               \
-        STORE(integer, i, out_ints); \
+#define STORING_INT(name)                                  \
+    case ID_##name:                                        \
+        WITH_POINTER(int, integer, name, ARGUMENTS_##name) \
+        STORE(integer, i, out_ints);                       \
         break;
+#define ARGUMENTS_lgamma_r X
+#define ARGUMENTS_frexp X
+#define ARGUMENTS_remquo X, Y
 
-__kernel void apply(int function, int count, __global const T *floats, __global const int *ints,
-                    __global T *out_floats, __global int *out_ints)
+// math_widths.cl includes this file once for each width, as the body of a function of its own.
+#if !defined(HEAD)
+#define HEAD                                                                                    \
+    __kernel void apply(int function, int count, __global const T *floats,                      \
+                        __global const int *ints, __global T *out_floats, __global int *out_ints)
+#define ITEM get_global_id(0)
+#define WITH_POINTER(Lane, variable, name, arguments) first = name(arguments, &variable);
+#endif
+
+HEAD
 {
-    int i = get_global_id(0);
+    int i = ITEM;
     if (i >= count)
         return;
 
@@ -80,7 +91,7 @@ __kernel void apply(int function, int count, __global const T *floats, __global 
 #ifdef POWERS
         TWO(pow) TWO(powr) WITH_INT(pown) WITH_INT(rootn) ONE(sqrt) ONE(rsqrt) ONE(cbrt)
         TWO(hypot) ONE(erf) ONE(erfc) ONE(tgamma) ONE(lgamma)
-        STORING_INT(ID_lgamma_r, lgamma_r(X, &integer))
+        STORING_INT(lgamma_r)
 #endif
 #ifdef ARITHMETIC
         CASE(ID_add, X + Y)
@@ -89,14 +100,14 @@ __kernel void apply(int function, int count, __global const T *floats, __global 
         CASE(ID_divide, X / Y)
         CASE(ID_reciprocal, (T)1 / X)
         THREE(fma) THREE(mad) TWO(fdim) TWO(fmod) TWO(remainder)
-        STORING_INT(ID_remquo, remquo(X, Y, &integer))
+        STORING_INT(remquo)
 #endif
 #ifdef REPRESENTATION
         ONE(ceil) ONE(floor) ONE(trunc) ONE(rint) ONE(round) STORING(fract) STORING(modf)
         ONE(fabs) TWO(copysign) TWO(fmax) TWO(fmin) TWO(maxmag) TWO(minmag) TWO(nextafter)
         WITH_INT(ldexp) ONE(logb)
         CASE(ID_nan, nan(TO_CODE(N)))
-        STORING_INT(ID_frexp, frexp(X, &integer))
+        STORING_INT(frexp)
     case ID_ilogb:
         STORE(ilogb(X), i, out_ints);
         return;
@@ -121,3 +132,8 @@ __kernel void apply(int function, int count, __global const T *floats, __global 
     }
     STORE(first, i, out_floats);
 }
+
+#undef VECTOR
+#undef LOAD
+#undef STORE
+#undef WIDTH

@@ -107,12 +107,12 @@ class Terms:
         if all(promises(self.device, fact) for fact in facts):
             return list(arguments)
         with np.errstate(all="ignore"):
-            lanes = self._promised(arguments).reshape(-1, width)
+            lanes = self.promised(arguments).reshape(-1, width)
         rows = np.flatnonzero(lanes.any(1))
         source = np.where(lanes[rows], np.arange(width), lanes[rows].argmax(1)[:, None])
         return [each[(source + rows[:, None] * width).ravel()] for each in arguments]
 
-    def _promised(self, arguments: Sequence[Values]) -> Values:
+    def promised(self, arguments: Sequence[Values]) -> Values:
         promised = np.all([admitted(self.device, each) for each in arguments], 0)
         for output in self.function.outputs:
             exact = _exact(output, arguments)

@@ -11,7 +11,7 @@ import numpy as np
 from kernelgate import Device
 from kernelgate.testing import DOUBLE, FLOAT, HALF, Expected, Scalar, Values
 
-from .gentype import FLOATS, Family, ulp_bound, widened
+from .gentype import FLOATS, WIDTHS, Family, ulp_bound, widened
 from .gentype_inputs import SAMPLE
 from .gentype_lanes import Form, Lanewise, calls_of
 
@@ -105,7 +105,7 @@ FUNCTIONS = [
 FAMILY = Family(
     Path(__file__).with_name("common.cl"),
     calls_of(FUNCTIONS),
-    quick={HALF: (1, 2), FLOAT: (1, 2, 3, 4, 8, 16), DOUBLE: (1, 4)},
+    quick={HALF: (1, 2), FLOAT: WIDTHS, DOUBLE: WIDTHS},
 )
 
 

@@ -8,7 +8,18 @@ from typing import Any
 import numpy as np
 
 from kernelgate import Device, assert_close
-from kernelgate.testing import Choice, Scalar, Values, build, cases, grid, round_up, thinned
+from kernelgate.testing import (
+    DOUBLE,
+    FLOAT,
+    Choice,
+    Scalar,
+    Values,
+    build,
+    cases,
+    grid,
+    round_up,
+    thinned,
+)
 from kernelgate.testing.cases import parametrize
 from kernelgate.testing.relaxed import admitted
 
@@ -20,9 +31,9 @@ from .rounding import MODES, conversion_inputs, judge_converted, to_floating, to
 CONVERSIONS = Path(__file__).with_name("conversions.cl")
 REINTERPRET = Path(__file__).with_name("reinterpret.cl")
 # A source type and width cost a build. With these, `quick` calls each function's name.
-QUICK_WIDTHS = {
-    **{"char": 16, "uchar": 8, "short": 3, "ushort": 2, "int": 4, "uint": 3},
-    **{"long": 2, "ulong": 3, "half": 2, "float": 4, "double": 2},
+QUICK = {
+    *("char16", "uchar8", "short3", "ushort2", "int4", "uint3", "long2", "ulong3", "half2"),
+    *("float2", "float3", "float4", "float8", "float16", "double2"),
 }
 
 
@@ -45,7 +56,7 @@ class Vector(Choice):
 
 
 VECTORS = [
-    Vector(lane, n, gates=lane.gates, level="quick" if n == QUICK_WIDTHS[lane.name] else "full")
+    Vector(lane, n, gates=lane.gates, level="quick" if f"{lane}{n}" in QUICK else "full")
     for lane in TYPES
     for n in WIDTHS
 ]
@@ -55,10 +66,27 @@ VECTORS = [
 def test_convert_rounds_and_saturates(
     device: Device, rng: np.random.Generator, level: str, function: Function, source: Vector
 ) -> None:
+    values = conversion_inputs(rng, source.lane.dtype, 192 if level == "quick" else 8192)
+    check_converted(device, function, source, values)
+
+
+@cases(
+    function=[Function("convert_", each) for each in TYPES if each.dtype.kind != "f"],
+    source=[each for each in VECTORS if each.lane in (FLOAT, DOUBLE)],
+)
+def test_convert_of_anything_but_nan(
+    device: Device, rng: np.random.Generator, level: str, function: Function, source: Vector
+) -> None:
+    """Several drivers saturate NaN wrongly, which would leave these functions no passing case."""
+    values = conversion_inputs(rng, source.lane.dtype, 192 if level == "quick" else 8192)
+    check_converted(device, function, source, values[~np.isnan(values)])
+
+
+def check_converted(device: Device, function: Function, source: Vector, values: Values) -> None:
     """Each value is converted as a scalar too."""
+    __tracebackhide__ = True
     width, target = source.width, function.result.dtype
     program = build(device, CONVERSIONS, source.lane, WIDTH=width, **type_macros(device))
-    values = conversion_inputs(rng, source.lane.dtype, 192 if level == "quick" else 8192)
     values = thinned(device, values)
     values = values[admitted(device, values)]
     lanes = np.resize(values, round_up(values.size, width))

@@ -102,12 +102,13 @@ class Geometric(Choice):
 
 #: Freedom from overflow and underflow is among the edge cases that unsafe math gives up.
 STRICT = ("strict_math",)
+NORMALIZE = Geometric("normalize", 1, normalize, with_edges, gates=STRICT)
 FUNCTIONS = [
     Geometric("dot", 2, dot, with_normal_squares),
     Geometric("cross", 2, cross, with_normal_squares, widths=(3, 4)),
     Geometric("length", 1, length, of_any_size, gates=STRICT),
     Geometric("distance", 2, length, of_any_size, gates=STRICT),
-    Geometric("normalize", 1, normalize, with_edges, gates=STRICT),
+    NORMALIZE,
     Geometric("fast_length", 1, length, with_normal_squares, (FLOAT,)),
     Geometric("fast_distance", 2, length, with_normal_squares, (FLOAT,)),
     Geometric("fast_normalize", 1, normalize, with_normal_squares, (FLOAT,)),
@@ -125,6 +126,21 @@ FAMILY = Family(
 def test_meets_its_bound(
     device: Device, rng: np.random.Generator, level: str, function: Geometric, scalar: Scalar
 ) -> None:
+    check(device, rng, level, function, scalar)
+
+
+@FAMILY.cases([replace(NORMALIZE, types=(FLOAT, DOUBLE), widths=WIDTHS[1:])])
+def test_vectors_meet_the_bound(
+    device: Device, rng: np.random.Generator, level: str, function: Geometric, scalar: Scalar
+) -> None:
+    """PoCL's scalar form is wrong for NaN, and would leave no passing case for the others."""
+    check(device, rng, level, function, scalar)
+
+
+def check(
+    device: Device, rng: np.random.Generator, level: str, function: Geometric, scalar: Scalar
+) -> None:
+    __tracebackhide__ = True
     kernel = FAMILY.build(device, scalar, level)
     findings = Findings(device, function.name, scalar)
     batches, expectations = [], []

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from kernelgate import Device
-from kernelgate.testing import CHAR, INT, LONG, SHORT, UCHAR, UINT, ULONG, USHORT, Scalar, Values
+from kernelgate.testing import CHAR, INT, SHORT, UCHAR, UINT, USHORT, Scalar, Values
 
-from .gentype import Family
+from .gentype import INTEGERS, WIDTHS, Family
 from .gentype_inputs import bits_of, operands
 from .gentype_lanes import Form, Lanewise, calls_of
 
@@ -75,16 +75,7 @@ FUNCTIONS = [
 FAMILY = Family(
     Path(__file__).with_name("integer.cl"),
     calls_of(FUNCTIONS),
-    quick={
-        CHAR: (1, 16),
-        UCHAR: (1, 4),
-        SHORT: (1, 8),
-        USHORT: (1, 3),
-        INT: (1, 2, 3, 4),
-        UINT: (1, 8),
-        LONG: (1, 2),
-        ULONG: (1, 3),
-    },
+    quick=dict.fromkeys(INTEGERS, WIDTHS),
 )
 
 

@@ -1,6 +1,6 @@
 """Every math built-in against its bound, at each type and width. See docs/accuracy.md."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -37,6 +37,13 @@ class Family:
     names: str
     #: The overloads at `quick`, beside scalar float. Over the families, each comes up.
     quick: str
+
+    def build(self, device: Device, source: Path, scalar: Scalar, **defines: object) -> Program:
+        ids = {f"ID_{name}": number for number, name in enumerate(self.names.split())}
+        defines |= {"T_BITS": 8 * scalar.dtype.itemsize, self.macro: 1, **ids}
+        # Unsafe math has bounds only from OpenCL C 2.0 on.
+        builder = build if device.is_open("strict_math") else build_newest
+        return builder(device, source, scalar, **defines)
 
 
 def _prefixed(prefix: str) -> str:
@@ -91,6 +98,11 @@ def _type_name(scalar: Scalar, width: int) -> str:
     return f"{scalar}{width if width > 1 else ''}"
 
 
+def gates_for(function: MathFunction, scalar: Scalar) -> tuple[str, ...]:
+    pointers = ("pointer_results",) * (len(function.outputs) > 1)
+    return (*scalar.gates, *gates_of(function, scalar), *pointers)
+
+
 def _rows() -> Iterator[tuple[MathFunction, Overload]]:
     for family in FAMILIES:
         quick = ["float", *family.quick.split()]
@@ -100,8 +112,7 @@ def _rows() -> Iterator[tuple[MathFunction, Overload]]:
                 for name in family.names.split():
                     function = FUNCTIONS[name]
                     if has_overload(name, scalar.dtype) and (width > 1 or not function.mixed):
-                        gates = (*scalar.gates, *gates_of(function, scalar))
-                        gates += ("pointer_results",) * (len(function.outputs) > 1)
+                        gates = gates_for(function, scalar)
                         yield function, Overload(family, scalar, width, gates=gates, level=level)
 
 
@@ -114,12 +125,8 @@ def test_accuracy(
     function: MathFunction,
     overload: Overload,
 ) -> None:
-    scalar, width, names = overload.scalar, overload.width, overload.family.names.split()
-    ids = {f"ID_{name}": number for number, name in enumerate(names)}
-    defines = {"WIDTH": width, "T_BITS": 8 * scalar.dtype.itemsize, overload.family.macro: 1, **ids}
-    # Unsafe math has bounds only from OpenCL C 2.0 on.
-    builder = build if device.is_open("strict_math") else build_newest
-    program = builder(device, SOURCE, scalar, **defines)
+    scalar, width = overload.scalar, overload.width
+    program = overload.family.build(device, SOURCE, scalar, WIDTH=width)
     bound = bound_for(function.name, scalar.dtype, table_of(device))
     terms = Terms.of(device, function, scalar, bound)
     function, bound = terms.function, terms.bound
@@ -204,20 +211,25 @@ def _apply(
     arguments: Sequence[Values],
 ) -> list[Values]:
     """The device's results, an array for each of the function's outputs."""
-    dtype, size = overload.scalar.dtype, len(arguments[0])
+    count = len(arguments[0]) // overload.width
+    number = overload.family.names.split().index(function.name)
+    launch = partial(program.apply, number, count, **grid(device, count))
+    return results_of(device, launch, function, overload.scalar, arguments)
+
+
+def results_of(
+    device: Device,
+    launch: Callable[..., None],
+    function: MathFunction,
+    scalar: Scalar,
+    arguments: Sequence[Values],
+) -> list[Values]:
+    """`launch` takes the four buffers of math.cl."""
+    dtype, size = scalar.dtype, len(arguments[0])
     integers = [output.integer for output in function.outputs]
     floats = np.array([each for each in arguments if each.dtype == dtype], dtype)
     ints = np.array([each for each in arguments if each.dtype != dtype], np.int32)
     out_floats = device.empty((integers.count(False), size), dtype)
     out_ints = device.empty((integers.count(True), size), np.int32)
-    count = size // overload.width
-    program.apply(
-        overload.family.names.split().index(function.name),
-        count,
-        device.array(floats),
-        device.array(ints),
-        out_floats,
-        out_ints,
-        **grid(device, count),
-    )
+    launch(device.array(floats), device.array(ints), out_floats, out_ints)
     return [*out_floats.get(), *out_ints.get()]

@@ -8,17 +8,12 @@ import numpy as np
 
 from kernelgate import Device
 from kernelgate.testing import (
-    CHAR,
-    DOUBLE,
     FLOAT,
     HALF,
     INT,
-    LONG,
     SHORT,
     UCHAR,
-    UINT,
     ULONG,
-    USHORT,
     Expected,
     Scalar,
     Values,
@@ -26,7 +21,7 @@ from kernelgate.testing import (
     thinned,
 )
 
-from .gentype import FLOATS, INTEGERS, SIGNED, Batch, Family, Findings, Kernel
+from .gentype import FLOATS, INTEGERS, SIGNED, WIDTHS, Batch, Family, Findings, Kernel
 from .gentype_inputs import SAMPLE, bits_of, is_subnormal, operands, sample
 from .gentype_lanes import Form, Lanewise, calls_of
 
@@ -67,24 +62,12 @@ PREDICATES = [
 RELATIONAL = Family(
     Path(__file__).with_name("relational.cl"),
     [*calls_of(PREDICATES), "any", "all", "bitselect", "select", "select_unsigned"],
-    quick={
-        CHAR: (1, 16),
-        UCHAR: (1, 8),
-        SHORT: (1, 8),
-        USHORT: (1, 2),
-        INT: (1, 2, 3, 4, 8, 16),
-        UINT: (1, 4),
-        LONG: (1, 3),
-        ULONG: (1, 2),
-        HALF: (1, 2),
-        FLOAT: (1, 2, 3, 4, 8, 16),
-        DOUBLE: (1, 4),
-    },
+    quick={**dict.fromkeys(INTEGERS + FLOATS, WIDTHS), HALF: (1, 2)},
 )
 SHUFFLES = Family(
     Path(__file__).with_name("shuffle.cl"),
     [f"{name}_{lanes}" for name in ("shuffle", "shuffle2") for lanes in SHUFFLE_WIDTHS],
-    quick={UCHAR: (16,), SHORT: (2,), INT: (8,), ULONG: (2,), FLOAT: (4,)},
+    quick={UCHAR: (4, 16), SHORT: (2, 8), INT: (4, 8), ULONG: (2,), FLOAT: SHUFFLE_WIDTHS},
     widths=SHUFFLE_WIDTHS,
 )
 

@@ -192,9 +192,8 @@ HALF_STORES = [
 ]
 # Each costs a slow build.
 HALF_SOURCES = [
-    (FLOAT, "global"),
+    *((FLOAT, space) for space in STORE_SPACES),
     (DOUBLE, "local"),
-    *((*full(FLOAT), space) for space in ("local", "private")),
     *((*full(DOUBLE), space) for space in ("global", "private")),
 ]
 

@@ -68,6 +68,12 @@ def write(
     return texels
 
 
+@blames_driver
+def describe(native: Any, program: Any, image: Image, out: Any) -> None:
+    handle = _create(native, image)
+    enqueue(native.queue, program, f"describe_{image.access}", 1, handle, out).wait()
+
+
 def _format_codes(image: Image) -> tuple[Any, Any]:
     import pyopencl as cl
 

@@ -30,6 +30,8 @@ RANGES = (
     Shape.of(2, 0, local=(7, 5)),
     Shape.of(5, 3, 2, local=(4, 2, 3)),
     Shape.of(1, 1, 1, local=(4, 2, 3)),
+    Shape.of(3, 1, local=(GROUP, 1)),
+    Shape.of(3, 2, 1, local=(7, 5, 1)),
     *full(
         Shape.of(1, local=(1,)),
         Shape.of(65537, local=(1,)),

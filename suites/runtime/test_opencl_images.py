@@ -46,6 +46,7 @@ SAMPLED_FORMATS = (
     Format("BGRA", "UNORM_INT8"),
     Format("R", "FLOAT"),
 )
+QUERIED_FORMATS = (Format("RGBA", "SIGNED_INT16"), Format("BGRA", "UNORM_INT8"))
 MODES = product(
     ("unnormalised", "normalised", "integer"),
     ("NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"),
@@ -93,6 +94,13 @@ def sampler_cases() -> pytest.MarkDecorator:
     return parametrize(["kind", "layout", "sampler"], rows)
 
 
+def query_cases() -> pytest.MarkDecorator:
+    rows = [(kind, "READ_ONLY") for kind in KINDS]
+    for kind in full(*KINDS):
+        rows.append((replace(kind, gates=("image3d_writes",) * (kind.axes == 3)), "WRITE_ONLY"))
+    return parametrize(["kind", "access"], rows)
+
+
 def is_writable(device: Device, kind: Kind) -> bool:
     return kind.name != "3d" or "cl_khr_3d_image_writes" in device.features
 
@@ -103,6 +111,7 @@ def build_for(device: Device, kind: Kind) -> Program:
         "LANES": ("x", "xy", "xyzw")[len(kind.extents) - 1],
         "TAKES_SAMPLER": int(kind.name != "1d_buffer"),
         "WRITABLE": int(is_writable(device, kind)),
+        **{f"IF_{x.upper()}(x)": "x" if x in kind.name else 0 for x in ("2d", "3d", "array")},
     }
     return device.build(SOURCE, defines)
 
@@ -128,7 +137,24 @@ def four_wide(device: Device, points: Values, dtype: type | None = None) -> Arra
     return device.array(np.pad(points, ((0, 0), (0, 4 - points.shape[1]))), dtype)
 
 
-@format_cases(quick_in_any_kind=())
+@query_cases()
+def test_queries_describe_the_image(
+    device: Device, rng: np.random.Generator, kind: Kind, access: str
+) -> None:
+    program = build_for(device, kind)
+    width, height, depth = (*kind.extents[: kind.axes], 0, 0)[:3]
+    (layers,) = kind.extents[kind.axes :] or (0,)
+    dim = [width, height, depth, 0] if height else [0] * 4
+    what = "width, height, depth, array size, channel order, channel type and dim"
+    for number, layout in enumerate(QUERIED_FORMATS):
+        texels = layout.random_texels(rng, math.prod(kind.extents))
+        image, out = supported_image(device, kind, layout, access, texels), device.empty(10, "i4")
+        device.call(calls.describe, program, image, out)
+        expected = np.array([width, height, depth, layers, number, number, *dim], np.int32)
+        assert_close(out.get(), expected, what=what)
+
+
+@format_cases(quick_in_any_kind=(BYTES,))
 def test_reading_converts_each_texel(
     device: Device, rng: np.random.Generator, kind: Kind, layout: Format
 ) -> None:

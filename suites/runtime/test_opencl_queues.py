@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ RANGES = (
     Shape.of(8, 3, 2, offset=(3, 70001, 11)),
     # PoCL 7.1 cannot link get_global_offset in a loop. One case asks so, lest that hide the rest.
     Shape.of(8, 3, 2, offset=(3, 70001, 11), in_loop=1),
+    replace(Shape.of(65540, offset=(70001,)), gates=("full_size",)),
     *full(
         Shape.of(4, offset=(2**31 + 1,)),
         Shape.of(65540, offset=(1,)),

@@ -103,12 +103,25 @@ def _step(values: Values, steps: Values) -> Values:
 
 
 def _in_binades(dtype: DType, rng: Generator, count: int, low: int, high: int) -> Values:
-    """Each sign and binade from 2**low up to 2**high in turn, with full random mantissas."""
-    turn = np.arange(count) + rng.integers(2 * (high - low))
-    bits = np.finfo(dtype).nmant
-    mantissas = rng.integers(1 << bits, 2 << bits, count) * (1 - turn % 2 * 2)
+    """Each sign and binade from 2**low up to 2**high in turn, with full random mantissas.
+
+    Each visit to a binade falls in another of its equal parts, so chance leaves no wide gap.
+    """
+    round_size, bits = 2 * (high - low), np.finfo(dtype).nmant
+    turn = np.arange(count) + rng.integers(round_size)
+    parts = min(max(count // round_size, 1), 1 << bits)
+    ends = np.linspace(1 << bits, 2 << bits, parts + 1).astype(np.int64)
+    part = rng.permutation(parts)[turn // round_size % parts]
+    mantissas = rng.integers(ends[part], ends[part + 1]) * (1 - turn % 2 * 2)
     exponents = low + turn // 2 % (high - low) - bits
     return np.asarray(np.ldexp(mantissas.astype(np.float64), exponents.astype(np.int32)), dtype)
+
+
+def _shortened(values: Values, precision: Values | int) -> Values:
+    """With only so many leading bits of each significand."""
+    fractions, exponents = np.frexp(values.astype(np.float64))
+    kept = np.trunc(np.ldexp(fractions, precision))
+    return np.asarray(np.ldexp(kept, exponents - precision), values.dtype)
 
 
 def _floats(dtype: DType, rng: Generator, count: int) -> Values:
@@ -123,7 +136,12 @@ def _floats(dtype: DType, rng: Generator, count: int) -> Values:
     marks[1::2] = rng.integers(-highest // 2, highest // 2, len(marks[1::2]), endpoint=True)
     distances = np.trunc(_in_binades(np.dtype(float), rng, eighth, -2, info.nmant))
     distances[1::4] = 0
+    # Powers of two, exact roots and the ends of a table's intervals have few bits.
+    few = eighth // 2
+    precision = np.maximum(rng.integers(-8, 9, few), 1)
+    short = _shortened(_in_binades(dtype, rng, few, lowest, highest), precision)
     parts = [
+        _step(short, rng.integers(-1, 2, few)),
         _in_binades(dtype, rng, max(3 * eighth, 2 * (highest - lowest)), lowest, highest),
         # Most functions are trivial outside the middle binades, and change method often inside.
         _in_binades(dtype, rng, eighth, max(lowest, -info.nmant - 2), min(highest, info.nmant + 2)),
@@ -136,6 +154,10 @@ def _floats(dtype: DType, rng: Generator, count: int) -> Values:
 def _samples(kinds: str, dtype: DType, rng: Generator, count: int) -> list[Values]:
     columns = [_floats(dtype, rng, count) for _ in kinds]
     size, info = len(columns[0]), np.finfo(dtype)
+    if kinds in ("ff", "fff"):
+        # Many products of these are ties, which a tiny addend decides only if it is not lost.
+        for column in columns[:2]:
+            column[: size // 8] = _shortened(column[: size // 8], (info.nmant + 3) // 2)
     x = columns[0].astype(np.float64)
     # The exponents that take |x| to a power in each binade of the type, and a little beyond.
     powers = rng.uniform(info.minexp - info.nmant - 2, info.maxexp + 2, size) / np.log2(abs(x))

@@ -15,18 +15,26 @@ from kernelgate.testing.scalars import random_values
 
 
 def any_values(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values:
-    return random_values(rng, dtype, n)
+    """One in eight is 0, 1, -1 or a limit, for which a compiler may pick another instruction."""
+    values = random_values(rng, dtype, n)
+    if dtype.kind == "f":
+        return values
+    top = 1 << (8 * dtype.itemsize - 1)
+    edges = np.array([0, 1, 2 * top - 1, top, top - 1], np.uint64).astype(dtype)
+    return np.where(rng.random(n) < 1 / 8, rng.choice(edges, n), values)
 
 
 def addends(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values:
     """Unsigned sums wrap. Signed ones need not, so their terms are too small to overflow."""
-    values = random_values(rng, dtype, n)
+    values = any_values(rng, dtype, n)
     return values if dtype.kind == "u" else values >> n.bit_length()
 
 
 def near_a_carry(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values:
-    """Counting from here carries into the upper half of the word, or borrows from it."""
-    return np.asarray(rng.integers(-2, 3, n) + 2 ** (4 * dtype.itemsize), dtype)
+    """Counting from here passes zero, the middle of the word, or an unsigned one's top bit."""
+    bits = 8 * dtype.itemsize
+    marks = np.array([0, 1 << bits // 2, (dtype.kind == "u") << bits - 1], np.uint64)
+    return (np.resize(marks, n) + rng.integers(-2, 3, n).astype(np.uint64)).astype(dtype)
 
 
 def one_bit_set(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values:
