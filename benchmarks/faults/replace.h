@@ -1,0 +1,10 @@
+// What each fault is written with. The files beside this one are tables: a fault is a paragraph,
+// and its prelude is this header and that paragraph. See docs/faults.md.
+//
+// REPLACE starts a body for one overload of a built-in, in which `unbroken` is the driver's own.
+// Clang prefers an overload with `enable_if`, so a call of any other overload is left alone.
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+#define REPLACE(Result, name, parameters, arguments)                                          \
+    static Result __attribute__((overloadable)) unbroken parameters { return name arguments; } \
+    static Result __attribute__((overloadable, enable_if(1, ""))) name parameters
