@@ -42,9 +42,7 @@ known:
       (?x) \A .+ \n worst:.+
       \n wrong\ edge\ value:\ [\d,]+,\ at\ -inf
       \Z
-    pattern:
-      - builtins/test_math.py::test_accuracy[lgamma-float*]
-      - builtins/test_math_widths.py::test_every_width[lgamma-float]
+    pattern: builtins/test_math.py::test_accuracy[lgamma-float*]
 
   - reason: >-
       Rusticl's lgamma_r of -infinity is negative, and its sign at the poles is not 0.
@@ -56,9 +54,7 @@ known:
       ( \n wrong\ edge\ value\ \(the\ sign\):\ [\d,]+,\ at
         ( ,?\ (whole\ -[+.e\d]+(\ to\ -[+.e\d]+)?|-?0) )+ )
       \Z
-    pattern:
-      - builtins/test_math.py::test_accuracy[lgamma_r-float*]
-      - builtins/test_math_widths.py::test_every_width[lgamma_r-float]
+    pattern: builtins/test_math.py::test_accuracy[lgamma_r-float*]
 
   - reason: >-
       Rusticl's erfc loses precision between 2 and 8.
@@ -70,9 +66,7 @@ known:
       ( \n beyond\ the\ bound:\ [\d,]+,\ by\ up\ to\ \S+\ ULP,\ at
         ( ,?\ ((whole\ )?[2-8](\.\d+)?(\ to\ [2-8](\.\d+)?)?) )+ )
       \Z
-    pattern:
-      - builtins/test_math.py::test_accuracy[erfc-float*]
-      - builtins/test_math_widths.py::test_every_width[erfc-float]
+    pattern: builtins/test_math.py::test_accuracy[erfc-float*]
 
   - reason: >-
       Rusticl's rootn flushes results in the lowest binade of normal numbers.
@@ -84,9 +78,7 @@ known:
         ( ,?\ ((whole\ )?-?([12][.\d]*e-38|[4-8][.\d]*e\+37)
         (\ to\ -?([12][.\d]*e-38|[4-8][.\d]*e\+37))?) )+ )
       \Z
-    pattern:
-      - builtins/test_math.py::test_accuracy[rootn-float*]
-      - builtins/test_math_widths.py::test_every_width[rootn-float]
+    pattern: builtins/test_math.py::test_accuracy[rootn-float*]
 
   - reason: >-
       Rusticl's nextafter from one zero to the other returns the first.
@@ -97,9 +89,7 @@ known:
       ( \n wrong\ sign\ of\ zero:\ [\d,]+,\ at
         ( ,?\ (-?0) )+ )
       \Z
-    pattern:
-      - builtins/test_math.py::test_accuracy[nextafter-float*]
-      - builtins/test_math_widths.py::test_every_width[nextafter-float]
+    pattern: builtins/test_math.py::test_accuracy[nextafter-float*]
 
   - reason: >-
       Rusticl's remainder by a subnormal number can be a zero of the wrong sign.
@@ -109,9 +99,7 @@ known:
       (?x) \A .+ \n worst:.+
       \n wrong\ sign\ of\ zero:.+
       \Z
-    pattern:
-      - builtins/test_math.py::test_accuracy[remainder-float*]
-      - builtins/test_math_widths.py::test_every_width[remainder-float]
+    pattern: builtins/test_math.py::test_accuracy[remainder-float*]
 
   # Where a flushed factor made the product zero, that counts as beyond the bound.
   - reason: >-
@@ -121,9 +109,7 @@ known:
     message: |-
       (?x) \A .+ \n worst:\ fma\(\S+\ \S+\ -?0x0p\+0\)\ =\ -?0x0p\+0,.+
       ( \n beyond\ the\ bound:.+ )? \n wrong\ sign\ of\ zero:.+ \Z
-    pattern:
-      - builtins/test_math.py::test_accuracy[fma-float*]
-      - builtins/test_math_widths.py::test_every_width[fma-float]
+    pattern: builtins/test_math.py::test_accuracy[fma-float*]
 
   # Too much is wrong to tell a second fault from it.
   - reason: >-
@@ -132,6 +118,4 @@ known:
     driver_version: "22.3"
     message: |-
       \nworst: tgamma\(-
-    pattern:
-      - builtins/test_math.py::test_accuracy[tgamma-float*]
-      - builtins/test_math_widths.py::test_every_width[tgamma-float]
+    pattern: builtins/test_math.py::test_accuracy[tgamma-float*]

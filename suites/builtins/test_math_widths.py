@@ -10,6 +10,7 @@ from operator import add
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device
 from kernelgate.numerics.accuracy import Finding, assess
@@ -50,6 +51,8 @@ def _rows() -> Iterator[tuple[str, Scalar]]:
 
 @parametrize(["name", "scalar"], _rows())
 def test_every_width(device: Device, run_seed: int, level: str, name: str, scalar: Scalar) -> None:
+    if "llvmpipe" in device.name:
+        pytest.skip("llvmpipe needs over 5 GB to compile a family of functions at every width")
     family, scalar = FAMILY_OF[name], FLOAT if scalar.dtype == FLOAT.dtype else DOUBLE
     program = family.build(device, SOURCE, scalar)
     bound = bound_for(name, scalar.dtype, table_of(device))
