@@ -1,0 +1,64 @@
+# Defects that the `language` suite finds in PoCL. The same sources are right on llvm and on Intel's
+# CPU runtime. The scripts are in examples/defects/.
+known:
+  # barrier_miscompiles.py shows the next four. Oclgrind is right.
+  - reason: >-
+      With a barrier that none reaches in a loop, PoCL runs it as often in every work-item as in the
+      first.
+    link: https://github.com/pocl/pocl/issues/1167
+    platform: Portable Computing Language
+    driver_version: 3.0 to 7.1
+    message: '^values by group and work-item: \d+ of \d+ values are wrong'
+    pattern: &uneven_loops language/test_unreached.py::test_unreached_code_changes_nothing[{last_in_loop,in_else_in_loop,in_loop_of_no_rounds}-{barrier,helper}-*-{id,buffer}-{local,private,global}-*]
+
+  - reason: The same miscompiled loops at times crash PoCL 7.1.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    intermittent: true
+    status: crash
+    message: SIGSEGV .* while running kernel
+    pattern: *uneven_loops
+
+  - reason: PoCL miscompiles barriers after a return that no work-item takes.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    message: '^values by group and work-item: \d+ of \d+ values are wrong'
+    pattern: language/test_barriers.py::test_a_barrier_orders_the_group[after_returns-*]
+
+  - reason: PoCL aborts on barriers in a switch, in a group of two. It leaves broken.dot files behind.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 3.1
+    status: crash
+    message: Could not find a dominating alternative variable
+    case: language/test_barriers.py::test_a_barrier_orders_the_group[in_switch-local-while-buffer-2]
+
+  # private_pointer_barrier.py shows it, and is right with -cl-opt-disable.
+  - reason: PoCL miscompiles a pointer to a private variable that is used across barriers.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 3.1
+    message: '^\d+ of 60 values are wrong'
+    pattern: language/test_live.py::test_private_state_outlives_barriers[private_pointer-{straight,branch}-5x3]
+
+  # invalid_dimension.py shows it. OpenCL C 1.2, 6.12.1 says 1.
+  - reason: PoCL gives a size of 0, not 1, for a dimension beyond the third.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 3.1
+    message: 'expected 1 .*\npattern: every wrong value is zero'
+    pattern: language/test_queries.py::test_each_dimension_has_its_answer[{get_global_size,get_local_size,get_num_groups}-*-{beyond,huge}]
+
+  # work_item_loop.py and global_offset_loop.py show it.
+  - reason: PoCL answers wrongly, or cannot launch, when a loop asks about each dimension.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    intermittent: true  # Which of the two depends on what the process has built before.
+    message: '^(get_\w+ of dimensions 0 to 2|in_loop failed: )'
+    pattern: language/test_queries.py::test_each_dimension_has_its_answer[*-in_loop-xyz]
+
+  # recursion.py shows it. PoCL 7.1 and Intel's CPU runtime refuse the program.
+  - reason: PoCL builds a recursive function, and crashes when it compiles the kernel for a launch.
+    link: https://github.com/pocl/pocl/issues/1826
+    platform: Portable Computing Language
+    driver_version: 3.0 to 3.1
+    status: crash
+    message: SIGSEGV .* while running kernel 'calls'
+    pattern: language/test_invalid.py::test_what_only_opencl_forbids_is_refused[{direct,mutual}_recursion]
