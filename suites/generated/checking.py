@@ -15,9 +15,10 @@ from .shrinker import Capped, Shrunk, shrink
 from .signature import signature
 from .syntax import Kernel, Type
 
-#: A launch takes milliseconds, and a driver may compile in it for a second or two.
-CANDIDATE_SECONDS = 10
-MOST_TIME_OUTS = 12
+#: A miscompiled kernel often hangs, so a candidate's launch gets this share of the target's
+#: time-out, or these seconds if they are more. A driver may compile in a launch.
+CANDIDATE_SHARE, CANDIDATE_SECONDS = 1 / 30, 2
+MOST_TIME_OUTS = 40
 
 _KINDS: dict[type[Exception], str] = {
     kernelgate.Mismatch: "wrong values",
@@ -37,6 +38,10 @@ class Failure:
     difference: str = ""
 
     @property
+    def is_time_out(self) -> bool:
+        return isinstance(self.error, kernelgate.DeviceTimeout)
+
+    @property
     def kind(self) -> str:
         """Two kernels fail the same way if this is the same."""
         kind = next(name for each, name in _KINDS.items() if isinstance(self.error, each))
@@ -48,8 +53,7 @@ class Failure:
 def check(device: Device, kernel: Kernel) -> None:
     """Raise what the device does wrong with the kernel, or with a smaller one that fails alike."""
     expected = evaluate(kernel)
-    with device.trial() as trial:
-        first = _attempt(trial, kernel, expected, launch=not device.compile_only)
+    first = _on_trial(device, kernel, expected, patience=3)
     if not first:
         if late := _attempt(device, kernel, expected):
             raise _explained(late, kernel, "It is not shrunk: it passed once, and then failed.")
@@ -67,7 +71,8 @@ def check(device: Device, kernel: Kernel) -> None:
     story = "It is not shrunk: a smaller kernel failed once, and then passed."
     if again := _attempt(device, kernel, expected, launch):
         raise _explained(again, kernel, story)
-    raise _explained(first, kernel, f"{story} This one did too.")
+    if not first.is_time_out:  # A trial's short limit proves nothing; the target's own was met.
+        raise _explained(first, kernel, f"{story} This one did too.")
 
 
 def _shrink(device: Device, kernel: Kernel, kind: str) -> Shrunk:
@@ -77,12 +82,19 @@ def _shrink(device: Device, kernel: Kernel, kind: str) -> Shrunk:
         nonlocal time_outs
         if time_outs >= MOST_TIME_OUTS:
             raise Capped(f"{MOST_TIME_OUTS} time-outs")
-        with device.trial(launch_timeout=CANDIDATE_SECONDS) as trial:
-            failure = _attempt(trial, candidate, expected, launch=not device.compile_only)
-        time_outs += bool(failure and isinstance(failure.error, kernelgate.DeviceTimeout))
+        failure = _on_trial(device, candidate, expected)
+        time_outs += bool(failure and failure.is_time_out)
         return bool(failure and failure.kind == kind)
 
     return shrink(kernel, fails_alike)
+
+
+def _on_trial(
+    device: Device, kernel: Kernel, expected: Evaluation, patience: int = 1
+) -> Failure | None:
+    seconds = patience * max(device.timeout * CANDIDATE_SHARE, CANDIDATE_SECONDS)
+    with device.trial(launch_timeout=seconds) as trial:
+        return _attempt(trial, kernel, expected, launch=not device.compile_only)
 
 
 def _attempt(

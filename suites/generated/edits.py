@@ -10,6 +10,7 @@ from .syntax import (
     LID,
     OUT,
     UINT,
+    WORK_ITEM,
     Apply,
     Assign,
     Atomic,
@@ -25,6 +26,7 @@ from .syntax import (
     Jump,
     Kernel,
     Loop,
+    Memory,
     Node,
     Space,
     Statement,
@@ -35,6 +37,7 @@ from .syntax import (
     children,
     convert,
     find,
+    gather,
     literal,
     rewrite,
 )
@@ -92,14 +95,39 @@ def in_plain_arithmetic(kernel: Kernel) -> Kernel:
 
 def counting(kernel: Kernel, labels: Labels) -> Kernel:
     """These statements only leave a mark that they ran, each its own."""
-    out = next((each for each in kernel.memories if each.name == OUT.name), OUT)
+    kernel, out = _with_out(kernel)
     mine = Element(out.type, out.name, GID)
     marks: dict[int, Block] = {
         label: (Assign(mine, apply("+", mine, literal(out.type, n)), label=label),)
         for n, label in enumerate(labels, 1)
     }
+    return replacing(kernel, marks)
+
+
+def isolating(kernel: Kernel, statement: Statement, start: Expression) -> Kernel:
+    """It alone. What it needs from outside begins as `start`, and ends in the result."""
+    inside = {each.counter for each in find(Loop, statement)} | set(WORK_ITEM)
+    inside |= {name_of(s) for s in find(Statement, statement) if not isinstance(s, Assign)}
+    outer = {v.name: v for v in find(Variable, statement) if v.name not in inside}
+    before: list[Statement] = [Declare(v.name, convert(start, v.type)) for v in outer.values()]
+    for array in find(DeclareArray, kernel):
+        if array.name not in inside:
+            before.append(
+                replace(array, values=tuple(convert(start, v.type) for v in array.values))
+            )
+    tiles = [Element(m.type, m.name, LID) for m in kernel.memories if m.space is Space.LOCAL]
+    before += [Assign(each, convert(start, each.type)) for each in tiles]
+    changed = {name_of(each) for each in find(Assign, statement)}
+    kernel, out = _with_out(kernel)
+    after = [gather(v, out) for v in (*outer.values(), *tiles) if name_of(v) in changed]
+    body = rewrite(If(start, (*before, statement, *after)), _bare_return).then
+    return replace(kernel, body=body)
+
+
+def _with_out(kernel: Kernel) -> tuple[Kernel, Memory]:
+    out = next((each for each in kernel.memories if each.name == OUT.name), OUT)
     memories = kernel.memories if out in kernel.memories else (*kernel.memories, out)
-    return replace(replacing(kernel, marks), memories=memories)
+    return replace(kernel, memories=memories), out
 
 
 def as_for_loops(kernel: Kernel, labels: Labels) -> Kernel:
@@ -108,6 +136,10 @@ def as_for_loops(kernel: Kernel, labels: Labels) -> Kernel:
         return replace(node, keyword="for") if isinstance(node, Loop) and chosen else node
 
     return rewrite(kernel, edit)
+
+
+def with_volatile_counters(kernel: Kernel, volatile: bool) -> Kernel:
+    return rewrite(kernel, lambda n: replace(n, volatile=volatile) if isinstance(n, Loop) else n)
 
 
 def as_variables(kernel: Kernel, labels: Labels) -> Kernel:

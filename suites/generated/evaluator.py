@@ -37,7 +37,7 @@ from .syntax import (
 #: For one work-item. The generator stays far below it.
 MOST_STEPS = 20_000
 
-#: Yields each barrier, with the calls and iterations that led to it. Returns the jump that ended it.
+#: Yields each barrier, with the calls and iterations that led there. Returns the jump that ends it.
 Running = Generator[tuple[Barrier, tuple[int, ...]], None, Jump | None]
 
 

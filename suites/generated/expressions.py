@@ -136,7 +136,9 @@ class Expressions:
         return convert(value, kind)
 
     def _swizzled(self, vector: Expression, count: int) -> Expression:
-        lanes = tuple(self.dice.between(0, vector.type.lanes - 1) for _ in range(count))
+        # Oclgrind takes a higher lane of a vector result for an uninitialised value.
+        limit = vector.type.lanes if count == 1 else min(vector.type.lanes, count, 8)
+        lanes = tuple(self.dice.between(0, limit - 1) for _ in range(count))
         return Swizzle(replace(vector.type, lanes=count), vector, lanes)
 
     def _pair(self, kind: Type, depth: int) -> tuple[Expression, Expression]:

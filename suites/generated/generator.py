@@ -53,7 +53,14 @@ _GROUP_SIZES = (1, 2, 3, 4, 4, 4, 5, 7, 8, 8, 8, 12, 16, 16, 33, 64)
 _MOST_DEPTH = 4
 _MOST_REPEATS = 20
 _MOST_HELPERS = 3
-_COMMON = (Feature.BRANCHES, Feature.LOOPS, Feature.BARRIERS)
+#: These matter most where they meet, so each is on more often than not.
+_COMMON = (
+    Feature.BRANCHES,
+    Feature.LOOPS,
+    Feature.BARRIERS,
+    Feature.NESTED_BARRIERS,
+    Feature.DEAD_CODE,
+)
 
 
 def generate(seed: int, draw: int) -> Kernel:
@@ -135,7 +142,9 @@ class _Generator:
         if self._on(Feature.LOCAL_ARRAYS):
             shared.append(Memory("tile0", Space.LOCAL, dice.pick((INT, UINT))))
             if dice.chance(0.5):
-                shared.append(Memory("tile1", Space.LOCAL, dice.pick(self._types)))
+                # Oclgrind takes the padding of three lanes for an uninitialised value.
+                kinds = [each for each in self._types if each.lanes != 3]
+                shared.append(Memory("tile1", Space.LOCAL, dice.pick(kinds)))
         if self._on(Feature.GLOBAL_ARRAYS):
             shared.append(Memory("board", Space.GLOBAL, dice.pick(self._types).lane))
         return shared

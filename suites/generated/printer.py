@@ -112,10 +112,11 @@ def _statement(kernel: Kernel, statement: Statement) -> Iterator[str]:
 
 def _loop(kernel: Kernel, loop: Loop) -> Iterator[str]:
     i, bound = loop.counter, _operand(loop.bound)
+    start = f"{'volatile ' * loop.volatile}uint {i} = 0;"
     if loop.keyword == "for":
-        yield f"for (uint {i} = 0; {i} < {bound}; {i}++) {{"
+        yield f"for ({start} {i} < {bound}; {i}++) {{"
     else:
-        yield f"uint {i} = 0;"
+        yield start
         yield "do {" if loop.keyword == "do" else f"while ({i}++ < {bound}) {{"
     yield from _block(kernel, loop.body)
     yield f"}} while (++{i} < {bound});" if loop.keyword == "do" else "}"

@@ -12,6 +12,8 @@ from .arithmetic import Invalid
 from .evaluator import Evaluation, evaluate
 from .printer import source_of
 from .syntax import (
+    LID,
+    SIZE,
     Assign,
     Atomic,
     Barrier,
@@ -36,6 +38,7 @@ MOST_BUILDS = 250
 _SHORT_LINES = 18
 #: An expression that weighs no more, such as `lid & 3`, is left alone.
 _READABLE = 3
+_MOST_ISOLATED = 4
 
 FailsAlike = Callable[[Kernel, Evaluation], bool]
 
@@ -71,6 +74,13 @@ class _Search:
         self._fails_alike, self._most_builds = fails_alike, most_builds
 
     def run(self) -> None:
+        # First, so that a new fault does not give way to a known one with barriers.
+        self._try(edits.without_barriers(self.kernel))
+        if find(Barrier, self.kernel):
+            # An optimiser turns `i < n` into `i != n`, and then a work-item that is wrongly sent
+            # into the loop hangs. Such candidates are slow, and do not fail alike.
+            self._try(edits.with_volatile_counters(self.kernel, True))
+        self._isolate()
         self._launch()
         self._wholesale()
         while True:
@@ -83,6 +93,7 @@ class _Search:
             self._variables()
             if self.kernel == before or source_of(self.kernel).count("\n") <= _SHORT_LINES:
                 break
+        self._try(edits.with_volatile_counters(self.kernel, False))
         self._launch()
         self._inputs()
 
@@ -114,13 +125,23 @@ class _Search:
             self._bisect(edit, statements[half:])
             self._bisect(edit, statements[:half])
 
+    def _isolate(self) -> None:
+        """A fault that needs a barrier often needs only one statement around it."""
+        whole = self.kernel
+        around = [each for each in find(Statement, whole) if isinstance(each, Loop | If | Switch)]
+        around = [each for each in around if self._waits(each) and len(find(Statement, each)) > 2]
+        around.sort(key=lambda each: (not isinstance(each, Loop), len(find(Statement, each))))
+        for statement in around[:_MOST_ISOLATED]:
+            for start in (LID, SIZE):
+                if self._try(edits.isolating(whole, statement, start)):
+                    return
+
     def _launch(self) -> None:
         for size in (2, 4, self.kernel.group_size):
             if size <= self.kernel.group_size:
                 self._try(replace(self.kernel, groups=1, group_size=size))
 
     def _wholesale(self) -> None:
-        # First, so that a new fault does not give way to a known one with barriers.
         self._try(edits.without_barriers(self.kernel))
         unreached = [s for s in self._deletable() if s.label not in self._reached]
         for doomed in (unreached, [each for each in unreached if not self._waits(each)]):

@@ -163,6 +163,7 @@ class Loop(Statement):
     counter: str
     bound: Expression
     body: Block
+    volatile: bool = False
 
 
 @dataclass(frozen=True)
@@ -286,7 +287,8 @@ def convert(value: Expression, kind: Type) -> Expression:
     return value if value.type == kind else Apply(kind, "vector", (value,))
 
 
-def gather(value: Expression) -> Assign:
+def gather(value: Expression, out: Memory = OUT) -> Assign:
     """Mix a scalar into the work-item's result. An odd factor loses no earlier difference."""
-    mine = Element(OUT.type, OUT.name, GID)
-    return Assign(mine, apply("+", apply("*", mine, literal(ULONG, 31)), convert(value, ULONG)))
+    mine = Element(out.type, out.name, GID)
+    scaled = apply("*", mine, literal(out.type, 31))
+    return Assign(mine, apply("+", scaled, convert(value, out.type)))

@@ -45,7 +45,7 @@ def without_unused(kernel: Kernel) -> Kernel:
 def tidied(kernel: Kernel) -> Kernel:
     """Also without empty statements, and without variables, parameters and results nobody reads."""
     while True:
-        tidier = _without_unread(rewrite(without_unused(kernel), _without_empty))
+        tidier = _without_unread(rewrite(without_unused(kernel), _without_idle))
         if tidier == kernel:
             return kernel
         kernel = tidier
@@ -61,7 +61,7 @@ def name_of(node: Node) -> str:
     return ""
 
 
-def _without_empty(node: Node) -> Node | tuple[()]:
+def _without_idle(node: Node) -> Node | tuple[()]:
     match node:
         case If(_, (), ()) | Loop(body=()):
             return ()
@@ -69,13 +69,23 @@ def _without_empty(node: Node) -> Node | tuple[()]:
             return ()
         case Assign(place, value) if place == value:
             return ()
-        case If(Apply(_, "convert", (Apply(function=test) as condition,))) if (
-            test in COMPARISONS or test in LOGICAL
-        ):
-            return replace(node, condition=condition)
         case If(Apply(_, "!", (condition,)), (), otherwise):
             return replace(node, condition=condition, then=otherwise, otherwise=())
+        case If(condition):
+            return replace(node, condition=_truth(condition))
+        case Apply(_, "?:", (condition, *choices)):
+            return replace(node, operands=(_truth(condition), *choices))
+        case Apply(_, function, operands) if function in LOGICAL:
+            return replace(node, operands=tuple(map(_truth, operands)))
     return node
+
+
+def _truth(condition: Expression) -> Expression:
+    """A cast changes neither 0 nor 1."""
+    match condition:
+        case Apply(_, "convert", (Apply(_, test) as inner,)) if test in (*COMPARISONS, *LOGICAL):
+            return inner
+    return condition
 
 
 def _names_read(kernel: Kernel) -> set[str]:

@@ -70,6 +70,11 @@ class Device:
         return self._target.sanitize
 
     @property
+    def timeout(self) -> float:
+        """The target's seconds for one build or launch."""
+        return self._target.timeout
+
+    @property
     def build_options(self) -> tuple[str, ...]:
         """The target's own, which `build` adds to every program."""
         return tuple(self._target.build_options)
