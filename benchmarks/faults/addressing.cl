@@ -50,9 +50,6 @@ REPLACE(size_t, get_global_offset, (uint d), (d)) { return (ushort)unbroken(d); 
 // num_groups_of_a_missing_dimension: beyond the range's dimensions it is 0, not 1.
 REPLACE(size_t, get_num_groups, (uint d), (d)) { return d < get_work_dim() ? unbroken(d) : 0; }
 
-// local_size_of_an_invalid_dimension: beyond the third it is 0, not 1.
-REPLACE(size_t, get_local_size, (uint d), (d)) { return d < 3 ? unbroken(d) : 0; }
-
 // work_dim_ignores_ones: a last dimension of size 1 is not counted.
 REPLACE(uint, get_work_dim, (void), ())
 {

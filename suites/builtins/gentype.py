@@ -84,8 +84,9 @@ class Family:
             forms = [(scalar.name, width) for width in self.widths]
         defines: dict[str, object] = {f"DO_{name.upper()}": i for i, name in enumerate(self.calls)}
         # Few kernels save PoCL's first launches. But Rusticl runs every branch for every work-item,
-        # which is too slow for many values, and Intel's compiler hangs on char3 beside char2.
-        kernels = [int(n == 3) if together else i for i, (_, n) in enumerate(forms)]
+        # which is slow for many types or values, and Intel's compiler hangs on char3 beside char2.
+        homes = [("three" if n == 3 else name) if together else f"{name}{n}" for name, n in forms]
+        kernels = [homes.index(each) for each in homes]
         cases = dict.fromkeys(kernels, "")
         for i, (name, n) in enumerate(forms):
             cases[kernels[i]] += f"FOR_{name}({i},{n})"
