@@ -1,7 +1,7 @@
 # Defects that the `language` suite finds in PoCL. The same sources are right on llvm and on Intel's
 # CPU runtime. The scripts are in examples/defects/.
 known:
-  # barrier_miscompiles.py shows the next four. Oclgrind is right.
+  # barrier_miscompiles.py shows this one. Oclgrind is right.
   - reason: >-
       With a barrier that none reaches in a loop, PoCL runs it as often in every work-item as in the
       first.
@@ -19,12 +19,14 @@ known:
     message: SIGSEGV .* while running kernel
     pattern: *uneven_loops
 
+  # barrier_after_return.py shows it. Oclgrind and PoCL 3.1 are right.
   - reason: PoCL miscompiles barriers after a return that no work-item takes.
     platform: Portable Computing Language
     driver_version: "7.1"
     message: '^values by group and work-item: \d+ of \d+ values are wrong'
     pattern: language/test_barriers.py::test_a_barrier_orders_the_group[after_returns-*]
 
+  # barrier_miscompiles.py shows it. Oclgrind is right.
   - reason: PoCL aborts on barriers in a switch, in a group of two. It leaves broken.dot files behind.
     platform: Portable Computing Language
     driver_version: 3.0 to 3.1

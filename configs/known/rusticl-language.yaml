@@ -51,3 +51,10 @@ known:
     status: crash
     message: SIGSEGV .* while building invalid.cl
     pattern: language/test_invalid.py::test_what_only_opencl_forbids_is_refused[{direct,mutual}_recursion]
+
+  # invalid_dimension.py shows it.
+  - reason: Rusticl answers for a valid dimension when it is asked about one beyond the third.
+    platform: rusticl
+    driver_version: "22.3"
+    message: '^get_\w+ of dimensions \d+ to \d+, in groups of \w+: \d+ of \d+ values are wrong'
+    pattern: language/test_queries.py::test_each_dimension_has_its_answer[{get_global_size,get_local_size,get_num_groups,get_global_id,get_local_id,get_group_id}-{from_buffer,in_helper_between_barriers}-{beyond,huge}]

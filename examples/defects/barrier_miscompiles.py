@@ -13,21 +13,6 @@ kernel void unreached(global int *x, int zero) {
     }
     x[me] = sum;
 }
-kernel void after_returns(global int *x, int zero) {
-    local int tile[4];
-    int me = get_local_id(0), v = x[me];
-    if (zero) return;
-    tile[me] = v;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    v += 10 * tile[3 - me];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (me >= zero + 99) return;
-    tile[me] = v;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    v += 100 * tile[3 - me];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    x[me] = v;
-}
 kernel void in_switch(global int *x, int zero) {
     int me = get_local_id(0), v = x[me];
     switch (zero) {
@@ -51,11 +36,7 @@ kernel void in_switch(global int *x, int zero) {
     x[me] = v;
 }
 """
-EXPECTED = {
-    "unreached": [0, 10, 59, 261],
-    "after_returns": [330, 1221, 2112, 3003],
-    "in_switch": [6, 6],
-}
+EXPECTED = {"unreached": [0, 10, 59, 261], "in_switch": [6, 6]}
 
 context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)

@@ -1,4 +1,7 @@
-"""Beyond the last dimension a size is 1 (OpenCL C 1.2, 6.12.1). PoCL and Oclgrind give 0."""
+"""Beyond the last dimension a size is 1 and an id is 0 (OpenCL C 1.2, 6.12.1).
+
+PoCL 3.1 and Oclgrind give sizes of 0. Rusticl answers for the third dimension.
+"""
 
 import numpy as np
 import pyopencl as cl
@@ -20,5 +23,5 @@ queue = cl.CommandQueue(context)
 kernel = cl.Program(context, SOURCE).build().k
 x = cl.array.empty(queue, 7, np.uint32)
 for dimension in (3, 4, 5):
-    kernel(queue, (1,), (1,), x.data, np.uint32(dimension))
+    kernel(queue, (2, 2, 4), (1, 1, 2), x.data, np.uint32(dimension))
     print(f"dimension {dimension}: expected [1 1 1 0 0 0 0], got {x.get()}")
