@@ -17,7 +17,7 @@ from .syntax import Kernel, Type
 
 #: A miscompiled kernel often hangs, so a candidate's launch gets this share of the target's
 #: time-out, or these seconds if they are more. A driver may compile in a launch.
-CANDIDATE_SHARE, CANDIDATE_SECONDS = 1 / 30, 2
+CANDIDATE_SHARE, CANDIDATE_SECONDS = 1 / 20, 3
 MOST_TIME_OUTS = 40
 
 _KINDS: dict[type[Exception], str] = {
