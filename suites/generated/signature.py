@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from .arithmetic import BUILT_INS
 from .evaluator import evaluate
 from .syntax import (
+    SIZE,
+    UINT,
     Apply,
     Atomic,
     Barrier,
     Call,
+    Constant,
     DeclareArray,
     Expression,
     If,
@@ -81,5 +84,12 @@ def _constructs(kernel: Kernel) -> Iterator[str]:
             yield node.keyword
         elif isinstance(node, Expression) and node.type.lanes > 1:
             yield "vector"
-        if isinstance(node, Apply) and node.function in ("/", "%"):
+        if isinstance(node, Apply) and node.function in ("/", "%") and not _keeps_in_range(node):
             yield "division"
+
+
+def _keeps_in_range(node: Apply) -> bool:
+    """As `lid % 3` does, which nearly every kernel has."""
+    limit = node.operands[1]
+    small = limit == SIZE or (isinstance(limit, Constant) and limit.value <= 8)
+    return node.function == "%" and node.type == UINT and small
