@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from kernelgate import Device, assert_close
-from kernelgate.testing import Values, cases, full, random_values
+from kernelgate.testing import Values, full, random_values
+from kernelgate.testing.cases import parametrize
 
 from .family import GROUPS, Variant, chosen, four_groups, rounds, stir, variants
 
@@ -125,9 +126,16 @@ VARIANTS = variants(
 )
 # PoCL compiles a group of one or two in another way: it copies the code for each work-item.
 VARIANTS += full(Variant({"fence": "local", "loop": "while", "control": "buffer", "group": "2"}))
+#: At `quick`, the first variant has every kernel and the others have these.
+WITH_EACH_FENCE = ("straight", "in_branch_in_loop", "in_helpers", "between_fences")
+CASES = [
+    (kernel, variant if kernel in WITH_EACH_FENCE or variant is VARIANTS[0] else full(variant)[0])
+    for kernel in MODELS
+    for variant in VARIANTS
+]
 
 
-@cases(kernel=MODELS, variant=VARIANTS)
+@parametrize(["kernel", "variant"], CASES)
 def test_a_barrier_orders_the_group(
     device: Device, rng: np.random.Generator, kernel: str, variant: Variant
 ) -> None:

@@ -20,11 +20,11 @@ from kernelgate.testing import (
     random_values,
 )
 
-from .family import GROUPS, four_groups
+from .family import GROUPS, Named, four_groups, named
 from .vector_types import Vector
 
 SOURCE = Path(__file__).with_name("group_copies.cl")
-KERNELS = ("into_tile", "out_of_tile", "in_parts")
+KERNELS = named(("into_tile", "out_of_tile"), ("into_tile", "out_of_tile", "in_parts"))
 CAPACITY = 140
 #: An element type and a shape of group.
 ELEMENTS = {
@@ -41,7 +41,7 @@ ELEMENTS = {
 
 
 def check_copies(
-    device: Device, rng: np.random.Generator, kernel: str, element: Vector, strides: list[int]
+    device: Device, rng: np.random.Generator, kernel: Named, element: Vector, strides: list[int]
 ) -> None:
     strided = {"STRIDED": 1} if max(strides) > 1 else {}
     program = build(device, SOURCE, element.scalar, V=element, CAPACITY=CAPACITY, **strided)
@@ -53,9 +53,9 @@ def check_copies(
         counts = {min(count, most) for count in (0, 1, size - 1, size, size + 1, most)}
         for count in sorted(counts) if stride == strides[0] else [most]:
             out = device.empty(x.shape, x.dtype)
-            program[kernel](*inputs, out, count, stride, **sizes)
+            program[kernel.name](*inputs, out, count, stride, **sizes)
             # The stride is always that of the global side.
-            to, source = (stride, 1) if kernel == "out_of_tile" else (1, stride)
+            to, source = (stride, 1) if kernel.name == "out_of_tile" else (1, stride)
             expected = before.copy()
             expected[:, 1 + to * np.arange(count)] = x[:, 2 + source * np.arange(count)]
             lanes = np.s_[..., : element.width]
@@ -65,7 +65,7 @@ def check_copies(
 
 @cases(kernel=KERNELS, element=ELEMENTS)
 def test_a_copy_moves_its_elements_and_no_others(
-    device: Device, rng: np.random.Generator, kernel: str, element: Vector
+    device: Device, rng: np.random.Generator, kernel: Named, element: Vector
 ) -> None:
     check_copies(device, rng, kernel, element, [1])
 
@@ -73,6 +73,6 @@ def test_a_copy_moves_its_elements_and_no_others(
 @pytest.mark.only_on("opencl", reason="the portable subset has no strided copy")
 @cases(kernel=KERNELS, element=ELEMENTS)
 def test_a_strided_copy_moves_its_elements_and_no_others(
-    device: Device, rng: np.random.Generator, kernel: str, element: Vector
+    device: Device, rng: np.random.Generator, kernel: Named, element: Vector
 ) -> None:
     check_copies(device, rng, kernel, element, [2, 1, 3, 4, 17, 64])
