@@ -30,7 +30,8 @@ from kernelgate.testing.atomics import FUNCTIONS, Function, assert_serial
 SOURCE = Path(__file__).with_name("functions.cl")
 CELLS = 5
 #: Half a million steps take some milliseconds, in which a CPU's other threads have time to join.
-CONTENDERS, ROUNDS = 64 * GROUP, 128
+#: A busy machine needs longer.
+CONTENDERS, QUICK_ROUNDS, FULL_ROUNDS = 64 * GROUP, 128, 2048
 
 
 TYPES = [
@@ -67,11 +68,12 @@ def test_the_atom_names_do_the_same_with_32_bits(
 
 @cases(function=FUNCTIONS, scalar=[*TYPES[:3], *full(TYPES[3])])
 def test_no_step_is_lost_under_contention(
-    device: Device, function: Function, scalar: Scalar
+    device: Device, level: str, function: Function, scalar: Scalar
 ) -> None:
     """A load and a store in place of one step pass the short cases, which one core finishes."""
     program = build_for(device, scalar)
-    sizes, rounds = grid(device, shrunk(device, CONTENDERS)), 2 if device.sanitized else ROUNDS
+    sizes = grid(device, shrunk(device, CONTENDERS))
+    rounds = 2 if device.sanitized else QUICK_ROUNDS if level == "quick" else FULL_ROUNDS
     start = scalar.dtype.type(1 << 30)
     cell, tallies = device.array([start]), device.empty(sizes["global_size"], np.uint64)
     program.contend(FUNCTIONS.index(function), rounds, start, cell, tallies, **sizes)

@@ -72,14 +72,20 @@ def edge_values(dtype: DType, arity: int = 1) -> Values:
         sizes += [whole - 0.5, whole + 1, 2 * whole]
     values = np.array(sizes, dtype)
     if arity == 1:
-        # Where results overflow or vanish, where types of integer end, and simple angles.
-        limits = np.array([info.max, info.tiny, info.smallest_subnormal], np.float64)
-        marks = [*np.log(limits), *np.log2(limits), *np.log10(limits), *np.sqrt(limits)]
+        # Also where types of integer end, and simple angles.
+        marks = list(_thresholds(dtype))
         marks += [*np.pi / 4 * np.arange(1, 9), *np.arange(1, 17) / 4, np.e, 10, 100, 1000]
         marks += [2.0**bits for bits in (7, 8, 15, 16, 31, 32, 63, 64) if bits < info.maxexp]
         centres = np.concatenate([values, np.abs(marks).astype(dtype)])
         values = np.unique([_step(centres, np.array(step)) for step in (-1, 0, 1)])
     return np.concatenate([values, -values])
+
+
+def _thresholds(dtype: DType) -> Values:
+    """Where exponentials and squares overflow or vanish."""
+    info = np.finfo(dtype)
+    limits = np.array([info.max, info.tiny, info.smallest_subnormal], np.float64)
+    return np.concatenate([inverse(limits) for inverse in (np.log, np.log2, np.log10, np.sqrt)])
 
 
 @cache
@@ -140,7 +146,12 @@ def _floats(dtype: DType, rng: Generator, count: int) -> Values:
     few = eighth // 2
     precision = np.maximum(rng.integers(-8, 9, few), 1)
     short = _shortened(_in_binades(dtype, rng, few, lowest, highest), precision)
+    # A library's own threshold may be rounded, so each is approached from both sides.
+    offsets = 2.0 ** -(np.arange(3, 21, 3) + rng.uniform(0, 3, 6))
+    near = np.outer(_thresholds(dtype), [*(1 - offsets), *(1 + offsets)]).ravel().astype(dtype)
     parts = [
+        near,
+        -near,
         _step(short, rng.integers(-1, 2, few)),
         _in_binades(dtype, rng, max(3 * eighth, 2 * (highest - lowest)), lowest, highest),
         # Most functions are trivial outside the middle binades, and change method often inside.
