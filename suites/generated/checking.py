@@ -1,5 +1,6 @@
 """Checking a kernel on a device, and turning its failure into that of a shrunk kernel."""
 
+import os
 import re
 import textwrap
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from .syntax import Kernel, Type
 
 #: A miscompiled kernel often hangs, so a candidate's launch gets this share of the target's
 #: time-out, or these seconds if they are more. A driver may compile in a launch.
-CANDIDATE_SHARE, CANDIDATE_SECONDS = 1 / 20, 3
+CANDIDATE_SHARE, CANDIDATE_SECONDS = 1 / 30, 2
 MOST_TIME_OUTS = 40
 
 _KINDS: dict[type[Exception], str] = {
@@ -92,7 +93,9 @@ def _shrink(device: Device, kernel: Kernel, kind: str) -> Shrunk:
 def _on_trial(
     device: Device, kernel: Kernel, expected: Evaluation, patience: int = 1
 ) -> Failure | None:
-    seconds = patience * max(device.timeout * CANDIDATE_SHARE, CANDIDATE_SECONDS)
+    # Or a busy machine would pass for a hang, and shrink to another kernel.
+    crowding = max(1, os.getloadavg()[0] / (os.cpu_count() or 1))
+    seconds = patience * crowding * max(device.timeout * CANDIDATE_SHARE, CANDIDATE_SECONDS)
     with device.trial(launch_timeout=seconds) as trial:
         return _attempt(trial, kernel, expected, launch=not device.compile_only)
 

@@ -90,9 +90,12 @@ class Session:
         session = Session(self.host, self._info, scratch, traced=False)
         if launch_timeout is not None:
             session._launch_timeout = min(launch_timeout, self.host.target.timeout)
+        start = len(self.trace.steps) if self.trace else 0
         try:
             yield session
         finally:
+            if self.trace:
+                self.trace.keep_only_requests(start)
             # Neither says anything of what was tried, and both end the case.
             own.stopped_at = own.stopped_at or scratch.stopped_at
             if isinstance(scratch.fault, ToolchainError):

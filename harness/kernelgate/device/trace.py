@@ -71,6 +71,11 @@ class Trace:
     #: Each is added before it is tried, so the last is the one that an error belongs to.
     steps: list[Step] = field(default_factory=list)
 
+    def keep_only_requests(self, start: int) -> None:
+        """From that step on, drop those that others added, such as comparisons."""
+        requests = Build | Allocate | Write | Read | Launch | Call
+        self.steps[start:] = [step for step in self.steps[start:] if isinstance(step, requests)]
+
     def blame_last(self, error: KernelgateError) -> None:
         if self.steps and not self.steps[-1].error:
             self.steps[-1].error = error
