@@ -37,7 +37,7 @@ known:
   # private_pointer_barrier.py shows it, and is right with -cl-opt-disable.
   - reason: PoCL miscompiles a pointer to a private variable that is used across barriers.
     platform: Portable Computing Language
-    driver_version: 3.0 to 3.1
+    driver_version: "3.1"
     message: '^\d+ of 60 values are wrong'
     pattern: language/test_live.py::test_private_state_outlives_barriers[private_pointer-{straight,branch}-5x3]
 
