@@ -1,0 +1,23 @@
+# Defects of PoCL that generated kernels meet. See docs/generated.md for the signatures.
+# examples/defects/barrier_control_flow.py shows each. Oclgrind gets them right, and finds no fault.
+known:
+  - reason: >-
+      PoCL miscompiles control flow that depends on the work-item, in a kernel that has a barrier
+      inside a branch or a loop, even one that nobody reaches.
+    link: https://github.com/pocl/pocl/issues/1167
+    platform: Portable Computing Language
+    driver_version: 3.0 to 3.1
+    intermittent: true
+    status: [fail, crash, timeout]
+    message: '\A(wrong values|crash \(SIG(SEGV|ABRT)\)|time-out); barriers: [^;]*in a [^;]*; built-ins: (none|atomic_\w+); with: [^\n]*(branch|loop|switch)'
+    pattern: generated/test_kernels.py::test_matches_evaluator[*]
+
+  - reason: >-
+      In a kernel with a barrier, PoCL miscompiles nested loops whose bounds depend on the
+      work-item: they run too few times, or never end.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 3.1
+    intermittent: true
+    status: [fail, timeout]
+    message: '\A(wrong values|time-out); barriers: unconditional; built-ins: (none|atomic_\w+); with: [^\n]*loop'
+    pattern: generated/test_kernels.py::test_matches_evaluator[*]

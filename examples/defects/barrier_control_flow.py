@@ -1,0 +1,72 @@
+"""Valid kernels with a barrier that PoCL 3.0 and 3.1 get wrong, shrunk from generated ones.
+
+PyOpenCL alone. Each runs in a process of its own, since some crash or hang.
+`oclgrind --data-races python THIS` gives the expected values, and reports nothing.
+"""
+
+import subprocess
+import sys
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array
+
+HEAD = "kernel void k(global const uint *in, global uint *out) { uint me = get_local_id(0);"
+UNREACHED = """
+    for (%s uint i = 0; i < me %% 3; i++) {
+        if ((me & 255) < in[3]) out[me] += 1;
+        else barrier(CLK_LOCAL_MEM_FENCE);
+    }"""
+KERNELS = {
+    "unreached barrier in a loop": (UNREACHED % "volatile", [0, 1, 2, 0]),
+    "the same, with a plain counter": (UNREACHED % "", [0, 1]),
+    "the same, in two branches": (
+        """
+        out[me] += 1;
+        for (volatile uint i = 0; i < 1; i++) {
+            if (me % 3) {
+                if (in[0] != 7) out[me] += 2;
+                else barrier(CLK_LOCAL_MEM_FENCE);
+                out[me] += 3;
+            }
+        }""",
+        [1],
+    ),
+    "barrier after a return that nobody takes": (
+        """
+        if (me >= in[3]) return;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (me <= 1) return;
+        if (in[me % 3]) return;
+        out[me] += 1;""",
+        [0, 0, 1, 1],
+    ),
+    "nested loops before a barrier": (
+        """
+        uint v = me;
+        for (uint i = 0; i < (me & 3) + 1; i++)
+            for (uint j = 0; j < i % 3; j++) v += v;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[me] = v;""",
+        [0, 2, 16, 24],
+    ),
+}
+
+if len(sys.argv) > 1:
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
+    given, out = (cl.array.to_device(queue, np.uint32([0, 0, 0, last])) for last in (99, 0))
+    body, expected = KERNELS[sys.argv[1]]
+    kernel, size = cl.Program(context, HEAD + body + "}").build().k, len(expected)
+    kernel(queue, (size,), (size,), given.data, out.data)
+    print(f"{out.get()[:size].tolist()} on {queue.device.driver_version}")
+else:
+    for name, (_, expected) in KERNELS.items():
+        try:
+            ran = subprocess.run(
+                [sys.executable, __file__, name], stdout=subprocess.PIPE, text=True, timeout=30
+            )
+            got = ran.stdout.strip() or f"exit code {ran.returncode}"
+        except subprocess.TimeoutExpired:
+            got = "no end after 30 s"
+        print(f"{name}: expected {expected}, got {got}", flush=True)
