@@ -57,16 +57,15 @@ class Evidence:
 
 class Session:
     def __init__(
-        self, host: DeviceHost, info: DeviceInfo, evidence: Evidence, traced: bool = True
+        self, host: DeviceHost, info: DeviceInfo, evidence: Evidence, on_trial: bool = False
     ) -> None:
         self.host = host
         self.evidence = evidence
         self._compile_only = evidence.compile_only = host.target.compile_only
         evidence.failure_note = host.discovery.failure_note
-        self.trace = trace.begin(info) if traced else None
+        self.trace = None if on_trial else trace.begin(info)
         self._info = info
-        #: Whether what the device prints is kept with the case.
-        self._echoes = traced
+        self._on_trial = on_trial
         self._launch_timeout: float | None = None
         self._serials = itertools.count()
         self._live: dict[int, DeviceProcess] = {}
@@ -87,7 +86,7 @@ class Session:
         self._process()
         own, scratch = self.evidence, Evidence()
         scratch.stop_signal, scratch.on_progress = own.stop_signal, own.on_progress
-        session = Session(self.host, self._info, scratch, traced=False)
+        session = Session(self.host, self._info, scratch, on_trial=True)
         if launch_timeout is not None:
             session._launch_timeout = min(launch_timeout, self.host.target.timeout)
         start = len(self.trace.steps) if self.trace else 0
@@ -195,7 +194,7 @@ class Session:
                     return process.wait(self._launch_timeout)
                 return process.ask(stage, method, *args)
             finally:
-                if process.output and self._echoes:
+                if process.output and not self._on_trial:
                     print(process.output, end="")  # pytest keeps it with the case.
 
     def _process(self) -> DeviceProcess:
