@@ -37,23 +37,22 @@
 #define WIDTH 16
 #include "math.cl"
 
-#define SECTION(number, width)                                                               \
-    for (int k = get_global_id(0); k < n / width; k += get_global_size(0))                   \
-        apply##width(number * n / width + k, 6 * n / width, function, space, floats, ints,   \
-                     out_floats, out_ints, in_local, in_global);
+#define SECTION(number, width, room)                                                       \
+    if (k < n / width)                                                                     \
+        apply##width(number * n / width + k, 6 * n / width, function, space, floats, ints, \
+                     out_floats, out_ints, in_local, slots + 2 * number * n + room * k);
 
-// `slots` has room for a vector of 16 for each work-item.
+// `slots` has 2 * n values for each section, and `group_slots` a vector for each work-item.
 __kernel void every_width(int function, int space, int n, __global T *slots,
-                          __global const T *floats, __global const int *ints,
-                          __global T *out_floats, __global int *out_ints)
+                          __local JOIN(T, 16) *group_slots, __global const T *floats,
+                          __global const int *ints, __global T *out_floats, __global int *out_ints)
 {
-    __local JOIN(T, 16) group_slots[GROUP];
+    int k = get_global_id(0);
     __local T *in_local = (__local T *)&group_slots[get_local_id(0)];
-    __global T *in_global = slots + 16 * get_global_id(0);
-    SECTION(0, 1)
-    SECTION(1, 2)
-    SECTION(2, 3)
-    SECTION(3, 4)
-    SECTION(4, 8)
-    SECTION(5, 16)
+    SECTION(0, 1, 1)
+    SECTION(1, 2, 2)
+    SECTION(2, 3, 4)
+    SECTION(3, 4, 4)
+    SECTION(4, 8, 8)
+    SECTION(5, 16, 16)
 }

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernelgate import Device
+from kernelgate import Device, LocalMemory
 from kernelgate.numerics.accuracy import Finding, assess
 from kernelgate.numerics.accuracy_bounds import bound_for, has_overload
 from kernelgate.numerics.functions import FUNCTIONS
@@ -31,8 +31,6 @@ SOURCE = Path(__file__).with_name("math_widths.cl")
 WHOLE = 48
 #: In the kernel's order.
 SPACES = ("private", "local", "global")
-#: Each loops over its share of the vectors.
-WORK_ITEMS = 256
 #: The `native_` functions have no bound to be held to.
 FAMILY_OF = {
     name: family
@@ -67,18 +65,21 @@ def test_every_width(device: Device, run_seed: int, level: str, name: str, scala
 
     flush = may_flush(device, scalar.dtype)
     judge = partial(assess, function, bound=terms.bound, flush=flush)
-    sizes = grid(device, WORK_ITEMS)
-    slots = device.empty(16 * sizes["global_size"][0], scalar.dtype)
     number, section = family.names.split().index(name), len(rows) // len(WIDTHS)
+    sizes, stores = grid(device, section), len(function.outputs) > 1
+    slots = (
+        device.empty(2 * len(rows) if stores else 1, scalar.dtype),
+        LocalMemory(16 * sizes["local_size"][0] * scalar.dtype.itemsize),
+    )
     judged: list[Values] = []
-    for space in range(len(SPACES) if len(function.outputs) > 1 else 1):
-        launch = partial(program.every_width, number, space, section, slots, **sizes)
+    for space in range(len(SPACES) if stores else 1):
+        launch = partial(program.every_width, number, space, section, *slots, **sizes)
         results = results_of(device, launch, function, scalar, arguments)
         if judged and all(map(np.array_equal, map(bits_of, results), map(bits_of, judged))):
             continue
         new = _distinct(rows, [*arguments, *results])
         if judge([each[new] for each in arguments], [each[new] for each in results]).wrong:
-            pointer = f" with a {SPACES[space]} pointer" * (len(function.outputs) > 1)
+            pointer = f" with a {SPACES[space]} pointer" * stores
             _by_width(judge, name + pointer, arguments, results).check()
         judged = results
 
