@@ -21,3 +21,11 @@ known:
     status: [fail, timeout]
     message: '\A(wrong values|time-out); barriers: unconditional; built-ins: (none|atomic_\w+); with: [^\n]*loop'
     pattern: generated/test_kernels.py::test_matches_evaluator[*]
+
+  - reason: PoCL's compiler aborts on a barrier in one case of a switch.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    intermittent: true
+    status: crash
+    message: '(?s)\Acrash \(SIGABRT\); barriers: [^;]*in a branch[^\n]*switch.*Could not find a dominating alternative variable'
+    pattern: generated/test_kernels.py::test_matches_evaluator[*]

@@ -1,5 +1,6 @@
-"""Valid kernels with a barrier that PoCL 3.0 and 3.1 get wrong, shrunk from generated ones.
+"""Valid kernels with a barrier that PoCL gets wrong, shrunk from generated ones.
 
+The last aborts PoCL 7.1. The others fail on PoCL 3.1.
 PyOpenCL alone. Each runs in a process of its own, since some crash or hang.
 `oclgrind --data-races python THIS` gives the expected values, and reports nothing.
 """
@@ -49,6 +50,19 @@ KERNELS = {
         barrier(CLK_LOCAL_MEM_FENCE);
         out[me] = v;""",
         [0, 2, 16, 24],
+    ),
+    "barrier in a switch": (
+        """
+        uint gid = get_global_id(0), size = get_local_size(0);
+        switch (in[0] - size) {
+        case 1:
+            out[gid] += 1;
+            break;
+        case 3:
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[gid] += 2;
+        }""",
+        [0, 0],
     ),
 }
 

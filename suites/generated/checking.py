@@ -31,6 +31,9 @@ _KINDS: dict[type[Exception], str] = {
     kernelgate.LaunchError: "failed launch",
 }
 
+#: A case that crashes is run again at once, and need not be shrunk again.
+_last_shrink: dict[tuple[str, Kernel, str], Shrunk] = {}
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -87,7 +90,11 @@ def _shrink(device: Device, kernel: Kernel, kind: str) -> Shrunk:
         time_outs += bool(failure and failure.is_time_out)
         return bool(failure and failure.kind == kind)
 
-    return shrink(kernel, fails_alike)
+    key = device.target, kernel, kind
+    if key not in _last_shrink:
+        _last_shrink.clear()
+        _last_shrink[key] = shrink(kernel, fails_alike)
+    return _last_shrink[key]
 
 
 def _on_trial(
