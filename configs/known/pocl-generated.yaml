@@ -29,3 +29,10 @@ known:
     status: crash
     message: '(?s)\Acrash \(SIGABRT\); barriers: [^;]*in a branch[^\n]*switch.*Could not find a dominating alternative variable'
     pattern: generated/test_kernels.py::test_matches_evaluator[*]
+
+  - reason: PoCL miscompiles a branch on the work-item that holds barriers which nobody reaches.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    intermittent: true
+    message: '\Awrong values; barriers: [^;]*unreached in a branch[^;]*; built-ins: none;'
+    pattern: generated/test_kernels.py::test_matches_evaluator[*]

@@ -1,6 +1,6 @@
 """Valid kernels with a barrier that PoCL gets wrong, shrunk from generated ones.
 
-The last aborts PoCL 7.1. The others fail on PoCL 3.1.
+The last two fail on PoCL 7.1, and the others on PoCL 3.1.
 PyOpenCL alone. Each runs in a process of its own, since some crash or hang.
 `oclgrind --data-races python THIS` gives the expected values, and reports nothing.
 """
@@ -50,6 +50,17 @@ KERNELS = {
         barrier(CLK_LOCAL_MEM_FENCE);
         out[me] = v;""",
         [0, 2, 16, 24],
+    ),
+    "two unreached barriers in a branch": (
+        """
+        if (me % 5 == 1) {
+            if (in[0] == 1) {
+                barrier(CLK_LOCAL_MEM_FENCE);
+                barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+            }
+            out[me] += 1;
+        }""",
+        [0, 1, 0, 0],
     ),
     "barrier in a switch": (
         """
