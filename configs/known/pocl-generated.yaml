@@ -9,7 +9,8 @@ known:
     driver_version: 3.0 to 3.1
     intermittent: true
     status: [fail, crash, timeout]
-    message: '\A(wrong values|crash \(SIG(SEGV|ABRT)\)|time-out); barriers: [^;]*in a [^;]*; built-ins: (none|atomic_\w+); with: [^\n]*(branch|loop|switch)'
+    # A hang is shrunk only a little, so built-ins may be left. Without barriers it did not hang.
+    message: '\A((wrong values|crash \(SIG(SEGV|ABRT)\)); barriers: [^;]*in a [^;]*; built-ins: (none|atomic_\w+);|time-out; barriers: [^;]*in a )'
     pattern: generated/test_kernels.py::test_matches_evaluator[*]
 
   - reason: >-

@@ -19,7 +19,8 @@ from .syntax import Kernel, Type
 #: A miscompiled kernel often hangs, so a candidate's launch gets this share of the target's
 #: time-out, or these seconds if they are more. A driver may compile in a launch.
 CANDIDATE_SHARE, CANDIDATE_SECONDS = 1 / 30, 2
-MOST_TIME_OUTS = 40
+#: Fewer where a hang is the failure itself, since every step forward then costs one.
+MOST_TIME_OUTS, MOST_TIME_OUTS_FOR_A_HANG = 40, 12
 
 _KINDS: dict[type[Exception], str] = {
     kernelgate.Mismatch: "wrong values",
@@ -81,11 +82,13 @@ def check(device: Device, kernel: Kernel) -> None:
 
 def _shrink(device: Device, kernel: Kernel, kind: str) -> Shrunk:
     time_outs = 0
+    is_hang = kind == _KINDS[kernelgate.DeviceTimeout]
+    most = MOST_TIME_OUTS_FOR_A_HANG if is_hang else MOST_TIME_OUTS
 
     def fails_alike(candidate: Kernel, expected: Evaluation) -> bool:
         nonlocal time_outs
-        if time_outs >= MOST_TIME_OUTS:
-            raise Capped(f"{MOST_TIME_OUTS} time-outs")
+        if time_outs >= most:
+            raise Capped(f"{most} time-outs")
         failure = _on_trial(device, candidate, expected)
         time_outs += bool(failure and failure.is_time_out)
         return bool(failure and failure.kind == kind)
