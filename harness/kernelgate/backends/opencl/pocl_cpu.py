@@ -1,7 +1,8 @@
 """Lets PoCL up to 3.0, which is pip's, compile on a CPU that is newer than its LLVM.
 
 LLVM calls such a CPU "generic". PoCL hands that name to clang, which refuses it, so every build
-fails (pocl/pocl#1049). These versions have no setting for the name, so it is changed in the
+fails (pocl/pocl#1049). AMD's Zen 4 and 5 it takes for Zen 3, which has no AVX-512, so calls to
+512-bit built-ins crash. These versions have no setting for the name, so it is changed in the
 device's record in memory, to the name that later versions choose.
 """
 
@@ -34,14 +35,31 @@ def is_unknown(device: "cl.Device") -> bool:
 
 def ensure_known(device: "cl.Device") -> bool:
     """Whether LLVM knows the name of the device's CPU, now that it was replaced if need be."""
-    if not is_unknown(device):
-        return True
+    if is_unknown(device):
+        return _rename(device, "generic")
+    if device.version.endswith("-znver3") and _is_pips(device) and "avx512f" in _cpu_flags():
+        _rename(device, "znver3")
+    return True
+
+
+def _is_pips(device: "cl.Device") -> bool:
+    """A PoCL that was built for one CPU has built-ins that agree with its name."""
+    return device.driver_version == "3.0-rc2"
+
+
+def _cpu_flags() -> set[str]:
     try:
-        flags = set(Path("/proc/cpuinfo").read_text().split())
-        field = _find_cpu_field(device.int_ptr)
+        return set(Path("/proc/cpuinfo").read_text().split())
+    except OSError:
+        return set()
+
+
+def _rename(device: "cl.Device", old: str) -> bool:
+    try:
+        field = _find_cpu_field(device.int_ptr, f"{old}\0".encode())
     except OSError:
         return False
-    if field is None:
+    if field is None or not (flags := _cpu_flags()):
         return False
     name = next((cpu for flag, cpu in _CPU_BY_FLAG.items() if flag in flags), "x86-64")
     strdup = ctypes.CDLL(None).strdup  # PoCL owns the string, and may free it.
@@ -50,7 +68,7 @@ def ensure_known(device: "cl.Device") -> bool:
     return True
 
 
-def _find_cpu_field(device_address: int) -> int | None:
+def _find_cpu_field(device_address: int, name: bytes) -> int | None:
     """The record's layout is private, but the CPU's name always follows the target triple."""
     # Through this file, following a word that is no pointer is an error and not a crash.
     with Path("/proc/self/mem").open("rb", buffering=0) as memory:
@@ -64,6 +82,6 @@ def _find_cpu_field(device_address: int) -> int | None:
         record = read(device_address, _SEARCHED_BYTES)
         texts = [read(word, 8) for (word,) in struct.iter_unpack("P", record)]
     for index in range(1, len(texts)):
-        if texts[index - 1].startswith(b"x86_64-") and texts[index] == b"generic\0":
+        if texts[index - 1].startswith(b"x86_64-") and texts[index].startswith(name):
             return device_address + index * _POINTER
     return None
