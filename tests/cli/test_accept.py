@@ -28,3 +28,18 @@ def test_an_accepted_failure_is_green_until_it_is_fixed_or_crashes(project):
     outcome, message = run("out[i + (1L << 44)] = i")
     assert outcome == (1, "crash", "regression")
     assert "known.yaml:2: the status is crash, not fail" in message
+
+
+def test_a_failure_unlike_another_files_entry_does_not_take_its_reason(project):
+    project.tests(TEST)
+    project.write(
+        "mine/iota.cl", "kernel void iota(global int *out) { out[get_global_id(0)] = 9; }"
+    )
+    entry = "{reason: It crashes., link: 'https://example.org', status: crash, pattern: '*'}"
+    project.write("theirs.yaml", f"known:\n  - {entry}\n")
+    assert project.run("--known", "theirs.yaml").code == 1
+    assert project.command("accept", "reports/latest", "--out", "ours.yaml").code == 0
+    written = (project.root / "ours.yaml").read_text()
+    assert "Not yet explained: 8 of 8" in written
+    assert "crashes" not in written
+    assert "example.org" not in written

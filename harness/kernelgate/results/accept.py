@@ -122,8 +122,10 @@ def _entries(cases: list[Case], old: EntrySection | None) -> list[EntrySection]:
 
 def _description(case: Case, old: EntrySection | None) -> dict[str, object]:
     first_line = case.message.strip().partition("\n")[0][:120]
-    reason = case.known.strip() or f"{UNEXPLAINED}: {first_line or case.status}"
-    fields: dict[str, object] = {"reason": _storable(reason), "link": _storable(case.link)}
+    # A regression carries the reason of the entry that it departed from, which is not its own.
+    known, link = ("", "") if case.verdict is Verdict.REGRESSION else (case.known, case.link)
+    reason = known.strip() or f"{UNEXPLAINED}: {first_line or case.status}"
+    fields: dict[str, object] = {"reason": _storable(reason), "link": _storable(link)}
     if old:
         kept = {"reason", "link", "backend", "platform", "device", "driver", "driver_version"}
         fields = old.model_dump(include={*kept, "intermittent"}, exclude_defaults=True)
