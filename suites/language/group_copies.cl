@@ -29,7 +29,7 @@ __kernel void into_tile(PARAMETERS)
     BEGIN;
     FILL(tile, before);
     SYNCHRONISE;
-    prefetch(in, count);
+    prefetch(in, (size_t)count);  // Other types of count have their own case.
     event_t done = COPY(tile + 1, in + 2, count, 0);
     wait_group_events(1, &done);
     FILL(out, tile);

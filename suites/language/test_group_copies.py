@@ -76,3 +76,11 @@ def test_a_strided_copy_moves_its_elements_and_no_others(
     device: Device, rng: np.random.Generator, kernel: Named, element: Vector
 ) -> None:
     check_copies(device, rng, kernel, element, [2, 1, 3, 4, 17, 64])
+
+
+def test_prefetch_takes_a_count_that_is_no_size_t(device: Device, rng: np.random.Generator) -> None:
+    program = device.build(SOURCE.with_name("prefetch.cl"))
+    x = random_values(rng, UINT.dtype, 64)
+    out = device.empty(x.shape, x.dtype)
+    program.prefetched(device.array(x), out, x.size, global_size=x.size)
+    assert_close(out.get(), x)
