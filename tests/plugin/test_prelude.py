@@ -67,6 +67,11 @@ def test_it_reaches_every_program_and_moves_no_line(faulty):
     assert faulty.run("-k", "not broken").code == 0
 
 
+def test_it_may_have_page_breaks(faulty):
+    faulty.write("faults/off by one.h", "\f\n#define\vSTEP BASE")
+    assert faulty.run("--target", "llvm", "-k", "portable").code == 0
+
+
 def test_it_reaches_piglit_files(faulty):
     faulty.write("programs/step.cl", PIGLIT)
     faulty.write("faults/off by one.h", "#define STEP (BASE + 1)")
@@ -91,9 +96,16 @@ def test_a_changed_one_stops_a_resume(faulty):
 
 
 @pytest.mark.parametrize(
-    ("value", "cause"), [("absent.h", "absent.h is not a file"), ("#define A", "quote text")]
+    ("value", "cause"),
+    [
+        ("absent.h", "absent.h is not a file"),
+        ("#define A", "quote text"),
+        ("typedef int cell;", "text needs several lines"),
+        ("binary.h", "save it as UTF-8 C"),
+    ],
 )
 def test_one_that_cannot_be_read_is_refused_with_its_line(project, value, cause):
+    project.write("binary.h", "\x7fELF")
     project.write("kernelgate.yaml", f"targets:\n  - name: llvm\n    prelude: {value}\n")
     ran = project.run()
     assert ran.code == 2

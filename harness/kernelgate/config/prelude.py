@@ -27,5 +27,6 @@ def read_prelude(written: str, folder: Path) -> Prelude:
         return Prelude(written)
     path = folder / os.path.expanduser(written.strip())  # noqa: PTH111
     if not os.path.isfile(path):  # noqa: PTH113
-        raise ConfigError(f"the prelude {path} is not a file")
-    return Prelude(read_text(path, megabytes=1), path)
+        hint = "; a header's text needs several lines, or '#' first" * (";" in written)
+        raise ConfigError(f"the prelude {path} is not a file{hint}")
+    return Prelude(read_text(path, megabytes=1, language="C"), path)

@@ -8,7 +8,7 @@ numbers in their one usual spelling, which tell `device: 1` (an index) from `dev
 import codecs
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
@@ -34,8 +34,8 @@ _UNPRINTABLE = re.compile(
 _SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 
 
-def read_text(path: Path, megabytes: int) -> str:
-    return _decode(path, _read(path, megabytes))
+def read_text(path: Path, megabytes: int, language: Literal["YAML", "C"] = "YAML") -> str:
+    return _decode(path, _read(path, megabytes, language), language)
 
 
 def read_tree(path: Path, text: str, may_be_empty: bool) -> Node:
@@ -113,14 +113,14 @@ def _error(path: Path, at: Any, message: str) -> ConfigError:
     return ConfigError(f"{path}:{line_of(at)}: {message}")
 
 
-def _read(path: Path, megabytes: int) -> bytes:
+def _read(path: Path, megabytes: int, language: str) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(megabytes * MAX_BYTES + 1)
     except FileNotFoundError:
         raise ConfigError(f"{path}: no such file") from None
     except IsADirectoryError:
-        raise ConfigError(f"{path}: this is a folder; name a YAML file") from None
+        raise ConfigError(f"{path}: this is a folder; name a {language} file") from None
     except OSError as error:
         raise ConfigError(f"{path}: cannot be read: {error.strerror}") from None
     if len(content) > megabytes * MAX_BYTES:
@@ -128,18 +128,20 @@ def _read(path: Path, megabytes: int) -> bytes:
     return content
 
 
-def _decode(path: Path, content: bytes) -> str:
+def _decode(path: Path, content: bytes, language: str) -> str:
     try:
         text = content.decode(_encoding(content))
     except UnicodeDecodeError:
         # Western Windows editors' "ANSI". What is not text at all is caught below.
         text = content.decode("cp1252", errors="replace")
     text = re.sub(r"\r\n?", "\n", text).removesuffix("\x1a").translate(_SPACES)
+    if language == "C":  # It has two more kinds of white space.
+        text = re.sub(r"[\f\v]", " ", text)
     if bad := _UNPRINTABLE.search(text):
         line = text.count("\n", 0, bad.start()) + 1
         raise ConfigError(
             f"{path}:{line}: this is not a text file: it has the character"
-            f" U+{ord(bad[0]):04X}; save it as UTF-8 YAML"
+            f" U+{ord(bad[0]):04X}; save it as UTF-8 {language}"
         )
     # YAML allows a tab on an otherwise blank line, where nobody sees it; libyaml does not.
     return re.sub(r"(?m)^ *\t[ \t]*$", "", text)
