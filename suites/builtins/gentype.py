@@ -41,6 +41,7 @@ from kernelgate.testing.relaxed import promises, without_undefined
 
 from .each_type import padded
 from .faults import Faults
+from .language import newest_options
 
 SIGNED = (CHAR, SHORT, INT, LONG)
 INTEGERS = (CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG)
@@ -64,6 +65,8 @@ class Family:
     widths: Sequence[int] = WIDTHS
     #: Types that `quick` too builds alone, at every width.
     apart: Sequence[Scalar] = ()
+    #: Whether it needs the device's highest version of OpenCL C.
+    newest: bool = False
 
     def cases(self, functions: Sequence[Typed]) -> pytest.MarkDecorator:
         """Run a test of `function` and `scalar`. By type, so that a worker needs few builds."""
@@ -92,7 +95,9 @@ class Family:
             cases[kernels[i]] += f"FOR_{name}({i},{n})"
         defines["KERNELS"] = "".join(f"DISPATCH({i},{each})" for i, each in cases.items())
         numbers = {width: i for i, (name, width) in enumerate(forms) if name == scalar.name}
-        return Kernel(device, device.build(self.source, defines), self.calls, numbers, kernels)
+        options = newest_options(device) if self.newest else []
+        program = device.build(self.source, defines, options=options)
+        return Kernel(device, program, self.calls, numbers, kernels)
 
 
 class Batch(NamedTuple):

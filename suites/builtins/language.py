@@ -8,9 +8,12 @@ from kernelgate.testing import Scalar, group_size
 from .each_type import type_macros
 
 
+def newest_options(device: Device) -> list[str]:
+    major = int(str(device.facts["opencl_c"]).split(".")[0])
+    return [f"-cl-std=CL{min(major, 3)}.0"] if major >= 2 else []
+
+
 def build_newest(device: Device, source: Path, scalar: Scalar, **defines: object) -> Program:
     """Build as the device's highest version of OpenCL C, with `T` and `GROUP` defined."""
-    major = int(str(device.facts["opencl_c"]).split(".")[0])
-    options = [f"-cl-std=CL{min(major, 3)}.0"] if major >= 2 else []
     standard = {"T": scalar.name, "GROUP": group_size(device), **type_macros(device)}
-    return device.build(source, {**standard, **defines}, options=options)
+    return device.build(source, {**standard, **defines}, options=newest_options(device))

@@ -167,6 +167,14 @@ def test_reading_converts_each_texel(
     )
     device.call(calls.read, program, f"fetch_{layout.form}", image, None, points, out, count)
     layout.check_read(out.get(), layout.colors(texels))
+    if kind != PLANE:
+        return
+    # Each overload may have a conversion of its own, and few formats meet every sampler.
+    centres = four_wide(device, kind.texels() + 0.5, np.float32)
+    for name, at in (("sample_whole", points), ("sample", centres)):
+        out, modes = device.empty(out.shape, out.dtype), (False, "CLAMP_TO_EDGE", "NEAREST")
+        device.call(calls.read, program, f"{name}_{layout.form}", image, modes, at, out, count)
+        layout.check_read(out.get(), layout.colors(texels))
 
 
 @format_cases(quick_in_any_kind=(BYTES,), gates_3d=("image3d_writes",))
