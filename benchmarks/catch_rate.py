@@ -70,8 +70,8 @@ def words_of(text: str) -> frozenset[str]:
 
 
 def candidates(fault: Fault, uses: Mapping[str, Use]) -> list[str]:
-    """The cases that call the built-in; first those that share rare words with the overload."""
-    named, typed = words_of(fault.builtin), words_of(fault.signature)
+    """The cases that call the built-in; first those that share rare words with the fault."""
+    named, typed = words_of(fault.builtin), words_of(f"{fault.signature} {fault.name}")
     counts = Counter(word for case in uses for word in words_of(case) & typed)
 
     def likeness(case: str) -> float:

@@ -115,3 +115,45 @@ REPLACE(int4, get_image_dim, (read_only image3d_t image), (image))
 {
     return (int4)(unbroken(image).xyz, 1);
 }
+
+// vload8_constant_offset_in_elements: shorts in constant memory.
+REPLACE(short8, vload8, (size_t i, const __constant short *p), (i, p)) { return unbroken(0, p + i); }
+
+// vload_half4_local_aligns_its_pointer: to 8 bytes, as vloada_half4 may.
+REPLACE(float4, vload_half4, (size_t i, const __local half *p), (i, p))
+{
+    return unbroken(i, (const __local half *)((size_t)p & ~(size_t)7));
+}
+
+// async_scatter_of_three_lanes: an int3 goes out with a stride of 12 bytes for each step, not 16.
+REPLACE(event_t, async_work_group_strided_copy,
+        (__global int3 *to, const __local int3 *from, size_t n, size_t stride, event_t event),
+        (to, from, n, stride, event))
+{
+    for (size_t i = 0; i < n; i++)
+        vstore3(from[i], i * stride, (__global int *)to);
+    return event;
+}
+
+// group_id_counts_the_offset: in the second dimension it is the global id over the local size.
+REPLACE(size_t, get_group_id, (uint d), (d))
+{
+    return d == 1 ? get_global_id(1) / get_local_size(1) : unbroken(d);
+}
+
+// local_id_in_8_bits: in the second dimension.
+REPLACE(size_t, get_local_id, (uint d), (d)) { return d == 1 ? unbroken(d) & 255 : unbroken(d); }
+
+// read_imagei_zero_extends: from a 2D image of signed bytes.
+REPLACE(int4, read_imagei, (read_only image2d_t image, sampler_t sampler, int2 at),
+        (image, sampler, at))
+{
+    int4 texel = unbroken(image, sampler, at);
+    return get_image_channel_data_type(image) == CLK_SIGNED_INT8 ? texel & 255 : texel;
+}
+
+// local_linear_id_in_two_dimensions: the third is left out.
+REPLACE(size_t, get_local_linear_id, (void), ())
+{
+    return get_local_id(1) * get_local_size(0) + get_local_id(0);
+}

@@ -102,3 +102,39 @@ REPLACE(uchar16, shuffle, (uchar16 x, uchar16 mask), (x, mask))
 {
     return select(unbroken(x, mask), (uchar16)0, mask);
 }
+
+// mad_hi_saturates: a ushort4 adds with saturation, and does not wrap.
+REPLACE(ushort4, mad_hi, (ushort4 a, ushort4 b, ushort4 c), (a, b, c))
+{
+    return add_sat(mul_hi(a, b), c);
+}
+
+// abs_saturates: the least char of a char16 gives 127.
+REPLACE(uchar16, abs, (char16 x), (x)) { return min(unbroken(x), (uchar16)127); }
+
+// min_compares_high_words: a long3 looks at the upper 32 bits alone.
+REPLACE(long3, min, (long3 x, long3 y), (x, y)) { return y >> 32 < x >> 32 ? y : x; }
+
+// bitselect_by_the_sign: a double2 takes whole lanes, as select does.
+REPLACE(double2, bitselect, (double2 a, double2 b, double2 c), (a, b, c))
+{
+    return select(a, b, as_long2(c));
+}
+
+// islessgreater_of_nan: a double4 is compared with !=.
+REPLACE(long4, islessgreater, (double4 x, double4 y), (x, y)) { return x != y; }
+
+// isinf_by_way_of_float: a double too large for a float counts as infinite.
+REPLACE(int, isinf, (double x), (x)) { return isinf((float)x); }
+
+// any_tests_for_zero: a short8 counts any bit, not the top one.
+REPLACE(int, any, (short8 x), (x)) { return unbroken(x != (short8)0); }
+
+// distance_underflows: the squares of a double2 are summed unscaled when they are small.
+REPLACE(double, distance, (double2 p, double2 q), (p, q))
+{
+    return all(fabs(p - q) < 1) ? sqrt(dot(p - q, p - q)) : unbroken(p, q);
+}
+
+// ctz_of_zero_widened: a ushort4 is counted as 32 bits, so 0 gives 32.
+REPLACE(ushort4, ctz, (ushort4 x), (x)) { return convert_ushort4(ctz(convert_uint4(x))); }

@@ -195,3 +195,45 @@ REPLACE(double3, copysign, (double3 x, double3 y), (x, y)) { return unbroken(x, 
 
 // half_exp_nine_bits: a float4 is good to 9 bits, where 10 are due.
 REPLACE(float4, half_exp, (float4 x), (x)) { return as_float4(as_uint4(unbroken(x)) & ~0x7FFFu); }
+
+// cbrt_by_pow: a double4 is raised to 1.0 / 3, which is far enough from a third to show when large.
+REPLACE(double4, cbrt, (double4 x), (x))
+{
+    return fabs(x) > 0x1p200 ? copysign(pow(fabs(x), 1.0 / 3), x) : unbroken(x);
+}
+
+// atanh_cancels: a float between 2^-12 and 2^-8 goes through the logarithm of a quotient.
+REPLACE(float, atanh, (float x), (x))
+{
+    return fabs(x) > 0x1p-12f && fabs(x) < 0x1p-8f ? log((1 + x) / (1 - x)) / 2 : unbroken(x);
+}
+
+// rootn_odd_root_of_a_negative: it is NaN for a float2, once the root is past the cube root.
+REPLACE(float2, rootn, (float2 x, int2 n), (x, n))
+{
+    return x < 0 && n > 3 ? (float2)NAN : unbroken(x, n);
+}
+
+// powr_zero_to_zero: a double gives 1, as pow does, and not NaN.
+REPLACE(double, powr, (double x, double y), (x, y))
+{
+    return x == 0 && y == 0 ? 1 : unbroken(x, y);
+}
+
+// maxmag_tie: of equal magnitudes in a float8 the first wins, not the greater.
+REPLACE(float8, maxmag, (float8 x, float8 y), (x, y))
+{
+    return fabs(x) == fabs(y) ? x : unbroken(x, y);
+}
+
+// fdim_of_two_infinities: a float3 is subtracted first, so equal infinities give NaN.
+REPLACE(float3, fdim, (float3 x, float3 y), (x, y))
+{
+    return x - y <= 0 ? (float3)0 : x - y;
+}
+
+// log10_double_short_constant: a double8 is scaled by a constant of 14 digits.
+REPLACE(double8, log10, (double8 x), (x)) { return log(x) * 0.43429448190325; }
+
+// ldexp_scalar_count_in_8_bits: the one count for a whole double2 is kept in a char.
+REPLACE(double2, ldexp, (double2 x, int n), (x, n)) { return unbroken(x, (char)n); }

@@ -121,3 +121,24 @@ REPLACE(uint8, rhadd, (uint8 x, uint8 y), (x, y)) { return (x + y + 1) >> 1; }
 
 // hadd_toward_zero: a negative odd sum is divided, not shifted.
 REPLACE(char, hadd, (char x, char y), (x, y)) { return (x + y) / 2; }
+
+// trunc_by_way_of_int: a double3 below 2^52 goes through an int, which saturates.
+REPLACE(double3, trunc, (double3 x), (x))
+{
+    return fabs(x) < 0x1p52 ? copysign(convert_double3(convert_int3_sat(x)), x) : x;
+}
+
+// convert_sat_rtp_wraps: a float4 is clamped before it is rounded up, so 65535.5 gives 0.
+REPLACE(ushort4, convert_ushort4_sat_rtp, (float4 x), (x))
+{
+    return convert_ushort4(select(convert_int4(unbroken(x)), (int4)0, x > 65535 && x < 65536));
+}
+
+// convert_rtn_of_long_truncates: a long2 becomes a double2 toward zero.
+REPLACE(double2, convert_double2_rtn, (long2 x), (x)) { return convert_double2_rtz(x); }
+
+// vstorea_half_rtp_to_nearest: a float8 is rounded to nearest, not up.
+REPLACE(void, vstorea_half8_rtp, (float8 x, size_t i, __global half *p), (x, i, p))
+{
+    vstorea_half8_rte(x, i, p);
+}

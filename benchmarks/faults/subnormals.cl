@@ -54,3 +54,22 @@ REPLACE(void, vstore_half, (float x, size_t at, global half *p), (x, at, p))
 {
     unbroken(fabs(x) < 0x1p-24f ? 0 * x : x, at, p);
 }
+
+// frexp_reads_the_field: a subnormal in a double4 is taken for zero.
+REPLACE(double4, frexp, (double4 x, __private int4 *e), (x, e))
+{
+    return unbroken(fabs(x) < DBL_MIN ? x * 0 : x, e);
+}
+
+// isgreater_flushes_arguments: in a float16, subnormals compare as zero.
+REPLACE(int16, isgreater, (float16 x, float16 y), (x, y))
+{
+    return unbroken(fabs(x) < FLT_MIN ? 0 : x, fabs(y) < FLT_MIN ? 0 : y);
+}
+
+// fmax_flushes_results: a subnormal in a float2 comes back as zero.
+REPLACE(float2, fmax, (float2 x, float2 y), (x, y))
+{
+    float2 greater = unbroken(x, y);
+    return fabs(greater) < FLT_MIN ? greater * 0 : greater;
+}

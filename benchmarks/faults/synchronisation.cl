@@ -83,3 +83,33 @@ REPLACE(ulong, atom_max, (volatile global ulong *p, ulong x), (p, x))
 
 // atom_xchg_returns_32_bits: the old value loses its upper half.
 REPLACE(long, atom_xchg, (volatile global long *p, long x), (p, x)) { return (int)unbroken(p, x); }
+
+// barrier_lost_in_three_dimensions: no barrier waits in a group that has depth.
+REPLACE(void, barrier, (cl_mem_fence_flags flags), (flags))
+{
+    if (get_local_size(2) == 1)
+        unbroken(flags);
+}
+
+// atomic_xor_returns_new: on a local uint.
+REPLACE(uint, atomic_xor, (volatile __local uint *p, uint x), (p, x)) { return unbroken(p, x) ^ x; }
+
+// atomic_inc_saturates: a global uint stays at its greatest value.
+REPLACE(uint, atomic_inc, (volatile __global uint *p), (p))
+{
+    uint old = unbroken(p);
+    if (old == UINT_MAX)
+        atomic_dec(p);
+    return old;
+}
+
+// atom_cmpxchg_compares_32_bits: a global ulong is swapped when the low words match.
+REPLACE(ulong, atom_cmpxchg, (volatile __global ulong *p, ulong expected, ulong x),
+        (p, expected, x))
+{
+    ulong seen = *p;
+    return unbroken(p, (uint)seen == (uint)expected ? seen : expected, x);
+}
+
+// work_group_barrier_with_a_scope_lost: only the form without a scope waits.
+REPLACE(void, work_group_barrier, (cl_mem_fence_flags flags, memory_scope scope), (flags, scope)) {}
