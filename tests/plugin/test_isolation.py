@@ -58,6 +58,22 @@ def test_each_fault_costs_one_case(project, target):
     assert "mine/test_it.py::test_plants" in said["test_victim"]
 
 
+def test_what_a_failed_call_did_to_the_driver_does_not_reach_the_next_case(project):
+    project.tests("""
+        def fail(native):
+            os.environ["PLANTED"] = "1"
+            raise AssertionError("the launch failed")
+
+        def test_expects_it(device):
+            with pytest.raises(AssertionError): device.call(fail)
+
+        def test_same_process(device): assert device.call(lambda native: os.getenv("PLANTED"))
+        def test_fails(device): device.call(fail)
+        def test_next(device): device.call(lambda native: os.getenv("PLANTED") and os.abort())
+    """)
+    assert list(project.run().statuses().values()) == ["pass", "pass", "fail", "pass"]
+
+
 def test_a_worker_that_dies_costs_one_case(project):
     project.tests("""
         def test_before(device): touch(device)

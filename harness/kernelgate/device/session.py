@@ -50,6 +50,8 @@ class Evidence:
         self.stop_signal: type[CompileOnly] = CompileOnly
         #: What the reader of a failure must know about the device.
         self.failure_note = ""
+        #: A function of `device.call` raised, which may be a driver's error that nobody looked into.
+        self.call_raised = False
         self.accuracy: list[Accuracy] = []
         #: Told how far a long case has come, from 0 to 1.
         self.on_progress: Callable[[float], None] = lambda share: None
@@ -193,6 +195,9 @@ class Session:
                     process.tell(stage, method, *args)
                     return process.wait(self._launch_timeout)
                 return process.ask(stage, method, *args)
+            except Exception:
+                self.evidence.call_raised |= method == "call"
+                raise
             finally:
                 if process.output and not self._on_trial:
                     print(process.output, end="")  # pytest keeps it with the case.

@@ -51,6 +51,8 @@ class Trial:
         """Damage can surface late, so the culprit may be a case that passed."""
         earlier = self.host.history if self.host else ""
         case, attempt = self.once()
+        if self.host and case.status is Status.FAIL and attempt.evidence.call_raised:
+            self.host.stop()  # PoCL 7.1 crashes 128 kernels after a launch that failed.
         if case.status is not Status.CRASH or not earlier:
             return case, attempt
         if self.host:
