@@ -50,7 +50,7 @@ class Evidence:
         self.stop_signal: type[CompileOnly] = CompileOnly
         #: What the reader of a failure must know about the device.
         self.failure_note = ""
-        #: A function of `device.call` raised, which may be a driver's error that nobody looked into.
+        #: A function of `device.call` raised, perhaps with a driver's error.
         self.call_raised = False
         self.accuracy: list[Accuracy] = []
         #: Told how far a long case has come, from 0 to 1.
