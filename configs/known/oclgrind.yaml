@@ -18,7 +18,7 @@ known:
     platform: Oclgrind
     driver_version: "21.10"
     intermittent: true
-    message: "^uninitialised read in kernel 'dispatch' at shuffle.cl:"
+    message: "^uninitialised read in kernel 'dispatch\\d*' at shuffle.cl:"
     pattern: builtins/test_relational.py::test_shuffle_reads_only_*[shuffle-{int,uint,long,ulong,float,double}]
   # The same script shows it. The checker takes a double for two floats.
   - reason: Oclgrind reports vstore_half of a double as uninitialised.

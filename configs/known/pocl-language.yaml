@@ -26,6 +26,13 @@ known:
     message: '^values by group and work-item: \d+ of \d+ values are wrong'
     pattern: language/test_barriers.py::test_a_barrier_orders_the_group[after_returns-*]
 
+  # barrier_reload.py shows it. Oclgrind and PoCL 3.0 to 5.0 are right.
+  - reason: PoCL repeats a load after a barrier, when another work-item has changed the value.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    message: '^values by group and work-item: 4 of \d+ values are wrong'
+    pattern: language/test_barriers.py::test_a_barrier_orders_the_group[passed_on-*]
+
   # barrier_miscompiles.py shows it. Oclgrind is right.
   - reason: PoCL aborts on barriers in a switch, in a group of two. It leaves broken.dot files behind.
     platform: Portable Computing Language
@@ -47,6 +54,14 @@ known:
     driver_version: 3.0 to 3.1
     message: 'expected 1 .*\npattern: every wrong value is zero'
     pattern: language/test_queries.py::test_each_dimension_has_its_answer[{get_global_size,get_local_size,get_num_groups}-*-{beyond,huge}]
+
+  # invalid_dimension.py shows it. PoCL 3.1 builds and runs the same kernel.
+  - reason: PoCL's compiler crashes on the constant dimension 2^31.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    status: crash
+    message: SIGSEGV .* while running kernel 'literal'
+    pattern: language/test_queries.py::test_each_dimension_has_its_answer[*-literal-huge]
 
   # work_item_loop.py and global_offset_loop.py show it.
   - reason: PoCL answers wrongly, or cannot launch, when a loop asks about each dimension.

@@ -33,3 +33,11 @@ known:
     driver_version: "22.3"
     message: '^the text is wrong .*\n- plain 100%\n\+ plain 100%%\Z'
     case: runtime/test_printf.py::test_printf_formats_each_kind_of_value
+
+  # examples/defects/finish_early.py shows it, in 3% of its rounds. PoCL is right in all.
+  - reason: Rusticl's clFinish can return before the queue's earlier events are complete.
+    platform: rusticl
+    driver_version: "22.3"
+    intermittent: true
+    message: '^after clFinish, only steps \[[\d, ]*6\] of 6 are complete'
+    pattern: runtime/test_opencl_queues.py::test_commands_wait_for_their_events[*]

@@ -1,6 +1,7 @@
 """Beyond the last dimension a size is 1 and an id is 0 (OpenCL C 1.2, 6.12.1).
 
-PoCL 3.1 and Oclgrind give sizes of 0. Rusticl answers for the third dimension.
+PoCL 3.1 and Oclgrind give sizes of 0. Rusticl answers for the third dimension. PoCL 7.1 crashes
+on a huge constant.
 """
 
 import numpy as np
@@ -25,3 +26,8 @@ x = cl.array.empty(queue, 7, np.uint32)
 for dimension in (3, 4, 5):
     kernel(queue, (2, 2, 4), (1, 1, 2), x.data, np.uint32(dimension))
     print(f"dimension {dimension}: expected [1 1 1 0 0 0 0], got {x.get()}")
+
+print("the constant 2^31: expected [1 1 1 0 0 0 0], got ", end="", flush=True)
+kernel = cl.Program(context, SOURCE.replace("(d)", "(0x80000000u)")).build().k
+kernel(queue, (2, 2, 4), (1, 1, 2), x.data, np.uint32(0))
+print(x.get())

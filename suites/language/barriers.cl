@@ -58,6 +58,22 @@ __kernel void straight(PARAMETERS)
     values[PLACE] = v;
 }
 
+// What lives across the barriers is a bare load, which a compiler may be tempted to repeat later.
+#define PASS_ON(v)                \
+    PUT(v);                       \
+    barrier(FENCE);               \
+    v = GET((ME + 1) % SIZE);     \
+    barrier(FENCE)
+
+__kernel void passed_on(PARAMETERS)
+{
+    BEGIN;
+    PASS_ON(v);
+    PASS_ON(v);
+    PASS_ON(v);
+    values[PLACE] = v;
+}
+
 __kernel void in_loop(PARAMETERS)
 {
     BEGIN;

@@ -32,6 +32,10 @@ def straight(v: Values, control: int) -> Values:
     return exchange(exchange(stir(exchange(v), control)))
 
 
+def passed_on(v: Values, control: int) -> Values:
+    return np.roll(v, -3)
+
+
 def in_loop(v: Values, control: int) -> Values:
     for t in rounds(control):
         v = stir(exchange(v), t)
@@ -104,6 +108,7 @@ MODELS: dict[str, Callable[[Values, int], Values]] = {
     model.__name__: model
     for model in (
         straight,
+        passed_on,
         in_loop,
         in_nested_loops,
         in_both_branches,

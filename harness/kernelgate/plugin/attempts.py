@@ -57,16 +57,19 @@ class Trial:
             return case, attempt
         if self.host:
             self.host.stop()  # It outlives a compiler that it ran.
-        again, _ = self.once()
+        again, second_attempt = self.once()
+        duration = case.duration + again.duration
         if again.status is Status.CRASH:
-            note = "It crashed again in a fresh process."
+            # The fresh process's account owes nothing to earlier cases, such as a warning that a
+            # driver gives only once.
+            case, attempt, note = again, second_attempt, "It crashed again in a fresh process."
         else:
             result = "passed" if again.status is Status.PASS else f"ended as {again.status}"
             note = (
                 f"It {result} in a fresh process, so an earlier case may have done the damage."
                 f" The process that crashed had run:\n{earlier}"
             )
-        return replace(_noted(case, note), duration=case.duration + again.duration), attempt
+        return replace(_noted(case, note), duration=duration), attempt
 
 
 def _after_retries(tries: list[Tried]) -> Tried:
