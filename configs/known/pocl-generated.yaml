@@ -1,12 +1,13 @@
 # Defects of PoCL that generated kernels meet. See docs/generated.md for the signatures.
-# examples/defects/barrier_control_flow.py shows each. Oclgrind gets them right, and finds no fault.
+# examples/defects/barrier_control_flow.py shows each that names no other evidence. Oclgrind gets
+# them right, and finds no fault.
 known:
   - reason: >-
       PoCL miscompiles control flow that depends on the work-item, in a kernel that has a barrier
       inside a branch or a loop, even one that nobody reaches.
     link: https://github.com/pocl/pocl/issues/1167
     platform: Portable Computing Language
-    driver_version: 3.0 to 3.1
+    driver_version: 3.0 to 5.0
     intermittent: true
     status: [fail, crash, timeout]
     # A hang is shrunk only a little, so built-ins may be left. Without barriers it did not hang.
@@ -17,7 +18,7 @@ known:
       In a kernel with a barrier, PoCL miscompiles nested loops whose bounds depend on the
       work-item: they run too few times, or never end.
     platform: Portable Computing Language
-    driver_version: 3.0 to 3.1
+    driver_version: 3.0 to 5.0
     intermittent: true
     status: [fail, timeout]
     message: '\A(wrong values|time-out); barriers: unconditional; built-ins: (none|atomic_\w+); with: [^\n]*loop'
@@ -31,9 +32,43 @@ known:
     message: '(?s)\Acrash \(SIGABRT\); barriers: [^;]*in a branch[^\n]*switch.*Could not find a dominating alternative variable'
     pattern: generated/test_kernels.py::test_matches_evaluator[*]
 
-  - reason: PoCL miscompiles a branch on the work-item that holds barriers which nobody reaches.
+  - reason: >-
+      PoCL miscompiles a barrier in a branch, even one that nobody reaches: code around it runs
+      twice, in the wrong work-item, or in one past the last.
     platform: Portable Computing Language
     driver_version: "7.1"
     intermittent: true
-    message: '\Awrong values; barriers: [^;]*unreached in a branch[^;]*; built-ins: none;'
+    message: '\A(wrong values|memory damage); barriers: [^;]*in a branch[^;]*; built-ins: none;'
     pattern: generated/test_kernels.py::test_matches_evaluator[*]
+
+  # examples/defects/barrier_reload.py shows it.
+  - reason: PoCL repeats a load after a barrier, when another work-item has changed the value.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    intermittent: true
+    message: '\Awrong values; barriers: unconditional; built-ins: none; with: none\n'
+    pattern: generated/test_kernels.py::test_matches_evaluator[*]
+
+  # The next three are for one draw each, since their signatures would hide too much. For the last
+  # two the evidence is that Oclgrind, with no finding, and llvm pass those draws of seed 0.
+  - reason: PoCL miscompiles nested loops whose bounds depend on the work-item, with no barrier.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    intermittent: true
+    message: '\Awrong values; barriers: none; built-ins: none; with: loop, private array\n'
+    case: generated/test_kernels.py::test_matches_evaluator[55]
+
+  - reason: PoCL never ends loops that hold a return.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    intermittent: true
+    status: timeout
+    message: '\Atime-out; barriers: none; built-ins: none; with: [^\n]*loop, return'
+    case: generated/test_kernels.py::test_matches_evaluator[80]
+
+  - reason: PoCL loses the second work-item's private array across a barrier.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    intermittent: true
+    message: '\Awrong values; barriers: unconditional; built-ins: none; with: [^\n]*private array'
+    case: generated/test_kernels.py::test_matches_evaluator[158]

@@ -11,9 +11,9 @@ known:
     message: '^values by group and work-item: \d+ of \d+ values are wrong'
     pattern: &uneven_loops language/test_unreached.py::test_unreached_code_changes_nothing[{last_in_loop,in_else_in_loop,in_loop_of_no_rounds}-{barrier,helper}-*-{id,buffer}-{local,private,global}-*]
 
-  - reason: The same miscompiled loops at times crash PoCL 7.1.
+  - reason: The same miscompiled loops at times crash PoCL.
     platform: Portable Computing Language
-    driver_version: "7.1"
+    driver_version: ["5.0", "7.1"]
     intermittent: true
     status: crash
     message: SIGSEGV .* while running kernel
@@ -36,10 +36,28 @@ known:
   # barrier_miscompiles.py shows it. Oclgrind is right.
   - reason: PoCL aborts on barriers in a switch, in a group of two. It leaves broken.dot files behind.
     platform: Portable Computing Language
-    driver_version: 3.0 to 3.1
+    driver_version: 3.0 to 5.0
     status: crash
     message: Could not find a dominating alternative variable
     case: language/test_barriers.py::test_a_barrier_orders_the_group[in_switch-local-while-buffer-2]
+
+  # barrier_control_flow.py shows it. A build with assertions aborts in WorkitemLoops.cc.
+  - reason: PoCL's compiler crashes on barriers in a branch.
+    platform: Portable Computing Language
+    driver_version: "5.0"
+    status: crash
+    message: SIG(SEGV|ABRT) .* while running kernel 'in_(both_branches|branch_with_uneven_loops)'
+    pattern: language/test_barriers.py::test_a_barrier_orders_the_group[in_{both_branches,branch_with_uneven_loops}-*]
+    intermittent: true
+
+  # The script from `kernelgate repro` crashes too, inside LLVM's formLCSSA. PoCL 3.1 and 7.1 pass.
+  - reason: PoCL's compiler crashes on some strided copies into local memory.
+    platform: Portable Computing Language
+    driver_version: "5.0"
+    intermittent: true
+    status: crash
+    message: SIGSEGV .* while running kernel '(into_tile|in_parts)'
+    pattern: language/test_group_copies.py::test_a_strided_copy_moves_its_elements_and_no_others[{into_tile,in_parts}-*]
 
   # private_pointer_barrier.py shows it, and is right with -cl-opt-disable.
   - reason: PoCL miscompiles a pointer to a private variable that is used across barriers.
@@ -51,7 +69,7 @@ known:
   # invalid_dimension.py shows it. OpenCL C 1.2, 6.12.1 says 1.
   - reason: PoCL gives a size of 0, not 1, for a dimension beyond the third.
     platform: Portable Computing Language
-    driver_version: 3.0 to 3.1
+    driver_version: 3.0 to 5.0
     message: 'expected 1 .*\npattern: every wrong value is zero'
     pattern: language/test_queries.py::test_each_dimension_has_its_answer[{get_global_size,get_local_size,get_num_groups}-*-{beyond,huge}]
 
@@ -75,7 +93,7 @@ known:
   - reason: PoCL builds a recursive function, and crashes when it compiles the kernel for a launch.
     link: https://github.com/pocl/pocl/issues/1826
     platform: Portable Computing Language
-    driver_version: 3.0 to 3.1
+    driver_version: 3.0 to 5.0
     status: crash
     message: SIGSEGV .* while running kernel 'calls'
     pattern: language/test_invalid.py::test_what_only_opencl_forbids_is_refused[{direct,mutual}_recursion]

@@ -1,6 +1,6 @@
 """Valid kernels with a barrier that PoCL gets wrong, shrunk from generated ones.
 
-The last two fail on PoCL 7.1, and the others on PoCL 3.1.
+The first five fail on PoCL 3.1, the sixth on PoCL 5.0, and the others on PoCL 7.1.
 PyOpenCL alone. Each runs in a process of its own, since some crash or hang.
 `oclgrind --data-races python THIS` gives the expected values, and reports nothing.
 """
@@ -50,6 +50,35 @@ KERNELS = {
         barrier(CLK_LOCAL_MEM_FENCE);
         out[me] = v;""",
         [0, 2, 16, 24],
+    ),
+    "unreached barriers in nested branches": (
+        """
+        uint gid = get_global_id(0);
+        if ((me & 255) == in[3]) {
+            if (me) {
+                out[gid] += 1;
+                barrier(CLK_LOCAL_MEM_FENCE);
+            } else {
+                out[gid] += 2;
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        out[gid] += 3;""",
+        [3, 3, 3, 3],
+    ),
+    "barrier in a branch, in a group of one": (
+        """
+        out[get_global_id(0)] += 1;
+        if (me == in[0]) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);""",
+        [1],
+    ),
+    "nested loops and no barrier": (
+        """
+        uint v = 0, table[5] = {in[me], 1, 2, v, 8};
+        for (uint i = 0; i < (me & 3) + 1; i++)
+            for (uint j = 0; j < i % 3; j++) v = 1;
+        out[me] = table[~v % 5];""",
+        [0, 8],
     ),
     "two unreached barriers in a branch": (
         """
