@@ -36,7 +36,8 @@ class Node:
 def test_every_case_ends_once_and_no_cap_is_passed(places, count, cap, random):
     cases = {str(i): CaseKey(f"{file}::t{i}", target) for i, (file, target) in enumerate(places)}
     listings, ended, users = {}, Counter(), set()
-    scheduler = Scheduler(count, listings, {"gpu": cap}, None, print)
+    durations = {key: random.choice([0, 0.1, 5]) for key in list(cases.values())[::2]}
+    scheduler = Scheduler(count, listings, {"gpu": cap}, None, print, durations=durations)
 
     def join():
         node = Node()
@@ -63,3 +64,27 @@ def test_every_case_ends_once_and_no_cap_is_passed(places, count, cap, random):
         ended[str(index)] += 1
         scheduler.mark_test_complete(node, index)
     assert ended == Counter(list(cases))
+
+
+def time_to_finish(seconds, count, durations):
+    """Of workers that take just so long for each case."""
+    cases = {str(i): key for i, key in enumerate(seconds)}
+    clocks = {Node(): 0 for _ in range(count)}
+    listings = dict.fromkeys(clocks, Listing(cases))
+    scheduler = Scheduler(count, listings, {}, None, print, durations=durations)
+    for node in clocks:
+        scheduler.add_node(node)
+        scheduler.add_node_collection(node, list(cases))
+    scheduler.schedule()
+    while ends := {n: clocks[n] + seconds[cases[str(n.queue[0])]] for n in clocks if n.queue}:
+        node = min(ends, key=ends.get)
+        clocks[node] = ends[node]
+        scheduler.mark_test_complete(node, node.queue.pop(0))
+    return max(clocks.values())
+
+
+def test_the_last_runs_long_cases_start_first_and_on_different_workers():
+    short = {CaseKey(f"file{i // 50}::t{i}", "cpu"): 0.1 for i in range(600)}
+    seconds = short | {CaseKey(f"last::t{i}", "cpu"): 30 for i in range(2)}
+    assert time_to_finish(seconds, 4, {}) > 40
+    assert time_to_finish(seconds, 4, seconds) < 31

@@ -24,7 +24,7 @@ from kernelgate.report.files import FORMATS, write_reports
 from kernelgate.report.github import publish
 from kernelgate.report.progress import Progress
 from kernelgate.report.terminal import print_summary
-from kernelgate.results.folder import DEFAULT_OUT, claim_folder, clear_reports
+from kernelgate.results.folder import DEFAULT_OUT, claim_folder, clear_reports, last_durations
 from kernelgate.results.model import Level, Policy, Selection, Shard
 from kernelgate.results.outcome import outcome_of
 
@@ -47,6 +47,7 @@ def main(arguments: Namespace) -> int:
     with claim_folder(out), stopping_on_signals(), open_console() as console:
         journal = Journal(out, plan)
         resumed = journal.read() if arguments.resume else []
+        durations = last_durations(out)
         notes = clear_reports(out, FORMATS)
         journal.begin(resumed)
         if arguments.resume:
@@ -54,6 +55,7 @@ def main(arguments: Namespace) -> int:
         plan = replace(plan, done=frozenset(message.case.key for message in resumed))
         with Progress(console, with_systems=bool(plan.matrix.systems)) as progress:
             recorder = Recorder(plan, progress, journal, resumed)
+            recorder.last_durations = durations
             for note in notes:
                 recorder.note(note)
             run_session(recorder, workers, arguments.tx)

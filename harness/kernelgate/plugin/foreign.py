@@ -32,6 +32,7 @@ from kernelgate.results.verdict import Expectation
 from kernelgate.systems.cases import Choose, make_case
 from kernelgate.systems.commands import build, run_command
 from kernelgate.systems.environment import exposing
+from kernelgate.systems.gates import idle_patterns, inner_id
 from kernelgate.systems.junit import JunitUnusable
 from kernelgate.systems.process import Launch
 from kernelgate.systems.pytest_suite import PytestSuite
@@ -148,6 +149,8 @@ class _Job:
 
     def _admit(self, ids: Sequence[str]) -> list[str]:
         """Enter the selected tests in the matrix. Returns those that have to run."""
+        for note in idle_patterns(self._system, self._target.name, ids):
+            self._recorder.note(note)
         selected = list(filter(self._selected, ids))
         if not self._system.command:
             self._recorder.note_listed(selected)
@@ -222,7 +225,7 @@ class _Job:
 
     def _gates_of(self, case_id: str) -> list[str]:
         """A pattern may leave out the system's name."""
-        inner = case_id.removeprefix(self._system.name).lstrip("/:")
+        inner = inner_id(self._system, case_id)
         return sorted({*self._gates.find(case_id), *self._gates.find(inner)})
 
     def _in_shard(self, case_id: str) -> bool:

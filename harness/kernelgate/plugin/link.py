@@ -55,6 +55,7 @@ class ControllerLink:
             spare=self._recorder.excuse if config.option.kg_front_end else None,
             complain=self._complain,
             budget=self._recorder.plan.budget,
+            durations=self._recorder.last_durations,
         )
 
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -56,6 +56,8 @@ class Recorder:
         self.interrupted = False
         self.collected = False
         self.breakdown: BaseException | None = None
+        #: Of an earlier run, for the scheduler.
+        self.last_durations: Mapping[CaseKey, float] = {}
         self._watcher = watcher
         self._started = datetime.now(UTC)
         self._clock = time.monotonic()

@@ -3,19 +3,27 @@
 A worker keeps to one file on one target for as long as it can, so that a program is built once.
 xdist's own schedulers know nothing of that, of a target's `workers:`, or of machines that lack a
 device. The methods are those of xdist's `Scheduling` protocol.
+
+The longest work starts first, so that no worker is left alone with it at the end. Length is what
+the last run took, or without one the number of cases.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from kernelgate.plugin.draws import Budget
 from kernelgate.plugin.listing import Listing
+from kernelgate.results.model import CaseKey
 
 #: A worker starts a case only when it knows the next one, or that there is none.
 _LEAST_SENT = 2
 _MOST_SENT = 16
+#: The seconds of a case that the last run did not have.
+_USUAL = 0.03
+#: So long a case starts a batch. It mostly builds a program, which the cases after it use.
+_LONG = 2.0
 
 
 @dataclass
@@ -49,6 +57,7 @@ class Scheduler:
         spare: Callable[[str], None] | None,
         complain: Callable[[str], None],
         budget: Budget | None = None,
+        durations: Mapping[CaseKey, float] | None = None,
     ) -> None:
         """With `spare`, an unavailable target's cases go to no worker, and it is told so."""
         self._count = count
@@ -61,6 +70,10 @@ class Scheduler:
         self._collection: Sequence[str] = ()
         self._free: list[_Batch] = []
         self._budget = budget
+        # One worker gains nothing by another order.
+        self._durations = durations if durations and count > 1 else {}
+        #: By place in the collection.
+        self._seconds: list[float] = []
         #: By target, the cases that run last, and only while the budget lasts.
         self._extra: dict[str | None, deque[int]] = defaultdict(deque)
         self._nowhere: set[str | None] = set()
@@ -126,6 +139,8 @@ class Scheduler:
         workers = [each for each in self._workers.values() if each.listing]
         names = [target.name for target in self._first.targets]
         self._nowhere = {name for name in names if all(w.lacks(name) for w in workers)}
+        keys = map(self._first.cases.__getitem__, self._collection)
+        self._seconds = [self._durations.get(key, _USUAL) for key in keys]
         regular = len(self._collection) - self._first.extra
         self._put_back(range(regular))
         for index in range(regular, len(self._collection)):
@@ -135,16 +150,24 @@ class Scheduler:
             for name in filter(self._nowhere.__contains__, names):
                 self._spare(name)
             self._free = [batch for batch in self._free if batch.target not in self._nowhere]
-        if self._count > 1:  # Capped targets have the fewest hands, and long batches split best.
-            self._free.sort(key=lambda batch: (batch.target not in self._caps, -len(batch.cases)))
+        if self._count > 1:  # Capped targets have the fewest hands.
+            self._free.sort(key=lambda b: (b.target not in self._caps, -self._length(b.cases)))
+
+    def _length(self, cases: Iterable[int]) -> float:
+        return sum(map(self._seconds.__getitem__, cases))
 
     def _put_back(self, indices: Sequence[int]) -> None:
-        batches: dict[tuple[str | None, str], deque[int]] = defaultdict(deque)
+        batches: list[_Batch] = []
+        open_batches: dict[tuple[str | None, str], _Batch] = {}
         for index in indices:
             assert self._first
             key = self._first.cases[self._collection[index]]
-            batches[key.target, key.id.partition("::")[0]].append(index)
-        self._free[:0] = [_Batch(target, cases) for (target, _), cases in batches.items()]
+            place = key.target, key.id.partition("::")[0]
+            if place not in open_batches or self._seconds[index] >= _LONG:
+                open_batches[place] = _Batch(key.target, deque())
+                batches.append(open_batches[place])
+            open_batches[place].cases.append(index)
+        self._free[:0] = batches
 
     def _feed_all(self) -> None:
         for node, worker in self._workers.items():
@@ -157,21 +180,20 @@ class Scheduler:
             return
         # Far ahead while much is left, so that no worker waits; hardly at all near the end.
         ahead = min(max(len(worker.batch.cases) // 8, _LEAST_SENT), _MOST_SENT)
-        indices: list[int] = []
-        while len(worker.sent) + len(indices) < ahead and (
-            worker.batch.cases or self._take(worker)
-        ):
-            indices.append(worker.batch.cases.popleft())
-        if indices:
-            worker.sent += indices
+        before = len(worker.sent)
+        while len(worker.sent) < ahead and (worker.batch.cases or self._take(worker)):
+            worker.sent.append(worker.batch.cases.popleft())
+        if indices := worker.sent[before:]:
             node.send_runtest_some(indices)
         if len(worker.sent) < _LEAST_SENT:
             node.shutdown()
 
     def _take(self, worker: _Worker) -> bool:
         """Give it a batch that nobody has, or else half of the longest."""
-        for place, batch in enumerate(self._free):
-            if self._may_run(worker, batch.target):
+        places = range(len(self._free))
+        # What a worker is sent no other can take, so only short work waits behind a long case.
+        for place in reversed(places) if self._length(worker.sent) >= _LONG else places:
+            if self._may_run(worker, self._free[place].target):
                 worker.batch = self._free.pop(place)
                 break
         else:
@@ -179,7 +201,7 @@ class Scheduler:
             allowed = [batch for batch in others if self._may_run(worker, batch.target)]
             if not allowed:
                 return self._take_extra(worker)
-            longest = max(allowed, key=lambda batch: len(batch.cases))
+            longest = max(allowed, key=lambda batch: self._length(batch.cases))
             half = [longest.cases.pop() for _ in range((len(longest.cases) + 1) // 2)]
             worker.batch = _Batch(longest.target, deque(reversed(half)))
         worker.targets.add(worker.batch.target)

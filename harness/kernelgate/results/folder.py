@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import itertools
+import json
 import os
 import re
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from kernelgate.errors import ConfigError
 from kernelgate.results.file import RESULTS_FILE
+from kernelgate.results.model import CaseKey, Status
 
 DEFAULT_OUT = Path("reports/latest")
 JOURNAL_FILE = ".kernelgate-journal"
@@ -54,6 +56,16 @@ def clear_reports(out: Path, names: Iterable[str]) -> list[str]:
             spare = file.rename(next(each for each in spares if not os.path.lexists(each)))
             notes.append(f"{file} was not Kernelgate's, and is now {spare.name}.")
     return notes
+
+
+def last_durations(out: Path) -> dict[CaseKey, float]:
+    """The seconds of each case that ran last time. They only order the work, so none will do."""
+    try:
+        cases = json.loads((out / RESULTS_FILE).read_bytes())["cases"]
+        ran = (each for each in cases if each["status"] != Status.NOT_RUN)
+        return {CaseKey(each["id"], each["target"]): float(each["duration"]) for each in ran}
+    except (OSError, ValueError, TypeError, LookupError, RecursionError):
+        return {}
 
 
 def _holds_results(out: Path) -> bool:
