@@ -151,6 +151,17 @@ def test_a_named_case_and_a_named_folder_run_alone_and_owe_no_min_passed(project
     assert "running the systems" in ran.output
 
 
+def test_a_gates_pattern_that_matches_no_test_is_named_whatever_is_selected(project):
+    patterns = ["*hlaf*", "checks/*::test_half", "lib/checks/*::test_half"]
+    configure(project, gates={pattern: ["fp16", "fp64"] for pattern in patterns})
+    project.write("checks/test_it.py", "def test_half(): pass\ndef test_other(): pass\n")
+    ran = project.run("--case", "lib/checks/test_it.py::test_other")
+    [note] = ran.results["run"]["notes"]
+    assert ran.code == 0
+    assert note.startswith("lib on llvm: the `gates` pattern '*hlaf*' matches no test")
+    assert "*hlaf*" in ran.output
+
+
 def test_shards_split_the_tests_and_min_passed_is_judged_on_their_merge(project):
     configure(project, min_passed=9)
     project.write("checks/test_it.py", "".join(f"def test_{n}(): pass\n" for n in range(8)))
