@@ -48,6 +48,15 @@ FILES = {
         [test]
         name: huge group
         local_size: 1000000 0 0
+        [test]
+        name: huge input
+        arg_in: 0 buffer int[1000000000000] repeat 1
+        [test]
+        name: huge random input
+        arg_in: 0 buffer long16[18446744073709551615] random
+        [test]
+        name: huge image
+        arg_out: 0 image float4 repeat 1 {PIXEL.replace(" 1 ", " 1000000 ")}
         !*/ {PUT}""",
     "image.cl": f"""/*!
         [config]
@@ -97,6 +106,9 @@ def case_of(ran, name, target="opencl-cpu"):
         ("put.cl::test[overruns]", "fail", "outside argument 1 of put"),
         ("put.cl::test[short of arguments]", "error", "takes 2 arguments"),
         ("put.cl::test[huge group]", "skip", "local_size is (1000000,), but"),
+        ("put.cl::test[huge input]", "error", "argument 0 has 4,000,000,000,000 bytes, and the"),
+        ("put.cl::test[huge random input]", "error", "bytes, and the device's limit is"),
+        ("put.cl::test[huge image]", "error", "argument 0 has 16,000,000,000,000 bytes"),
         ("image.cl::test[1]", "pass", ""),
         ("fatal.cl::test[1]", "crash", "the compiler"),
         ("fatal.cl::test[2]", "build-error", "crashed or hung on this file, in test[1]"),

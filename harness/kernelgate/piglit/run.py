@@ -65,8 +65,12 @@ class FileRunner:
         indices = sorted({*test.inputs, *test.outputs})
         if gaps := set(range(len(indices))).difference(indices):
             raise ArgumentError(f"{where}: the test gives no argument {min(gaps)}")
+        _check_sizes(device, test, where)
         self._build_for(device, test)
-        sent = [_argument(device, test, index) for index in indices]
+        try:
+            sent = [_argument(device, test, index) for index in indices]
+        except MemoryError:
+            raise ArgumentError(f"{where}: the arguments do not fit in the host's memory") from None
         images = [index for index, each in test.outputs.items() if isinstance(each, Image)]
         launch = _InDriver(test.launch.kernel, "launch", self._request(device), test.launch, images)
         got = device.call(launch, *sent)
@@ -104,6 +108,19 @@ class FileRunner:
         if isinstance(program, str):  # A binary can take no prelude.
             program = device.prelude + program
         return Build(program, options, str(self._file.path.parent))
+
+
+def _check_sizes(device: Device, test: KernelTest, where: str) -> None:
+    """Before the data is made: with `repeat` or `random`, one line can ask for any amount."""
+    limit = device.facts.get("max_allocation")
+    for index, argument in (*test.inputs.items(), *test.outputs.items()):
+        if isinstance(argument, Sampler) or argument.data.is_null:
+            continue
+        if isinstance(limit, int) and argument.data.nbytes > limit:
+            raise ArgumentError(
+                f"{where}: argument {index} has {argument.data.nbytes:,} bytes,"
+                f" and the device's limit is {limit:,}"
+            )
 
 
 def _argument(device: Device, test: KernelTest, index: int) -> Any:
