@@ -93,3 +93,35 @@ def test_an_alias_repeats_a_value(load):
           - {name: cuda, env: *env}
     """).targets
     assert first.env == second.env == {"A": "b"}
+
+
+@pytest.mark.parametrize(
+    "typed", ["\u201cclover\u201d", "\u2018clover\u2019", ">\n      clover", "|\n      clover"]
+)
+def test_curly_quotes_and_a_block_of_one_line_add_nothing_to_a_value(load, typed):
+    text = "targets:\n  - name: opencl\n    platform: {}\n"
+    assert load(text.format(typed)) == load(text.format("clover"))
+
+
+def test_curly_quotes_inside_straight_ones_are_text(load):
+    (target,) = load("targets: [{name: llvm, env: {A: '\u201cb\u201d'}}]").targets
+    assert target.env == {"A": "\u201cb\u201d"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ("name: llvm, compiler: '${LLVM}/clang'", "'compiler' takes no variables"),
+        ("name: hip, compiler: $ROCM/hipcc", "'compiler' takes no variables"),
+        ("name: llvm, wrapper: '/opt/${TOOL}/run -x'", "'wrapper' takes no variables"),
+        ("name: opencl, library: $HOME/libpocl.so", "write ${HOME}, not $HOME"),
+    ],
+)
+def test_a_variable_that_nothing_would_expand_is_refused(refusal, keys, cause):
+    assert refusal(f"targets: [{{{keys}}}]").startswith(f"kernelgate.yaml:1: {cause}")
+
+
+@pytest.mark.parametrize("backend", ["llvm", "hip", "sycl"])
+def test_a_compiler_with_a_slash_is_a_path_from_the_config(load, tmp_path, backend):
+    (target,) = load(f"targets: [{{name: {backend}, compiler: bin/cc}}]").targets
+    assert target.options.compiler == str(tmp_path / "bin/cc")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernelgate.config.yamltext import MAX_BYTES
+from kernelgate.config.limits import MEGABYTE
 
 TARGET = "targets:\n  - name: opencl\n    "
 GATE = "targets: [llvm]\ngates:\n  "
@@ -97,7 +97,7 @@ def test_a_binary_file_is_called_one(refusal):
 
 
 def test_the_size_limit_is_exact(load, refusal):
-    largest = b"targets: llvm\n".ljust(MAX_BYTES, b"#")
+    largest = b"targets: llvm\n".ljust(MEGABYTE, b"#")
     assert len(load(largest).targets) == 1
     assert refusal(largest + b"#") == "kernelgate.yaml: the file is too large: the limit is 1 MB"
 
@@ -114,12 +114,14 @@ def test_an_alias_explosion_is_refused_before_it_is_expanded(refusal, shape, lev
     lines = ["x-0: &a0 {k: v}"]
     for level in range(1, levels + 1):
         lines.append(f"x-{level}: &a{level} " + shape.format(", ".join([f"*a{level - 1}"] * 10)))
-    assert refusal("\n".join(lines)) == "kernelgate.yaml:6: aliases expand to too much data"
+    assert refusal("\n".join(lines)).startswith(
+        "kernelgate.yaml:6: aliases expand to too much data"
+    )
 
 
 def test_many_aliases_of_one_long_text_are_refused(refusal):
     text = f"x-a: &a {'a' * 100_000}\nx-b: [{'*a, ' * 1000}]"
-    assert refusal(text) == "kernelgate.yaml:2: aliases expand to too much data"
+    assert refusal(text).startswith("kernelgate.yaml:2: aliases expand to too much data")
 
 
 def test_deep_nesting_is_refused_whether_written_or_aliased(refusal):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelgate import __version__
+from kernelgate.config import limits
 
 _EXIT_CODES = """exit codes:
   0  green
@@ -59,7 +60,12 @@ def _run(add_command: _AddCommand) -> None:
     add("--give-up-after", **_count(0, 20), help="deaths in a row of a target (default: 20)")
     add("--shard", metavar="I/N", type=_shard, help="run the I-th of N parts, from 1")
     add("--resume", action="store_true", help="run only what the last run into --out left")
-    add("--tx", **_repeated("SPEC"), help="an xdist worker, such as ssh=host; instead of -n")
+    add(
+        "--tx",
+        **_repeated("SPEC"),
+        type=_worker_spec,
+        help="an xdist worker, such as ssh=host; instead of -n",
+    )
 
 
 def _devices(add_command: _AddCommand) -> None:
@@ -115,7 +121,7 @@ def _matrix_arguments(command: argparse.ArgumentParser) -> None:
         "config",
         metavar="CONFIG",
         nargs="?",
-        help="a YAML file, or the bundled cpu, gpu or default (default: ./kernelgate.yaml, if any)",
+        help="a YAML file, or a bundled name such as cpu (default: ./kernelgate.yaml, if any)",
     )
     command.add_argument("--target", **_repeated("NAME"), help="use this target, and require it")
 
@@ -127,15 +133,24 @@ def _repeated(metavar: str) -> dict[str, Any]:
 def _workers(text: str) -> int | None:
     if text == "auto":
         return None
-    if not text.isdecimal() or int(text) > 1024:
-        raise argparse.ArgumentTypeError(f"{text!r} is not auto or a number from 0 to 1024")
+    if not text.isdecimal() or int(text) > limits.WORKERS:
+        message = f"{text!r} is not auto or a number from 0 to {limits.WORKERS}"
+        raise argparse.ArgumentTypeError(message)
     return int(text)
+
+
+def _worker_spec(text: str) -> str:
+    count, star, _ = text.partition("*")
+    if star and count.strip().isdecimal() and int(count) > limits.WORKERS:
+        raise argparse.ArgumentTypeError(f"{text!r} starts over {limits.WORKERS} workers")
+    return text
 
 
 def _count(least: int, default: int | None = None) -> dict[str, Any]:
     def parse(text: str) -> int:
-        if not text.isdecimal() or int(text) < least:
-            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} up")
+        if not text.isdecimal() or not least <= int(text) <= limits.COUNT:
+            message = f"{text!r} is not a whole number from {least} up to {limits.COUNT:,}"
+            raise argparse.ArgumentTypeError(message)
         return int(text)
 
     return {"metavar": "N", "type": parse, "default": least if default is None else default}
@@ -157,4 +172,6 @@ def _shard(text: str) -> tuple[int, int]:
     index, _, count = text.partition("/")
     if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
         raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 2/3")
+    if int(count) > limits.COUNT:
+        raise argparse.ArgumentTypeError(f"{text!r} makes over {limits.COUNT:,} shards")
     return int(index), int(count)

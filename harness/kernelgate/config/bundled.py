@@ -8,6 +8,7 @@ _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent.parent
 
 SUITES = _ROOT / "suites"
 CONFIGS = _ROOT / "configs"
+DEFAULT_CONFIG = CONFIGS / "default.yaml"
 
 
 def bundled_config_names() -> list[str]:

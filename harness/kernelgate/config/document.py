@@ -5,7 +5,7 @@ config = document.validate(ConfigFile)
 raise document.error(("targets", 0, "name"), "this name is taken")
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,8 +14,10 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_
 from pydantic_core import ErrorDetails
 from yaml.nodes import MappingNode, Node, SequenceNode
 
+from kernelgate.config import limits
 from kernelgate.config.spelling import name_key, suggest
-from kernelgate.config.yamltext import last_line_of, line_of, read_text, read_tree, to_data
+from kernelgate.config.textfile import read_text
+from kernelgate.config.yamltext import last_line_of, line_of, read_tree, to_data
 from kernelgate.errors import ConfigError
 
 T = TypeVar("T")
@@ -24,6 +26,7 @@ T = TypeVar("T")
 Location = tuple[str | int, ...]
 
 _MOST_FAULTS_SHOWN = 10
+_LONGEST_MESSAGE = 1000
 _EXPECTED = {
     "bool": "true or false",
     "int": "a whole number",
@@ -88,7 +91,9 @@ def unknown_key(key: str, valid: Iterable[str]) -> str:
 class Document:
     """A YAML file that has been read. Every fault is a `ConfigError`."""
 
-    def __init__(self, path: Path, *, megabytes: int = 1, may_be_empty: bool = False) -> None:
+    def __init__(
+        self, path: Path, *, megabytes: int = limits.CONFIG_MEGABYTES, may_be_empty: bool = False
+    ) -> None:
         self.path = path
         self.text = read_text(path, megabytes)
         self._root = read_tree(path, self.text, may_be_empty)
@@ -104,8 +109,23 @@ class Document:
         except ValidationError as error:
             raise ConfigError(self._describe(error.errors(), at)) from None
 
+    def validate_items(self, model: type[T], values: Sequence[Any], at: Location) -> list[T]:
+        """For a long list. It stops once it has enough faults to show, as each costs a search."""
+        adapter, items = TypeAdapter(model), []
+        faults: list[ErrorDetails] = []
+        for index, value in enumerate(values):
+            try:
+                items.append(adapter.validate_python(value))
+            except ValidationError as error:
+                faults += [{**fault, "loc": (index, *fault["loc"])} for fault in error.errors()]
+                if len(faults) >= _MOST_FAULTS_SHOWN:
+                    break
+        if faults:
+            raise ConfigError(self._describe(faults, at))
+        return items
+
     def error(self, at: Location, message: str) -> ConfigError:
-        return ConfigError(f"{self.path}:{self.line(at)}: {message}")
+        return ConfigError(f"{self.path}:{self.line(at)}: {_clipped(message)}")
 
     def line(self, at: Location) -> int:
         """The line of a key or item; if it is not in the file, that of what would hold it."""
@@ -138,7 +158,7 @@ class Document:
             key = (cause.key,) if isinstance(cause, KeyFault) else ()
             by_place.setdefault(self._follow((*base, *fault["loc"], *key)), []).append(fault)
         return "\n".join(
-            f"{self.path}:{line}: {_cause(name, by_place[line, name])}"
+            f"{self.path}:{line}: {_clipped(_cause(name, by_place[line, name]))}"
             for line, name in sorted(by_place)[:_MOST_FAULTS_SHOWN]
         )
 
@@ -157,11 +177,19 @@ def _cause(name: str, faults: list[ErrorDetails]) -> str:
         return f"{name} lacks the key {first['loc'][-1]!r}"
     if first["type"] == "too_short" and not first["input"]:
         return f"{name} is empty; give at least one, or leave the key out"
+    if first["type"] == "too_long":
+        return f"{name} has too many items: the limit is {first['ctx']['max_length']:,}"
     expected = dict.fromkeys(
         _EXPECTED.get(fault["type"].split("_")[0]) or fault["msg"].split("should be ")[-1]
         for fault in faults
     )
     return f"{name} must be {' or '.join(expected)}, not {_show(first['input'])}"
+
+
+def _clipped(message: str) -> str:
+    """A message quotes a value of any length, and its cause stands before or after that."""
+    half = _LONGEST_MESSAGE // 2
+    return message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]}...{message[-half:]}"
 
 
 def _show(value: Any) -> str:

@@ -15,9 +15,7 @@ _SIGNS = str.maketrans(
 )
 _MEANT = {"=": "==", "===": "==", "=>": ">=", "=<": "<=", "<>": "!="}
 _COMPARISON = re.compile(r"([\w.-]+) ?([<>=!~]+) ?(.*)")
-# NVIDIA's suffixes (9.0a, sm_100f) name an instruction set, not a later device.
-_DOTTED = re.compile(r"v?([0-9]{1,9}(?:\.[0-9]{1,9}){0,2})(?:\.?[af])?")
-_ARCHITECTURE = re.compile(r"(?:sm|compute)[_-]?([0-9]{1,2})([0-9])[af]?")
+_DOTTED = re.compile(r"v?([0-9]{1,9}(?:\.[0-9]{1,9}){0,2})")
 
 
 def parse_condition(text: str, descriptor: Descriptor) -> Condition:
@@ -44,7 +42,7 @@ def _parse(text: str, descriptor: Descriptor) -> Condition:
         raise ValueError(f"unknown operator {op!r}; {hint}")
     if facts[fact] in (FactKind.TEXT, FactKind.FLAG) and op not in ("==", "!="):
         raise ValueError(f"{fact} has no order; use == or !=")
-    return Comparison(fact, op, _value(fact, facts[fact], _unquote(value)))
+    return Comparison(fact, op, _value(fact, facts[fact], _unquote(value), descriptor))
 
 
 def _single_word(word: str, facts: dict[str, FactKind], descriptor: Descriptor) -> Condition:
@@ -56,8 +54,12 @@ def _single_word(word: str, facts: dict[str, FactKind], descriptor: Descriptor) 
         if facts[fact] is not FactKind.FLAG:
             raise ValueError(f"{fact} needs an operator and a value")
         return Comparison(fact, "==", True)
-    if "compute" in facts and _ARCHITECTURE.fullmatch(word.lower()):
-        raise ValueError(f"an architecture is not a feature; did you mean 'compute >= {word}'?")
+    for fact, kind in descriptor.facts.items():
+        if (
+            kind is FactKind.VERSION
+            and descriptor.respell_version(fact, word.lower()) != word.lower()
+        ):
+            raise ValueError(f"an architecture is not a feature; did you mean '{fact} >= {word}'?")
     if descriptor.vendor_features:
         # Vendors' names cannot all be known, but some have capitals that must be kept.
         for spelling in (word.lower() if word.isupper() else word, word.lower()):
@@ -80,10 +82,10 @@ def _unquote(value: str) -> str:
     return value
 
 
-def _value(fact: str, kind: FactKind, text: str) -> FactValue:
+def _value(fact: str, kind: FactKind, text: str, descriptor: Descriptor) -> FactValue:
     lower = text.lower()
     if kind is FactKind.VERSION:
-        return _version(fact, lower)
+        return _version(descriptor.respell_version(fact, lower))
     if kind is FactKind.NUMBER:
         number = re.fullmatch(r"([0-9][0-9_]{0,30}) ?([kmg]ib|)", lower)
         if not number:
@@ -98,16 +100,7 @@ def _value(fact: str, kind: FactKind, text: str) -> FactValue:
     return text
 
 
-def _version(fact: str, text: str) -> Version:
-    if fact == "compute":
-        if architecture := _ARCHITECTURE.fullmatch(text):
-            return Version(int(architecture[1]), int(architecture[2]))
-        # Read as version 53.0, this would close the gate on every device.
-        if short := re.fullmatch(r"([2-9]|[1-9][0-9])([0-9])[af]?", text):
-            raise ValueError(f"{text} is ambiguous; did you mean '{short[1]}.{short[2]}'?")
-    # The spelling of __OPENCL_VERSION__, which would do the same.
-    elif fact.startswith("opencl") and (macro := re.fullmatch(r"(1[12]|2[012]|3[01])0", text)):
-        raise ValueError(f"{text} is ambiguous; did you mean '{'.'.join(macro[1])}'?")
+def _version(text: str) -> Version:
     if dotted := _DOTTED.fullmatch(text):
         return Version(*map(int, dotted[1].split(".")))
     raise ValueError(f"{text!r} is not a version, such as 1.2")

@@ -4,18 +4,19 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
+from kernelgate.config import limits
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.config.document import Document
 from kernelgate.config.known import Exclusion, KnownFailure, Scope
 from kernelgate.config.known_schema import EntrySection, ExceptSection, KnownFile
-from kernelgate.config.patterns import Pattern
+from kernelgate.config.patterns import BraceBudget, Pattern
 from kernelgate.config.schema import check_version
 from kernelgate.config.spelling import find, garbled, name_key, suggest
 from kernelgate.config.versions import VersionRange
 
 BUNDLED = CONFIGS / "known"
-#: Room for an entry for each of 100,000 cases.
-_MOST_MEGABYTES = 32
 
 
 def load_known(
@@ -44,11 +45,17 @@ def load_known(
 
 
 def read_known(path: Path) -> tuple[Document, list[EntrySection]]:
-    document = Document(path, megabytes=_MOST_MEGABYTES, may_be_empty=True)
+    document = Document(path, megabytes=limits.KNOWN_MEGABYTES, may_be_empty=True)
     if isinstance(document.data, list):
         raise document.error((), "put the line 'known:' above the list of entries")
     check_version(document)
-    return document, [] if document.data is None else document.validate(KnownFile).known
+    key = find("known", document.data) if isinstance(document.data, dict) else None
+    if not (key and isinstance(document.data[key], list)):
+        return document, [] if document.data is None else document.validate(KnownFile).known
+    document.validate_part(TypeAdapter(KnownFile), document.data | {key: []}, ())
+    sections = document.validate_items(EntrySection, document.data[key], (key,))
+    _check_braces(document, sections)
+    return document, sections
 
 
 def to_entry(section: EntrySection, origin: str, *, bundled: bool = False) -> KnownFailure:
@@ -78,6 +85,16 @@ def _exclusions(section: ExceptSection) -> list[Exclusion]:
     pattern = Pattern.exact(section.case) if section.case else Pattern.parse(section.pattern or "")
     target = name_key(section.target)
     return [Exclusion(case_id, target, section.driver) for (case_id,) in pattern.alternatives]
+
+
+def _check_braces(document: Document, sections: Iterable[EntrySection]) -> None:
+    budget = BraceBudget()
+    for index, section in enumerate(sections):
+        try:
+            for text in (*section.pattern, *(each.pattern or "" for each in section.excluded)):
+                budget.spend(text)
+        except ValueError as error:
+            raise document.error(("known", index), str(error)) from None
 
 
 def _check_names(

@@ -1,13 +1,13 @@
 """The shape of a file of known failures."""
 
-import re
 from collections.abc import Callable
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from kernelgate.config.document import KeyFault, Section
-from kernelgate.config.patterns import Pattern
+from kernelgate.config.patterns import check_pattern, has_star
+from kernelgate.config.regexes import checked_regex
 from kernelgate.config.schema import VERSION, Name, comma_separated, one_or_more
 from kernelgate.config.spelling import find, name_key, suggest
 from kernelgate.config.versions import VersionRange
@@ -31,10 +31,7 @@ def _filled(text: str) -> str:
 
 def _parsed_by(parse: Callable[[str], object]) -> AfterValidator:
     def check(text: str) -> str:
-        try:
-            parse(text)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"{text!r} is not a regular expression: {error}") from None
+        parse(text)
         return text
 
     return AfterValidator(check)
@@ -55,7 +52,7 @@ class ExceptSection(Section):
     """A case that the entry leaves out."""
 
     case: Id | None = Field(None, description="Its exact id.")
-    pattern: Annotated[Id, _parsed_by(Pattern.parse)] | None = Field(
+    pattern: Annotated[Id, _parsed_by(check_pattern)] | None = Field(
         None, description="Or a pattern with no `*`."
     )
     target: str = Field("", description="Only on this target.")
@@ -65,7 +62,7 @@ class ExceptSection(Section):
     def _name_cases(self) -> Self:
         if bool(self.case) == bool(self.pattern):
             raise ValueError("an item of 'except' needs either 'case' or 'pattern'")
-        if self.pattern and any(len(each) > 1 for each in Pattern.parse(self.pattern).alternatives):
+        if self.pattern and has_star(self.pattern):
             raise KeyFault("pattern", "a pattern under 'except' cannot have a '*'")
         return self
 
@@ -90,7 +87,7 @@ class EntrySection(Section):
     status: Annotated[list[Status], _SOME, BeforeValidator(comma_separated)] = Field(
         ["fail"], description="How they fail. Any other way is a regression."
     )
-    message: Annotated[str, _parsed_by(re.compile)] = Field(
+    message: Annotated[str, AfterValidator(checked_regex)] = Field(
         "", description="A regular expression that the failure's message must hold."
     )
     worst_error: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = Field(
@@ -98,7 +95,7 @@ class EntrySection(Section):
     )
     intermittent: bool = Field(False, description="Whether a pass is only a notice.")
     case: Annotated[list[Id], _LISTED] = Field([], description="Exact ids.")
-    pattern: Annotated[list[Annotated[Id, _parsed_by(Pattern.parse)]], _LISTED] = Field(
+    pattern: Annotated[list[Annotated[Id, _parsed_by(check_pattern)]], _LISTED] = Field(
         [], description="Ids in which `*` is any text and `{a,b}` is either."
     )
     excluded: Annotated[list[Annotated[ExceptSection, BeforeValidator(_bare_case)]], _LISTED] = (

@@ -10,7 +10,7 @@ import yaml
 
 from kernelgate.config.document import Document
 from kernelgate.config.known_schema import EntrySection
-from kernelgate.config.yamltext import comments
+from kernelgate.config.yamltext import CURLY_QUOTED, comments
 
 
 def render(
@@ -65,7 +65,7 @@ class _Dumper(yaml.SafeDumper):
         super().increase_indent(flow, indentless=False)
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        if text.isprintable():
+        if text.isprintable() and not CURLY_QUOTED.fullmatch(text):
             return self.represent_str(text)
         return self.represent_scalar("tag:yaml.org,2002:str", text, style='"')
 

@@ -143,6 +143,9 @@ class Descriptor:
     features: frozenset[str] = frozenset()
     #: A regular expression for further names, which vendors are free to invent.
     vendor_features: str = ""
+    #: Given a fact and a version in lower case, turns the backend's own spellings into dotted
+    #: numbers. Raises ValueError for one that would be misread.
+    respell_version: Callable[[str, str], str] = lambda fact, text: text
     apply_environment: EnvironmentHook | None = None
     #: Without `Mode.RUN`, each of its targets is compile-only.
     modes: frozenset[Mode] = frozenset({Mode.RUN})

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from kernelgate.config import limits
+
 T = TypeVar("T")
 
 _TOKEN = re.compile(r"\\u\{[0-9a-fA-F]{1,5}\}|\\[*{},\\]|[^*{},\\]+|.", re.DOTALL)
-_MOST_ALTERNATIVES = 1000
 _KEY_SIZES = (16, 8, 4, 1)
 
 
@@ -29,31 +30,70 @@ class Pattern:
     @classmethod
     def parse(cls, text: str) -> "Pattern":
         """`*` is any text and `{a,b}` is either. Brackets are plain, since ids are full of them."""
-        slots: list[list[list[str]]] = []
-        braced = False
-        for token in _TOKEN.findall(text):
-            if token == ("{" if braced else "}"):
-                raise ValueError(f"{text!r} has a stray {token!r}; write \\{token} for the sign")
-            if token in ("{", "}"):
-                braced = not braced
-                slots.append([[]])
-            elif not braced:
-                slots.append([[token]])
-            elif token == ",":
-                slots[-1].append([])
-            elif slots[-1][-1] or (token := token.lstrip(" ")):
-                slots[-1][-1].append(token)
-        if braced:
-            raise ValueError(f"{text!r} has a '{{' that is not closed; write \\{{ for the sign")
-        if math.prod(map(len, slots)) > _MOST_ALTERNATIVES:
-            raise ValueError(f"{text!r} has over {_MOST_ALTERNATIVES} alternatives; use a '*'")
+        slots = _slots(text)
         return cls(text, tuple(_pieces(itertools.chain(*c)) for c in itertools.product(*slots)))
+
+
+class BraceBudget:
+    """What braces add to one file's patterns, counted before any is expanded."""
+
+    def __init__(self) -> None:
+        self._added = 0
+
+    def spend(self, text: str) -> None:
+        """Raises ValueError, also for a pattern that does not parse."""
+        if "{" not in text and "}" not in text:
+            return
+        slots = _slots(text)
+        count = math.prod(map(len, slots))
+        # An empty alternative costs time too, so each counts for one character more.
+        size = sum(
+            (len(slot) + sum(map(len, itertools.chain(*slot)))) * count // len(slot)
+            for slot in slots
+        )
+        self._added += size if count > 1 else 0
+        if self._added > limits.BRACED_MEGABYTES * limits.MEGABYTE:
+            most = f"{limits.BRACED_MEGABYTES} MB"
+            raise ValueError(f"braces expand this file's patterns to over {most}; use a '*'")
+
+
+def check_pattern(text: str) -> None:
+    """Raises the ValueError that `Pattern.parse` would, and expands nothing."""
+    _slots(text)
+
+
+def has_star(text: str) -> bool:
+    return "*" in _TOKEN.findall(text)
 
 
 def escape(case_id: str) -> str:
     """The printable pattern that matches this id alone."""
     marked = re.sub(r"[*{}\\]", r"\\\g<0>", case_id)
     return "".join(c if c.isprintable() or c > "\uffff" else f"\\u{{{ord(c):x}}}" for c in marked)
+
+
+def _slots(text: str) -> list[list[list[str]]]:
+    """For each place in a pattern, the runs of tokens that may stand there."""
+    slots: list[list[list[str]]] = []
+    braced, count = False, 1
+    for token in _TOKEN.findall(text):
+        if token == ("{" if braced else "}"):
+            raise ValueError(f"{text!r} has a stray {token!r}; write \\{token} for the sign")
+        if token in ("{", "}"):
+            if braced and (count := count * len(slots[-1])) > limits.PATTERN_ALTERNATIVES:
+                most = f"{limits.PATTERN_ALTERNATIVES:,}"
+                raise ValueError(f"{text!r} has over {most} alternatives; use a '*'")
+            braced = not braced
+            slots.append([[]])
+        elif not braced:
+            slots.append([[token]])
+        elif token == ",":
+            slots[-1].append([])
+        elif slots[-1][-1] or (token := token.lstrip(" ")):
+            slots[-1][-1].append(token)
+    if braced:
+        raise ValueError(f"{text!r} has a '{{' that is not closed; write \\{{ for the sign")
+    return slots
 
 
 def _pieces(tokens: Iterable[str]) -> tuple[str, ...]:

@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelgate.config.yamltext import read_text
+from kernelgate.config import limits
+from kernelgate.config.textfile import read_text
 from kernelgate.errors import ConfigError
 
 
@@ -29,4 +30,4 @@ def read_prelude(written: str, folder: Path) -> Prelude:
     if not os.path.isfile(path):  # noqa: PTH113
         hint = "; a header's text needs several lines, or '#' first" * (";" in written)
         raise ConfigError(f"the prelude {path} is not a file{hint}")
-    return Prelude(read_text(path, megabytes=1, language="C"), path)
+    return Prelude(read_text(path, limits.PRELUDE_MEGABYTES, language="C"), path)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from kernelgate.config import limits
 from kernelgate.config.document import Document, KeyFault, Section
 from kernelgate.config.spelling import find, name_key
 
@@ -43,6 +44,8 @@ def comma_separated(value: Any) -> Any:
 def _shell_words(value: Any) -> Any:
     if not isinstance(value, str):
         return one_or_more(value)
+    if len(value) > limits.COMMAND_CHARACTERS:
+        raise ValueError(f"this text has over {limits.COMMAND_CHARACTERS:,} characters")
     try:
         return shlex.split(value)
     except ValueError as error:
@@ -82,9 +85,9 @@ Name = Annotated[str, AfterValidator(_safe_name)]
 Names = Annotated[list[str], BeforeValidator(comma_separated)]
 Words = Annotated[list[str], BeforeValidator(_shell_words)]
 Conditions = Annotated[list[str], BeforeValidator(one_or_more)]
-# The upper bound keeps a time-out within what poll(2) takes.
-Seconds = Annotated[float, Field(gt=0, le=1_000_000, allow_inf_nan=False)]
+Seconds = Annotated[float, Field(gt=0, le=limits.TIMEOUT_SECONDS, allow_inf_nan=False)]
 Gate = Annotated[dict[str, Conditions], BeforeValidator(_bare_condition)]
+_ITEMS = Field(min_length=1, max_length=limits.CONFIG_ITEMS)
 
 
 class TargetSection(Section):
@@ -127,10 +130,10 @@ class TargetSection(Section):
 
 Targets = Annotated[
     list[Annotated[TargetSection, BeforeValidator(_bare_name)]],
-    Field(min_length=1),
+    _ITEMS,
     BeforeValidator(_target_list),
 ]
-Suites = Annotated[list[str], Field(min_length=1), BeforeValidator(comma_separated)]
+Suites = Annotated[list[str], _ITEMS, BeforeValidator(comma_separated)]
 
 
 def _by_target(value: Any) -> Any:
@@ -196,7 +199,7 @@ class SystemSection(Section):
         return self
 
 
-Systems = Annotated[list[SystemSection], Field(min_length=1), BeforeValidator(_system_list)]
+Systems = Annotated[list[SystemSection], _ITEMS, BeforeValidator(_system_list)]
 
 
 class ConfigFile(Section):
@@ -204,7 +207,9 @@ class ConfigFile(Section):
 
     version: float = Field(VERSION, description="The version of this format.")
     targets: Targets | None = Field(None, description="Default: every backend, each optional.")
-    gates: dict[str, Gate] = Field({}, description="Conditions, by gate and then by backend.")
+    gates: dict[str, Gate] = Field(
+        {}, max_length=limits.CONFIG_ITEMS, description="Conditions, by gate and then by backend."
+    )
     suites: Suites | None = Field(None, description="Bundled names, or paths from this file.")
     systems: Systems | None = Field(None, description="Existing test suites.")
     known: Annotated[list[str], BeforeValidator(comma_separated)] = Field(

@@ -28,7 +28,9 @@ def find_suites(word: str, folder: Path) -> list[Suite]:
     if path == bundled.SUITES.resolve():
         return bundled_suites()
     if path:
-        if not path.is_dir() and path.suffix not in (".py", *PIGLIT_SUFFIXES):
+        if not path.is_dir() and not (
+            path.suffix == ".py" or path.suffix.lower() in PIGLIT_SUFFIXES
+        ):
             raise ValueError(f"the suite {word!r} is neither a folder nor a Python or piglit file")
         return [suite_at(path)]
     if "," in word:

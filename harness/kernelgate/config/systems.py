@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from kernelgate.config.document import Document, Location
 from kernelgate.config.model import Suite, System, Target
-from kernelgate.config.patterns import Pattern
+from kernelgate.config.patterns import BraceBudget, Pattern
 from kernelgate.config.schema import DEFAULT, SystemSection
 from kernelgate.config.spelling import find, gate_key, name_key, suggest
 
@@ -17,6 +17,7 @@ def read_systems(
     gate_names: frozenset[str],
 ) -> tuple[System, ...]:
     """`families` has each word that may key `env`, with the other targets that it stands for."""
+    _check_patterns(document, sections)
     systems: dict[str, System] = {}
     for index, section in enumerate(sections):
         at = ("systems", index)
@@ -85,16 +86,23 @@ def _env_of(
     return {name: value for key in keys for name, value in env.get(key, {}).items()}
 
 
+def _check_patterns(document: Document, sections: Sequence[SystemSection]) -> None:
+    budget = BraceBudget()
+    for index, section in enumerate(sections):
+        for text in section.gates:
+            try:
+                budget.spend(text)
+            except ValueError as error:
+                raise document.error(("systems", index, "gates", text), str(error)) from None
+
+
 def _gates(
     document: Document, section: SystemSection, at: Location, gate_names: frozenset[str]
 ) -> tuple[tuple[Pattern, str], ...]:
     gates = []
     for text, names in section.gates.items():
         place = (*at, "gates", text)
-        try:
-            pattern = Pattern.parse(text)
-        except ValueError as error:
-            raise document.error(place, str(error)) from None
+        pattern = Pattern.parse(text)
         if not names:
             raise document.error(place, f"{text!r} has no gate; name at least one")
         for name in names:

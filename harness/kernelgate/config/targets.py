@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, get_origin, get_type_hints
@@ -35,6 +36,7 @@ class TargetReader:
         else:
             where = (*at, "requires")
             requires = read_conditions(self.document, section.requires, where, descriptor)
+        wrapper = [self._path(word, (*at, "wrapper")) for word in section.wrapper[:1]]
         target = Target(
             name=find(name, [descriptor.name]) or name,
             backend=descriptor.name,
@@ -45,7 +47,7 @@ class TargetReader:
             expects=self._expects(section.expects, at),
             build_options=tuple(section.build_options),
             env=dict(section.env),
-            wrapper=(*map(self._command, section.wrapper[:1]), *section.wrapper[1:]),
+            wrapper=(*wrapper, *section.wrapper[1:]),
             timeout=section.timeout or self.timeout,
             workers=section.workers,
             compile_only=self._compile_only(section, descriptor, at),
@@ -142,7 +144,9 @@ class TargetReader:
                 value = comma_separated(value)
             adapter = TypeAdapter[Any](types[key], config=ConfigDict(coerce_numbers_to_str=True))
             value = self.document.validate_part(adapter, value, (*at, key))
-            values[key] = self._command(value) if fields[key].metadata.get("path") else value
+            if (metadata := fields[key].metadata).get("path"):
+                value = self._path(value, (*at, key), expanded=bool(metadata.get("variables")))
+            values[key] = value
         try:
             return descriptor.options(**values)
         except (ValueError, ConfigError) as error:
@@ -153,9 +157,17 @@ class TargetReader:
             return f"{descriptor.name} has no key {key!r}; it is for {', '.join(owners)}"
         return unknown_key(key, [*TargetSection.model_fields, *_own_keys(descriptor)])
 
-    def _command(self, word: str) -> str:
-        """As in a shell, a word without a slash is left to be found on PATH."""
-        if word.startswith("${"):  # Only the device's machine knows what that is.
+    def _path(self, word: str, at: Location, *, expanded: bool = False) -> str:
+        """As in a shell, a word without a slash is left to be found on PATH.
+
+        `expanded` says that the backend fills in `${NAME}`, on the machine that has the device.
+        """
+        if expanded and (bare := re.match(r"\$(\w+)", word)):
+            raise self.document.error(at, f"write ${{{bare[1]}}}, not {bare[0]}")
+        if not expanded and re.search(r"^\$\w|\$\{", word):
+            message = f"{at[-1]!r} takes no variables; write the path, or a name to find on PATH"
+            raise self.document.error(at, message)
+        if word.startswith("${"):
             return word
         # Path.expanduser raises for an unknown user.
         return str(self.folder / os.path.expanduser(word)) if "/" in word else word  # noqa: PTH111

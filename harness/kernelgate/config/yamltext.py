@@ -5,21 +5,16 @@ data is checked against knows what each should be. The exceptions lose nothing: 
 numbers in their one usual spelling, which tell `device: 1` (an index) from `device: "1"` (a name).
 """
 
-import codecs
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import yaml
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from kernelgate.config import limits
+from kernelgate.config.textfile import UNPRINTABLE
 from kernelgate.errors import ConfigError
-
-MAX_BYTES = 1 << 20
-MAX_DEPTH = 32
-#: The most that aliases may add to a file when they are expanded.
-MAX_ALIASED_VALUES = 100_000
-MAX_ALIASED_CHARACTERS = 16 * MAX_BYTES
 
 _TAG = "tag:yaml.org,2002:"
 _MERGE = _TAG + "merge"
@@ -28,14 +23,9 @@ _KNOWN_TAGS = {
     for name in ("str", "int", "float", "bool", "null", "timestamp", "value", "seq", "map", "merge")
 }
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
+CURLY_QUOTED = re.compile(
+    "[\u201c\u201e]([^\u201c\u201d]*)[\u201c\u201d]|\u2018([^\u2018\u2019]*)\u2019"
 )
-_SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
-
-
-def read_text(path: Path, megabytes: int, language: Literal["YAML", "C"] = "YAML") -> str:
-    return _decode(path, _read(path, megabytes, language), language)
 
 
 def read_tree(path: Path, text: str, may_be_empty: bool) -> Node:
@@ -72,12 +62,12 @@ def to_data(node: Node) -> Any:
         return None
     if node.tag == _TAG + "int" and _WHOLE_NUMBER.fullmatch(node.value):
         return int(node.value)
-    return node.value
+    return _as_meant(node)
 
 
 def can_hold(text: str) -> bool:
     """Whether a value in a file can be this text, if only with escapes."""
-    return not _UNPRINTABLE.search(text)
+    return not UNPRINTABLE.search(text)
 
 
 def comments(text: str) -> dict[int, str]:
@@ -113,51 +103,14 @@ def _error(path: Path, at: Any, message: str) -> ConfigError:
     return ConfigError(f"{path}:{line_of(at)}: {message}")
 
 
-def _read(path: Path, megabytes: int, language: str) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(megabytes * MAX_BYTES + 1)
-    except FileNotFoundError:
-        raise ConfigError(f"{path}: no such file") from None
-    except IsADirectoryError:
-        raise ConfigError(f"{path}: this is a folder; name a {language} file") from None
-    except OSError as error:
-        raise ConfigError(f"{path}: cannot be read: {error.strerror}") from None
-    if len(content) > megabytes * MAX_BYTES:
-        raise ConfigError(f"{path}: the file is too large: the limit is {megabytes} MB")
-    return content
-
-
-def _decode(path: Path, content: bytes, language: str) -> str:
-    try:
-        text = content.decode(_encoding(content))
-    except UnicodeDecodeError:
-        # Western Windows editors' "ANSI". What is not text at all is caught below.
-        text = content.decode("cp1252", errors="replace")
-    text = re.sub(r"\r\n?", "\n", text).removesuffix("\x1a").translate(_SPACES)
-    if language == "C":  # It has two more kinds of white space.
-        text = re.sub(r"[\f\v]", " ", text)
-    if bad := _UNPRINTABLE.search(text):
-        line = text.count("\n", 0, bad.start()) + 1
-        raise ConfigError(
-            f"{path}:{line}: this is not a text file: it has the character"
-            f" U+{ord(bad[0]):04X}; save it as UTF-8 {language}"
-        )
-    # YAML allows a tab on an otherwise blank line, where nobody sees it; libyaml does not.
-    return re.sub(r"(?m)^ *\t[ \t]*$", "", text)
-
-
-def _encoding(content: bytes) -> str:
-    """By byte order mark, or by the zero bytes around an ASCII first character, as YAML has it."""
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if re.match(rb"(?:[\t-~]\0){2}", content):
-        return "utf-16-le"
-    if re.match(rb"(?:\0[\t-~]){2}", content):
-        return "utf-16-be"
-    return "utf-8"
+def _as_meant(node: Any) -> str:
+    """Without what would keep a name from matching, though nobody sees it as part of the name."""
+    text: str = node.value
+    if node.style in ("|", ">") and text.count("\n") == 1:
+        return text.removesuffix("\n")
+    if not node.style and (quoted := CURLY_QUOTED.fullmatch(text)):
+        return quoted[1] or quoted[2] or ""
+    return text
 
 
 def _check_limits(path: Path, text: str) -> None:
@@ -168,6 +121,7 @@ def _check_limits(path: Path, text: str) -> None:
     # For each collection that is open: its anchor, and the counts before it.
     opened: list[tuple[str | None, int, int]] = []
     deepest = [0]
+    most_aliased_characters = limits.ALIASED_MEGABYTES * limits.MEGABYTE
     for event in yaml.parse(text, Loader=_LOADER):
         if isinstance(event, yaml.AliasEvent):
             if any(anchor == event.anchor for anchor, _, _ in opened):
@@ -199,10 +153,13 @@ def _check_limits(path: Path, text: str) -> None:
             if anchor:
                 levels = depth - len(opened)
                 sizes[anchor] = (values - values_before, characters - characters_before, levels)
-        if deepest[-1] > MAX_DEPTH:
-            raise _error(path, event, f"values are nested more than {MAX_DEPTH} deep")
-        if aliased_values > MAX_ALIASED_VALUES or aliased_characters > MAX_ALIASED_CHARACTERS:
-            raise _error(path, event, "aliases expand to too much data")
+        if deepest[-1] > limits.YAML_DEPTH:
+            raise _error(path, event, f"values are nested more than {limits.YAML_DEPTH} deep")
+        if values > limits.YAML_VALUES:
+            raise _error(path, event, f"the file has over {limits.YAML_VALUES:,} keys and values")
+        if aliased_values > limits.ALIASED_VALUES or aliased_characters > most_aliased_characters:
+            most = f"{limits.ALIASED_VALUES:,} values or {limits.ALIASED_MEGABYTES} MB"
+            raise _error(path, event, f"aliases expand to too much data: the limit is {most}")
 
 
 def _apply_merges(path: Path, node: Node, done: set[int]) -> None:
@@ -213,7 +170,7 @@ def _apply_merges(path: Path, node: Node, done: set[int]) -> None:
         tag = node.tag.replace(_TAG, "!!")
         raise _error(path, node, f"the YAML tag {tag!r} is not supported; quote it if it is text")
     if isinstance(node, ScalarNode):
-        if _UNPRINTABLE.search(node.value):
+        if UNPRINTABLE.search(node.value):
             raise _error(path, node, "this value has an escape for a control character")
         return
     if isinstance(node, SequenceNode):

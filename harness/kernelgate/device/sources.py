@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from kernelgate.config import limits
 from kernelgate.config.prelude import Prelude
+from kernelgate.config.textfile import read_source
 from kernelgate.dialect.source import Language, Source
 from kernelgate.errors import ArgumentError
 
-_FILE_NAME = re.compile(r"[^\n{};#]+\.(cu?l?|hip)")
+_FILE_NAME = re.compile(r"[^\n{};#]+\.(cu?l?|hip)", re.IGNORECASE)
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", re.ASCII)
 
 
@@ -33,7 +35,8 @@ def make_source(
         folders.insert(0, path.parent)
     if prelude and prelude.path and "include" in prelude.text:
         folders.append(prelude.path.parent)
-    default = next((it for it in Language if path and path.suffix == it.suffix), Language.OPENCL)
+    suffix = path.suffix.lower() if path else ""
+    default = next((it for it in Language if suffix == it.suffix), Language.OPENCL)
     try:
         chosen = Language(language.lower()) if language else default
     except ValueError:
@@ -43,17 +46,17 @@ def make_source(
 
 
 def split_options(options: str | Iterable[str]) -> list[str]:
-    return shlex.split(options) if isinstance(options, str) else list(options)
+    try:
+        return shlex.split(options) if isinstance(options, str) else list(options)
+    except ValueError as error:
+        raise ArgumentError(f"cannot split the options {options!r}: {str(error).lower()}") from None
 
 
 def _read(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        return read_source(path, limits.SOURCE_MEGABYTES)
     except OSError as error:
         raise ArgumentError(f"cannot read the kernel file {path}: {error.strerror}") from None
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    # Bytes of another encoding are met in comments, where they do no harm.
-    return data.decode(encoding, errors="replace").replace("\r\n", "\n")
 
 
 def _macro(name: str, value: object) -> tuple[str, str]:

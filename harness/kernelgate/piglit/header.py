@@ -1,13 +1,15 @@
 """A piglit file becomes a `ProgramTest`."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from kernelgate.config import limits
+from kernelgate.config.regexes import checked_regex
 from kernelgate.config.spelling import suggest
+from kernelgate.config.textfile import decode, read_bytes, read_source
 from kernelgate.piglit import literals
 from kernelgate.piglit.arguments import parse_argument
 from kernelgate.piglit.model import (
@@ -53,10 +55,7 @@ def _dimensions(text: str) -> int:
 def _regex(text: str) -> str:
     if re.search(r"\[[:=.]\w+[:=.]\]", text):
         raise ValueError("classes such as [:digit:] are not supported; write a range")
-    try:
-        return re.compile(text).pattern
-    except re.error as error:
-        raise ValueError(f"{text!r} is not a regular expression: {error}") from None
+    return checked_regex(text)
 
 
 _Readers = Mapping[str, Callable[[str], Any]]
@@ -95,17 +94,17 @@ _DEFAULTS: dict[str, Any] = {
 
 def is_piglit_file(path: Path) -> bool:
     """A `.cl` file without a header is somebody's kernel."""
+    if (suffix := path.suffix.lower()) != ".cl":
+        return suffix == ".program_test"
     try:
-        return path.suffix == ".program_test" or (
-            path.suffix == ".cl" and find_header(_decode(path.read_bytes())) is not None
-        )
+        return find_header(decode(read_bytes(path, limits.SOURCE_MEGABYTES))) is not None
     except OSError:  # It may be one, so let reading it report the cause.
         return True
 
 
 def read_program_test(path: Path) -> ProgramTest:
     try:
-        return parse_program_test(_decode(path.read_bytes()), path)
+        return parse_program_test(read_source(path, limits.SOURCE_MEGABYTES), path)
     except OSError as error:
         raise HeaderError(f"{path}: {error.strerror}") from None
 
@@ -113,16 +112,11 @@ def read_program_test(path: Path) -> ProgramTest:
 def parse_program_test(text: str, path: Path) -> ProgramTest:
     """Raises HeaderError."""
     try:
-        if path.suffix == ".cl":
+        if path.suffix.lower() == ".cl":
             return _program_test(sections_of_comment(text), path, [text])
         return _program_test(split_sections(text), path, [])
     except LineError as error:
         raise HeaderError(f"{path}:{error.line}: {error}") from None
-
-
-def _decode(data: bytes) -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
 
 
 @contextmanager
@@ -191,9 +185,10 @@ def _programs(sections: list[Section], config: Section, folder: Path) -> Iterato
             yield body if section.name == "program source" else body.encode()
     for entry in config.entries:
         if entry.key in ("program_source_file", "program_binary_file"):
+            read = read_source if entry.key == "program_source_file" else read_bytes
             with _blaming(entry):
-                data = (folder / entry.value).read_bytes()
-            yield _decode(data) if entry.key == "program_source_file" else data
+                program = read(folder / entry.value, limits.SOURCE_MEGABYTES)
+            yield program
 
 
 def _requirements(settings: Mapping[str, Any], line: int) -> Requirements:
@@ -242,6 +237,10 @@ def _add_argument(
     index, argument = parse_argument(entry.value)
     if index in (inputs if entry.key == "arg_in" else outputs):
         raise ValueError(f"argument {index} is given twice")
+    most = limits.PIGLIT_ARGUMENT_MEGABYTES
+    data = argument.data if isinstance(argument, Buffer | Image) else None
+    if data and not data.is_null and data.nbytes > most * limits.MEGABYTE:
+        raise ValueError(f"argument {index} is too large: the limit is {most:,} MB")
     if entry.key == "arg_in":
         if isinstance(argument, Buffer | Image) and argument.tolerance != Tolerance():
             raise ValueError("an input has no tolerance")

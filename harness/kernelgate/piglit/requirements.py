@@ -1,9 +1,10 @@
 """Whether a device can run a file, and the options to build it with."""
 
 import math
-import re
 from collections.abc import Iterator
 
+from kernelgate.config.regexes import SlowRegex, search
+from kernelgate.errors import ArgumentError
 from kernelgate.piglit.model import DeviceFacts, Launch, ProgramTest, Requirements
 
 
@@ -18,7 +19,11 @@ def unmet(wanted: Requirements, launch: Launch | None, facts: DeviceFacts) -> It
         ("platform", wanted.platform_regex, facts.platform),
         ("device", wanted.device_regex, facts.device),
     ):
-        if not re.search(regex, name):
+        try:
+            found = search(regex, name)
+        except SlowRegex as slow:
+            raise ArgumentError(f"{owner}_regex {slow}") from None
+        if not found:
             yield f"{owner}_regex is {regex}, but the {owner} is {name}"
     for owner, required, offered in (
         ("platform", wanted.platform_extensions, facts.platform_extensions),

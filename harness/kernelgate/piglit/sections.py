@@ -10,7 +10,7 @@ _HEADER_LINE = re.compile(
     r"^[ \t]*(\[\w+\]?[ \t]*\r?$|(kernel_name|arg_in|arg_out|expect_build_fail)[ \t]*:)",
     re.MULTILINE,
 )
-_SECTION = re.compile(r"\[\s*(\w[\w ]*?)\s*\]")
+_SECTION = re.compile(r"\[\s*(\w(?:[\w ]*\w)?)\s*\]")
 _ENTRY = re.compile(r"(\w+)\s*:\s*(.*)", re.DOTALL)
 PROGRAM_SECTIONS = ("program source", "program binary")
 

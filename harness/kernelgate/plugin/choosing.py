@@ -22,6 +22,8 @@ def compile_keyword(text: str) -> Callable[[str], bool]:
         expression = Expression.compile(text)
     except SyntaxError as error:
         raise ConfigError(f"-k {text!r}: at column {error.offset}: {error.msg}") from None
+    except RecursionError:
+        raise ConfigError("-k is too long or too deeply nested; use --case for a list") from None
     return lambda words: expression.evaluate(lambda name, /, **_: name.casefold() in words)
 
 

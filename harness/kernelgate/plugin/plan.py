@@ -75,6 +75,6 @@ def _source_files(folder: Path) -> list[Path]:
     for entry in entries:
         if entry.is_dir() and not entry.is_symlink():
             files += _source_files(entry)
-        elif entry.suffix in _SOURCE_SUFFIXES and entry.is_file():
+        elif entry.suffix.lower() in _SOURCE_SUFFIXES and entry.is_file():
             files.append(entry)
     return files

@@ -1,6 +1,5 @@
 """The changes to a file of known failures that make a run green."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +18,7 @@ from kernelgate.results.known import (
     departure,
     files_expecting_failure,
     is_build_error,
+    message_mismatch,
 )
 from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
 from kernelgate.results.outcome import shortfalls
@@ -135,7 +135,7 @@ def _description(case: Case, old: EntrySection | None) -> dict[str, object]:
         fields["intermittent"] = True
     if case.status is Status.FAIL and case.worst_error is not None:
         fields["worst_error"] = case.worst_error
-    if old and old.message and re.search(old.message, case.message):
+    if old and old.message and not message_mismatch(old.message, case):
         fields["message"] = old.message
     return fields | {"status": _failures_of(case)}
 

@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from kernelgate.config import limits
+from kernelgate.config.textfile import read_bytes
 from kernelgate.device.accuracy import Accuracy
 from kernelgate.errors import ConfigError
 from kernelgate.results.model import FORMAT_VERSION, Results
@@ -39,7 +41,7 @@ def load_results(path: Path) -> Results:
 
     file = path / RESULTS_FILE if path.is_dir() else path
     try:
-        data = json.loads(file.read_bytes())
+        data = json.loads(read_bytes(file, limits.RESULTS_MEGABYTES))
     except OSError as error:
         raise ConfigError(f"{file}: cannot read results: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
@@ -66,6 +68,8 @@ def replace_file(path: Path, text: str) -> None:
     try:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None  # Not the draft's name.
     finally:
         draft.unlink(missing_ok=True)
 

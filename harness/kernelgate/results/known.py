@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from kernelgate.config.known import Exclusion, KnownFailure, Scope
 from kernelgate.config.patterns import PatternIndex
+from kernelgate.config.regexes import SlowRegex, search
 from kernelgate.config.spelling import name_key
 from kernelgate.results.model import Case, Status, TargetRecord, Verdict
 from kernelgate.results.verdict import Expectation, verdict_of
@@ -42,12 +43,14 @@ class Baseline:
             does = "passes" if case.status is Status.PASS else "compiles"
             message = f"it {does}, {_FIXED}" + ", ".join(entry.origin for entry in strict)
             return _under(replace(case, message=message), strict[0], Expectation.FAILURE)
+        departures = []
         for entry in entries:
-            if not departure(case, entry):
+            if not (how := departure(case, entry)):
                 return _under(case, entry, Expectation.FAILURE)
-        entry = next((each for each in entries if case.status in each.statuses), entries[0])
+            departures.append((entry, how))
+        entry, how = next((d for d in departures if case.status in d[0].statuses), departures[0])
         # Last, since reports take a message's first line for its cause.
-        why = f"not the known failure at {entry.origin}: {departure(case, entry)}"
+        why = f"not the known failure at {entry.origin}: {how}"
         message = f"{case.message}\n{why}".lstrip("\n")
         return _under(replace(case, message=message), entry, Expectation.NONE)
 
@@ -100,16 +103,24 @@ def departure(case: Case, entry: KnownFailure) -> str:
     """How a failure differs from the known one. Empty if it does not."""
     if case.status not in entry.statuses:
         return f"the status is {case.status}, not {' or '.join(entry.statuses)}"
-    if entry.message and not re.search(entry.message, case.message):
-        quoted = repr(entry.message)
-        shown = quoted if len(quoted) <= _LONGEST_QUOTE else "the entry's regular expression"
-        return f"the message does not match {shown}"
+    if entry.message and (mismatch := message_mismatch(entry.message, case)):
+        return mismatch
     if entry.worst_error is not None and case.status is Status.FAIL:
         if case.worst_error is None:
             return f"the error has no size, and at most {entry.worst_error!r} is allowed"
         if not case.worst_error <= entry.worst_error:
             return f"the worst error is {case.worst_error!r}, over {entry.worst_error!r}"
     return ""
+
+
+def message_mismatch(regex: str, case: Case) -> str:
+    """Empty if the case's message holds the regular expression."""
+    quoted = repr(regex)
+    shown = quoted if len(quoted) <= _LONGEST_QUOTE else "the entry's regular expression"
+    try:
+        return "" if search(regex, case.message) else f"the message does not match {shown}"
+    except SlowRegex as slow:
+        return f"{shown} {slow}"
 
 
 def is_build_error(entry: KnownFailure) -> bool:

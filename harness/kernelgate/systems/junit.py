@@ -8,6 +8,8 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from kernelgate.config import limits
+from kernelgate.config.textfile import read_bytes
 from kernelgate.errors import KernelgateError
 from kernelgate.results.model import Status
 
@@ -43,7 +45,7 @@ def read_junit(path: Path, not_before: float) -> list[Reported]:
     root = _parse(path, _fresh_content(path, not_before))
     if root.tag not in _SUITES:
         raise JunitUnusable(f"{path} is not JUnit XML: it starts with <{root.tag}>")
-    tests = list(_with_unique_names(_tests(root)))
+    tests = list(_with_unique_names(_tests(path, root)))
     if not tests:
         raise JunitUnusable(f"the JUnit file {path} holds no test")
     claimed = any(_number(root, count) for count in ("failures", "errors"))
@@ -57,7 +59,7 @@ def _fresh_content(path: Path, not_before: float) -> bytes:
         written = path.stat().st_mtime
         if not path.is_file():
             raise JunitUnusable(f"the JUnit file {path} is not a regular file")
-        content = path.read_bytes()
+        content = read_bytes(path, limits.JUNIT_MEGABYTES)
     except FileNotFoundError:
         raise JunitUnusable(f"the JUnit file {path} was not written") from None
     except OSError as error:
@@ -88,13 +90,16 @@ def _parse(path: Path, content: bytes) -> Element:
     return builder.close()
 
 
-def _tests(root: Element) -> Iterator[Reported]:
+def _tests(path: Path, root: Element) -> Iterator[Reported]:
     waiting: list[tuple[Element, tuple[str, ...]]] = [(root, ())]
     while waiting:
         element, suites = waiting.pop()
         if element.tag == "testcase":
             yield _report(element, _name(element, suites))
         elif element.tag in _SUITES:
+            if len(suites) == limits.JUNIT_DEPTH and element.tag == "testsuite":
+                most = limits.JUNIT_DEPTH
+                raise JunitUnusable(f"the JUnit file {path} nests suites more than {most} deep")
             if element.tag == "testsuite":
                 suites = (*suites, element.get("name", ""))
             if any(child.tag in _FAULTS for child in element):  # As in the suite's own set-up.

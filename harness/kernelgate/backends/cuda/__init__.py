@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
-from kernelgate.backends.cuda.architecture import Architecture
+from kernelgate.backends.cuda.architecture import Architecture, respell_version
 from kernelgate.backends.cuda.exposure import EXPOSURE
 from kernelgate.backends.cuda.portable import EXTENSIONS
 from kernelgate.backends.cuda.sanitizer import TOOLS, Tool, prepare
@@ -69,6 +69,7 @@ DESCRIPTORS = (
             **COMMON_GATES,
         },
         features=frozenset(EXTENSIONS),
+        respell_version=respell_version,
         apply_environment=apply_environment,
         split_on="arch",
         check=check,

@@ -27,3 +27,15 @@ class Architecture(NamedTuple):
 
     def __str__(self) -> str:
         return f"sm_{self.compute.major}{self.compute.minor}{self.suffix}"
+
+
+def respell_version(fact: str, text: str) -> str:
+    """For conditions, where a suffix (9.0a, sm_100f) names no later device."""
+    if fact != "compute":
+        return text
+    if match := _NAMED.fullmatch(text) or _DOTTED.fullmatch(text):
+        return f"{match[1]}.{match[2]}"
+    # Read as version 53.0, this would close the gate on every device.
+    if short := re.fullmatch(r"([2-9]|[1-9][0-9])([0-9])[af]?", text):
+        raise ValueError(f"{text} is ambiguous; did you mean '{short[1]}.{short[2]}'?")
+    return re.sub(r"(?<=[0-9])\.?[af]$", "", text)

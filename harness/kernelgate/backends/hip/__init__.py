@@ -1,6 +1,6 @@
 """The hip backend: hipcc's compiler builds a kernel for an AMD architecture. Nothing is run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.hip.architecture import FEATURES, gfx_version
@@ -13,7 +13,7 @@ class Options:
     #: Each becomes a target.
     arch: tuple[str, ...] = ("gfx90a",)
     #: The name or path of hipcc.
-    compiler: str | None = None
+    compiler: str | None = field(default=None, metadata={"path": True})
 
 
 def check(target: Target) -> None:

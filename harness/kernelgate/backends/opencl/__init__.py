@@ -1,5 +1,6 @@
 """The `opencl` and `opencl-cpu` backends, through PyOpenCL."""
 
+import re
 from dataclasses import replace
 
 from kernelgate.backends.common_gates import COMMON_GATES
@@ -10,6 +11,14 @@ from kernelgate.backends.opencl.library import select_library
 from kernelgate.backends.opencl.options import Options
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode
+
+
+def _respell_version(fact: str, text: str) -> str:
+    # The spelling of __OPENCL_VERSION__. Read as version 120.0, it would close every gate.
+    if macro := re.fullmatch(r"(1[12]|2[012]|3[01])0", text):
+        raise ValueError(f"{text} is ambiguous; did you mean '{'.'.join(macro[1])}'?")
+    return text
+
 
 ANY_DEVICE = Descriptor(
     name="opencl",
@@ -46,6 +55,7 @@ ANY_DEVICE = Descriptor(
     requires=("opencl >= 1.2",),
     features=FEATURES,
     vendor_features=VENDOR_FEATURES,
+    respell_version=_respell_version,
     apply_environment=apply_environment,
     prepare=select_library,
     exposure=EXPOSURE,

@@ -13,7 +13,7 @@ class Options:
     #: Parts of the names of platforms and devices never to take.
     exclude: tuple[str, ...] = ()
     #: The only driver to load. `library.py` expands its variables.
-    library: str | None = field(default=None, metadata={"path": True})
+    library: str | None = field(default=None, metadata={"path": True, "variables": True})
 
 
 @dataclass(frozen=True)
