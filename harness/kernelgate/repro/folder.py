@@ -1,9 +1,10 @@
 """Writing a repro folder."""
 
+import ast
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,7 +22,8 @@ from kernelgate.repro.script import Script
 from kernelgate.results.model import Case, Status
 
 SCRIPT = "repro.py"
-_IMPORT = re.compile(r"^from kernelgate\.([\w.]+) import", re.MULTILINE)
+_PACKAGE = Path(kernelgate.__file__).parent
+_IMPORT = re.compile(r"^from kernelgate(?=[. ])", re.MULTILINE)
 
 
 def _variables(target: Target) -> dict[str, str]:
@@ -87,7 +89,7 @@ def _fill(
         np.save(out / "data" / name, values)
     runtime = f"{package_of(target.backend).removeprefix('kernelgate.')}.standalone"
     for module in (runtime, "repro.replay"):
-        _copy_module(module, out / "support")
+        copy_module(module, out / "support")
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -119,15 +121,26 @@ def _fill(
     (out / SCRIPT).chmod(0o755)
 
 
-def _copy_module(module: str, support: Path) -> None:
+def copy_module(module: str, support: Path) -> None:
     """With all that it imports, so that the folder judges by the same code as a run does."""
     relative = Path(*module.split(".")).with_suffix(".py")
     copy = support / relative
     if copy.exists():
         return
-    text = (Path(kernelgate.__file__).parent / relative).read_text("utf-8")
+    text = (_PACKAGE / relative).read_text("utf-8")
     copy.parent.mkdir(parents=True, exist_ok=True)
     (support / "__init__.py").touch()  # Or an installed package of that name would win.
-    copy.write_text(_IMPORT.sub(r"from support.\1 import", text), "utf-8")
-    for imported in _IMPORT.findall(text):
-        _copy_module(imported, support)
+    copy.write_text(_IMPORT.sub("from support", text), "utf-8")
+    for imported in _imported_modules(text):
+        copy_module(imported, support)
+
+
+def _imported_modules(text: str) -> Iterator[str]:
+    """Kernelgate's own, without that name. What comes from a package must be a module."""
+    for node in ast.parse(text).body:
+        if isinstance(node, ast.ImportFrom):
+            root, *path = (node.module or "").split(".")
+            if root == "kernelgate" and _PACKAGE.joinpath(*path).is_dir():
+                yield from (".".join([*path, each.name]) for each in node.names)
+            elif root == "kernelgate":
+                yield ".".join(path)

@@ -37,7 +37,7 @@ class Script:
         lines = [line for step in steps for line in self._lines(step)]
         last = steps[-1] if steps else Step()
         if failed and not (last.error or (failure_of(last) and getattr(last, "origin", None))):
-            lines += self._check_changed(steps)
+            lines += self._check_changed()
         self.lines = list(_fold_repeats(lines))
 
     def cannot_judge(self, why: str) -> None:
@@ -83,7 +83,7 @@ class Script:
             return f"{name} = run.empty({form}, guard={step.serial})"
         return f"{name} = run.array(np.zeros({form}), guard={step.serial})"
 
-    def _check_changed(self, steps: Sequence[Step]) -> list[str]:
+    def _check_changed(self) -> list[str]:
         if not self._reads:
             raise ConfigError(
                 "this case failed in the test's own code before it read anything from the device,"
