@@ -18,7 +18,7 @@ def install(project, entry="noisy"):
 
 def test_an_installed_backend_runs_cases_and_its_own_gate_harms_no_other(project):
     env = install(project)
-    with (project.root / "noisy/__init__.py").open("a") as file:
+    with (project.root / "noisy.py").open("a") as file:
         file.write("DESCRIPTORS = replace(*DESCRIPTORS, gates={'volume': ('true',)})\n")
     project.tests("""
         def test_wrong(device): check_iota(device, offset=1)
@@ -34,12 +34,18 @@ def test_an_installed_backend_runs_cases_and_its_own_gate_harms_no_other(project
     arguments = "reports/latest", case, "--target", "noisy", "--out", "bug"
     refused = project.command("repro", *arguments, env=env)
     assert refused.code == 2
-    assert "only Kernelgate's own backends" in " ".join(refused.output.split())
+    assert "own backends, and noisy is from noisy" in " ".join(refused.output.split())
+
+
+def test_requires_holds_for_a_backend_that_never_reads_it(project):
+    project.write("kernelgate.yaml", "targets: [{name: noisy, requires: [local_memory < 8]}]")
+    ran = project.command("devices", env=install(project))
+    assert "does not meet `requires`: needs local_memory < 8" in " ".join(ran.output.split())
 
 
 def test_the_contract_fails_a_backend_only_where_it_is_wrong(project):
     env = install(project)
-    driver = project.root / "noisy/driver.py"
+    driver = project.root / "noisy.py"
     swap = (
         "geometry = replace(geometry, local_size=geometry.local_size and geometry.local_size[::-1])"
     )

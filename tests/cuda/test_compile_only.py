@@ -72,7 +72,7 @@ def test_an_unknown_architecture_is_unavailable_and_lists_the_known(targets, arc
 
 def test_requires_is_judged_on_the_architecture(targets):
     [target] = targets("compile_only: true, arch: sm_75, requires: [compute >= 8.0]")
-    assert "needs compute >= 8.0, has 7.5" in connect(target).discovery.reason
+    assert "needs compute >= 8.0, has 7.5" in probe_targets([target])[0].reason
 
 
 def test_code_is_really_generated_and_never_launched(targets):

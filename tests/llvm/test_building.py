@@ -12,6 +12,7 @@ from kernelgate.config.conditions import Comparison
 from kernelgate.config.facts import Version
 from kernelgate.device.api import open_device
 from kernelgate.errors import ToolchainError
+from kernelgate.results.targets import probe_targets
 
 STORE = "__kernel void store(__global int *out) { *out = VALUE; }\n"
 
@@ -169,9 +170,10 @@ def test_with_no_clang_at_all_the_remedy_is_pip(target, monkeypatch):
 
 
 def test_an_unmet_requirement_makes_the_target_unavailable(target):
-    found = connect(target(requires=(Comparison("clang", ">=", Version(999)),))).discovery
+    [found] = probe_targets([target(requires=(Comparison("clang", ">=", Version(999)),))])
     assert found.device is None
     assert "needs clang >= 999.0, has " in found.reason
+    assert len(found.ignored) == 1
 
 
 def test_zig_itself_may_be_named_as_the_compiler(target):

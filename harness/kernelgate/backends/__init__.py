@@ -1,12 +1,12 @@
 """The backends.
 
-To add one, write a package with two parts, as docs/backends.md describes. Name it in `_PACKAGES`
-if it lies here, or else in the `kernelgate.backends` entry point of its own distribution.
+To add one, write a module or a package with two parts, as docs/backends.md describes. Name it in
+`_PACKAGES` if it lies here, or else in the `kernelgate.backends` entry point of its distribution.
 
-- `__init__.py` has `DESCRIPTORS`: its options, facts and default gates. pytest processes import
-  it, so it must load no driver.
+- `DESCRIPTORS` has its options, facts and default gates. pytest processes import it, so that
+  import must load no driver.
 - The module that a descriptor's `driver` names has `connect(target) -> Connection`, and a class
-  that meets `protocol.Driver`. Only device processes import it. If it has `connect_warily`, that
+  that meets `protocol.Driver`. Only device processes call it. If it has `connect_warily`, that
   is used after `connect` has crashed or hung.
 
 For `kernelgate repro`, add `export.py` and `standalone.py` beside the driver; see `exporting.py`.

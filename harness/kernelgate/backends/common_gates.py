@@ -17,6 +17,17 @@ COMMON_GATES = {
     "partial_writes": ("true",),
     "pointer_results": ("true",),
 }
+#: Those that depend on the hardware, so that each backend words them itself.
+HARDWARE_GATES = (
+    "fp16",
+    "fp64",
+    "int32_atomics",
+    "int64_atomics",
+    "int8",
+    "bf16",
+    "fp8",
+    "tensor_cores",
+)
 #: For backends that translate: these gates mean OpenCL C's built-ins, which the subset lacks.
 OUTSIDE_THE_SUBSET = {
     "images": ("false",),
@@ -26,3 +37,5 @@ OUTSIDE_THE_SUBSET = {
     "ordered_atomics": ("false",),
     "work_group_functions": ("false",),
 }
+#: A backend needs an entry for each.
+BUNDLED_GATES = frozenset([*COMMON_GATES, *HARDWARE_GATES, *OUTSIDE_THE_SUBSET])

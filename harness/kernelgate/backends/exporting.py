@@ -2,7 +2,7 @@
 
 - `export.py` meets `Exporter`. It writes a program as its compiler gets it, and loads no driver.
 - `standalone.py` has a class `Runtime`, which meets `repro.replay.Runtime`. It is copied to the
-  folder with the modules that it imports, so it must import few, and only as `from kernelgate.`.
+  folder with the modules that it imports, so it must import few, and nothing of an `__init__.py`.
 
 If `Runtime` cannot see a sanitizer's findings, `export.py` also has `how_to_see(target)`, in words.
 """
@@ -10,6 +10,7 @@ If `Runtime` cannot see a sanitizer's findings, `export.py` also has `how_to_see
 import os
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -42,9 +43,15 @@ def package_of(backend: str) -> str:
 
 def exporter_of(backend: str) -> Exporter:
     package = package_of(backend)
-    if not package.startswith(f"{__package__}."):
+    if not f"{package}.".startswith(f"{__package__}."):
         raise ConfigError(
-            f"a repro folder holds only Kernelgate's own backends, and {backend} is from {package}"
+            f"a repro folder holds only Kernelgate's own backends, and {backend} is from"
+            f" {package or descriptors()[backend].driver}"
+        )
+    if not all(find_spec(f"{package}.{name}") for name in ("export", "standalone")):
+        raise ConfigError(
+            f"the backend {backend} cannot write a repro folder:"
+            " it needs export.py and standalone.py, in a package of its own"
         )
     return cast(Exporter, import_module(f"{package}.export"))
 

@@ -9,9 +9,10 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, cast
 
 from kernelgate.backends.protocol import Discovery, Driver, Geometry, Module, Watcher
+from kernelgate.backends.requirements import enforce_requires
 from kernelgate.config.model import Target
 from kernelgate.device.exact import ExactBuffer
 from kernelgate.device.guards import GuardedBuffer, check_guards
@@ -34,8 +35,8 @@ class Server:
     def connect(self, driver: str, target: Target, warily: bool) -> Discovery:
         module = import_module(driver)
         connect = getattr(module, "connect_warily", module.connect) if warily else module.connect
-        connection = connect(target)
-        self._driver = connection.driver
+        connection = enforce_requires(connect(target), target)
+        self._driver = cast(Driver, connection.driver)
         self._watcher = self._driver if isinstance(self._driver, Watcher) else None
         discovery: Discovery = connection.discovery
         return discovery

@@ -17,6 +17,7 @@ import pytest
 import yaml
 
 from kernelgate.backends import descriptors
+from kernelgate.backends.common_gates import BUNDLED_GATES
 from kernelgate.backends.protocol import LocalMemory
 from kernelgate.config.facts import COMMON_FACTS, FactKind, Version
 from kernelgate.config.loader import load_matrix
@@ -69,7 +70,7 @@ class CompilerContract:
             assert type(value) is _TYPES[declared[name]], f"{name} is no {declared[name]}"
 
     def test_every_gate_of_the_bundled_suites_can_be_judged(self, subject: Device) -> None:
-        unjudged = {gate for gate in descriptors()["llvm"].gates if not _judged(subject, gate)}
+        unjudged = {gate for gate in BUNDLED_GATES if not _judged(subject, gate)}
         assert not unjudged, f"no entry, or no fact, for the gates {unjudged}"
 
     def test_a_program_lists_its_kernels(self, program: Program) -> None:

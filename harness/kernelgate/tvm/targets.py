@@ -5,6 +5,7 @@ from typing import Any
 
 import pytest
 
+from kernelgate.backends import descriptors
 from kernelgate.config.facts import Version
 from kernelgate.device.api import Device
 
@@ -38,19 +39,20 @@ def _cuda(device: Device) -> dict[str, Any]:
     }
 
 
-_BY_BACKEND: dict[str, Callable[[Device], dict[str, Any]]] = {
+#: By TVM's kind of target, which is the name of a backend or of its family.
+_BY_KIND: dict[str, Callable[[Device], dict[str, Any]]] = {
     "llvm": _llvm,
     "opencl": _opencl,
-    "opencl-cpu": _opencl,
     "cuda": _cuda,
 }
 
 
 def target_for(device: Device) -> dict[str, Any]:
     """What `tvm.target.Target` takes. Skips the case if TVM has no code for this device."""
-    if device.backend not in _BY_BACKEND:
+    kind = descriptors()[device.backend].family or device.backend
+    if kind not in _BY_KIND:
         pytest.skip(
             f"TVM generates no source for the backend {device.backend}, "
-            f"only for {', '.join(_BY_BACKEND)}"
+            f"only for {', '.join(_BY_KIND)}"
         )
-    return _BY_BACKEND[device.backend](device)
+    return _BY_KIND[kind](device)

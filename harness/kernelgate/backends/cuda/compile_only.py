@@ -8,7 +8,6 @@ from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.backends.cuda.compiled import Compiled
 from kernelgate.backends.cuda.nvrtc import compile_source
 from kernelgate.backends.protocol import Connection, DeviceInfo, Discovery
-from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Facts, FactValue, Version
 from kernelgate.config.model import Target
 from kernelgate.dialect.source import Parameter, Source
@@ -45,11 +44,7 @@ def connect(target: Target) -> Connection:
     arch = Architecture.parse(target.options.arch[0])
     if not _knows(nvrtc, arch):
         return Connection(Discovery(None, nvrtc.refusal(str(arch)), _remedy(nvrtc, arch)))
-    info = _describe(arch, nvrtc.version)
-    if not (judgement := judge_all(target.requires, info.facts)).holds:
-        reason = f"{arch} will not do: the target {judgement.reason}"
-        return Connection(Discovery(None, reason, "change the target's `requires` or `arch`"))
-    return Connection(Discovery(info), CudaCompiler(str(arch)))
+    return Connection(Discovery(_describe(arch, nvrtc.version)), CudaCompiler(str(arch)))
 
 
 def _knows(nvrtc: libnvrtc.Nvrtc, arch: Architecture) -> bool:

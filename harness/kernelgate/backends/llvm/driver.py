@@ -2,21 +2,20 @@
 
 import ctypes
 import platform
-import sys
 from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from kernelgate.backends.compiler import INSTALL_CLANG
-from kernelgate.backends.groups import Limits, check_local_memory, plan_grid
 from kernelgate.backends.llvm import host
 from kernelgate.backends.llvm.builder import NATIVE, Builder
 from kernelgate.backends.llvm.cuda_builder import CudaBuilder
 from kernelgate.backends.llvm.cuda_program import CudaProgram
 from kernelgate.backends.llvm.findings import Finding
 from kernelgate.backends.llvm.memory import HostBuffer
-from kernelgate.backends.llvm.program import Program
+from kernelgate.backends.llvm.program import LOCAL_MEMORY, Program, as_pointer
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, Scheduler
 from kernelgate.backends.llvm.toolchain import MINIMUM_CLANG, Toolchain, find_toolchain
 from kernelgate.backends.protocol import (
@@ -26,17 +25,13 @@ from kernelgate.backends.protocol import (
     Discovery,
     Geometry,
     LocalMemory,
-    PassedOver,
 )
-from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Facts
 from kernelgate.config.model import Target
 from kernelgate.dialect.source import Language, Source
 from kernelgate.dialect.translate import INCLUDE_DIR
 from kernelgate.errors import BuildError, DeviceCrash, LaunchError, ToolchainError
 
-#: Bytes for one group. Any size would work; this one is above every GPU's.
-LOCAL_MEMORY = 256 * 1024
 FEATURES = frozenset(
     {
         "cl_khr_byte_addressable_store",
@@ -50,7 +45,6 @@ FEATURES = frozenset(
         "cl_khr_local_int32_extended_atomics",
     }
 )
-_LIMITS = Limits(MAX_GROUP_SIZE, (MAX_GROUP_SIZE,) * 3, (sys.maxsize,) * 3)
 _SHUFFLED = (
     "Work-items and groups ran in a shuffled order, the same in every run."
     " A value that is wrong only here points to a race."
@@ -67,17 +61,10 @@ def connect(target: Target) -> Connection:
     except (ToolchainError, DeviceCrash) as error:
         choose = f"set `compiler:` to clang {MINIMUM_CLANG.major} or later, or remove it and run "
         return Connection(Discovery(None, str(error), (choose if compiler else "") + INSTALL_CLANG))
-    device = _describe(toolchain)
-    judgement = judge_all(target.requires, device.facts)
-    if not judgement.holds:
-        reason = f"the host does not meet `requires`: {judgement.reason}"
-        remedy = "name another clang with `compiler:`, or change `requires`"
-        passed_over = (PassedOver(device.name, judgement.reason),)
-        return Connection(Discovery(None, reason, remedy, passed_over))
     if target.sanitize and not find_spec("elftools"):
         reason = "`sanitize` needs pyelftools to find source lines, and it is not installed"
         return Connection(Discovery(None, reason, "pip install 'kernelgate[llvm]'"))
-    discovery = Discovery(device, failure_note=_SHUFFLED if target.sanitize else "")
+    discovery = Discovery(_describe(toolchain), failure_note=_SHUFFLED if target.sanitize else "")
     return Connection(discovery, HostDriver(toolchain, target.sanitize))
 
 
@@ -149,29 +136,13 @@ class HostDriver:
         arguments: Sequence[Argument],
         geometry: Geometry,
     ) -> None:
+        # The device layer gives a CUDA source no `LocalMemory`.
+        values: list[Any] = [
+            each if isinstance(each, bytes | LocalMemory) else as_pointer(each.native)
+            for each in arguments
+        ]
         locate = partial(_users_line, module)
-        if isinstance(module, CudaProgram):
-            given = [_value(each) for each in arguments]
-            module.launch(self._scheduler, kernel, given, geometry, self._sanitize, locate)
-            return
-        loaded = module.loaded[kernel]
-        grid = plan_grid(kernel, geometry, _LIMITS, loaded.required_group_size)
-        spans = list(loaded.local_variables)
-        asked = sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
-        check_local_memory(kernel, asked + sum(size for _, size in spans), LOCAL_MEMORY)
-
-        blocks: list[HostBuffer] = []  # Holds local memory until the kernel has ended.
-        values = []
-        for argument in arguments:
-            if isinstance(argument, LocalMemory):
-                blocks.append(HostBuffer(argument.nbytes))
-                spans.append((blocks[-1].native, argument.nbytes))
-                values.append(_pointer(blocks[-1].native))
-            else:
-                values.append(_value(argument))
-        dimensions = len(geometry.global_size)
-        run = partial(self._scheduler.run, module.native, kernel, loaded.entry, values, spans)
-        run(grid, dimensions, self._sanitize, locate)
+        module.launch(self._scheduler, kernel, values, geometry, self._sanitize, locate)
 
 
 def _users_line(program: Program | CudaProgram, finding: Finding) -> tuple[str, int]:
@@ -185,12 +156,3 @@ def _users_line(program: Program | CudaProgram, finding: Finding) -> tuple[str, 
         return finding.place
     offsets = [each - program.base for each in finding.callers if each]
     return next(filter(is_users, source_lines(program.image, offsets)), finding.place)
-
-
-def _value(argument: Argument) -> bytes:
-    assert not isinstance(argument, LocalMemory)
-    return argument if isinstance(argument, bytes) else _pointer(argument.native)
-
-
-def _pointer(address: int) -> bytes:
-    return address.to_bytes(8, sys.byteorder)

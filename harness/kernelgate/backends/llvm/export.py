@@ -8,7 +8,7 @@ from typing import Any
 from kernelgate.backends.exporting import write_source
 from kernelgate.backends.llvm import builder
 from kernelgate.backends.llvm.cuda_builder import CUDA_PRELUDE, CUDA_RUNTIME, CudaBuilder
-from kernelgate.backends.llvm.driver import FEATURES, LOCAL_MEMORY
+from kernelgate.backends.llvm.driver import FEATURES
 from kernelgate.backends.llvm.program import KernelInfo
 from kernelgate.backends.llvm.toolchain import find_toolchain
 from kernelgate.backends.protocol import DeviceInfo
@@ -37,7 +37,6 @@ def export(
         "clang": toolchain.clang[0],
         "flags": [*flags, "-isystem../include"],
         "scheduler_options": builder.RUNTIME_FLAGS,
-        "local_memory": LOCAL_MEMORY,
         "shuffled": target.sanitize,
         **particular,
     }

@@ -4,17 +4,24 @@ import _ctypes
 import ctypes
 import itertools
 import re
+import sys
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from kernelgate.backends.groups import Triple
+from kernelgate.backends.groups import Limits, Triple, check_local_memory, plan_grid
 from kernelgate.backends.llvm.elf import read_symbols
-from kernelgate.backends.llvm.scheduler import KernelEntry, Span
+from kernelgate.backends.llvm.findings import Finding
+from kernelgate.backends.llvm.memory import HostBuffer
+from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Scheduler, Span
 from kernelgate.backends.memory_file import MemoryFile
+from kernelgate.backends.protocol import Geometry, LocalMemory
 from kernelgate.dialect.source import Parameter, ParameterKind
 from kernelgate.errors import BuildError, ToolchainError
 
+#: Bytes for one group. Any size would work; this one is above every GPU's.
+LOCAL_MEMORY = 256 * 1024
+_LIMITS = Limits(MAX_GROUP_SIZE, (MAX_GROUP_SIZE,) * 3, (sys.maxsize,) * 3)
 _TABLE = "kg_kernels"
 LOCAL_TAG = b"B8kg_local"  # The `abi_tag` of KG_SHARED, as C++ mangles it.
 _UNDEFINED = re.compile(r"undefined symbol: (?:_ZN2kg4userL?(\d+))?(\w+)")
@@ -71,6 +78,38 @@ class Program:
             spans = tuple((base + v.offset, v.size) for v in local if v.name.startswith(inside))
             self.loaded[kernel] = Kernel(entry, info.required_group_size, spans)
         weakref.finalize(self, _ctypes.dlclose, self.native._handle)
+
+    def launch(
+        self,
+        scheduler: Scheduler,
+        kernel: str,
+        arguments: Sequence[bytes | LocalMemory],
+        geometry: Geometry,
+        shuffled: bool,
+        locate: Callable[[Finding], tuple[str, int]] = lambda finding: finding.place,
+    ) -> None:
+        loaded = self.loaded[kernel]
+        grid = plan_grid(kernel, geometry, _LIMITS, loaded.required_group_size)
+        spans = list(loaded.local_variables)
+        asked = sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
+        check_local_memory(kernel, asked + sum(size for _, size in spans), LOCAL_MEMORY)
+
+        blocks: list[HostBuffer] = []  # Holds local memory until the kernel has ended.
+        values = []
+        for argument in arguments:
+            if isinstance(argument, LocalMemory):
+                blocks.append(HostBuffer(argument.nbytes))
+                spans.append((blocks[-1].native, argument.nbytes))
+                argument = as_pointer(blocks[-1].native)
+            values.append(argument)
+        dimensions = len(geometry.global_size)
+        scheduler.run(
+            self.native, kernel, loaded.entry, values, spans, grid, dimensions, shuffled, locate
+        )
+
+
+def as_pointer(address: int) -> bytes:
+    return address.to_bytes(8, sys.byteorder)
 
 
 def load_library(name: str, image: bytes) -> ctypes.CDLL:

@@ -2,7 +2,6 @@
 
 import ctypes
 import shutil
-import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
@@ -11,16 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from kernelgate.backends.compiler import run_compiler
-from kernelgate.backends.groups import Limits, as_triple, check_local_memory, plan_grid
+from kernelgate.backends.groups import as_triple
 from kernelgate.backends.llvm.cuda_program import CudaProgram
 from kernelgate.backends.llvm.memory import HostBuffer
-from kernelgate.backends.llvm.program import KernelInfo, Program
-from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, Scheduler
+from kernelgate.backends.llvm.program import KernelInfo, Program, as_pointer
+from kernelgate.backends.llvm.scheduler import Scheduler
 from kernelgate.backends.llvm.toolchain import find_toolchain
-from kernelgate.backends.protocol import Geometry, LocalMemory
+from kernelgate.backends.protocol import Geometry
 from kernelgate.errors import BuildError
-
-_LIMITS = Limits(MAX_GROUP_SIZE, (MAX_GROUP_SIZE,) * 3, (sys.maxsize,) * 3)
 
 
 class Runtime:
@@ -62,7 +59,7 @@ class Runtime:
 
     def allocate(self, size: int, start: int) -> tuple[Any, Any]:
         buffer = HostBuffer(size, start)
-        return buffer, buffer.native.to_bytes(8, "little")
+        return buffer, as_pointer(buffer.native)
 
     def write(self, whole: Any, offset: int, data: Any) -> None:
         whole.view[offset : offset + data.nbytes] = data.data
@@ -72,19 +69,4 @@ class Runtime:
 
     def launch(self, program: Any, name: str, arguments: Sequence[Any], sizes: Geometry) -> None:
         module, recipe = program
-        if isinstance(module, CudaProgram):
-            module.launch(self._scheduler, name, arguments, sizes, recipe["shuffled"])
-            return
-        kernel = module.loaded[name]
-        grid = plan_grid(name, sizes, _LIMITS, kernel.required_group_size)
-        values, spans, blocks = list(arguments), list(kernel.local_variables), []
-        for index, each in enumerate(arguments):
-            if isinstance(each, LocalMemory):
-                blocks.append(HostBuffer(each.nbytes))
-                spans.append((blocks[-1].native, each.nbytes))
-                values[index] = blocks[-1].native.to_bytes(8, "little")
-        check_local_memory(name, sum(size for _, size in spans), recipe["local_memory"])
-        dimensions = len(sizes.global_size)
-        self._scheduler.run(
-            module.native, name, kernel.entry, values, spans, grid, dimensions, recipe["shuffled"]
-        )
+        module.launch(self._scheduler, name, arguments, sizes, recipe["shuffled"])

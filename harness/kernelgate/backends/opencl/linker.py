@@ -7,10 +7,10 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 
 from kernelgate.backends.cache import cache_folder
+from kernelgate.backends.compiler import find_zig
 from kernelgate.backends.opencl.folders import private_temporary_folder
 
 # For each library, the places where distributions put its development file.
@@ -39,8 +39,8 @@ def provide_linker() -> bool:
     """Whether this process now has a linker on its PATH: the system's, or else zig's."""
     if system_can_link():
         return True
-    zig = _find_zig()
-    folder = zig and install_shim(zig)
+    zig = find_zig()
+    folder = zig and install_shim(Path(zig))
     if folder:
         os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     return bool(folder)
@@ -79,12 +79,6 @@ def links_by_itself(platform_index: int, device_index: int) -> bool:
     environment = {**os.environ, "POCL_KERNEL_CACHE": "0"}
     trial = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
     return trial.returncode == 0
-
-
-def _find_zig() -> Path | None:
-    spec = find_spec("ziglang")
-    zig = Path(spec.origin).with_name("zig") if spec and spec.origin else None
-    return zig if zig and zig.is_file() else None
 
 
 def _private_folders() -> Iterator[Path]:
