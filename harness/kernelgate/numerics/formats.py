@@ -66,3 +66,19 @@ def float_format(dtype: np.dtype[Any]) -> FloatFormat | None:
         return None
     info = np.finfo(dtype)
     return FloatFormat(int(info.nmant) + 1, int(info.minexp), int(info.maxexp) - 1)
+
+
+def ordinal(values: Values) -> Values:
+    """Each float's place in order: neighbours differ by 1, and both zeros are 0."""
+    bits = values.view(f"i{values.itemsize}").astype(np.int64)
+    size = bits & ((1 << (8 * values.itemsize - 1)) - 1)
+    return np.where(bits < 0, -size, size)
+
+
+def spell(value: np.generic) -> str:
+    """A number as C reads it back: floats in hexadecimal."""
+    if not isinstance(value, np.floating) or not np.isfinite(value):
+        return str(value)
+    with np.errstate(all="ignore"):
+        digits, _, exponent = float(value).hex().partition("p")
+    return f"{digits.rstrip('0').rstrip('.')}p{exponent}" if exponent else digits
