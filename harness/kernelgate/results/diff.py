@@ -2,20 +2,13 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
 
 from kernelgate.errors import ConfigError
 from kernelgate.results.accuracy import Move, moves_between
-from kernelgate.results.model import (
-    Case,
-    Level,
-    Results,
-    Run,
-    Status,
-    TargetRecord,
-    Verdict,
-    names_in_system,
-)
+from kernelgate.results.diff_absences import Absences
+from kernelgate.results.diff_setup import Difference as Difference
+from kernelgate.results.diff_setup import run_differences, target_differences
+from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
 from kernelgate.results.outcome import ExitCode, outcome_of
 
 
@@ -51,15 +44,6 @@ class Change:
         case = self.new or self.old
         assert case
         return case
-
-
-class Difference(NamedTuple):
-    """A setting or a fact whose value changed. An empty value means that there is none."""
-
-    subject: str
-    name: str
-    old: str
-    new: str
 
 
 @dataclass(frozen=True)
@@ -169,43 +153,18 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
         else:
             changes.append(Change(kind, earlier, case))
 
-    targets_left = {case.target for case in new_cases}
-    suites_left = {case.suite for case in new_cases} if unmatched else set()
-    shortfall = _shortfall(old.run, new.run)
-    systems = {system.name for system in old.run.systems}
-    reached = {
-        (name, case.target)
-        for case in (new_cases if systems else ())
-        if case.suite in systems and case.status.tried
-        for name in names_in_system(case.id)
-    }
-    budgeted = new_cases if old.run.policy.budget and new.run.policy.budget else ()
-    drawn_in_both = {(case.id.partition("[")[0], case.target) for case in budgeted}
-    for (_, target), case in unmatched.items():
-        if case.status is Status.ERROR and "::" not in case.id:
-            why = ""  # It stood for a file that could not be collected, and covered nothing.
-        elif case.status in _SEVERITY and (case.id, target) in reached:
-            why = ""  # It stood for a system or a file, whose tests now run.
-        elif target is not None and target not in targets_left:
-            why = f"the new run has no case on {target}"
-        elif case.suite not in suites_left:
-            why = f"the new run has no case of the suite {case.suite}"
-        elif (case.id.partition("[")[0], target) in drawn_in_both:
-            why = shortfall  # Two budgets never end at the same draw.
-        elif case.suite in systems:
-            # Its source is not ours to see, and it may list its tests by the devices that it finds.
-            why = shortfall or "its system no longer lists it"
-        elif not shortfall and old.run.suites_hash and old.run.suites_hash == new.run.suites_hash:
-            why = "it is gone, though the suites' source is the same"
-        else:
-            why = shortfall
-        lost = why and case.status not in (Status.SKIP, Status.NOT_RUN)
-        changes.append(Change(Kind.LOST if lost else Kind.VANISHED, case, None, why))
+    if unmatched:
+        absences = Absences(old.run, new.run, new_cases)
+        for (_, target), case in unmatched.items():
+            why = absences.why(case, target)
+            changes.append(
+                Change(Kind.LOST if why and case.status.tried else Kind.VANISHED, case, None, why)
+            )
 
-    differences = _differences("run", _settings(old.run), _settings(new.run))
+    differences = run_differences(old.run, new.run)
     for name in before | after:
         subject = " to ".join(targets) if targets else name
-        differences += _target_differences(subject, before.get(name), after.get(name))
+        differences += target_differences(subject, before.get(name), after.get(name))
     problems, warnings = _remarks(old, new, targets)
     still_red = sum(case.verdict.red for case in unchanged)
     return Diff(
@@ -228,23 +187,6 @@ def _target(records: dict[str, TargetRecord], name: str) -> TargetRecord:
     return records[name]
 
 
-def _shortfall(old: Run, new: Run) -> str:
-    """How the new run covers less than the old one. Empty if it does not."""
-    if new.interrupted:
-        return "the new run was interrupted"
-    if new.problems:
-        return "the new run is incomplete" if new.systems else "the new run is an incomplete merge"
-    if new.shard and new.shard != old.shard:
-        return f"the new run is only shard {new.shard}"
-    levels = list(Level)
-    if levels.index(new.level) < levels.index(old.level):
-        return f"the new run is at the lower level {new.level}"
-    filters = (new.selection.keyword, new.selection.cases)
-    if any(filters) and filters != (old.selection.keyword, old.selection.cases):
-        return "the new run selects other cases"
-    return ""
-
-
 def _remarks(
     old: Results, new: Results, targets: tuple[str, str] | None
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -261,74 +203,3 @@ def _remarks(
     if first and not any(case.target == first and case.status.tried for case in old.cases):
         warnings.append(f"no case ran on {first}")
     return tuple(problems), tuple(warnings)
-
-
-def _settings(run: Run) -> dict[str, str]:
-    return {
-        "seed": str(run.seed),
-        "level": run.level.value,
-        "suite source": run.suites_hash,
-        "config": run.config_hash,
-        "Kernelgate": run.kernelgate,
-        "--target": ", ".join(run.selection.targets),
-        "--suite": ", ".join(run.selection.suites),
-        "-k": run.selection.keyword,
-        "--case": ", ".join(run.selection.cases),
-        "--shard": str(run.shard or ""),
-        "--known": ", ".join(run.policy.known),
-        "--no-known": "on" if run.policy.no_known else "off",
-        "--retries": str(run.policy.retries),
-        "--repeat": str(run.policy.repeat),
-        "--fail-on-flaky": "on" if run.policy.fail_on_flaky else "off",
-    }
-
-
-def _target_differences(
-    subject: str, old: TargetRecord | None, new: TargetRecord | None
-) -> list[Difference]:
-    if not (old and new and old.device and new.device):
-        # With a device on one side only, its every fact would differ, and say nothing.
-        return _differences(subject, {"state": _state(old)}, {"state": _state(new)})
-    rows = _differences(subject, _identity(old), _identity(new))
-    gates = [{gate.name: gate for gate in target.gates} for target in (old, new)]
-    for name in gates[0] | gates[1]:
-        pair = [side.get(name) for side in gates]
-        words = {True: "open", False: "closed", None: "unknown"}
-        if len({gate and words[gate.open] for gate in pair}) > 1:
-            was, now = (f"{words[gate.open]}: {gate.reason}" if gate else "" for gate in pair)
-            rows.append(Difference(subject, f"gate {name}", was, now))
-    # Facts repeat the device's name and driver.
-    told = {(row.old, row.new) for row in rows}
-    facts = _differences(subject, old.device.facts, new.device.facts)
-    rows += [row for row in facts if (row.old, row.new) not in told]
-    had, has = set(old.device.features), set(new.device.features)
-    if had != has:
-        was, now = " ".join(sorted(had - has)), " ".join(sorted(has - had))
-        rows.append(Difference(subject, "features on one side only", was, now))
-    return rows
-
-
-def _state(target: TargetRecord | None) -> str:
-    if not target:
-        return "not in the run"
-    device = target.device
-    return f"{target.state}: {f'{device.driver}, {device.name}' if device else target.reason}"
-
-
-def _identity(target: TargetRecord) -> dict[str, str]:
-    assert target.device
-    return {
-        "backend": target.backend,
-        "mode": target.mode,
-        "prelude": target.prelude,
-        "device": target.device.name,
-        "type": target.device.type,
-        "platform": target.device.platform,
-        "driver": target.device.driver,
-        "driver version": target.device.driver_version,
-    }
-
-
-def _differences(subject: str, old: dict[str, str], new: dict[str, str]) -> list[Difference]:
-    rows = (Difference(subject, name, old.get(name, ""), new.get(name, "")) for name in old | new)
-    return [row for row in rows if row.old != row.new]
