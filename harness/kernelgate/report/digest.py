@@ -98,6 +98,11 @@ class Digest:
             return f"{record.name} ({device_title(record)})"
         return target_name(target)
 
+    def explanation(self, case: Case) -> str:
+        """As `explanation_of`, but the case of an unavailable target gives that target's reason."""
+        record = self.records.get(case.target) if mark_of(case) is Mark.UNAVAILABLE else None
+        return (record and record.reason) or explanation_of(case)
+
     def mode(self, target: str | None) -> str:
         record = self.records.get(target)
         return record.mode if record else ""

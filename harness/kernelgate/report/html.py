@@ -130,9 +130,7 @@ def _data(digest: Digest) -> str:
 
 def _row(digest: Digest, strings: _Strings, case: Case, cause: int) -> list[object]:
     """One case, in the order that `Case` in the script reads."""
-    mark, message = mark_of(case), explanation_of(case)
-    if mark is Mark.UNAVAILABLE and (record := digest.records.get(case.target)):
-        message = record.reason or message
+    mark, message = mark_of(case), digest.explanation(case)
     if case.known or case.attempts:
         message = "\n".join([message, *history_of(case)]).lstrip("\n")
     row: list[object] = [

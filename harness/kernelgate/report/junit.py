@@ -11,7 +11,7 @@ from kernelgate.report.digest import (
     target_name,
 )
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.tally import Mark, explanation_of, history_of, label_of, mark_of
+from kernelgate.report.tally import Mark, history_of, label_of, mark_of
 from kernelgate.report.text import both_ends, gist, one_line, printable, shorten
 from kernelgate.results.fit import ready_targets
 from kernelgate.results.model import Case, Run, Status
@@ -126,9 +126,7 @@ def _case(digest: Digest, case: Case) -> str:
     mark = mark_of(case)
     if mark is Mark.PASSED:
         return f"<testcase{attributes}/>"
-    message, element = explanation_of(case), _element_of(digest, case)
-    if mark is Mark.UNAVAILABLE and (record := digest.records.get(case.target)):
-        message = record.reason or message
+    message, element = digest.explanation(case), _element_of(digest, case)
     message = "\n".join([message, *history_of(case)])
     if not element:
         body = _element("system-out", f"flaky: {message}")
