@@ -42,7 +42,6 @@ ROWS = {
     "A regular expression": "REGEX_CHARACTERS",
     "One search for a regular expression": "REGEX_SECONDS",
     "A kernel or piglit file": "SOURCE_MEGABYTES",
-    "A buffer or image in a piglit file": "PIGLIT_ARGUMENT_MEGABYTES",
     "A system's JUnit file": "JUNIT_MEGABYTES",
     "Suites nested in a JUnit file": "JUNIT_DEPTH",
     "A `results.json` to read": "RESULTS_MEGABYTES",
@@ -203,11 +202,10 @@ def test_a_search_works_off_the_main_thread():
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        ("[test]\narg_in: 0 buffer int[9999999999] repeat 1", ":4: .* the limit is 4,096 MB"),
         ("device_regex: a{99999999999999999999}", ":3: .* is not a regular expression"),
         ("[a" + " " * 500_000 + "b", ":3: .* is neither"),
     ],
-    ids=["buffer", "repeat", "section"],
+    ids=["repeat", "section"],
 )
 def test_an_outsize_line_of_a_piglit_file_is_refused(file, lines, cause):
     with pytest.raises(HeaderError, match=cause):

@@ -237,10 +237,6 @@ def _add_argument(
     index, argument = parse_argument(entry.value)
     if index in (inputs if entry.key == "arg_in" else outputs):
         raise ValueError(f"argument {index} is given twice")
-    most = limits.PIGLIT_ARGUMENT_MEGABYTES
-    data = argument.data if isinstance(argument, Buffer | Image) else None
-    if data and not data.is_null and data.nbytes > most * limits.MEGABYTE:
-        raise ValueError(f"argument {index} is too large: the limit is {most:,} MB")
     if entry.key == "arg_in":
         if isinstance(argument, Buffer | Image) and argument.tolerance != Tolerance():
             raise ValueError("an input has no tolerance")
