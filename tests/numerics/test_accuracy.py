@@ -195,10 +195,12 @@ def test_every_function_is_in_one_family():
 
 @pytest.mark.parametrize("dtype", [np.dtype(kind) for kind in ("f2", "f4", "f8")])
 def test_a_small_sample_reaches_every_binade_with_both_signs(dtype):
-    (x,) = arguments_for("f", dtype, np.random.default_rng(0), 2048, 3)
-    info, x = np.finfo(dtype), x[np.isfinite(x)]
-    for half in (x[x > 0], x[x < 0]):
-        assert set(np.frexp(half)[1]) == set(range(info.minexp - info.nmant + 1, info.maxexp + 1))
+    info = np.finfo(dtype)
+    binades = set(range(info.minexp - info.nmant + 1, info.maxexp + 1))
+    for seed in range(20):
+        (x,) = arguments_for("f", dtype, np.random.default_rng(seed), 2048, 3)
+        x = x[np.isfinite(x)]
+        assert set(np.frexp(x[x > 0])[1]) == set(np.frexp(x[x < 0])[1]) == binades
 
 
 def test_a_thorough_sample_has_every_half():

@@ -120,7 +120,10 @@ def _in_binades(dtype: DType, rng: Generator, count: int, low: int, high: int) -
     part = rng.permutation(parts)[turn // round_size % parts]
     mantissas = rng.integers(ends[part], ends[part + 1]) * (1 - turn % 2 * 2)
     exponents = low + turn // 2 % (high - low) - bits
-    return np.asarray(np.ldexp(mantissas.astype(np.float64), exponents.astype(np.int32)), dtype)
+    values = np.asarray(np.ldexp(mantissas.astype(np.float64), exponents.astype(np.int32)), dtype)
+    # A subnormal number has fewer bits, and may have been rounded up into the next binade.
+    strayed = np.frexp(values)[1] > exponents + bits + 1
+    return np.where(strayed, np.nextafter(values, dtype.type(0)), values)
 
 
 def _shortened(values: Values, precision: Values | int) -> Values:
