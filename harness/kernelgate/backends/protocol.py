@@ -45,6 +45,8 @@ class Discovery:
     warnings: tuple[str, ...] = ()
     #: Ends the message of each case that fails on this device.
     failure_note: str = ""
+    #: A regular expression for a crash's message, and what is then added to it.
+    crash_hints: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)

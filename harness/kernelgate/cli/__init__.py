@@ -25,7 +25,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (KernelgateError, OSError) as error:
         from kernelgate.report.text import inert
 
-        print(inert(f"kernelgate: {error}"), file=sys.stderr)
+        said = str(error)
+        if isinstance(error, OSError) and error.filename:
+            said = f"{error.filename}: {error.strerror}"
+        print(inert(f"kernelgate: {said}"), file=sys.stderr)
         return _USAGE if isinstance(error, ConfigError) else _ENVIRONMENT
     except KeyboardInterrupt:
         print("kernelgate: interrupted", file=sys.stderr)

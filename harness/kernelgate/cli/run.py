@@ -20,7 +20,7 @@ from kernelgate.plugin.session import (
     run_session,
     stopping_on_signals,
 )
-from kernelgate.report.files import FORMATS, write_reports
+from kernelgate.report.files import FORMATS, write_after_run
 from kernelgate.report.github import publish
 from kernelgate.report.progress import Progress
 from kernelgate.report.terminal import print_summary
@@ -61,9 +61,8 @@ def main(arguments: Namespace) -> int:
             run_session(recorder, workers, arguments.tx)
             run_systems(recorder)
             finish_undisturbed()
-        results = recorder.results()
-        write_reports(results, out)
-        print_summary(results, console, out)
+        results, folder = write_after_run(recorder.results(), out)
+        print_summary(results, console, folder)
         publish(results, os.environ, console.file)
     return outcome_of(results).exit_code
 

@@ -9,6 +9,7 @@ from kernelgate.backends import descriptors
 from kernelgate.backends.protocol import Discovery
 from kernelgate.config.model import Target
 from kernelgate.config.relaxations import under_options
+from kernelgate.device.output import shortened
 from kernelgate.device.process import DeviceProcess
 from kernelgate.dialect.source import Parameter, Source
 from kernelgate.dialect.tools import machine_fault, ran_out_of_memory
@@ -18,6 +19,8 @@ from kernelgate.errors import BuildError, DeviceCrash, DeviceTimeout, MissingToo
 _START_SECONDS = 30.0
 _REMEMBERED_PROGRAMS = 512
 _REMEMBERED_CASES = 20
+#: Of a build's log. It fits a case's message, which would else be cut a second time.
+_LOG_CHARACTERS = 60_000
 _DROP_TARGET = "name the targets to use, as in `--target llvm` or KERNELGATE_TARGETS=llvm"
 _CHECK_DRIVER = "try the driver alone, with `clinfo` or `nvidia-smi`, and reinstall it if it fails"
 
@@ -74,10 +77,10 @@ class DeviceHost:
                 del self._programs[oldest]
                 process.ask("releasing a program", "release", [], [oldest])
             try:
-                built = process.ask(f"building {source.name}", "build", key, source)
-                self._programs[key] = Built(*built)
+                kernels, log = process.ask(f"building {source.name}", "build", key, source)
+                self._programs[key] = Built(kernels, shortened(log, _LOG_CHARACTERS))
             except BuildError as error:
-                self._programs[key] = BuildError(str(error))
+                self._programs[key] = BuildError(shortened(str(error), _LOG_CHARACTERS))
             except DeviceCrash as error:
                 self._blame_memory(error)
                 raise

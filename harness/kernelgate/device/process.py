@@ -16,12 +16,11 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from kernelgate.config.model import Target
+from kernelgate.device.output import Output
 from kernelgate.errors import DeviceCrash, DeviceLost, DeviceTimeout, ToolchainError
 
 #: Arrays cross in pieces of this size, through shared memory that has no name and so cannot leak.
 WINDOW_BYTES = 8 << 20
-#: How much of what one request printed is kept, at each end.
-OUTPUT_BYTES = 32 << 10
 #: So few small requests always fit the socket, and sending cannot block on a stuck process.
 _MOST_UNANSWERED = 8
 
@@ -92,7 +91,7 @@ class DeviceProcess:
                 raise answer
         return replies[-1][1]
 
-    def _reply(self, stage: str, printed: "Output", timeout: float | None) -> tuple[bool, Any]:
+    def _reply(self, stage: str, printed: Output, timeout: float | None) -> tuple[bool, Any]:
         try:
             succeeded, answer = self._receive(printed, timeout or self.timeout)
         except TimeoutError:
@@ -129,7 +128,7 @@ class DeviceProcess:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._child.wait(10)
 
-    def _receive(self, printed: "Output", timeout: float) -> tuple[bool, Any]:
+    def _receive(self, printed: Output, timeout: float) -> tuple[bool, Any]:
         deadline = time.monotonic() + timeout
         while (left := deadline - time.monotonic()) > 0:
             ready = dict(self._poll.poll(min(left, 3600) * 1000))
@@ -141,7 +140,7 @@ class DeviceProcess:
                 return reply
         raise TimeoutError
 
-    def _read_output(self, printed: "Output") -> None:
+    def _read_output(self, printed: Output) -> None:
         with contextlib.suppress(BlockingIOError):
             if data := os.read(self._printed, 1 << 20):
                 printed.add(data)
@@ -149,7 +148,7 @@ class DeviceProcess:
                 with contextlib.suppress(KeyError):
                     self._poll.unregister(self._printed)
 
-    def _cause_of_death(self, printed: "Output") -> str:
+    def _cause_of_death(self, printed: Output) -> str:
         assert self._child
         try:
             code = self._child.wait(2)
@@ -196,24 +195,3 @@ def kill_when_closed(pipe: int, group: int) -> None:
     fcntl.fcntl(pipe, fcntl.F_SETOWN, -group)
     fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGKILL)
     fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
-
-
-class Output:
-    """The start and the end of a stream that may be endless."""
-
-    def __init__(self) -> None:
-        self._kept = bytearray()
-        self._dropped = 0
-
-    def add(self, data: bytes) -> None:
-        self._kept += data
-        self._dropped += max(0, len(self._kept) - 2 * OUTPUT_BYTES)
-        del self._kept[OUTPUT_BYTES:-OUTPUT_BYTES]
-
-    def after(self, headline: str) -> str:
-        return f"{headline}\n{self}".rstrip()
-
-    def __str__(self) -> str:
-        gap = f"\n[{self._dropped:,} bytes left out]\n".encode() if self._dropped else b""
-        text = self._kept[:OUTPUT_BYTES] + gap + self._kept[OUTPUT_BYTES:]
-        return text.decode(errors="backslashreplace")

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -216,6 +217,10 @@ class Session:
         try:
             yield process
         except KernelgateError as error:
+            if isinstance(error, DeviceCrash):
+                for pattern, hint in self.host.discovery.crash_hints:
+                    if re.search(pattern, str(error)):
+                        error.add_note(hint)
             if isinstance(error, DeviceCrash | DeviceTimeout | DeviceLost | ToolchainError):
                 self.evidence.fault = self.evidence.fault or error
             if self.trace:

@@ -115,7 +115,12 @@ class Recorder:
 
     def add(self, message: Message, for_resuming: bool = False) -> None:
         if self._journal and for_resuming:
-            self._journal.add(message)
+            try:
+                self._journal.add(message)
+            except OSError as error:
+                self._journal = None
+                why = f"The journal could not be written: {error.strerror}."
+                self.note(f"{why} --resume would run the later cases again.")
         self._record(message)
 
     def add_problem(self, message: str) -> None:

@@ -12,7 +12,7 @@ from kernelgate.errors import ConfigError
 from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.omissions import tell_early_stop, tell_omissions
 from kernelgate.plugin.recorder import Recorder
-from kernelgate.report.files import FORMATS, write_reports
+from kernelgate.report.files import FORMATS, write_after_run
 from kernelgate.report.terminal import print_summary
 from kernelgate.results.folder import DEFAULT_OUT, claim_folder, clear_reports
 from kernelgate.results.model import Results
@@ -24,6 +24,7 @@ class Reporting:
         self._recorder = recorder
         self._out = config.invocation_params.dir / Path(config.option.kg_out or DEFAULT_OUT)
         self._results: Results | None = None
+        self._written: Path | None = None
         self._picked_by: tuple[str, ...] = ()
         try:
             stack = contextlib.ExitStack()
@@ -48,7 +49,7 @@ class Reporting:
         self._results = tell_omissions(self._recorder.results(), config, self._picked_by)
         if why := session.shouldfail or session.shouldstop:
             self._results = tell_early_stop(self._results, str(why))
-        write_reports(self._results, self._out)
+        self._results, self._written = write_after_run(self._results, self._out)
         if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             session.exitstatus = int(outcome_of(self._results).exit_code)
             terminal = config.pluginmanager.get_plugin("terminalreporter")
@@ -59,6 +60,6 @@ class Reporting:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._results:
             text = io.StringIO()
-            print_summary(self._results, Console(file=text), self._out)
+            print_summary(self._results, Console(file=text), self._written)
             terminalreporter.section("kernelgate")
             terminalreporter.write(text.getvalue())

@@ -10,6 +10,7 @@ from _pytest.outcomes import Skipped
 
 import kernelgate
 from kernelgate.device.api import Evidence
+from kernelgate.device.output import shortened
 from kernelgate.errors import (
     BuildError,
     CompileOnly,
@@ -35,7 +36,7 @@ _STATUSES: tuple[tuple[type[BaseException], Status], ...] = (
 _SKIPS = (pytest.skip.Exception, unittest.SkipTest)
 _MACHINERY = ("/_pytest/", "/pluggy/", "<frozen importlib", "/importlib/")
 _HARNESS = Path(kernelgate.__file__).parent
-#: Of a message or a log. Both ends are kept: a compiler's first error, and its last words.
+#: Of a message or a log.
 _MOST_CHARACTERS = 64_000
 
 
@@ -199,7 +200,4 @@ def _skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:
 
 
 def _shortened(text: str) -> str:
-    if len(text) > _MOST_CHARACTERS:
-        half = _MOST_CHARACTERS // 2
-        text = f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
-    return text.encode(errors="backslashreplace").decode()
+    return shortened(text, _MOST_CHARACTERS).encode(errors="backslashreplace").decode()

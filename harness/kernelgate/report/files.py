@@ -1,6 +1,7 @@
 """The files that a run leaves in its output folder."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from kernelgate.report.digest import Digest
@@ -25,3 +26,15 @@ def write_reports(results: Results, out: Path) -> None:
     digest = Digest(results)
     for name, render in FORMATS.items():
         replace_file(out / name, render(digest))
+
+
+def write_after_run(results: Results, out: Path) -> tuple[Results, Path | None]:
+    """The results and folder to sum up. A full disk is a problem of the run, and no reason to
+    withhold what it found."""
+    try:
+        write_reports(results, out)
+    except OSError as error:
+        problem = f"cannot write {error.filename}: {error.strerror}; the reports are incomplete"
+        run = replace(results.run, problems=(*results.run.problems, problem))
+        return replace(results, run=run), None
+    return results, out

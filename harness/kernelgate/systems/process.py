@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from kernelgate.device.process import Output, describe_exit, kill_when_closed
+from kernelgate.device.output import Output
+from kernelgate.device.process import describe_exit, kill_when_closed
 from kernelgate.errors import ToolchainError
 
 #: Its children inherit this variable, even those that leave its process group.

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from kernelgate.config.model import System
-from kernelgate.device.process import OUTPUT_BYTES, Output
+from kernelgate.device.output import OUTPUT_BYTES, Output
 from kernelgate.results.model import Status
 from kernelgate.systems.process import Launch, Process
 

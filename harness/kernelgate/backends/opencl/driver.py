@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kernelgate.backends.opencl import linker, oclgrind, pocl_cpu
 from kernelgate.backends.opencl.choice import choose
-from kernelgate.backends.opencl.folders import provide_pocl_cache
+from kernelgate.backends.opencl.folders import damage_hint, full_disk, provide_pocl_cache
 from kernelgate.backends.opencl.library import why_no_platform
 from kernelgate.backends.protocol import Connection, Discovery
 from kernelgate.config.model import Target
@@ -52,6 +52,8 @@ def connect(target: Target) -> Connection:
         return Connection(replace(choice.discovery, device=None, reason=reason, remedy=remedy))
 
     place = chosen.platform.index, chosen.device.index
+    if chosen.platform.is_pocl and (reason := full_disk()):
+        return unavailable(reason, "free some space, or set POCL_CACHE_DIR")
     on_pocl_cpu = chosen.platform.is_pocl and chosen.device.type == "cpu"
     if on_pocl_cpu and not (linker.provide_linker() or linker.links_by_itself(*place)):
         return unavailable(
@@ -72,7 +74,9 @@ def connect(target: Target) -> Connection:
             info = replace(choice.discovery.device, facts=replace(facts, tool=oclgrind.PLATFORM))
             driver = OclgrindDriver(platform, device, facts, log)
             return Connection(replace(choice.discovery, device=info), driver)
-        return Connection(choice.discovery, OpenCLDriver(platform, device, facts))
+        hints = (damage_hint(),) if chosen.platform.is_pocl else ()
+        discovery = replace(choice.discovery, crash_hints=hints)
+        return Connection(discovery, OpenCLDriver(platform, device, facts))
     except cl.Error as error:
         return unavailable(
             f"{chosen} cannot be opened: {error}",

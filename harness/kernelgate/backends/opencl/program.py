@@ -8,7 +8,9 @@ import pyopencl as cl
 from pyopencl import _cl
 
 from kernelgate.backends.opencl import oclgrind
+from kernelgate.backends.opencl.folders import full_disk
 from kernelgate.backends.opencl.parameters import parameter, type_aliases
+from kernelgate.backends.opencl.records import POCL_PLATFORM
 from kernelgate.backends.opencl.request import clean_log, prepare, reachable
 from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
 from kernelgate.dialect.tools import machine_fault
@@ -61,6 +63,8 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
         log = oclgrind.without_file_name(log)
     log = clean_log(log, source.name, request.prelude_lines, folders)
     if failure is not None:
+        if device.platform.name == POCL_PLATFORM and (reason := full_disk()):
+            raise machine_fault(reason, log)
         raise build_failure(failure, log, source.name, " ".join(source.options))
 
     try:

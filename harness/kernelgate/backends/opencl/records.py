@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from kernelgate.config.facts import Facts, Version
 
+POCL_PLATFORM = "Portable Computing Language"
+
 
 @dataclass(frozen=True)
 class DeviceRecord:
@@ -33,7 +35,7 @@ class PlatformRecord:
 
     @property
     def is_pocl(self) -> bool:
-        return self.name == "Portable Computing Language"
+        return self.name == POCL_PLATFORM
 
 
 @dataclass(frozen=True)
