@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import lzma
 import math
 import os
 import sys
@@ -16,6 +17,7 @@ from kernelgate.errors import ConfigError
 from kernelgate.results.model import FORMAT_VERSION, Results
 
 RESULTS_FILE = "results.json"
+_XZ_MAGIC = b"\xfd7zXZ\0"
 
 T = TypeVar("T")
 
@@ -36,15 +38,15 @@ def dump_results(results: Results) -> str:
 
 
 def load_results(path: Path) -> Results:
-    """Read a results file, or the one in a run's folder."""
+    """Read a results file, which `xz` may have packed, or the one in a run's folder."""
     from pydantic import ValidationError
 
     file = path / RESULTS_FILE if path.is_dir() else path
     try:
-        data = json.loads(read_bytes(file, limits.RESULTS_MEGABYTES))
+        data = json.loads(_unpacked(read_bytes(file, limits.RESULTS_MEGABYTES)))
     except OSError as error:
         raise ConfigError(f"{file}: cannot read results: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
+    except (ValueError, RecursionError, lzma.LZMAError) as error:
         raise ConfigError(f"{file}: not a results file: {error}") from None
     version = data.get("version") if isinstance(data, dict) else None
     if not isinstance(version, int):
@@ -72,6 +74,19 @@ def replace_file(path: Path, text: str) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None  # Not the draft's name.
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _unpacked(content: bytes) -> bytes:
+    if not content.startswith(_XZ_MAGIC):
+        return content
+    most = limits.RESULTS_MEGABYTES
+    unpacker = lzma.LZMADecompressor()
+    content = unpacker.decompress(content, most * limits.MEGABYTE + 1)
+    if len(content) > most * limits.MEGABYTE:
+        raise ValueError(f"unpacked, it is too large: the limit is {most:,} MB")
+    if not unpacker.eof:
+        raise ValueError("it is cut short")
+    return content
 
 
 @cache
