@@ -34,11 +34,11 @@ def subnormal(rng: np.random.Generator, dtype: Type, n: int) -> Values:
 
 def rising_negatives(rng: np.random.Generator, dtype: Type, n: int) -> Values:
     """The largest is last, and loses to a padding of zeros."""
-    return np.sort(-abs(random_values(rng, dtype, n)))
+    return np.sort(-abs(random_values(rng, dtype, n)), kind="stable")
 
 
 def falling_positives(rng: np.random.Generator, dtype: Type, n: int) -> Values:
-    return np.sort(abs(random_values(rng, dtype, n)))[::-1]
+    return np.sort(abs(random_values(rng, dtype, n)), kind="stable")[::-1]
 
 
 def close_together(rng: np.random.Generator, dtype: Type, n: int) -> Values:

@@ -28,7 +28,7 @@ def make_samples(
 ) -> tuple[Values, Values]:
     """A quarter of the samples lie on edges, and a quarter contend for the last bin."""
     candidates = np.unique(random_values(rng, dtype, 16 * (bins + 1)))
-    edges = np.sort(rng.choice(candidates, bins + 1, replace=False))
+    edges = np.sort(rng.choice(candidates, bins + 1, replace=False), kind="stable")
     x = sprinkled(math.nan, math.inf, -math.inf)(rng, dtype, n)
     x[::4] = edges[-1]
     x[1::4] = rng.choice(edges, x[1::4].size)
@@ -52,7 +52,10 @@ def count_globally(device: Device, program: Program, x: Values, edges: Values) -
 
 
 def reference(x: Values, edges: Values) -> Values:
-    return np.histogram(x[~np.isnan(x)], edges)[0].astype(np.int32)
+    """Not np.histogram: it sorts, and numpy 2.4 with AVX-512 can leave halves out of order."""
+    up_to = x[:, None] <= edges[1:]
+    up_to[:, :-1] &= x[:, None] != edges[1:-1]  # Only the last bin holds its upper edge.
+    return np.asarray(((x[:, None] >= edges[:-1]) & up_to).sum(0), np.int32)
 
 
 SHAPES = (
