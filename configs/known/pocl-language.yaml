@@ -78,15 +78,14 @@ known:
     platform: Portable Computing Language
     driver_version: "7.1"
     status: crash
-    message: SIGSEGV .* while running kernel 'literal'
+    message: SIGSEGV .* while running kernel 'literal_huge'
     pattern: language/test_queries.py::test_each_dimension_has_its_answer[*-literal-huge]
 
   # work_item_loop.py and global_offset_loop.py show it.
-  - reason: PoCL answers wrongly, or cannot launch, when a loop asks about each dimension.
+  - reason: PoCL cannot launch a kernel in which a loop asks about each dimension.
     platform: Portable Computing Language
     driver_version: "7.1"
-    intermittent: true  # Which of the two depends on what the process has built before.
-    message: '^(get_\w+ of dimensions 0 to 2|in_loop failed: )'
+    message: '^in_loop_xyz failed: '
     pattern: language/test_queries.py::test_each_dimension_has_its_answer[*-in_loop-xyz]
 
   # recursion.py shows it. PoCL 7.1 and Intel's CPU runtime refuse the program.

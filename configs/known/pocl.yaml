@@ -54,6 +54,5 @@ known:
       it leaves the symbol _global_offset_z undefined.
     platform: Portable Computing Language
     driver_version: "7.1"
-    intermittent: true  # It has passed in a process that had built other kernels.
     message: "^clWaitForEvents failed: EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST"
     case: runtime/test_opencl_queues.py::test_a_global_offset_moves_global_ids_and_no_others[8x3x2-offset=(3,70001,11)-in_loop=1]

@@ -1,19 +1,35 @@
-"""PoCL 7.1 gives wrong answers, or cannot launch, when a loop asks about each dimension."""
+"""PoCL 7.1 cannot link a kernel in which a loop asks get_num_groups about each dimension.
+
+The launch fails, unless an earlier program had a kernel of the same name: then that kernel runs
+instead. With --more, that process goes on to crash when PoCL unloads its oldest kernels.
+"""
+
+import sys
 
 import numpy as np
 import pyopencl as cl
 import pyopencl.array
 
-SOURCE = "kernel void k(global uint *x) { for (uint d = 0; d < 3; d++) x[d] = QUERY(d); }"
+SOURCE = "kernel void NAME(global uint *x) { for (uint d = 0; d < 3; d++) x[d] = QUERY(d); }"
 
 context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)
-for query, expected in {"get_local_size": [2, 3, 4], "get_num_groups": [5, 6, 7]}.items():
-    kernel = cl.Program(context, SOURCE).build([f"-DQUERY={query}"]).k
+
+
+def show(name: str, query: str, expected: list[int]) -> None:
+    program = cl.Program(context, SOURCE).build([f"-DNAME={name}", f"-DQUERY={query}"])
     x = cl.array.to_device(queue, np.zeros(3, np.uint32))
     try:
-        kernel(queue, (10, 18, 28), (2, 3, 4), x.data).wait()
+        cl.Kernel(program, name)(queue, (10, 18, 28), (2, 3, 4), x.data).wait()
         got = str(x.get().tolist())
     except cl.Error as error:
         got = str(error)
-    print(f"{query}: expected {expected}, got {got}")
+    print(f"{query} in {name}: expected {expected}, got {got}", flush=True)
+
+
+show("first", "get_local_size", [2, 3, 4])
+show("first", "get_num_groups", [5, 6, 7])
+if "--more" in sys.argv:
+    for number in range(200):
+        show(f"more{number}", "get_local_size", [2, 3, 4])
+show("second", "get_num_groups", [5, 6, 7])

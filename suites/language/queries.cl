@@ -18,7 +18,7 @@
     } while (0)
 
 #if defined LITERAL
-__kernel void literal(__global ulong *out, __global const uint *dimensions)
+__kernel void NAME(__global ulong *out, __global const uint *dimensions)
 {
     ASK(0, FIRST);
     ASK(1, FIRST + 1);
@@ -26,7 +26,7 @@ __kernel void literal(__global ulong *out, __global const uint *dimensions)
 }
 
 #elif defined IN_LOOP
-__kernel void in_loop(__global ulong *out, __global const uint *dimensions)
+__kernel void NAME(__global ulong *out, __global const uint *dimensions)
 {
     for (uint d = 0; d < 3; d++)
         ASK(d, FIRST + d);
@@ -34,7 +34,7 @@ __kernel void in_loop(__global ulong *out, __global const uint *dimensions)
 
 #elif defined FROM_BUFFER
 // Neighbouring work-items ask about different dimensions.
-__kernel void from_buffer(__global ulong *out, __global const uint *dimensions)
+__kernel void NAME(__global ulong *out, __global const uint *dimensions)
 {
     for (uint turn = 0; turn < 3; turn++) {
         uint index = (ME + turn) % 3;
@@ -48,7 +48,7 @@ void ask(__global ulong *out, uint index, uint d)
     ASK(index, d);
 }
 
-__kernel void in_helper_between_barriers(__global ulong *out, __global const uint *dimensions)
+__kernel void NAME(__global ulong *out, __global const uint *dimensions)
 {
     for (uint index = 0; index < 3; index++) {
         barrier(CLK_GLOBAL_MEM_FENCE);

@@ -56,12 +56,14 @@ def test_each_dimension_has_its_answer(
 ) -> None:
     first = FIRST_DIMENSIONS[dimensions.name]
     # A program for each kernel, since a compiler is known to abort on one of them.
-    program = build(device, SOURCE, FIRST=f"{first}u", **{kernel.name.upper(): 1})
+    # And a name: for a kernel that it cannot link, PoCL 7.1 runs an earlier one of the same name.
+    name = f"{kernel.name}_{dimensions.name}"
+    program = build(device, SOURCE, NAME=name, FIRST=f"{first}u", **{kernel.name.upper(): 1})
     asked = device.array(range(first, first + 3), np.uint32)
     for shape in ("4x3x2",) if first and level == "quick" else ("7", "3x5", "4x3x2"):
         sizes, _ = four_groups(device, shape)
         expected = expected_answers(sizes, first)[query].astype(np.uint64)
         out = device.empty((*expected.shape, len(QUERIES)), np.uint64)
-        program[kernel.name](out, asked, **sizes)
+        program[name](out, asked, **sizes)
         what = f"{query} of dimensions {first} to {first + 2}, in groups of {shape}"
         assert_close(out.get()[..., QUERIES.index(query)], expected, what=what)

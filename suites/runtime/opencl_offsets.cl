@@ -1,5 +1,5 @@
 // Each work-item writes a row of answers. Its place comes from ids that an offset must not move.
-__kernel void locate(__global uint *out)
+__kernel void NAME(__global uint *out)
 {
     size_t place = 0;
     for (int d = 2; d >= 0; d--)

@@ -37,7 +37,10 @@ RANGES = (
 
 @cases(shape=RANGES)
 def test_a_global_offset_moves_global_ids_and_no_others(device: Device, shape: Shape) -> None:
-    program = device.build(OFFSETS_SOURCE, {"IN_LOOP": int("in_loop" in shape.options)})
+    in_loop = int("in_loop" in shape.options)
+    # In place of a kernel that it cannot link, PoCL 7.1 runs an earlier one of the same name.
+    name = "locate_in_loop" if in_loop else "locate"
+    program = device.build(OFFSETS_SOURCE, {"IN_LOOP": in_loop, "NAME": name})
     size, offset = shape.extents, shape.options["offset"]
     assert isinstance(offset, tuple)
     out = device.empty((math.prod(size), 2, 3), np.uint32)
@@ -46,7 +49,7 @@ def test_a_global_offset_moves_global_ids_and_no_others(device: Device, shape: S
     def on_device(native: Any, program: Any, out: Any) -> None:
         import pyopencl as cl
 
-        kernel = cl.Kernel(program, "locate")
+        kernel = cl.Kernel(program, name)
         kernel.set_arg(0, out)
         local = (4 if native.device.max_work_group_size >= 4 else 1, 1, 1)[: len(size)]
         cl.enqueue_nd_range_kernel(native.queue, kernel, size, local, offset).wait()
