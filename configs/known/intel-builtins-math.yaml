@@ -27,14 +27,14 @@ known:
     pattern: builtins/test_math.py::test_accuracy[fract-half*]
 
   - reason: >-
-      Intel's float fmod(x, x) is x, not 0, for some subnormal numbers.
+      Intel's float fmod(x, x) is x, not 0, for some numbers under 2^-125.
     platform: Intel(R) OpenCL
     driver_version: "2026.22"
     intermittent: true
     message: |-
       (?x) \A .+ \n worst:.+
       ( \n wrong\ edge\ value:\ [\d,]+,\ by\ up\ to\ \S+\ ULP,\ at
-        ( ,?\ (-?(1\.[01]\d*e-38|[.\d]+e-(39|4\d))(\ to\ -?(1\.[01]\d*e-38|[.\d]+e-(39|4\d)))?) )+ )
+        ( ,?\ (-?((1\.|2\.[0-3])\d*e-38|[.\d]+e-(39|4\d))(\ to\ -?((1\.|2\.[0-3])\d*e-38|[.\d]+e-(39|4\d)))?) )+ )
       \Z
     pattern:
       - builtins/test_math.py::test_accuracy[fmod-float*]

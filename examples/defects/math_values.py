@@ -42,6 +42,7 @@ CALLS = [
     ("half", "fract(x, &f)", INF, 0.0),
     ("half", "fract(x, &f)", -0.0, -0.0),
     ("float", "fmod(x, -x)", float.fromhex("-0x1.e63eb4p-127"), -0.0),
+    ("float", "fmod(x, -x)", float.fromhex("0x1.79fb8ap-126"), 0.0),
     ("float", "lgamma(x)", -INF, INF),
     ("float", "erfc(x)", BELOW_EIGHT, gmpy2.erfc(BELOW_EIGHT)),
     ("float", "rootn(x, 1)", 2e-38, 2e-38),
