@@ -38,7 +38,7 @@ def timed_run(folder: Path, *arguments: str, env: Mapping[str, str] | None = Non
     )
     seconds = time.perf_counter() - start
     if ran.returncode:
-        raise SystemExit(f"{ran.stdout}{ran.stderr}exit code {ran.returncode} after {seconds:.1f} s")
+        raise SystemExit(f"{ran.stdout}{ran.stderr}exit {ran.returncode} after {seconds:.1f} s")
     return Timed(seconds, load_results(folder / "reports/latest"))
 
 

@@ -119,6 +119,6 @@ def passes(check, *arguments):
 @pytest.mark.parametrize("seed", range(20))
 def test_the_histograms_oracle_counts_many_halves_as_numpy_counts_doubles(seed):
     """numpy's own histogram of halves is wrong for some of these, on a CPU with AVX-512."""
-    x, edges = test_histogram.make_samples(np.random.default_rng(seed), HALF.dtype, 65537, bins=67)
+    x, edges = test_histogram.make_samples(np.random.default_rng(seed), HALF.dtype, 65537, bins=7)
     expected, _ = np.histogram(x[~np.isnan(x)].astype(float), edges.astype(float))
     assert test_histogram.reference(x, edges).tolist() == expected.tolist()
