@@ -49,6 +49,14 @@ known:
     message: '\Awrong values; barriers: unconditional; built-ins: none; with: none\n'
     pattern: generated/test_kernels.py::test_matches_evaluator[*]
 
+  # examples/defects/abs_diff_range.py shows it.
+  - reason: PoCL's optimiser takes abs_diff of two ints to be under 2^31.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 7.1
+    intermittent: true
+    message: '\Awrong values; barriers: none; built-ins: abs_diff\(uint\);'
+    pattern: generated/test_kernels.py::test_matches_evaluator[*]
+
   # The next three are for one draw each, since their signatures would hide too much. For the last
   # two the evidence is that Oclgrind, with no finding, and llvm pass those draws of seed 0.
   - reason: PoCL miscompiles nested loops whose bounds depend on the work-item, with no barrier.

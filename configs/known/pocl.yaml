@@ -56,3 +56,18 @@ known:
     driver_version: "7.1"
     message: "^clWaitForEvents failed: EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST"
     case: runtime/test_opencl_queues.py::test_a_global_offset_moves_global_ids_and_no_others[8x3x2-offset=(3,70001,11)-in_loop=1]
+
+  # image_buffer_order.py shows this one and the next. It is right on PoCL 7.1, Intel and Oclgrind.
+  - reason: PoCL lacks get_image_channel_order for an image1d_buffer_t, and aborts at the launch.
+    platform: Portable Computing Language
+    driver_version: 3.1 to 5.0
+    status: crash
+    message: 'undefined symbol: _Z27_cl_get_image_channel_order21ocl_image1d_buffer'
+    pattern: runtime/test_opencl_images.py::test_queries_describe_the_image[1d_buffer-*]
+
+  - reason: PoCL lacks the queries of an image1d_buffer_t, so the program for that kind does not link.
+    platform: Portable Computing Language
+    driver_version: "3.0"
+    status: build-error
+    message: 'Cannot find symbol _Z\d+get_image_\w+ocl_image1d_buffer_'
+    pattern: runtime/test_opencl_images.py::test_*[1d_buffer-*]
