@@ -34,7 +34,7 @@ known:
     driver_version: "22.3"
     status: crash
     message: SIGABRT .* while building queries.cl\n.*panicked
-    pattern: language/test_queries.py::test_each_dimension_has_its_answer[*-{literal,in_loop}-{beyond,huge}]
+    pattern: language/test_queries.py::test_each_dimension_has_its_answer[*-literal-{beyond,huge}]
 
   # struct_argument_index.py shows it.
   - reason: Rusticl crashes when work-items index an array in a struct argument.
@@ -57,4 +57,4 @@ known:
     platform: rusticl
     driver_version: "22.3"
     message: '^get_\w+ of dimensions \d+ to \d+, in groups of \w+: \d+ of \d+ values are wrong'
-    pattern: language/test_queries.py::test_each_dimension_has_its_answer[{get_global_size,get_local_size,get_num_groups,get_global_id,get_local_id,get_group_id}-{from_buffer,in_helper_between_barriers}-{beyond,huge}]
+    pattern: language/test_queries.py::test_each_dimension_has_its_answer[{get_global_size,get_local_size,get_num_groups,get_global_id,get_local_id,get_group_id}-{in_loop,from_buffer,in_helper_between_barriers}-{beyond,huge}]
