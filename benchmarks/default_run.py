@@ -1,6 +1,5 @@
 """`kernelgate run` with no arguments: its time cold and warm, and where a warm run's time goes."""
 
-import os
 import sys
 import tempfile
 from collections import Counter
@@ -9,15 +8,17 @@ from pathlib import Path
 from runs import Timed, judged, own_caches, timed_run
 
 import kernelgate
+from kernelgate.cli.cores import usable_cores
 from kernelgate.config.suites import bundled_suites
 
 COLD_SECONDS, WARM_SECONDS, LEAST_BUSY, MOST_HARNESS = 180, 45, 0.90, 0.25
+#: The default targets are optional, and the figures are for these two.
+TARGETS = {"llvm", "opencl-cpu"}
 
 
 def busy_share(run: Timed) -> float:
     """Starting, collecting and writing the reports count as idle."""
-    workers = len(os.sched_getaffinity(0))
-    return sum(case.duration for case in run.results.cases) / (workers * run.seconds)
+    return sum(case.duration for case in run.results.cases) / (usable_cores() * run.seconds)
 
 
 def cpu_seconds_by_owner(folder: Path) -> Counter[str]:
@@ -40,7 +41,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         for caches, most in (("cold", COLD_SECONDS), ("warm", WARM_SECONDS)):
             run = timed_run(Path(name))
-            took = f"{caches}: {len(run.results.cases):,} cases in {run.seconds:.0f} s"
+            if (ran := {case.target for case in run.cases if case.target}) != TARGETS:
+                raise SystemExit(f"this needs {sorted(TARGETS)}, and {sorted(ran)} ran")
+            took = f"{caches}: {len(run.cases):,} cases in {run.seconds:.0f} s"
             met.append(judged(took, f"at most {most} s", run.seconds <= most))
             busy = busy_share(run)
             said = f"{caches}: workers busy {busy:.1%}"

@@ -1,4 +1,7 @@
-"""20,000 cases, of which 100 crash and 100 hang: are the statuses right, and does anything grow?"""
+"""20,000 cases, of which 100 crash and 100 hang: are the statuses right, and does anything grow?
+
+It runs once on each target that is named, or on both.
+"""
 
 import subprocess
 import sys
@@ -14,8 +17,9 @@ from runs import RUN, judged
 from kernelgate.results.file import load_results
 from kernelgate.results.folder import JOURNAL_FILE
 
-TARGETS, CASES_EACH = ("llvm", "opencl-cpu"), 10_000
-#: A figure is flat if its peak in the run's last third is within this of that in the first.
+TARGETS, CASES = ("llvm", "opencl-cpu"), 20_000
+#: A figure is flat if its peak in the run's last third is within this of its peak between the
+#: last fault and the end of the first third.
 FLAT = 1.10
 TESTS = '''
 import numpy as np, pytest
@@ -31,52 +35,56 @@ def test_it(device, n, status):
     device.build(SOURCE).put(out, at, value, global_size=1)
     assert out.get()[0] == n
 '''
-STATUSES = [{50: "crash", 150: "timeout"}.get(n % 200, "pass") for n in range(CASES_EACH)]
+#: A fault replaces the device process, which would hide a leak there. So all come in the first
+#: tenth of the cases, and one process serves the rest.
+FAULTY = CASES // 10
+STATUSES = [{5: "crash", 15: "timeout"}.get(n % 20, "pass") for n in range(FAULTY)]
+STATUSES += ["pass"] * (CASES - FAULTY)
 
 
 def usage(run: psutil.Process) -> Counter[str]:
     found: Counter[str] = Counter()
+    shared: dict[int, int] = {}
     for process in (run, *run.children(recursive=True)):
         with suppress(psutil.Error, OSError):
-            status = Path(f"/proc/{process.pid}/status").read_text().split()
             found["processes"] += 1
-            if "RssShmem:" in status:  # A zombie has none.
-                found["shared memory, kB"] += int(status[status.index("RssShmem:") + 1])
             found["descriptors"] += process.num_fds()
             found["memory, MB"] += process.memory_info().rss >> 20
-    found["files in /dev/shm"] = len(list(Path("/dev/shm").iterdir()))
+            for link in Path(f"/proc/{process.pid}/fd").iterdir():
+                if str(link.readlink()).startswith(("/memfd:", "/dev/shm/")):
+                    shared[link.stat().st_ino] = link.stat().st_blocks // 2
+    found["shared memory, kB"] = sum(shared.values())
     return found
 
 
 def watch(folder: Path) -> tuple[int, list[tuple[float, Counter[str]]], list[psutil.Process]]:
     """The exit code, the usage at each share of the cases, and the processes left behind."""
     samples, seen = [], set()
-    run = psutil.Popen([*RUN, "-n2"], cwd=folder, stdout=subprocess.DEVNULL)
+    run = psutil.Popen([*RUN, "-n1"], cwd=folder, stdout=subprocess.DEVNULL)
     while run.poll() is None:
         with suppress(psutil.Error, OSError):
             done = (folder / "reports/latest" / JOURNAL_FILE).read_bytes().count(b"\n")
-            samples.append((done / (len(TARGETS) * CASES_EACH), usage(run)))
+            samples.append((done / CASES, usage(run)))
             seen.update(run.children(recursive=True))
         time.sleep(0.5)
     _, alive = psutil.wait_procs(seen, timeout=2)
     return run.returncode, samples, [each for each in alive if each.status() != "zombie"]
 
 
-def main() -> int:
+def endures(target: str) -> bool:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        config = f"targets: [{', '.join(TARGETS)}]\nsuites: [./test_many.py]\ntimeout: 2\n"
+        config = f"targets: [{target}]\nsuites: [./test_many.py]\ntimeout: 2\n"
         (folder / "kernelgate.yaml").write_text(config)
         (folder / "test_many.py").write_text(f"STATUSES = {STATUSES}\n{TESTS}")
         code, samples, left = watch(folder)
         results = load_results(folder / "reports/latest")
 
-    got = Counter((c.target, c.id.partition("[")[2], str(c.status)) for c in results.cases)
-    due = Counter(
-        (t, f"{n}-{status}]", status) for t in TARGETS for n, status in enumerate(STATUSES)
-    )
-    counts = Counter(status for _, _, status in got.elements())
-    print(f"{results.run.duration:.0f} s:", ", ".join(f"{n:,} {s}" for s, n in counts.items()))
+    got = Counter((c.id.partition("[")[2], str(c.status)) for c in results.cases)
+    due = Counter((f"{n}-{status}]", status) for n, status in enumerate(STATUSES))
+    counts = Counter(status for _, status in got.elements())
+    tally = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+    print(f"{target}: {tally} in {results.run.duration:.0f} s")
     odd = (got - due).total() + (due - got).total()
     met = [
         judged(f"{odd} cases wrong, lost or doubled", "none", not odd),
@@ -84,12 +92,12 @@ def main() -> int:
         judged(f"{len(left)} processes left", "none", not left),
     ]
     for what in samples[0][1]:
-        early = max(used[what] for done, used in samples if 0.02 < done < 1 / 3)
+        early = max(used[what] for done, used in samples if FAULTY / CASES < done < 1 / 3)
         late = max(used[what] for done, used in samples if 2 / 3 < done < 0.98)
-        said = f"{what}: {early:,} in the first third, {late:,} in the last"
+        said = f"{what}: {early:,} early, {late:,} late"
         met.append(judged(said, f"within {FLAT - 1:.0%}", late <= FLAT * early))
-    return not all(met)
+    return all(met)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(sum(not endures(target) for target in sys.argv[1:] or TARGETS) > 0)

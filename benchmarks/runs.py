@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kernelgate.results.file import load_results
-from kernelgate.results.model import Results
+from kernelgate.results.model import Case, Results
 
 RUN = (sys.executable, "-m", "kernelgate", "run")
 
@@ -19,11 +19,17 @@ class Timed:
     seconds: float
     results: Results
 
+    @property
+    def cases(self) -> list[Case]:
+        """Those that ran, so not the skips or an unavailable target's."""
+        return [case for case in self.results.cases if case.status.tried]
+
 
 def own_caches(folder: Path) -> dict[str, str]:
     """An environment whose caches are in `folder`, so that its first run is cold."""
     caches = {"KERNELGATE_CACHE_DIR": folder / "kernelgate", "POCL_CACHE_DIR": folder / "pocl"}
-    return {**os.environ, **{name: str(path) for name, path in caches.items()}}
+    kept = {name: value for name, value in os.environ.items() if not name.endswith("_TARGETS")}
+    return kept | {name: str(path) for name, path in caches.items()}
 
 
 def timed_run(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> Timed:
