@@ -136,3 +136,19 @@ def test_a_worker_killed_from_outside_costs_its_case(project):
     ran = project.run(workers=1)
     assert (ran.code, list(ran.statuses().values())) == (1, ["error", "pass", "pass"])
     assert "killed from outside" in ran.cases()["test_killed"]["message"]
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_finished_case_leaves_no_pytest_report_in_memory(project, workers):
+    project.tests("""
+        import gc
+
+        @pytest.mark.parametrize("n", range(50))
+        def test_many(device, n): touch(device)
+
+        def test_last(device):
+            touch(device)
+            gc.collect()
+            assert sum(type(each) is pytest.TestReport for each in gc.get_objects()) < 10
+    """)
+    assert project.run(workers=workers).statuses()["test_last"] == "pass"

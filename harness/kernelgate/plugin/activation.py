@@ -30,8 +30,22 @@ _ONLY_LOOKING = (
 )
 
 
+class _ForgetReports:
+    """pytest keeps every report for its own summary, which `kernelgate run` never shows."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._plugins = config.pluginmanager
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self) -> None:
+        if terminal := self._plugins.get_plugin("terminalreporter"):
+            terminal.stats.clear()
+
+
 def activate(config: pytest.Config) -> None:
     """For a run that asked for Kernelgate by an option."""
+    if config.option.kg_front_end:
+        config.pluginmanager.register(_ForgetReports(config))
     if hasattr(config, "workerinput"):
         link = WorkerLink(config.workerinput)
         runner = _start_runner(config, link.plan, _scope(config))
