@@ -59,10 +59,10 @@ known:
     message: SIGSEGV .* while running kernel '(into_tile|in_parts)'
     pattern: language/test_group_copies.py::test_a_strided_copy_moves_its_elements_and_no_others[{into_tile,in_parts}-*]
 
-  # private_pointer_barrier.py shows it, and is right with -cl-opt-disable.
+  # private_pointer_barrier.py shows it on 3.1. Both are right with -cl-opt-disable, as is Oclgrind.
   - reason: PoCL miscompiles a pointer to a private variable that is used across barriers.
     platform: Portable Computing Language
-    driver_version: "3.1"
+    driver_version: 3.0 to 3.1
     message: '^\d+ of 60 values are wrong'
     pattern: language/test_live.py::test_private_state_outlives_barriers[private_pointer-{straight,branch}-5x3]
 
