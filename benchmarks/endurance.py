@@ -86,6 +86,9 @@ def endures(target: str) -> bool:
     tally = ", ".join(f"{count:,} {status}" for status, count in counts.items())
     print(f"{target}: {tally} in {results.run.duration:.0f} s")
     odd = (got - due).total() + (due - got).total()
+    for case in results.cases:
+        if not case.id.endswith(f"-{case.status}]"):
+            print(f"{case.id} is a {case.status}: {case.message}")
     met = [
         judged(f"{odd} cases wrong, lost or doubled", "none", not odd),
         judged(f"exit code {code}", "1", code == 1),
