@@ -13,7 +13,7 @@ from pathlib import Path
 
 from runs import RUN, judged
 
-FEW, MANY, MOST_GROWTH, ROUNDS = 10_000, 100_000, 12, 3
+FEW, MANY, MOST_GROWTH, ROUNDS = 10_000, 100_000, 12, 7
 CONFIG = "targets: [llvm, opencl-cpu]\nsuites: [./test_many.py]\n"
 TESTS = """
 import pathlib, pytest
@@ -44,10 +44,11 @@ def seconds_to_first_case(cases: int) -> float:
 
 
 def main() -> int:
-    bare, few, many = (
-        min(seconds_to_first_case(cases) for _ in range(ROUNDS)) for cases in (2, FEW, MANY)
-    )
+    # In turns: 10,000 cases add so little that a drift of the machine's speed would decide.
+    rounds = [[seconds_to_first_case(cases) for cases in (2, FEW, MANY)] for _ in range(ROUNDS)]
+    bare, few, many = map(min, zip(*rounds, strict=True))
     print(f"2 cases {bare:.2f} s, {FEW:,} cases {few:.2f} s, {MANY:,} cases {many:.2f} s")
+    print(f"with starting up, {many / few:.1f} times")
     growth = (many - bare) / (few - bare)
     return not judged(f"{growth:.1f} times", f"at most {MOST_GROWTH}", growth <= MOST_GROWTH)
 
