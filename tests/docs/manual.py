@@ -66,7 +66,13 @@ class Page:
         return found
 
 
-_PATTERNS = ("README.md", "docs/*.md", "examples/README.md", "examples/*/README.md")
+_PATTERNS = (
+    "README.md",
+    "docs/*.md",
+    "examples/README.md",
+    "examples/*/README.md",
+    "reports/reference/README.md",
+)
 PAGES = [Page(path) for pattern in _PATTERNS for path in sorted(ROOT.glob(pattern))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=str)
 

@@ -13,7 +13,7 @@ from kernelgate.cli.parser import make_parser
 from kernelgate.config.loader import load_matrix
 
 #: What a command's outline has in place of a value.
-_PLACEHOLDER = re.compile(r"[A-Z][A-Z_]+")
+_PLACEHOLDER = re.compile(r"\$?[A-Z][A-Z_]+")
 
 
 def _commands(program):
@@ -45,6 +45,8 @@ def test_kernelgate_takes_the_command(words, tmp_path):
         return [name for name in names if name and not _PLACEHOLDER.fullmatch(name.strip("[]"))]
 
     config = next(iter(real(arguments.config)), None)
+    if config and "/" in config and (ROOT / config).is_file():
+        config = str(ROOT / config)
     paths = [suite for suite in arguments.suite if "/" in suite]
     assert all((ROOT / path).exists() for path in paths if path.startswith("suites/"))
     # The backend that docs/backends.md adds is not installed here.

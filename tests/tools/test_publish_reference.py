@@ -8,6 +8,7 @@ import pytest
 
 from kernelgate.errors import ConfigError
 from kernelgate.results.file import load_results
+from kernelgate.results.outcome import outcome_of
 
 ROOT = Path(__file__).parents[2]
 TOOL = runpy.run_path(str(ROOT / "tools/publish_reference.py"))
@@ -48,3 +49,12 @@ def test_runs_that_do_not_add_up_are_not_published(project):
     with pytest.raises(ConfigError, match="repeated in 2 runs"):
         TOOL["publish"](runs, project.root)
     assert not (project.root / "results.json.xz").exists()
+
+
+def test_the_published_run_opens_and_gives_the_published_summary():
+    published = TOOL["REFERENCE"]
+    results = load_results(published / "results.json.xz")
+    summary = TOOL["FORMATS"]["summary.md"](TOOL["Digest"](results))
+    assert summary == (published / "summary.md").read_text(encoding="utf-8")
+    assert not outcome_of(results).red_cases
+    assert (published / "results.json.xz").stat().st_size < TOOL["MOST_BYTES"]
