@@ -53,7 +53,8 @@ DIGITS = "{0,1,2,3,4,5,6,7,8,9}"
 
 def test_the_manual_states_every_limit_as_the_code_has_it():
     assert set(ROWS.values()) == set(filter(str.isupper, vars(limits))) - {"MEGABYTE"}
-    rows = re.findall(r"^\| (.+?) \| ([\d,]+) ", PAGE.read_text(), re.MULTILINE)
+    tables = PAGE.read_text().partition("## A machine in trouble")[0]  # That one has exit codes.
+    rows = re.findall(r"^\| (.+?) \| ([\d,]+) ", tables, re.MULTILINE)
     assert {what: int(number.replace(",", "")) for what, number in rows} == {
         **{what: getattr(limits, name) for what, name in ROWS.items()},
         "A case's message or log": status._MOST_CHARACTERS,
