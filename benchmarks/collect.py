@@ -14,7 +14,12 @@ from pathlib import Path
 from runs import RUN, judged
 
 FEW, MANY, MOST_GROWTH, ROUNDS = 10_000, 100_000, 12, 7
-CONFIG = "targets: [llvm, opencl-cpu]\nsuites: [./test_many.py]\n"
+#: A capped target's device process starts after collection. Another would start beside it, and hide
+#: much of the time for 10,000 cases.
+CONFIG = """
+targets: [{name: llvm, workers: 1}, {name: opencl-cpu, workers: 1}]
+suites: [./test_many.py]
+"""
 TESTS = """
 import pathlib, pytest
 
