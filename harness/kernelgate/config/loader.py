@@ -14,6 +14,7 @@ from kernelgate.config.known_file import load_known
 from kernelgate.config.model import Descriptor, Matrix, Suite, Target
 from kernelgate.config.roster import choose_targets
 from kernelgate.config.schema import ConfigFile, check_version
+from kernelgate.config.selection import FLAG
 from kernelgate.config.spelling import find, nearest
 from kernelgate.config.suites import bundled_suites, distinct, find_suites, named_within
 from kernelgate.config.systems import check_ids_apart, pick_systems, read_systems
@@ -33,6 +34,7 @@ def load_matrix(
     bundled_known: bool = True,
     environ: Mapping[str, str],
     cwd: Path,
+    target_flag: str = FLAG,
 ) -> Matrix:
     """`targets` and `suites` are the flags, which beat `environ`, which beats the file.
 
@@ -51,7 +53,7 @@ def load_matrix(
 
     gates = Gates(document, config.gates, descriptors)
     reader = TargetReader(document, descriptors, gates.names, config.timeout, path.parent)
-    roster = choose_targets(config, reader, targets, environ, origin)
+    roster = choose_targets(config, reader, targets, environ, origin, target_flag)
     final = [
         target
         if target.unavailable

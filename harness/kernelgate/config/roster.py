@@ -9,7 +9,7 @@ from kernelgate.config.bundled import DEFAULT_CONFIG
 from kernelgate.config.document import Document
 from kernelgate.config.model import Target
 from kernelgate.config.schema import ConfigFile, TargetSection
-from kernelgate.config.selection import Selection, select_targets
+from kernelgate.config.selection import FLAG, Selection, select_targets
 from kernelgate.config.spelling import find, name_key
 from kernelgate.config.targets import TargetReader
 from kernelgate.errors import ConfigError
@@ -38,8 +38,9 @@ def choose_targets(
     flags: Sequence[str],
     environ: Mapping[str, str],
     origin: str,
+    flag: str = FLAG,
 ) -> Roster:
-    """`origin` is what the notes call the file."""
+    """`origin` is what the notes call the file, and `flag` the option that gave `flags`."""
     descriptors = reader.descriptors
     declared = _declared_targets(config, reader)
     added = _added_names(declared, reader, environ)
@@ -47,7 +48,7 @@ def choose_targets(
     families = {name: groups.get(name, []) for name in [*declared, *groups, *descriptors, *added]}
     for name, source in added.items():
         families[source] = [*families[source], name]
-    if selection := select_targets(flags, environ, list(families)):
+    if selection := select_targets(flags, environ, list(families), flag):
         names = (name for word in selection.names for name in groups.get(word, [word]))
         selection = replace(selection, names=tuple(dict.fromkeys(names)))
         chosen, notes = _selected_targets(selection, declared, added, reader, environ)

@@ -9,7 +9,7 @@ from kernelgate.config.schema import SAFE_NAME
 from kernelgate.config.spelling import find, name_key, nearest, suggest
 from kernelgate.errors import ConfigError
 
-_FLAG = "--target"
+FLAG = "--target"
 _VARIABLES = ("KERNELGATE_TARGETS", "TVM_TEST_TARGETS", "RELAY_TEST_TARGETS")
 #: Real kinds elsewhere, so never slips, however like a valid name they are (opengl, opencl).
 _FOREIGN_KINDS = (
@@ -21,7 +21,7 @@ _SLIP_LIKENESS = 0.7
 
 @dataclass(frozen=True)
 class Selection:
-    #: "--target", or the variable's name.
+    #: The flag, or the variable's name.
     source: str
     #: Each once: a valid name in its own spelling, or a kind that Kernelgate lacks.
     names: tuple[str, ...]
@@ -29,13 +29,13 @@ class Selection:
 
 
 def select_targets(
-    flags: Sequence[str], environ: Mapping[str, str], valid: Collection[str]
+    flags: Sequence[str], environ: Mapping[str, str], valid: Collection[str], flag: str = FLAG
 ) -> Selection | None:
     """None if the choice is left to the file. An empty variable counts as unset."""
     variables = [name for name in _VARIABLES if _unquoted(environ.get(name, ""))]
     if flags:
-        source, overridden = _FLAG, variables
-        asked = [(word, "") for flag in flags for word in _words(flag)]
+        source, overridden = flag, variables
+        asked = [(word, "") for value in flags for word in _words(value)]
     elif variables:
         source, *overridden = variables
         asked = list(_entries(source, environ[source]))
@@ -59,7 +59,7 @@ def _resolve(source: str, word: str, valid: Collection[str]) -> str:
     if name := find(word, valid):
         return name
     is_slip = name_key(word) not in _FOREIGN_KINDS and nearest(word, valid, _SLIP_LIKENESS)
-    if source == _FLAG or is_slip or not SAFE_NAME.fullmatch(word):
+    if source not in _VARIABLES or is_slip or not SAFE_NAME.fullmatch(word):
         raise ConfigError(f"{source}: unknown target {word!r}{suggest(word, valid)}")
     return word.lower()
 
