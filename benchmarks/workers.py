@@ -1,4 +1,7 @@
-"""What 16 workers gain over one: the bundled suites on `opencl-cpu`, each run with empty caches."""
+"""What 16 workers gain over one: the bundled suites on `opencl-cpu`, each run with empty caches.
+
+Arguments go to `kernelgate run`, as in `-k "not generated"`.
+"""
 
 import sys
 import tempfile
@@ -13,8 +16,10 @@ WORKERS, LEAST_GAIN = 16, 10
 
 def seconds_with(workers: int) -> float:
     with tempfile.TemporaryDirectory() as name:
-        run = timed_run(Path(name), "--target=opencl-cpu", f"-n{workers}")
+        run = timed_run(Path(name), "--target=opencl-cpu", f"-n{workers}", *sys.argv[1:])
     print(f"-n {workers}: {len(run.cases):,} cases in {run.seconds:.1f} s", flush=True)
+    longest = max(run.cases, key=lambda case: case.duration)
+    print(f"  the longest, {longest.id}, took {longest.duration:.1f} s", flush=True)
     return run.seconds
 
 

@@ -29,6 +29,13 @@ def test_pytest_gives_the_same_results_as_the_front_end(project, flags):
     assert summary(plain) == summary(project.run("--out", "front"))
 
 
+def test_messages_name_the_option_as_it_was_typed(project):
+    project.tests(MIXED)
+    assert "--kg-target: unknown target 'vulkan'" in project.pytest("--kg-target", "vulkan").output
+    [note] = project.pytest("--kg-target", "llvm").results["run"]["notes"]
+    assert note.startswith("--kg-target (llvm) overrides")
+
+
 def test_skips_alone_do_not_exit_0(project):
     project.tests(MIXED)
     assert project.pytest("--kg-target", "llvm", "-k", "gated").code == 3

@@ -163,3 +163,30 @@ def test_an_old_green_report_does_not_outlive_a_killed_run(project):
     assert project.run().code == 0
     project.tests("def test_it(device): os.kill(os.getpid(), signal.SIGKILL)")
     assert [path.name for path in project.run().out.iterdir()] == [".kernelgate-journal"]
+
+
+def test_a_file_of_draws_starts_before_longer_ones(project):
+    noting = """
+        @pytest.mark.{marker}
+        def test_it(device, draw):
+            touch(device)
+            with open(os.environ["PYTEST_XDIST_WORKER"], "a") as file:
+                print(Path(__file__).stem, file=file)
+        """
+    for name in "abc":
+        project.tests(noting.format(marker='parametrize("draw", range(8))'), f"mine/test_{name}.py")
+    project.tests(noting.format(marker="draws(quick=2)"), "mine/test_drawn.py")
+    assert project.run(workers=2).code == 0
+    assert "test_drawn" in [file.read_text().split()[0] for file in project.root.glob("gw*")]
+
+
+@pytest.mark.parametrize(("given", "used"), [({}, "1"), ({"OPENBLAS_NUM_THREADS": "3"}, "3")])
+def test_each_of_several_workers_has_one_blas_thread_unless_told(project, given, used, monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    project.tests(f"def test_it(): assert os.environ['OPENBLAS_NUM_THREADS'] == '{used}'")
+    assert project.run(workers=2, env=given).statuses(None) == {"test_it": "pass"}
+
+
+def test_a_controller_starts_without_numpy():
+    code = "import sys, kernelgate.cli.run; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -66,11 +66,11 @@ def test_every_case_ends_once_and_no_cap_is_passed(places, count, cap, random):
     assert ended == Counter(list(cases))
 
 
-def time_to_finish(seconds, count, durations):
+def time_to_finish(seconds, count, durations, drawn=()):
     """Of workers that take just so long for each case."""
     cases = {str(i): key for i, key in enumerate(seconds)}
     clocks = {Node(): 0 for _ in range(count)}
-    listings = dict.fromkeys(clocks, Listing(cases))
+    listings = dict.fromkeys(clocks, Listing(cases, drawn=drawn))
     scheduler = Scheduler(count, listings, {}, None, print, durations=durations)
     for node in clocks:
         scheduler.add_node(node)
@@ -88,3 +88,10 @@ def test_the_last_runs_long_cases_start_first_and_on_different_workers():
     seconds = short | {CaseKey(f"last::t{i}", "cpu"): 30 for i in range(2)}
     assert time_to_finish(seconds, 4, {}) > 40
     assert time_to_finish(seconds, 4, seconds) < 31
+
+
+def test_draws_that_were_never_timed_start_first():
+    draw = CaseKey("last::t[0]", "cpu")
+    seconds = {CaseKey(f"file{i // 50}::t{i}", "cpu"): 0.1 for i in range(600)} | {draw: 30}
+    assert time_to_finish(seconds, 4, {}) > 40
+    assert time_to_finish(seconds, 4, {}, drawn=(draw,)) < 31

@@ -48,6 +48,9 @@ def activate(config: pytest.Config) -> None:
         config.pluginmanager.register(_ForgetReports(config))
     if hasattr(config, "workerinput"):
         link = WorkerLink(config.workerinput)
+        if config.option.kg_front_end and config.workerinput["workercount"] > 1:
+            # The workers fill the cores, and numpy would start a thread for each in all of them.
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         runner = _start_runner(config, link.plan, _scope(config))
         runner.on_collected = lambda listing: link.send(runner.survey(listing, link.foreign))
         runner.on_progress = link.send_progress
@@ -116,6 +119,7 @@ def _plan_from_options(config: pytest.Config) -> Plan:
             targets=targets,
             environ=os.environ,
             cwd=config.invocation_params.dir,
+            target_flag="--kg-target",
         )
     except ConfigError as error:
         raise pytest.UsageError(f"kernelgate: {error}") from None

@@ -57,13 +57,21 @@ def add_draws(metafunc: pytest.Metafunc, budget: Budget | None, named: tuple[str
     )
 
 
+def is_first_draw(item: pytest.Item) -> bool:
+    return _draw_of(item) == 0
+
+
 def extra_draw(item: pytest.Item) -> int | None:
     """Its number, if under a budget it runs only when there is time."""
-    params: dict[str, Any] = getattr(getattr(item, "callspec", None), "params", {})
-    if PARAMETER in params and (mark := item.get_closest_marker("draws")):
-        draw: int = params[PARAMETER]
-        return draw if draw >= mark.kwargs[Level.QUICK] else None
+    draw = _draw_of(item)
+    if draw is not None and draw >= next(item.iter_markers("draws")).kwargs[Level.QUICK]:
+        return draw
     return None
+
+
+def _draw_of(item: pytest.Item) -> int | None:
+    params: dict[str, Any] = getattr(getattr(item, "callspec", None), "params", {})
+    return params[PARAMETER] if PARAMETER in params and item.get_closest_marker("draws") else None
 
 
 def _counts(mark: pytest.Mark, metafunc: pytest.Metafunc) -> dict[str, int]:

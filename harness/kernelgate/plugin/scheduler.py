@@ -5,11 +5,12 @@ xdist's own schedulers know nothing of that, of a target's `workers:`, or of mac
 device. The methods are those of xdist's `Scheduling` protocol.
 
 The longest work starts first, so that no worker is left alone with it at the end. Length is what
-the last run took, or without one the number of cases.
+the last run took, or without one the number of cases. Draws that were never timed come before all:
+one that fails is shrunk, which can outlast a hundred cases.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +25,13 @@ _MOST_SENT = 16
 _USUAL = 0.03
 #: So long a case starts a batch. It mostly builds a program, which the cases after it use.
 _LONG = 2.0
+
+#: A target and a file.
+_Place = tuple[str | None, str]
+
+
+def _place(key: CaseKey) -> _Place:
+    return key.target, key.id.partition("::")[0]
 
 
 @dataclass
@@ -144,25 +152,34 @@ class Scheduler:
         regular = len(self._collection) - self._first.extra
         self._put_back(range(regular))
         for index in range(regular, len(self._collection)):
-            if (target := self._first.cases[self._collection[index]].target) not in self._nowhere:
+            if (target := self._key(index).target) not in self._nowhere:
                 self._extra[target].append(index)
         if self._spare:
             for name in filter(self._nowhere.__contains__, names):
                 self._spare(name)
             self._free = [batch for batch in self._free if batch.target not in self._nowhere]
-        if self._count > 1:  # Capped targets have the fewest hands.
-            self._free.sort(key=lambda b: (b.target not in self._caps, -self._length(b.cases)))
+        if self._count > 1:
+            untimed = {_place(key) for key in self._first.drawn if key not in self._durations}
+            self._free.sort(key=lambda batch: self._urgency(batch, untimed), reverse=True)
+
+    def _urgency(self, batch: _Batch, untimed: Container[_Place]) -> tuple[bool, bool, float]:
+        """Capped targets have the fewest hands."""
+        place = _place(self._key(batch.cases[0]))
+        return batch.target in self._caps, place in untimed, self._length(batch.cases)
+
+    def _key(self, index: int) -> CaseKey:
+        assert self._first
+        return self._first.cases[self._collection[index]]
 
     def _length(self, cases: Iterable[int]) -> float:
         return sum(map(self._seconds.__getitem__, cases))
 
     def _put_back(self, indices: Sequence[int]) -> None:
         batches: list[_Batch] = []
-        open_batches: dict[tuple[str | None, str], _Batch] = {}
+        open_batches: dict[_Place, _Batch] = {}
         for index in indices:
-            assert self._first
-            key = self._first.cases[self._collection[index]]
-            place = key.target, key.id.partition("::")[0]
+            key = self._key(index)
+            place = _place(key)
             if place not in open_batches or self._seconds[index] >= _LONG:
                 open_batches[place] = _Batch(key.target, deque())
                 batches.append(open_batches[place])
@@ -181,6 +198,8 @@ class Scheduler:
         # Far ahead while much is left, so that no worker waits; hardly at all near the end.
         ahead = min(max(len(worker.batch.cases) // 8, _LEAST_SENT), _MOST_SENT)
         before = len(worker.sent)
+        if before >= max(ahead // 2, _LEAST_SENT):
+            return  # A message for each case would cost both sides more than a short case does.
         while len(worker.sent) < ahead and (worker.batch.cases or self._take(worker)):
             worker.sent.append(worker.batch.cases.popleft())
         if indices := worker.sent[before:]:

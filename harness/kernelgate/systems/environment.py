@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from kernelgate.backends import descriptors
 from kernelgate.config.model import Exposure, Target
-from kernelgate.device.api import open_device
 from kernelgate.errors import KernelgateError, ToolchainError
 from kernelgate.results.model import TargetRecord
 
@@ -33,6 +32,9 @@ def exposing(target: Target, record: TargetRecord) -> Iterator[dict[str, str]]:
 def _showing(
     exposure: Exposure | None, target: Target, record: TargetRecord
 ) -> Mapping[str, str | None]:
+    # It brings numpy, which a controller without systems starts sooner without.
+    from kernelgate.device.api import open_device
+
     problem = f"a foreign process cannot be held to the device of {target.name}"
     if exposure is None:
         raise ToolchainError(f"{problem}: the {target.backend} backend has no way to do so")
