@@ -5,6 +5,7 @@ import json
 import lzma
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from kernelgate.backends import descriptors
@@ -46,6 +47,9 @@ def publish(runs: list[Results], out: Path) -> int:
     merged = require(merge(runs), {target.name: target.backend for target in matrix.targets})
     if merged.run.problems or merged.run.interrupted:
         raise ConfigError("; ".join(merged.run.problems) or "a run was interrupted")
+    # Each run chose some targets, but the merge is held to all of them.
+    notes = tuple(note for note in merged.run.notes if not note.startswith("--target "))
+    merged = replace(merged, run=replace(merged.run, notes=notes))
     checkouts = {results.run.directory for results in runs} - {"."}
     results = from_plain(Results, without_folders(json.loads(to_json(merged)), checkouts))
     packed = lzma.compress(to_json(results).encode(), preset=9 | lzma.PRESET_EXTREME)

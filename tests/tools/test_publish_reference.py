@@ -56,5 +56,7 @@ def test_the_published_run_opens_and_gives_the_published_summary():
     results = load_results(published / "results.json.xz")
     summary = TOOL["FORMATS"]["summary.md"](TOOL["Digest"](results))
     assert summary == (published / "summary.md").read_text(encoding="utf-8")
-    assert not outcome_of(results).red_cases
+    assert outcome_of(results).exit_code == 0
+    assert "(level quick, full and exhaustive, seed 0," in summary
+    assert "overrides the targets" not in summary
     assert (published / "results.json.xz").stat().st_size < TOOL["MOST_BYTES"]

@@ -1,6 +1,7 @@
 """What every format says about a run, worked out once."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from kernelgate.report.accuracy import AccuracyTable
 from kernelgate.report.causes import Cause, group_by_cause
 from kernelgate.report.tally import Mark, Tally, did_not_show, explanation_of, mark_of
 from kernelgate.report.text import counted, elapsed, gist
-from kernelgate.results.model import Case, DeviceRecord, Results, TargetRecord, TargetState
+from kernelgate.results.model import Case, DeviceRecord, Level, Results, TargetRecord, TargetState
 from kernelgate.results.outcome import ExitCode, outcome_of
 
 #: Stands for the target of tests that take no device, and of files that could not be collected.
@@ -177,8 +178,8 @@ class Digest:
     @property
     def settings(self) -> str:
         runs = [part.run for part in self.results.parts] or [self.results.run]
-        levels = " and ".join(dict.fromkeys(run.level for run in runs))
-        seeds = " and ".join(dict.fromkeys(str(run.seed) for run in runs))
+        levels = _series([level for level in Level if any(run.level == level for run in runs)])
+        seeds = _series(list(dict.fromkeys(str(run.seed) for run in runs)))
         return f"level {levels}, seed {seeds}, {elapsed(self.results.run.duration)}"
 
     @property
@@ -194,3 +195,8 @@ class Digest:
 
 def _is_none(target: str | None) -> bool:
     return target is None
+
+
+def _series(words: Sequence[str]) -> str:
+    """As in "quick, full and exhaustive"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
