@@ -21,3 +21,17 @@ known:
     pattern:
       - builtins/test_geometric.py::test_meets_its_bound[normalize-{float,double}]
       - builtins/test_geometric.py::test_vectors_meet_the_bound[normalize-*]
+
+  # examples/defects/normalize_error.py measures both against MPFR. A message names the worst call
+  # of each kind, so naming these two, of `exhaustive` at seed 0, keeps any larger error red.
+  - reason: NVIDIA's float normalize, besides its wrong edge values, can be just over its 2 + n ULP.
+    platform: NVIDIA CUDA
+    driver_version: "580"
+    message: '(?s)^wrong for NaN \(float, float2\); infinity \([^)]*\); ordinary values \(float3\); subnormal values \([^)]*\); zero \([^)]*\)\n.*normalize\(\(-0x1.b8c52cp-51, -0x1.8f03cp-54, -0x0p\+0\)\) = \(-0x1.fcc0c2p-1, -0x1.cc8ea4p-4, '
+    case: builtins/test_geometric.py::test_meets_its_bound[normalize-float]
+
+  - reason: NVIDIA's float normalize, besides its wrong edge values, can be just over its 2 + n ULP.
+    platform: NVIDIA CUDA
+    driver_version: "580"
+    message: '(?s)^wrong for NaN \(float2\); huge values \(float2\); infinity \([^)]*\); subnormal values \([^)]*\); zero \([^)]*\)\n.*normalize\(\(-0x1.c6baecp\+105, 0x1.017bdap\+102\)\) = \(-0x1.feb8f2p-1, 0x1.213044p-4\)'
+    case: builtins/test_geometric.py::test_vectors_meet_the_bound[normalize-float]
