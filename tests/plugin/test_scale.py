@@ -165,7 +165,8 @@ def test_an_old_green_report_does_not_outlive_a_killed_run(project):
     assert [path.name for path in project.run().out.iterdir()] == [".kernelgate-journal"]
 
 
-def test_a_file_of_draws_starts_before_longer_ones(project):
+@pytest.mark.parametrize("shard", ["1/2", "2/2"])
+def test_a_file_of_draws_starts_before_longer_ones(project, shard):
     noting = """
         @pytest.mark.{marker}
         def test_it(device, draw):
@@ -173,10 +174,12 @@ def test_a_file_of_draws_starts_before_longer_ones(project):
             with open(os.environ["PYTEST_XDIST_WORKER"], "a") as file:
                 print(Path(__file__).stem, file=file)
         """
-    for name in "abc":
-        project.tests(noting.format(marker='parametrize("draw", range(8))'), f"mine/test_{name}.py")
-    project.tests(noting.format(marker="draws(quick=2)"), "mine/test_drawn.py")
-    assert project.run(workers=2).code == 0
+    for name in ("test_a", "test_b", "test_c"):
+        project.tests(
+            noting.format(marker='parametrize("draw", range(30))'), f"mine/test_{name}.py"
+        )
+    project.tests(noting.format(marker="draws(quick=6)"), "mine/test_drawn.py")
+    assert project.run("--shard", shard, workers=2).code == 0
     assert "test_drawn" in [file.read_text().split()[0] for file in project.root.glob("gw*")]
 
 
@@ -187,6 +190,7 @@ def test_each_of_several_workers_has_one_blas_thread_unless_told(project, given,
     assert project.run(workers=2, env=given).statuses(None) == {"test_it": "pass"}
 
 
-def test_a_controller_starts_without_numpy():
-    code = "import sys, kernelgate.cli.run; print('numpy' in sys.modules)"
+def test_numpy_is_not_loaded_in_a_controller_or_before_a_worker_limits_its_threads():
+    modules = "kernelgate.cli.run, kernelgate.plugin.activation"
+    code = f"import sys, {modules}; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

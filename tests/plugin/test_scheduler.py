@@ -1,6 +1,7 @@
 """The scheduler alone, against workers that finish, or die, in any order."""
 
 from collections import Counter
+from random import Random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,11 +15,12 @@ class Node:
     """As xdist's worker: it runs a case only when it knows what follows."""
 
     def __init__(self):
-        self.queue, self.shutting_down = [], False
+        self.queue, self.messages, self.shutting_down = [], 0, False
 
     def send_runtest_some(self, indices):
         assert not self.shutting_down
         self.queue += indices
+        self.messages += 1
 
     def shutdown(self):
         self.shutting_down = True
@@ -29,11 +31,13 @@ class Node:
     places=st.lists(
         st.tuples(st.sampled_from("abc"), st.sampled_from(["gpu", "cpu"])), max_size=60
     ),
+    times=st.sampled_from([1, 12]),  # Only a long batch is sent in bunches.
     count=st.integers(1, 5),
     cap=st.integers(1, 3),
-    random=st.randoms(),
+    random=st.integers().map(Random),
 )
-def test_every_case_ends_once_and_no_cap_is_passed(places, count, cap, random):
+def test_every_case_ends_once_and_no_cap_is_passed(places, times, count, cap, random):
+    places = places * times
     cases = {str(i): CaseKey(f"{file}::t{i}", target) for i, (file, target) in enumerate(places)}
     listings, ended, users = {}, Counter(), set()
     durations = {key: random.choice([0, 0.1, 5]) for key in list(cases.values())[::2]}
@@ -95,3 +99,22 @@ def test_draws_that_were_never_timed_start_first():
     seconds = {CaseKey(f"file{i // 50}::t{i}", "cpu"): 0.1 for i in range(600)} | {draw: 30}
     assert time_to_finish(seconds, 4, {}) > 40
     assert time_to_finish(seconds, 4, {}, drawn=(draw,)) < 31
+
+
+def test_draws_that_were_timed_wait_for_longer_work():
+    draws = {CaseKey(f"drawn{i}::t[0]", "cpu"): 1 for i in range(8)}
+    seconds = draws | {CaseKey("long::t", "cpu"): 10}
+    assert time_to_finish(seconds, 2, seconds, drawn=tuple(draws)) <= 11
+
+
+def test_short_cases_are_sent_in_bunches():
+    cases = {str(i): CaseKey(f"file::t{i}", "cpu") for i in range(1000)}
+    node = Node()
+    scheduler = Scheduler(1, {node: Listing(cases)}, {}, None, print)
+    scheduler.add_node(node)
+    scheduler.add_node_collection(node, list(cases))
+    scheduler.schedule()
+    for index in range(1000):
+        assert node.queue.pop(0) == index
+        scheduler.mark_test_complete(node, index)
+    assert node.messages < 200

@@ -30,10 +30,12 @@ def test_only_a_machines_folders_are_cut(text, published):
 
 def test_a_target_that_no_run_has_is_missing_until_it_is_added(project, capsys):
     project.tests("def test_it(device): check_iota(device)")
-    out, ran = project.root, project.run()
+    out, ran = project.root, project.run("--target", "llvm")
     assert TOOL["publish"]([load_results(ran.out)], out) == 3
     assert "required target pocl-3.0 is unavailable" in capsys.readouterr().out
     assert "INCOMPLETE" in (out / "summary.md").read_text()
+    assert "overrides the targets" in ran.output
+    assert "overrides the targets" not in (out / "summary.md").read_text()
     assert str(out).encode() not in lzma.decompress((out / "results.json.xz").read_bytes())
 
     project.write("kernelgate.yaml", "targets: [{name: pocl-3.0, backend: llvm}]\nsuites: [./mine]")
@@ -58,5 +60,4 @@ def test_the_published_run_opens_and_gives_the_published_summary():
     assert summary == (published / "summary.md").read_text(encoding="utf-8")
     assert outcome_of(results).exit_code == 0
     assert "(level quick, full and exhaustive, seed 0," in summary
-    assert "overrides the targets" not in summary
     assert (published / "results.json.xz").stat().st_size < TOOL["MOST_BYTES"]

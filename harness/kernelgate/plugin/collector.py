@@ -12,7 +12,7 @@ from kernelgate.config.model import Suite
 from kernelgate.piglit.header import is_piglit_file
 from kernelgate.plugin import fixtures
 from kernelgate.plugin.choosing import Chooser
-from kernelgate.plugin.draws import extra_draw, is_first_draw
+from kernelgate.plugin.draws import extra_draw, is_draw
 from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.message import Message
 from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
@@ -168,7 +168,7 @@ class Collector:
             deeper=tuple(self._deeper),
             picked_by=self._picks.means(),
             extra=sum(map(self.is_extra, to_run)),
-            drawn=tuple(map(self.key_of, filter(is_first_draw, to_run))),
+            drawn=tuple(self.key_of(it) for it in to_run if is_draw(it) and not self.is_extra(it)),
         )
 
 

@@ -57,8 +57,8 @@ def add_draws(metafunc: pytest.Metafunc, budget: Budget | None, named: tuple[str
     )
 
 
-def is_first_draw(item: pytest.Item) -> bool:
-    return _draw_of(item) == 0
+def is_draw(item: pytest.Item) -> bool:
+    return _draw_of(item) is not None
 
 
 def extra_draw(item: pytest.Item) -> int | None:

@@ -22,5 +22,5 @@ class Listing:
     picked_by: tuple[str, ...] = ()
     #: How many at the end of `cases` run only while the budget lasts.
     extra: int = 0
-    #: The first case of each test with the `draws` marker, on each target.
+    #: The cases still to run of tests with the `draws` marker, but for the extra ones.
     drawn: tuple[CaseKey, ...] = ()
