@@ -23,7 +23,7 @@ known:
       - builtins/test_geometric.py::test_vectors_meet_the_bound[normalize-*]
 
   # examples/defects/normalize_error.py measures both against MPFR. A message names the worst call
-  # of each kind, so naming these two, of `exhaustive` at seed 0, keeps any larger error red.
+  # of each kind, so naming these two, of `exhaustive` at seed 0, keeps a worse one of theirs red.
   - reason: NVIDIA's float normalize, besides its wrong edge values, can be just over its 2 + n ULP.
     platform: NVIDIA CUDA
     driver_version: "580"

@@ -19,7 +19,7 @@ targets:
   - {name: oclgrind, backend: opencl-cpu, sanitize: true, timeout: 300}
   - {name: cuda, expects: [fp16]}
   - {name: opencl, fallback: false}
-  # The same two for the sweeps, since a merge takes each target from one run.
+  # The same two for `exhaustive`, since a merge takes each target from one run.
   - {name: cuda-exhaustive, backend: cuda}
   - {name: opencl-exhaustive, backend: opencl, fallback: false}
 timeout: 120

@@ -175,9 +175,7 @@ def test_a_file_of_draws_starts_before_longer_ones(project, shard):
                 print(Path(__file__).stem, file=file)
         """
     for name in ("test_a", "test_b", "test_c"):
-        project.tests(
-            noting.format(marker='parametrize("draw", range(30))'), f"mine/test_{name}.py"
-        )
+        project.tests(noting.format(marker='parametrize("draw", range(30))'), f"mine/{name}.py")
     project.tests(noting.format(marker="draws(quick=6)"), "mine/test_drawn.py")
     assert project.run("--shard", shard, workers=2).code == 0
     assert "test_drawn" in [file.read_text().split()[0] for file in project.root.glob("gw*")]

@@ -162,13 +162,14 @@ class Collector:
         live = set(to_run)
         chosen = [each for each in self._chosen if each in live or self.key_of(each) in self._done]
         cases = {item.nodeid: self.key_of(item) for item in (*chosen, *to_run)}
+        regular = [item for item in to_run if not self.is_extra(item)]
         return Listing(
             cases,
             case_list_hash=self._chooser.case_list_hash,
             deeper=tuple(self._deeper),
             picked_by=self._picks.means(),
-            extra=sum(map(self.is_extra, to_run)),
-            drawn=tuple(self.key_of(it) for it in to_run if is_draw(it) and not self.is_extra(it)),
+            extra=len(to_run) - len(regular),
+            drawn=tuple(self.key_of(item) for item in regular if is_draw(item)),
         )
 
 

@@ -5,7 +5,7 @@ xdist's own schedulers know nothing of that, of a target's `workers:`, or of mac
 device. The methods are those of xdist's `Scheduling` protocol.
 
 The longest work starts first, so that no worker is left alone with it at the end. Length is what
-the last run took, or without one the number of cases. Draws that were never timed come before all:
+the last run took, or without one the number of cases. Draws that were never timed count as longest:
 one that fails is shrunk, which can outlast a hundred cases.
 """
 
