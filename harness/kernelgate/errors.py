@@ -64,7 +64,11 @@ class CompileOnly(BaseException):
 class Mismatch(AssertionError):
     """A result is wrong. The case is a `fail`."""
 
-    def __init__(self, message: str, worst_error: float | None = None) -> None:
+    def __init__(
+        self, message: str, worst_error: float | None = None, wrong_elements: int | None = None
+    ) -> None:
         super().__init__(message)
         #: The largest error, in the unit that the message names. None if it has no size.
         self.worst_error = worst_error
+        #: How many elements are wrong. None if the failure is not one of elements.
+        self.wrong_elements = wrong_elements

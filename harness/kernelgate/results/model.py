@@ -175,6 +175,12 @@ class Case:
     accuracy: tuple[Accuracy, ...] = ()
     #: The programs that it built after its first launch, which a compile-only target would miss.
     built_late: tuple[str, ...] = ()
+    #: How many kernels it launched. None where that could not be observed.
+    launches: int | None = None
+    #: For a failure: what sort it is, such as `wrong-result` or `stray-write`.
+    kind: str = ""
+    #: For a wrong result: how many elements are wrong.
+    wrong_elements: int | None = None
 
     @property
     def key(self) -> CaseKey:
