@@ -15,6 +15,7 @@ SWEPT = [each for each in FUNCTIONS.values() if each.arguments == "f" and each.k
 
 
 @pytest.mark.level("exhaustive")
+@pytest.mark.case_timeout(24 * 3600)  # A slow function on one core.
 @pytest.mark.gate("full_size")
 @pytest.mark.gate("strict_math", "nonfinite", "signed_zeros")
 @cases(function=SWEPT, type_name=["float"])

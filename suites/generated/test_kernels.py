@@ -12,6 +12,7 @@ QUICK_DRAWS = 4
 QUICK_SEED = 0
 
 
+@pytest.mark.case_timeout(3600)  # Shrinking a failure builds hundreds of programs.
 @pytest.mark.draws(quick=QUICK_DRAWS, full=200)
 def test_matches_evaluator(device: Device, run_seed: int, draw: int) -> None:
     check(device, generate(QUICK_SEED if draw < QUICK_DRAWS else run_seed, draw))

@@ -42,6 +42,14 @@ def test_skips_alone_do_not_exit_0(project):
     assert project.pytest("--kg-target", "llvm", "-k", "nonesuch").code == 3
 
 
+@pytest.mark.parametrize("flags", [[], ["-n", 1]])
+def test_skips_alone_do_not_exit_0_with_no_option(project, flags):
+    project.tests(MIXED)
+    ran = project.pytest("-k", "gated or host", *flags)
+    assert ran.code == 3
+    assert "no case ran" in ran.output
+
+
 def test_device_works_with_no_option_and_writes_nothing(project):
     project.tests(MIXED)
     ran = project.pytest("-k", "right or host or gated", "-v")

@@ -41,7 +41,7 @@ def test_every_case_ends_once_and_no_cap_is_passed(places, times, count, cap, ra
     cases = {str(i): CaseKey(f"{file}::t{i}", target) for i, (file, target) in enumerate(places)}
     listings, ended, users = {}, Counter(), set()
     durations = {key: random.choice([0, 0.1, 5]) for key in list(cases.values())[::2]}
-    scheduler = Scheduler(count, listings, {"gpu": cap}, None, print, durations=durations)
+    scheduler = Scheduler(None, count, listings, {"gpu": cap}, None, print, durations=durations)
 
     def join():
         node = Node()
@@ -75,7 +75,7 @@ def time_to_finish(seconds, count, durations, drawn=()):
     cases = {str(i): key for i, key in enumerate(seconds)}
     clocks = {Node(): 0 for _ in range(count)}
     listings = dict.fromkeys(clocks, Listing(cases, drawn=drawn))
-    scheduler = Scheduler(count, listings, {}, None, print, durations=durations)
+    scheduler = Scheduler(None, count, listings, {}, None, print, durations=durations)
     for node in clocks:
         scheduler.add_node(node)
         scheduler.add_node_collection(node, list(cases))
@@ -110,7 +110,7 @@ def test_draws_that_were_timed_wait_for_longer_work():
 def test_short_cases_are_sent_in_bunches():
     cases = {str(i): CaseKey(f"file::t{i}", "cpu") for i in range(1000)}
     node = Node()
-    scheduler = Scheduler(1, {node: Listing(cases)}, {}, None, print)
+    scheduler = Scheduler(None, 1, {node: Listing(cases)}, {}, None, print)
     scheduler.add_node(node)
     scheduler.add_node_collection(node, list(cases))
     scheduler.schedule()

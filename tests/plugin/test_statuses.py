@@ -32,6 +32,43 @@ def test_thread(device):
 class TestBuilt:
     def __init__(self): pass
 
+def test_only_builds(device): device.build(IOTA)
+def test_empty_range(device):
+    out = device.empty(0, np.int32)
+    device.build(IOTA).iota(out, global_size=0)
+    assert out.get().size == 0
+def test_only_allocates(device): device.zeros(4, np.int32).set(np.int32([1, 2, 3, 4]))
+def test_copies(device): touch(device)
+def test_calls(device): device.call(lambda native, program: None, device.build(IOTA))
+def test_launches_twice(device): check_iota(device); check_iota(device)
+def test_subtests_all_skip(device, subtests):
+    device.build(IOTA)
+    for name in "ab":
+        with subtests.test(name): pytest.skip("no such type")
+def test_one_subtest_skips(device, subtests):
+    with subtests.test(): pytest.skip("no such type")
+    with subtests.test(): check_iota(device)
+
+def test_check(device, check): check_iota(device); check.equal(1, 2)
+@pytest.mark.xfail(reason="old")
+def test_check_xfail(device, check): check_iota(device); check.equal(1, 2)
+@pytest.mark.xfail(reason="old", strict=True)
+def test_check_strict(device, check): check_iota(device); check.equal(1, 2)
+def test_check_then_skip(device, check): check_iota(device); check.equal(1, 2); pytest.skip()
+@pytest.mark.flaky(reruns=3)
+def test_rerun(device): check_iota(device, offset=1)
+@pytest.mark.timeout(0.2)
+def test_their_timeout(device): time.sleep(5)
+
+from hypothesis import given, settings, strategies
+@pytest.fixture
+def program(device): return device.build(IOTA)
+@settings(derandomize=True, max_examples=5, database=None)
+@given(strategies.integers(1, 9))
+def test_hypothesis(device, program, n):
+    time.sleep(0.3 * (n == 1))
+    program.iota(device.empty(n, np.int32), global_size=n)
+
 def test_host(): assert 1 + 1 == 2
 
 def test_expects_a_build_error(device):
@@ -115,6 +152,20 @@ def ran(shared_project):
     ("name", "status", "verdict", "said"),
     [
         ("right", "pass", "ok", ""),
+        ("only_builds", "compiled", "ok", "launched nothing"),
+        ("empty_range", "compiled", "ok", "launched nothing"),
+        ("only_allocates", "error", "regression", "only allocated"),
+        ("copies", "pass", "ok", ""),
+        ("calls", "pass", "ok", ""),
+        ("subtests_all_skip", "skip", "ok", "no such type"),
+        ("one_subtest_skips", "pass", "ok", ""),
+        ("check", "fail", "regression", "1 == 2"),
+        ("check_xfail", "fail", "known", "a check failed"),
+        ("check_strict", "fail", "known", "a check failed"),
+        ("check_then_skip", "fail", "regression", "1 == 2"),
+        ("rerun", "fail", "regression", "8 of 8"),
+        ("their_timeout", "fail", "regression", "Timeout"),
+        ("hypothesis", "pass", "ok", ""),
         ("wrong", "fail", "regression", "8 of 8"),
         ("unused", "error", "regression", "never used it"),
         ("raises", "error", "regression", "KeyError: 'mine'"),
@@ -154,6 +205,11 @@ def test_a_case_gets_the_status_of_what_happened(ran, name, status, verdict, sai
     case = ran.cases()[f"test_{name}"]
     assert (case["status"], case["verdict"]) == (status, verdict)
     assert said in case["message"]
+
+
+def test_launches_are_counted_where_they_can_be_seen(ran):
+    expected = {"launches_twice": 2, "empty_range": 0, "copies": 0, "calls": None, "hypothesis": 5}
+    assert {name: ran.cases()[f"test_{name}"].get("launches") for name in expected} == expected
 
 
 def test_what_takes_no_device_counts_for_no_target(ran):

@@ -88,6 +88,8 @@ def load_matrix(
         ),
         path=None if path == DEFAULT_CONFIG else path,
         notes=tuple(dict.fromkeys(notes)),
+        timeout=config.timeout,
+        case_timeout=config.case_timeout,
         digest=_digest(config, roster.declared),
     )
 

@@ -106,6 +106,10 @@ class Matrix:
     #: The user's known failures, and then the bundled ones.
     known: tuple[KnownFailure, ...] = ()
     systems: tuple[System, ...] = ()
+    #: The top-level `timeout`, which applies to a test that takes no device.
+    timeout: float = 60.0
+    #: Seconds for a whole case. None is ten times its `timeout`.
+    case_timeout: float | None = None
 
 
 #: Gives the targets that one target becomes under an environment, and a note on each override.

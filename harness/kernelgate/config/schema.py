@@ -216,3 +216,6 @@ class ConfigFile(Section):
         [], description="Files of known failures, as paths from this file."
     )
     timeout: Seconds = Field(60.0, description="Seconds for one build or launch.")
+    case_timeout: Seconds | None = Field(
+        None, description="Seconds for a whole case. Default: 10 times its target's timeout."
+    )

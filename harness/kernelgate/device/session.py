@@ -18,11 +18,13 @@ from kernelgate.device.process import WINDOW_BYTES, DeviceProcess
 from kernelgate.dialect.source import Source
 from kernelgate.errors import (
     ArgumentError,
+    BuildError,
     CompileOnly,
     DeviceCrash,
     DeviceLost,
     DeviceTimeout,
     KernelgateError,
+    LaunchError,
     ToolchainError,
 )
 
@@ -37,6 +39,14 @@ class Evidence:
 
     def __init__(self) -> None:
         self.used = False
+        #: The kernels that it started. An empty range starts none.
+        self.launches = 0
+        #: It ran a function with `device.call`, whose launches cannot be counted.
+        self.called = False
+        #: It read an array's contents back.
+        self.read = False
+        #: The compiler or the driver refused something that it asked for.
+        self.refused = False
         #: The first lost device process or broken toolchain. Catching it does not undo it.
         self.fault: KernelgateError | None = None
         self.sources: dict[str, Source] = {}
@@ -56,6 +66,9 @@ class Evidence:
         self.accuracy: list[Accuracy] = []
         #: Told how far a long case has come, from 0 to 1.
         self.on_progress: Callable[[float], None] = lambda share: None
+
+    def add_fault(self, error: KernelgateError) -> None:
+        self.fault = self.fault or error
 
 
 class Session:
@@ -98,10 +111,11 @@ class Session:
         finally:
             if self.trace:
                 self.trace.keep_only_requests(start)
+            own.launches += scratch.launches
             # Neither says anything of what was tried, and both end the case.
             own.stopped_at = own.stopped_at or scratch.stopped_at
             if isinstance(scratch.fault, ToolchainError):
-                own.fault = own.fault or scratch.fault
+                own.add_fault(scratch.fault)
             session.close()
 
     def need_device(self, what: str) -> None:
@@ -191,6 +205,9 @@ class Session:
 
     def ask(self, stage: str, method: str, *args: object) -> Any:
         with self._using() as process:
+            self.evidence.launches += method == "launch"
+            self.evidence.called |= method == "call"
+            self.evidence.read |= method == "read"
             try:
                 if method == "launch" and self._launch_timeout:
                     process.tell(stage, method, *args)
@@ -217,12 +234,13 @@ class Session:
         try:
             yield process
         except KernelgateError as error:
+            self.evidence.refused |= isinstance(error, BuildError | LaunchError)
             if isinstance(error, DeviceCrash):
                 for pattern, hint in self.host.discovery.crash_hints:
                     if re.search(pattern, str(error)):
                         error.add_note(hint)
             if isinstance(error, DeviceCrash | DeviceTimeout | DeviceLost | ToolchainError):
-                self.evidence.fault = self.evidence.fault or error
+                self.evidence.add_fault(error)
             if self.trace:
                 self.trace.blame_last(error)
             raise

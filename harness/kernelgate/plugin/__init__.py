@@ -7,10 +7,14 @@ does nothing until an option or a test that takes `device` asks for it.
 from collections.abc import Generator
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from kernelgate.plugin import fixtures
+
+if TYPE_CHECKING:
+    from kernelgate.plugin.exit_code import BareExitCode
 
 #: Set by `kernelgate run`, which hands over a ready plan.
 FRONT_END = "--kg-front-end"
@@ -21,6 +25,7 @@ _MARKERS = (
     "draws(quick, full, exhaustive): a Kernelgate case for each `draw`; more with --budget",
     "only_on(*backends, reason): skip on other Kernelgate backends",
     "not_on(*backends, reason): skip on these Kernelgate backends",
+    "case_timeout(seconds): the time that Kernelgate gives the whole case",
 )
 
 
@@ -61,6 +66,23 @@ def pytest_configure(config: pytest.Config) -> None:
         from kernelgate.plugin.activation import activate
 
         activate(config)
+    elif not hasattr(config, "workerinput"):
+        config.pluginmanager.register(_UntilFirstCase(config))
+
+
+class _UntilFirstCase:
+    """Under xdist, only a report tells the controller that a test took `device`."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._watcher: BareExitCode | None = None
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if hasattr(report, "kernelgate") and not self._config.getoption("setuponly", False):
+            from kernelgate.plugin.activation import watch_bare_run
+
+            self._watcher = self._watcher or watch_bare_run(self._config)
+            self._watcher.add(report)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -75,5 +97,24 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None]:
         runner = runner_of(metafunc.config)
         add_draws(metafunc, runner.plan.budget, runner.plan.selection.cases)
         runner.collector.drop_deeper_parameters(metafunc)
+        if getattr(metafunc.function, "is_hypothesis_test", False):
+            _suit_hypothesis_to_a_device(metafunc.function)
         names = [target.name for target in runner.plan.matrix.targets]
         metafunc.parametrize(fixtures.TARGET, names, indirect=True)
+
+
+def _suit_hypothesis_to_a_device(test: Any) -> None:
+    """All examples share the case's device, and the first one waits for the compiler.
+
+    Hypothesis has no public way to change the settings of a test that is already decorated.
+    """
+    from hypothesis import HealthCheck, settings
+
+    function = getattr(test, "__func__", test)
+    own = function._hypothesis_internal_use_settings
+    shared = {HealthCheck.function_scoped_fixture, HealthCheck.differing_executors}
+    function._hypothesis_internal_use_settings = settings(
+        own,
+        suppress_health_check=list({*own.suppress_health_check, *shared}),
+        deadline=None if own.deadline == settings().deadline else own.deadline,
+    )

@@ -14,6 +14,8 @@ from kernelgate.backends import descriptors
 from kernelgate.config.model import Matrix, Suite
 from kernelgate.config.suites import named_within, suite_at
 from kernelgate.errors import ConfigError
+from kernelgate.plugin.case_timeout import CaseTimer
+from kernelgate.plugin.exit_code import BareExitCode
 from kernelgate.plugin.link import ControllerLink, WorkerLink
 from kernelgate.plugin.plan import Plan, Scope
 from kernelgate.plugin.recorder import Recorder
@@ -51,7 +53,7 @@ def activate(config: pytest.Config) -> None:
         if config.option.kg_front_end and config.workerinput["workercount"] > 1:
             # The workers fill the cores, and numpy would start a thread for each in all of them.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        runner = _start_runner(config, link.plan, _scope(config))
+        runner = _start_runner(config, link.plan, _scope(config), link.stack_file)
         runner.on_collected = lambda listing: link.send(runner.survey(listing, link.foreign))
         runner.on_progress = link.send_progress
         link.on_hang_up(runner.abandon)
@@ -91,16 +93,26 @@ def runner_of(config: pytest.Config) -> Runner:
     return config.stash[_RUNNER]
 
 
+def watch_bare_run(config: pytest.Config) -> BareExitCode:
+    watcher = BareExitCode(_plan_from_options(config).matrix)
+    config.pluginmanager.register(watcher)
+    return watcher
+
+
 def _scope(config: pytest.Config) -> Scope:
     return Scope.FRONT_END if config.option.kg_front_end else Scope.ALL_TESTS
 
 
-def _start_runner(config: pytest.Config, plan: Plan, scope: Scope) -> Runner:
+def _start_runner(
+    config: pytest.Config, plan: Plan, scope: Scope, stack_file: Path | None = None
+) -> Runner:
     # These bring numpy, which a controller does without.
     from kernelgate.plugin.collector import Collector
     from kernelgate.plugin.runner import Runner
 
-    runner = config.stash[_RUNNER] = Runner(plan, Collector(config, plan, scope))
+    timer = CaseTimer(config, stack_file)
+    runner = config.stash[_RUNNER] = Runner(plan, Collector(config, plan, scope), timer)
+    config.pluginmanager.register(timer)
     config.pluginmanager.register(runner.collector)
     config.pluginmanager.register(runner)
     return runner

@@ -7,7 +7,7 @@ import pickle
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pytest
 
@@ -32,6 +32,8 @@ class ControllerLink:
         self._on_collected = on_collected
         self._channels: dict[Any, Any] = {}
         self._listings: dict[Any, Listing] = {}
+        #: Where each local worker leaves the stack of a case that nothing else could end.
+        self._stacks: dict[Any, IO[str]] = {}
 
     def pytest_configure_node(self, node: Any) -> None:
         channel = self._channels[node] = node.gateway.newchannel()
@@ -40,7 +42,13 @@ class ControllerLink:
         spec, plan = node.gateway.spec, self._recorder.plan
         like_ours = bool(spec.popen and not (spec.env or spec.python or spec.chdir or spec.via))
         own_process = not spec.socket  # A socket worker is a guest in its server's process.
-        node.workerinput[_INPUT] = (pickle.dumps(plan), channel, progress, like_ours, own_process)
+        stack_file = ""
+        if spec.popen and not spec.via:
+            memory = self._stacks[node] = os.fdopen(os.memfd_create("stack"), errors="replace")
+            node.config.add_cleanup(memory.close)
+            stack_file = f"/proc/{os.getpid()}/fd/{memory.fileno()}"
+        sent = (pickle.dumps(plan), channel, progress, like_ours, own_process, stack_file)
+        node.workerinput[_INPUT] = sent
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config) -> Scheduler | None:
         self._survive_failed_restarts(config.pluginmanager.getplugin("dsession"))
@@ -48,6 +56,7 @@ class ControllerLink:
             return None
         targets = self._recorder.plan.matrix.targets
         return Scheduler(
+            config,
             count=len(self._channels),
             listings=self._listings,
             caps={target.name: target.workers for target in targets if target.workers},
@@ -65,7 +74,8 @@ class ControllerLink:
         if listing.suites_hash not in ("", self._recorder.plan.suites_hash):
             self._complain(f"the worker on {listing.machine} has another source of the suites")
 
-    def pytest_testnodedown(self, error: object) -> None:
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        self._recorder.last_stack = self._stacks[node].read() if node in self._stacks else ""
         if error == "keyboard-interrupt":
             self._recorder.interrupted = True
         elif error and not self._recorder.collected:
@@ -100,7 +110,8 @@ class ControllerLink:
 class WorkerLink:
     def __init__(self, workerinput: Mapping[str, Any]) -> None:
         given = workerinput[_INPUT]
-        pickled, self._channel, self._progress, like_controller, self._own_process = given
+        pickled, self._channel, self._progress, like_controller, self._own_process, stack = given
+        self.stack_file = Path(stack) if stack else None
         self.plan: Plan = pickle.loads(pickled)
         #: Whether its machine, files or environment may differ from the controller's.
         self.foreign: bool = not like_controller

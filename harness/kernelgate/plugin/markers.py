@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import pytest
 
 from kernelgate.backends import descriptors
+from kernelgate.config import limits
 from kernelgate.config.spelling import find, gate_key, nearest, suggest
 from kernelgate.results.model import Level, Status, TargetRecord, TargetState
 from kernelgate.results.verdict import Expectation
 
-_OURS = ("gate", "level", "only_on", "not_on")
+_OURS = ("gate", "level", "only_on", "not_on", "case_timeout")
 _NEED_A_TARGET = {"gate": "a gate", "only_on": "`only_on`", "not_on": "`not_on`"}
 _LEVELS = tuple(Level)
 
@@ -37,9 +38,21 @@ def level_of(marks: Iterable[pytest.Mark]) -> Level:
         return Level.QUICK
 
 
+def case_timeout_of(item: pytest.Item) -> float | None:
+    """None also for a wrong marker, which `bar_case` reports."""
+    mark = item.get_closest_marker("case_timeout")
+    match mark.args if mark and not mark.kwargs else ():
+        case [int() | float() as seconds] if 0 < seconds <= limits.TIMEOUT_SECONDS:
+            return seconds
+    return None
+
+
 def bar_case(
     item: pytest.Item, target: TargetRecord | None, gate_names: frozenset[str]
 ) -> Barred | None:
+    if item.get_closest_marker("case_timeout") and not case_timeout_of(item):
+        why = f"the case_timeout marker takes seconds, above 0 and up to {limits.TIMEOUT_SECONDS:,}"
+        return Barred(Status.ERROR, why)
     if target is None:
         for mark in item.own_markers:
             if what := _NEED_A_TARGET.get(mark.name):

@@ -14,6 +14,13 @@ from kernelgate.plugin import fixtures
 class BundledModule(pytest.Module):
     """Imported as `kernelgate.suites.NAME`, since a bare `random` or `builtins` would clash."""
 
+    # A project's own patterns for the names of tests are for its own files.
+    def funcnamefilter(self, name: str) -> bool:
+        return name.startswith("test")
+
+    def classnamefilter(self, name: str) -> bool:
+        return name.startswith("Test")
+
     def _getobj(self) -> ModuleType:
         parts = self.path.resolve().relative_to(SUITES.resolve()).with_suffix("").parts
         module = import_module(".".join(("kernelgate.suites", *parts)))

@@ -31,6 +31,7 @@ from kernelgate.results.model import (
     SystemRecord,
     TargetRecord,
     TargetState,
+    Verdict,
 )
 from kernelgate.results.targets import probe_targets
 from kernelgate.results.verdict import Expectation, verdict_of
@@ -56,6 +57,8 @@ class Recorder:
         self.interrupted = False
         self.collected = False
         self.breakdown: BaseException | None = None
+        #: What the worker that died last wrote, if `case_timeout` ended it.
+        self.last_stack = ""
         #: Of an earlier run, for the scheduler.
         self.last_durations: Mapping[CaseKey, float] = {}
         self._watcher = watcher
@@ -149,11 +152,15 @@ class Recorder:
         if message := Message.on(report):
             self.add(message, for_resuming=True)
         elif report.when not in ("setup", "call", "teardown") and not self.interrupted:
-            self.record_error(  # xdist made this report, for a worker that died.
-                self._keys[report.nodeid],
-                "the pytest worker died during this case: it was killed from outside, or the"
-                " test's own code ended it",
-            )
+            self._record_death(self._keys[report.nodeid])  # xdist made this report.
+
+    def _record_death(self, key: CaseKey) -> None:
+        if self.last_stack:
+            why = f"the case outlasted case_timeout, and its worker was ended:\n{self.last_stack}"
+            self._record(Message(Case(*key, Status.TIMEOUT, Verdict.REGRESSION, message=why)))
+        else:
+            why = "it was killed from outside, or the test's own code ended it"
+            self.record_error(key, f"the pytest worker died during this case: {why}")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if message := Message.on(report):

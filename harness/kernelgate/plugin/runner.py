@@ -17,9 +17,10 @@ from kernelgate.device.host import DeviceHost
 from kernelgate.dialect.includes import included_files
 from kernelgate.errors import BuildError
 from kernelgate.plugin.attempts import Trial, Tried
+from kernelgate.plugin.case_timeout import CaseTimer
 from kernelgate.plugin.collector import Collector
 from kernelgate.plugin.listing import Listing
-from kernelgate.plugin.markers import Barred, bar_case
+from kernelgate.plugin.markers import Barred, bar_case, case_timeout_of
 from kernelgate.plugin.message import Message, hash_file
 from kernelgate.plugin.plan import Plan, Scope, hash_suites
 from kernelgate.plugin.prompt import Hush, at_the_prompt, start_in_the_test
@@ -36,13 +37,14 @@ _PROGRESS_SECONDS = 0.25
 
 
 class Runner:
-    def __init__(self, plan: Plan, collector: Collector) -> None:
+    def __init__(self, plan: Plan, collector: Collector, timer: CaseTimer) -> None:
         #: Told when collection ends.
         self.on_collected: Callable[[Listing], None] = lambda listing: None
         #: Told now and then how far a long case has come.
         self.on_progress: Callable[[CaseKey, float], None] = lambda key, share: None
         self.plan = plan
         self.collector = collector
+        self._timer = timer
         self._hosts = {target.name: DeviceHost(target) for target in plan.matrix.targets}
         self._records: dict[str, TargetRecord] = {}
         self._introduced: set[str] = set()
@@ -143,9 +145,9 @@ class Runner:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if call.excinfo and self.collector.is_case(item):
-            self._attempt.note(call.excinfo.value, report)
-            if report.failed and not self._is_news(item, report):
+        if self.collector.is_case(item):
+            self._attempt.note(call.excinfo.value if call.excinfo else None, report)
+            if call.excinfo and report.failed and not self._is_news(item, report):
                 self._hush.add(report)
         return report
 
@@ -217,7 +219,8 @@ class Runner:
         attempt.evidence.on_progress = self._progress_of(key)
         attempt.evidence.stop_signal = CompileOnlySkip
         try:
-            attempt.reports = runtestprotocol(item, log=False, nextitem=nextitem)
+            with self._timer.limit(self._case_timeout(item, key), attempt.evidence.add_fault):
+                attempt.reports = runtestprotocol(item, log=False, nextitem=nextitem)
         finally:
             self._attempt, self._first_try = Attempt(), False
             self._hush.lift()
@@ -229,6 +232,11 @@ class Runner:
         if key.target and attempt.evidence.used:
             self._hosts[key.target].note_case(key.id)
         return describe_attempt(key, attempt), attempt
+
+    def _case_timeout(self, item: pytest.Item, key: CaseKey) -> float:
+        matrix = self.plan.matrix
+        timeout = self._hosts[key.target].target.timeout if key.target else matrix.timeout
+        return case_timeout_of(item) or matrix.case_timeout or 10 * timeout
 
     def _progress_of(self, key: CaseKey) -> Callable[[float], None]:
         last = time.monotonic()

@@ -14,6 +14,8 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import pytest
+
 from kernelgate.plugin.draws import Budget
 from kernelgate.plugin.listing import Listing
 from kernelgate.results.model import CaseKey
@@ -59,6 +61,7 @@ class _Worker:
 class Scheduler:
     def __init__(
         self,
+        config: pytest.Config,
         count: int,
         listings: Mapping[Any, Listing],
         caps: Mapping[str | None, int],
@@ -68,6 +71,7 @@ class Scheduler:
         durations: Mapping[CaseKey, float] | None = None,
     ) -> None:
         """With `spare`, an unavailable target's cases go to no worker, and it is told so."""
+        self.config = config  # xdist's schedulers have it, and pytest-rerunfailures reads it.
         self._count = count
         self._listings = listings
         self._caps = caps

@@ -15,6 +15,7 @@ from kernelgate.errors import ConfigError, ToolchainError
 from kernelgate.plugin import FRONT_END
 from kernelgate.plugin.choosing import compile_keyword
 from kernelgate.plugin.plan import Plan
+from kernelgate.plugin.project_settings import naming_arguments
 from kernelgate.plugin.recorder import Recorder
 from kernelgate.results.model import CaseKey
 
@@ -94,7 +95,7 @@ def _arguments(plan: Plan) -> list[str]:
     return [
         FRONT_END,
         *("-pkernelgate", "-pxdist", "-pno:cacheprovider", "-pno:unraisableexception"),
-        # A project's ini file could change which tests run, and no report would show it.
+        # A project's ini file could drop tests, and no report would show it.
         f"--config-file={os.devnull}",
         "--rootdir=/",
         *_extension_arguments(plan),
@@ -118,4 +119,5 @@ def _extension_arguments(plan: Plan) -> list[str]:
     if not folders:
         return ["--noconftest", "--disable-plugin-autoload"]
     beside_config = [plan.matrix.path.parent] if plan.matrix.path else []
-    return [f"--confcutdir={os.path.commonpath([Path.cwd(), *folders, *beside_config])}"]
+    top = os.path.commonpath([Path.cwd(), *folders, *beside_config])
+    return [f"--confcutdir={top}", *naming_arguments(folders)]

@@ -29,7 +29,7 @@ def show_verdict(
     elif case.verdict is Verdict.KNOWN:
         for report in failed:
             report.outcome, report.wasxfail = "skipped", case.known
-    elif target and target.compile_only and not (case.status is Status.SKIP and main.skipped):
+    elif case.status is Status.COMPILED or (case.status is Status.SKIP and not main.skipped):
         for report in reports:  # Whatever pytest saw, it neither passed nor failed.
             if report.failed or report.skipped:
                 report.outcome, report.longrepr = "passed", None

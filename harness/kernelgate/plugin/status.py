@@ -38,6 +38,8 @@ _MACHINERY = ("/_pytest/", "/pluggy/", "<frozen importlib", "/importlib/")
 _HARNESS = Path(kernelgate.__file__).parent
 #: Of a message or a log.
 _MOST_CHARACTERS = 64_000
+_UNUSED = "the test took `device` and never used it, so it says nothing of this target"
+_ONLY_ALLOCATED = "the test only allocated: it launched no kernel, and read no array back"
 
 
 class CompileOnlySkip(CompileOnly, Skipped):
@@ -52,79 +54,114 @@ class Attempt:
     barred: Barred | None = None
     #: Each exception, with the report of the phase or subtest that raised it.
     raised: list[tuple[BaseException, pytest.TestReport]] = field(default_factory=list)
+    #: Of each phase and subtest, as they were made.
+    seen: list[pytest.TestReport] = field(default_factory=list)
+    #: Of set-up, call and teardown.
     reports: list[pytest.TestReport] = field(default_factory=list)
     #: Whether it is marked xfail(strict=True, raises=BuildError).
     must_not_build: bool = False
 
-    def note(self, error: BaseException, report: pytest.TestReport) -> None:
-        """What a test does after catching its compile-only end rests on results it never got."""
-        if not self.evidence.stopped_at or isinstance(error, BuildError):
+    def note(self, error: BaseException | None, report: pytest.TestReport) -> None:
+        self.seen.append(report)
+        if error is None or isinstance(error, _SKIPS):
+            error = _unraised_failure(report) or error
+        # What a test does after catching its compile-only end rests on results it never got.
+        if error and (not self.evidence.stopped_at or isinstance(error, BuildError)):
             self.raised.append((error, report))
+
+    @property
+    def subtests(self) -> list[pytest.TestReport]:
+        return [each for each in self.seen if not any(each is phase for phase in self.reports)]
+
+
+def _unraised_failure(report: pytest.TestReport) -> AssertionError | None:
+    """A plugin such as pytest-check changes the report, and raises nothing."""
+    if report.skipped and hasattr(report, "wasxfail"):
+        return AssertionError("a check failed; run it without its xfail marker to see which")
+    if report.failed and not _passed_strict_xfail(report):
+        return AssertionError(report.longreprtext)
+    return None
+
+
+def _passed_strict_xfail(report: pytest.TestReport) -> bool:
+    return report.failed and report.longreprtext.startswith("[XPASS(strict)]")
 
 
 def describe_attempt(key: CaseKey, attempt: Attempt) -> Case:
-    duration = round(sum(report.duration for report in attempt.reports), 6)
-    case = Case(key.id, key.target, duration=duration, accuracy=tuple(attempt.evidence.accuracy))
-    case = replace(case, built_late=tuple(dict.fromkeys(attempt.evidence.built_late)))
+    evidence = attempt.evidence
+    case = Case(
+        key.id,
+        key.target,
+        duration=round(sum(report.duration for report in attempt.reports), 6),
+        accuracy=tuple(evidence.accuracy),
+        built_late=tuple(dict.fromkeys(evidence.built_late)),
+        launches=None if evidence.called and not evidence.launches else evidence.launches,
+    )
     if barred := attempt.barred:
         case = replace(case, message=barred.message, gate=barred.gate)
         return _judged(case, barred.status, barred.expectation)
-    if fault := attempt.evidence.fault:
-        return _failure(case, fault, attempt, Expectation.NONE)
-    return _without_fault(case, attempt)
+    if evidence.fault:
+        return _failure(case, evidence.fault, attempt, Expectation.NONE)
+    return _failed(case, attempt) or _skipped(case, attempt) or _completed(case, attempt)
 
 
-def _without_fault(case: Case, attempt: Attempt) -> Case:
+def _failed(case: Case, attempt: Attempt) -> Case | None:
     failures = [each for each in attempt.raised if not isinstance(each[0], _SKIPS)]
     for error, report in failures:
         if not hasattr(report, "wasxfail"):
             return _failure(case, error, attempt, Expectation.NONE)
-    unused = case.target is not None and not attempt.evidence.used
-    for error, report in failures:
-        if isinstance(error, pytest.xfail.Exception) and unused:
-            return _judged(replace(case, message=f"xfail: {report.wasxfail}"), Status.SKIP)
-        if unused:
-            break
+    if not failures:
+        return None
+    error, report = failures[0]
+    if case.target is None or attempt.evidence.used:
         failure = _failure(case, error, attempt, Expectation.FAILURE)
         return replace(failure, known=report.wasxfail or "xfail")
-    own_skip = any(isinstance(error, _SKIPS) for error, _ in attempt.raised)
-    if attempt.evidence.stopped_at and not own_skip:
-        return _unlaunched(case, attempt)
-    for report in attempt.reports:
-        if report.skipped and not hasattr(report, "wasxfail"):
-            return _judged(replace(case, message=_skip_reason(report)), Status.SKIP)
-    if unused:
-        message = "the test took `device` and never used it, so it says nothing of this target"
-        return _judged(replace(case, message=message), Status.ERROR)
-    for report in attempt.reports:
-        if report.failed and report.longreprtext.startswith("[XPASS(strict)]"):
-            case = replace(case, message="it passed, but is marked xfail(strict=True)")
-            if attempt.evidence.compile_only:
-                return _unlaunched(case, replace(attempt, must_not_build=True))
-            return _judged(case, Status.PASS, Expectation.FAILURE)
-        if report.failed:  # Another plugin failed it.
-            return _judged(replace(case, message=_shortened(report.longreprtext)), Status.ERROR)
-    if not any(report.when == "call" for report in attempt.reports):
+    if isinstance(error, pytest.xfail.Exception):
+        return _judged(replace(case, message=f"xfail: {report.wasxfail}"), Status.SKIP)
+    return _judged(replace(case, message=_UNUSED), Status.ERROR)
+
+
+def _skipped(case: Case, attempt: Attempt) -> Case | None:
+    if attempt.evidence.stopped_at and not attempt.raised:
+        return None  # The end of a compile-only case looks like a skip to pytest.
+    subtests = attempt.subtests
+    reports = attempt.reports + (subtests if all(each.skipped for each in subtests) else [])
+    reasons = [_skip_reason(report) for report in reports if report.skipped]
+    return _judged(replace(case, message=reasons[0]), Status.SKIP) if reasons else None
+
+
+def _completed(case: Case, attempt: Attempt) -> Case:
+    """A case that neither failed nor skipped. It passes only on evidence."""
+    evidence = attempt.evidence
+    if not evidence.stopped_at and not any(report.when == "call" for report in attempt.reports):
         return case
-    if attempt.evidence.compile_only:
-        return _unlaunched(case, attempt)
+    expected_to_fail = any(map(_passed_strict_xfail, attempt.reports))
+    if case.target is not None and not evidence.used:
+        return _judged(replace(case, message=_UNUSED), Status.ERROR)
+    ran = evidence.launches or evidence.called or evidence.refused
+    if evidence.compile_only or (evidence.built and not ran):
+        return _unlaunched(case, evidence, expected_to_fail or attempt.must_not_build)
+    if case.target is not None and not (ran or evidence.read):
+        return _judged(replace(case, message=_ONLY_ALLOCATED), Status.ERROR)
+    if expected_to_fail:
+        case = replace(case, message="it passed, but is marked xfail(strict=True)")
+        return _judged(case, Status.PASS, Expectation.FAILURE)
     return _judged(case, Status.PASS)
 
 
-def _unlaunched(case: Case, attempt: Attempt) -> Case:
-    """A case that met no fault on a compile-only target."""
-    evidence = attempt.evidence
+def _unlaunched(case: Case, evidence: Evidence, expected_to_fail: bool) -> Case:
     count, stop = len(evidence.built), evidence.stopped_at
     if count:
         end = f"stopped before {stop}" if stop else "launched nothing"
         message = f"built {count} program{'s' * (count > 1)}, and {end}"
-    elif evidence.sources and not stop:
+    elif stop:
+        message = f"the target only compiles, and the test built no program before {stop}"
+        return _judged(replace(case, message=message), Status.SKIP)
+    elif evidence.sources:
         message = "the compiler refused its source, as the test expected"
     else:
-        when = f" before {stop}" if stop else ""
-        message = f"the target only compiles, and the test built no program{when}"
-        return _judged(replace(case, message=message), Status.SKIP)
-    if attempt.must_not_build:
+        return _judged(replace(case, message=_ONLY_ALLOCATED), Status.ERROR)
+    if expected_to_fail:
         case = replace(case, message="it compiles, but is marked xfail(strict=True)")
         return _judged(case, Status.COMPILED, Expectation.FAILURE)
     return _judged(replace(case, message=message), Status.COMPILED)

@@ -118,8 +118,27 @@ def _absences(results: Results) -> list[Problem]:
         if exercised and target.name not in exercised
     ]
     problems += [Problem(None, message) for message in _unmatched_cases(results)]
-    if not exercised:
+    if not (results.run.selection.keyword.strip() or results.run.selection.cases):
+        problems += [
+            Problem(target.name, f"required target {target.name} launched no kernel")
+            for target in results.targets
+            if target.name in exercised and not (target.optional or target.compile_only)
+            if _launched_none([case for case in results.cases if case.target == target.name])
+        ]
+    if not (exercised or _names_only_host_tests(results)):
         selected = results.cases or results.run.systems
         why = "on any target" if selected else "because none was selected"
         problems.append(Problem(None, f"no case ran {why}"))
     return problems
+
+
+def _launched_none(cases: list[Case]) -> bool:
+    """Tests that all pass by copying arrays have no kernel to launch, and left none out."""
+    counted = all(case.launches == 0 for case in cases if case.status.ran)
+    return counted and not all(case.status is Status.PASS for case in cases)
+
+
+def _names_only_host_tests(results: Results) -> bool:
+    """As the rerun command of a test without `device` does."""
+    passed = any(case.status is Status.PASS for case in results.cases)
+    return passed and bool(results.run.selection.cases) and not any(c.target for c in results.cases)

@@ -1,0 +1,120 @@
+"""Ending a case that hangs in Python or in a fixture.
+
+A signal raises an exception where the case stands. If that does not end it, as in native code that
+never returns, faulthandler writes the stack and ends the process, which xdist then replaces.
+"""
+
+import faulthandler
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+from pathlib import Path
+from types import FrameType
+from typing import Any, NoReturn
+
+import pytest
+
+from kernelgate.errors import DeviceTimeout
+
+#: Not SIGALRM, which tests and pytest-timeout use.
+_SIGNAL = signal.SIGRTMIN + 1
+#: The time that a case gets to clean up before it is interrupted again.
+_GRACE_SECONDS = 2.0
+_INTERRUPTS_BEFORE_EXIT = 5
+
+
+class CaseTimedOut(BaseException):
+    """`except Exception` misses it, and Hypothesis does not run the case again to shrink it."""
+
+
+class CaseTimer:
+    """A pytest plugin. It interrupts set-up, call and teardown, never pytest's own work."""
+
+    def __init__(self, config: pytest.Config, stack_file: Path | None) -> None:
+        """The file, or else the terminal, gets the stack of a case that costs the process."""
+        self._last_stack = os.open(stack_file, os.O_WRONLY) if stack_file else os.dup(2)
+        config.add_cleanup(lambda: os.close(self._last_stack))
+        self._over = threading.Event()
+        self._in_phase = False
+
+    @contextmanager
+    def limit(self, seconds: float, on_timeout: Callable[[DeviceTimeout], None]) -> Iterator[None]:
+        # pydevd is the debugger of PyCharm and VS Code. Only the main thread can take a signal.
+        if "pydevd" in sys.modules or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        over = self._over = threading.Event()
+        message = f"the case had no end after {seconds:g} s (case_timeout)"
+        interrupted = False
+
+        def interrupt(number: int, frame: FrameType | None) -> None:
+            nonlocal interrupted
+            if over.is_set() or not self._in_phase:
+                return
+            frames = list(takewhile(lambda each: not _is_pytests(each[0]), _walk(frame)))
+            if interrupted:
+                _raise_at_next_line([each for each, _ in frames], message)
+            interrupted = True
+            stack = "".join(reversed(traceback.StackSummary.extract(iter(frames)).format()))
+            on_timeout(DeviceTimeout(f"{message}, and stood at:\n{stack.rstrip()}"))
+            raise CaseTimedOut(message)
+
+        signal.signal(_SIGNAL, interrupt)
+        threading.Thread(target=_signal_until, args=(over, seconds), daemon=True).start()
+        patience = seconds + _GRACE_SECONDS * _INTERRUPTS_BEFORE_EXIT
+        faulthandler.dump_traceback_later(patience, exit=True, file=self._last_stack)
+        try:
+            yield
+        finally:
+            self._cancel()
+
+    def _cancel(self) -> None:
+        self._over.set()
+        faulthandler.cancel_dump_traceback_later()
+
+    def pytest_enter_pdb(self) -> None:
+        self._cancel()
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        self._in_phase = True
+        try:
+            yield
+        finally:
+            self._in_phase = False
+
+    pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
+
+
+def _signal_until(over: threading.Event, seconds: float) -> None:
+    while not over.wait(seconds):
+        signal.pthread_kill(threading.main_thread().ident or 0, _SIGNAL)
+        seconds = _GRACE_SECONDS
+
+
+def _walk(frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
+    return traceback.walk_stack(frame) if frame else iter(())
+
+
+def _is_pytests(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith(("_pytest.", "pluggy."))
+
+
+def _raise_at_next_line(frames: list[FrameType], message: str) -> None:
+    """For a loop with a bare `except`: its next line is in the handler, outside the `try`."""
+
+    def stop(frame: FrameType, event: str, argument: Any) -> Any:
+        return _raise(message) if event == "line" else stop
+
+    for frame in frames:
+        frame.f_trace = stop
+    sys.settrace(sys.gettrace() or (lambda *_: None))  # Frames are traced only while one is set.
+
+
+def _raise(message: str) -> NoReturn:
+    raise CaseTimedOut(message)
