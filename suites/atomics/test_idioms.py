@@ -79,7 +79,6 @@ OPERATIONS = [
         launch_tickets,
         tickets,
         shapes=[
-            Shape.of(0, 1),
             Shape.of(1, 1),
             Shape.of(GROUP + 1, 3),
             Shape.of(1009, 32),

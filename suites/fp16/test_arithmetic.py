@@ -27,6 +27,7 @@ from kernelgate.testing import (
 SOURCE = Path(__file__).with_name("arithmetic.cl")
 # A group of `partial_sums` covers 2 * GROUP columns, so the last shape takes three passes.
 ROWS = (
+    Shape.of(3, 0),
     *MATRICES,
     Shape.of(3, 2 * GROUP - 1),
     Shape.of(3, 2 * GROUP + 1),
@@ -158,7 +159,7 @@ OPERATIONS = [
         launch_row_sum_in_float,
         row_sum_in_float,
         [HALF],
-        MATRICES,
+        (Shape.of(3, 0), *MATRICES),
     ),
     Operation(
         "special_row_sum",

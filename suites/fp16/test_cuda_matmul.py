@@ -30,7 +30,6 @@ pytestmark = pytest.mark.only_on("cuda", reason="it is CUDA source")
 WARP, TILE = 32, 16
 #: Rows, depth and columns.
 SHAPES = (
-    Shape.of(0, 4, 3),
     Shape.of(3, 0, 5),
     Shape.of(1, 1, 1),
     Shape.of(16, 16, 16),

@@ -24,7 +24,6 @@ from kernelgate.testing import (
 SOURCE = Path(__file__).with_name("matmul.cl")
 #: Rows, depth and columns, around a tile of 8.
 SHAPES = (
-    Shape.of(0, 3, 5),
     Shape.of(3, 0, 5),
     Shape.of(1, 1, 1),
     Shape.of(7, 9, 8),

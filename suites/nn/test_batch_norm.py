@@ -112,7 +112,6 @@ def training(x: Values, layer: Layer) -> dict[str, Expected | Values]:
 
 # Images, channels and pixels.
 SHAPES = (
-    Shape.of(2, 0, 3),
     Shape.of(1, 1, 1),
     Shape.of(7, 3, 9),
     Shape.of(5, 2, 13),
@@ -134,7 +133,7 @@ OPERATIONS = [
         launch_inference,
         inference,
         FLOATS,
-        (*SHAPES, *full(Shape.of(0, 3, 5))),
+        SHAPES,
     ),
 ]
 

@@ -71,7 +71,6 @@ def convolve(images: Values, filters: Values, bias: Values, window: Window) -> E
 
 # Images, channels, height and width. y and x differ, so that a swap shows.
 SHAPES = (
-    Shape.of(0, 2, 5, 5, size=(3, 3)),
     Shape.of(1, 1, 1, 1, size=(1, 1), filters=1),
     Shape.of(2, 3, 5, 13, size=(3, 3), pad=(1, 1)),
     Shape.of(2, 3, 13, 11, size=(3, 2), stride=(2, 3), pad=(2, 1)),

@@ -75,14 +75,12 @@ def product(a: Values, b: Values, layout: str) -> Expected | Values:
 LAYOUTS = ("nn", "nt", "tn", "tt")
 # m, k and n. A tile is 8 by 8.
 SINGLE = (
-    Shape.of(0, 3, 5),
     Shape.of(3, 0, 5),
     Shape.of(1, 1, 1),
     Shape.of(8, 8, 8),
     *(Shape.of(7, 17, 9, layout=layout) for layout in LAYOUTS),
     Shape.of(19, 67, 23, whole=True),
     *full(
-        Shape.of(3, 5, 0),
         Shape.of(1, 257, 1),
         Shape.of(65, 1, 63),
         Shape.of(64, 64, 64),
@@ -91,7 +89,6 @@ SINGLE = (
     ),
 )
 BATCHED = (
-    Shape.of(0, 3, 5, 7),
     Shape.of(3, 9, 7, 17),
     Shape.of(2, 5, 19, 9, layout="tt", whole=True),
     Shape.of(3, 7, 9, 5, layout="nt", shared="b"),

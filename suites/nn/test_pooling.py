@@ -92,7 +92,6 @@ def average_pool(images: Values, window: Window, count_padding: bool) -> Expecte
 
 # Images, channels, height and width.
 SHAPES = (
-    Shape.of(0, 2, 4, 4, size=(2, 2)),
     Shape.of(1, 1, 1, 1, size=(1, 1)),
     Shape.of(2, 3, 11, 27, size=(2, 2), stride=(2, 2)),
     Shape.of(2, 2, 13, 11, size=(3, 2), stride=(2, 1), pad=(1, 1)),

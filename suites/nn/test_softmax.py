@@ -69,7 +69,7 @@ def log_softmax(x: Values) -> Expected | Values:
     return log_probabilities(Bounded.exact(x)).expected(x.dtype)
 
 
-SHAPES = (*MATRICES, Shape.of(4, 131, extreme=True))
+SHAPES = (Shape.of(3, 0), *MATRICES, Shape.of(4, 131, extreme=True))
 
 OPERATIONS = [
     Operation(

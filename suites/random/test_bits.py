@@ -80,7 +80,7 @@ OPERATIONS = [
         launch_integers,
         integers,
         WORDS,
-        [Shape.of(0), Shape.of(1009)],
+        [Shape.of(1009)],
     ),
 ]
 

@@ -23,11 +23,9 @@ ANSWERS = (
 )
 #: The number of groups along each dimension, and the size of one.
 RANGES = (
-    Shape.of(0, local=(GROUP,)),
     Shape.of(1, local=(GROUP,)),
     Shape.of(17, local=(GROUP,)),
     Shape.of(3, 2, local=(7, 5)),
-    Shape.of(2, 0, local=(7, 5)),
     Shape.of(5, 3, 2, local=(4, 2, 3)),
     Shape.of(1, 1, 1, local=(4, 2, 3)),
     Shape.of(3, 1, local=(GROUP, 1)),

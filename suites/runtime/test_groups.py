@@ -68,9 +68,10 @@ def launch_reverse(device: Device, program: Program, x: Values) -> Array:
     return out
 
 
-row = partial(Operation, source=SOURCE, inputs=make_matrix, types=[UINT], shapes=MATRICES)
+ROWS = (Shape.of(3, 0), *MATRICES)
+row = partial(Operation, source=SOURCE, inputs=make_matrix, types=[UINT], shapes=ROWS)
 OPERATIONS = [
-    row("transpose", launch=launch_transpose, reference=np.transpose),
+    row("transpose", launch=launch_transpose, reference=np.transpose, shapes=MATRICES),
     row("tree_sum", launch=launch_tree_sum, reference=tree_sum),
     row("running_sum", launch=launch_running_sum, reference=running_sum),
     row("reverse_rows", launch=launch_reverse, reference=np.fliplr),

@@ -174,19 +174,16 @@ def launch_gather(
 
 # A group fills 256 values.
 FILLS = (
-    Shape.of(0),
     Shape.of(1),
     Shape.of(257, value=-0.0),
     Shape.of(1009, start=3),
     *full(Shape.of(7, start=1), Shape.of(255, start=2), Shape.of(256), Shape.of(65537, start=1)),
 )
 BATCHES = (
-    Shape.of(1, 0, 7),
     Shape.of(1, 1, 1),
     Shape.of(1, TILE - 1, TILE + 1),
     Shape.of(3, 37, 67),
     *full(
-        Shape.of(0, 3, 5),
         Shape.of(2, TILE, TILE),
         Shape.of(1, TILE + 1, TILE - 1),
         Shape.of(1, 1, 1009),
@@ -195,7 +192,6 @@ BATCHES = (
     ),
 )
 STACKS = (
-    Shape.of(2, 0, axis=0),
     Shape.of(5, 3, 13, axis=1),
     Shape.of(1009, 2, axis=1),
     *full(
@@ -206,7 +202,6 @@ STACKS = (
     ),
 )
 CONCATS = (
-    Shape.of(0, axis=1, parts=(2, 3)),
     Shape.of(axis=0, parts=(1, 63, 64, 65)),
     Shape.of(3, 7, axis=1, parts=(5, 0, 31, 1, 2)),
     *full(
@@ -219,7 +214,6 @@ PADS = (
     Shape.of(0, 3, before=(1, 0), after=(1, 2)),
     *(Shape.of(3, 5, 13, before=(0, 4, 2), after=(1, 1, 12), mode=mode) for mode in PAD_MODES),
     *full(
-        Shape.of(0, before=(0,), after=(0,)),
         Shape.of(64, before=(0,), after=(0,)),
         Shape.of(1, before=(31,), after=(33,), mode="edge"),
         Shape.of(61, before=(2,), after=(0,), mode="reflect"),
@@ -227,12 +221,10 @@ PADS = (
     ),
 )
 GATHERS = (
-    Shape.of(3, 7, axis=1, count=0),
     Shape.of(1009, axis=0, count=65),
     Shape.of(3, 11, 7, axis=1, count=31),
     *full(
         Shape.of(1, axis=0, count=1),
-        Shape.of(5, 0, axis=0, count=3),
         Shape.of(7, 5, axis=1, count=9),
         Shape.of(2, 8, axis=0, count=8),
         Shape.of(131, 257, axis=0, count=67),

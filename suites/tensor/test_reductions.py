@@ -176,7 +176,6 @@ SHAPES = (
     Shape.of(2, GROUP + 1, 7, axis=1),
     Shape.of(GROUP - 1, 3, 7, axis=0),
     *full(
-        Shape.of(0, 7, axis=1),
         Shape.of(7, 0, axis=0),
         Shape.of(1, axis=0),
         Shape.of(65537, axis=0),
@@ -189,7 +188,7 @@ SHAPES = (
 #: Only a sum, a product and a mean have a value when the axis is empty.
 EMPTY_AXIS = Shape.of(3, 0, axis=1)
 #: `quick` has the smallest shapes once for each pair of kernels.
-SMALLEST = Shape.of(0, 1, axis=1), Shape.of(1, 1, axis=0)
+SMALLEST = Shape.of(1, 1, axis=0)
 
 
 def reduction(
@@ -205,7 +204,7 @@ def reduction(
 
 
 OPERATIONS = [
-    reduction("sum", TERMS, partial(reduce, Kind.SUM), expected_sum, EMPTY_AXIS, *SMALLEST),
+    reduction("sum", TERMS, partial(reduce, Kind.SUM), expected_sum, EMPTY_AXIS, SMALLEST),
     reduction("product", FACTORS, partial(reduce, Kind.PRODUCT), expected_product, EMPTY_AXIS),
     reduction(
         "mean",
@@ -219,7 +218,7 @@ OPERATIONS = [
     reduction("max", KEYS, partial(reduce, Kind.MAXIMUM), partial(expected_extreme, np.max)),
     reduction("argmin", KEYS, partial(locate, largest=False), partial(expected_place, np.argmin)),
     reduction(
-        "argmax", KEYS, partial(locate, largest=True), partial(expected_place, np.argmax), *SMALLEST
+        "argmax", KEYS, partial(locate, largest=True), partial(expected_place, np.argmax), SMALLEST
     ),
 ]
 

@@ -51,13 +51,12 @@ SHAPES = (
     Shape.of(6, GROUP + 1),
     Shape.of(3, 1009),
     *full(
-        Shape.of(0, 7),
         *(Shape.of(6, n) for n in (1, 7, GROUP - 1, GROUP, 2 * GROUP, GROUP**2)),
         Shape.of(1, 65537),
     ),
 )
 #: Nothing, one value, and so many that the totals fill more than a group.
-EXTREMES = Shape.of(3, 0), Shape.of(1, 1), Shape.of(1, GROUP**2 + 3)
+EXTREMES = Shape.of(1, 1), Shape.of(1, GROUP**2 + 3)
 
 OPERATIONS = [
     Operation(

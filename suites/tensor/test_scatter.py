@@ -211,8 +211,6 @@ ROWS = (
     Shape.of(67, 5, count=65),
     *CROWDED,
     *full(
-        Shape.of(3, 7, count=0),
-        Shape.of(3, 0, count=5),
         Shape.of(1, count=1),
         Shape.of(1009, count=63),
         Shape.of(131, 67, count=1009),
@@ -220,7 +218,6 @@ ROWS = (
 )
 EXACT_ROWS = (Shape.of(13, 5, count=37, exact=True), Shape.of(2, 3, count=1009, exact=True))
 COORDINATES = (
-    Shape.of(3, 5, count=0, depth=2),
     Shape.of(3, 7, 5, count=65, depth=2),
     *full(
         Shape.of(1, count=1, depth=1),

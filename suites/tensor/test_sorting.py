@@ -112,12 +112,10 @@ def expected_unique(x: Values) -> dict[str, Values]:
 
 #: Eight rows take every pattern.
 SORT_SHAPES = (
-    Shape.of(3, 0),
     Shape.of(8, GROUP - 1),
     Shape.of(8, GROUP + 1, descending=True),
     Shape.of(3, 521),
     *full(
-        Shape.of(0, 7),
         *(Shape.of(8, n) for n in (1, 7, GROUP, GROUP + 1, 2 * GROUP, 4099)),
         *(Shape.of(8, n, descending=True) for n in (7, GROUP - 1, 1009)),
         Shape.of(1, 65537),

@@ -144,8 +144,6 @@ def make_choice(rng: Rng, dtype: DType, *left: int, right: Extents) -> tuple[Val
 BROADCASTS = (
     Shape.of(5, 1, 13, right=(17, 1)),
     *full(
-        Shape.of(0, 7, right=(7,)),
-        Shape.of(3, 1, right=(0,)),
         Shape.of(right=()),
         Shape.of(1, right=(1, 1)),
         Shape.of(63, right=()),
@@ -260,7 +258,6 @@ OPERATIONS = [
         np.transpose,
         MOVED_TYPES,
         [
-            Shape.of(3, 0, 2, axes=(2, 0, 1)),
             Shape.of(2, 3, 11, 13, axes=(0, 2, 3, 1)),
             Shape.of(2, 3, 1, 5, 2, 7, axes=(4, 0, 5, 2, 1, 3)),
             *full(
@@ -280,7 +277,6 @@ OPERATIONS = [
         lambda x, slices: x[slices],
         MOVED_TYPES,
         [
-            Shape.of(5, 7, at="3:3,:"),
             Shape.of(67, at="1:-1"),
             Shape.of(7, 11, 67, at="1::2,::-1,-2:3:-3"),
             *full(

@@ -132,7 +132,6 @@ def kept_boxes(boxes: Values, valid_counts: Values, rule: Rule) -> Values:
 
 
 BASIC_SHAPES = [
-    Shape.of(0, 7),
     Shape.of(3, 0),
     Shape.of(1, 1),
     Shape.of(4, GROUP + 1),

@@ -144,7 +144,7 @@ OPERATIONS = [
         launch_ordered,
         in_order,
         FLOATS,
-        [*SHAPES, *LONG_ROWS],
+        [Shape.of(3, 0), *SHAPES, *LONG_ROWS],
     ),
 ]
 

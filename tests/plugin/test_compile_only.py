@@ -91,7 +91,7 @@ ENDS = {
     "refused": "build-error regression",
     "wrong_argument": "error regression",
     "only_copies": "skip ok",
-    "only_allocates": "skip ok",
+    "only_allocates": "error regression",
     "skips_itself": "skip ok",
     "xfail_of_a_result": "compiled ok",
     "xfail_of_a_build": "compiled fixed",

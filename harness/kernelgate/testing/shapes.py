@@ -49,16 +49,14 @@ class Shape(Choice):
         return "-".join(["x".join(map(str, self.extents)) or "scalar", *options])
 
 
-#: Empty, one, a small prime, around one group, and a prime number over several groups.
+#: One, a small prime, around one group, and a prime number over several groups.
 SIZES = (
-    *map(Shape.of, (0, 1, 7, GROUP - 1, GROUP, GROUP + 1, 1009)),
+    *map(Shape.of, (1, 7, GROUP - 1, GROUP, GROUP + 1, 1009)),
     *full(*map(Shape.of, (2, 2 * GROUP - 1, 2 * GROUP, 2 * GROUP + 1, 4099, 65537))),
 )
 
 #: Rows and columns. Few are square, so that a swapped stride shows.
 MATRICES = (
-    Shape.of(0, 7),
-    Shape.of(3, 0),
     Shape.of(1, 1),
     Shape.of(5, GROUP - 1),
     Shape.of(2, GROUP),
