@@ -15,6 +15,9 @@ from typing import Any
 
 import platformdirs
 
+from kernelgate.dialect.includes import find_includes, fingerprint
+from kernelgate.dialect.source import Source
+
 #: What a build gives: the binary, and what is known about it, as JSON can hold it.
 Entry = tuple[bytes, Mapping[str, Any]]
 
@@ -26,13 +29,22 @@ def cache_folder() -> Path:
     return Path(chosen) if chosen else platformdirs.user_cache_path("kernelgate")
 
 
-def cached(backend: str, key: Sequence[str], build: Callable[[], Entry]) -> Entry:
-    """What `build` gives. `key` names all that it depends on, other than Kernelgate itself."""
+def cached(
+    backend: str, key: Sequence[str], build: Callable[[], Entry], source: Source | None = None
+) -> Entry:
+    """What `build` gives. `key` names all that it depends on, but for Kernelgate and `source`."""
+    if source:
+        includes = find_includes(source)
+        if not includes.complete:
+            return build()
+        key = [*key, includes.fingerprint(source)]
     name = hashlib.sha256(json.dumps([_own_code(backend), *key]).encode()).hexdigest()
     path = cache_folder() / backend / name
     if entry := _read(path):
         return entry
     binary, details = build()
+    if source and fingerprint(source) != key[-1]:  # A header was saved during the build.
+        return binary, details
     with suppress(OSError):
         _write(path, json.dumps(details).encode() + b"\n" + binary)
     return binary, details

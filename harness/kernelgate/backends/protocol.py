@@ -74,7 +74,11 @@ class Buffer(Protocol):
 
 
 class Module(Protocol):
-    """A built program."""
+    """A built program.
+
+    It may have `has_variables`: whether it holds memory that outlives a launch, and so must be
+    built again for each case. Without that, the device layer judges by the source.
+    """
 
     @property
     def kernels(self) -> Mapping[str, Sequence[Parameter]]: ...

@@ -29,6 +29,8 @@ _CHECK_DRIVER = "try the driver alone, with `clinfo` or `nvidia-smi`, and reinst
 class Built:
     kernels: Mapping[str, Sequence[Parameter]]
     log: str
+    #: Whether it has memory that outlives a launch, such as a `__device__` variable.
+    has_variables: bool = False
 
 
 class DeviceHost:
@@ -41,6 +43,9 @@ class DeviceHost:
         self._early: DeviceProcess | None = None
         self._discovery: Discovery | None = None
         self._programs: dict[str, Built | BuildError] = {}
+        #: The programs with variables that the present case has built, and that earlier ones have.
+        self._in_use: set[str] = set()
+        self._used: set[str] = set()
 
     def start_early(self) -> None:
         """Let the first process load its driver while the caller does something else."""
@@ -71,14 +76,20 @@ class DeviceHost:
 
     def build(self, key: str, source: Source) -> Built:
         process = self.process
+        if key in self._used:
+            self._used.remove(key)
+            if self._programs.pop(key, None):
+                process.ask("releasing a program", "release", [], [key])
         if key not in self._programs:
             if len(self._programs) >= _REMEMBERED_PROGRAMS:
                 oldest = next(iter(self._programs))
                 del self._programs[oldest]
                 process.ask("releasing a program", "release", [], [oldest])
             try:
-                kernels, log = process.ask(f"building {source.name}", "build", key, source)
-                self._programs[key] = Built(kernels, shortened(log, _LOG_CHARACTERS))
+                kernels, log, variables = process.ask(
+                    f"building {source.name}", "build", key, source
+                )
+                self._programs[key] = Built(kernels, shortened(log, _LOG_CHARACTERS), variables)
             except BuildError as error:
                 self._programs[key] = BuildError(shortened(str(error), _LOG_CHARACTERS))
             except DeviceCrash as error:
@@ -88,7 +99,14 @@ class DeviceHost:
         result = self._programs[key] = self._programs.pop(key)
         if isinstance(result, BuildError):
             raise BuildError(str(result))
+        if result.has_variables and not self.target.compile_only:
+            self._in_use.add(key)
         return result
+
+    def begin_case(self) -> None:
+        """Programs with variables are loaded again, so that no case sees another's values."""
+        self._used |= self._in_use
+        self._in_use.clear()
 
     def _blame_memory(self, error: DeviceCrash) -> None:
         """For compilers that are libraries, and so live and die with the device process."""

@@ -7,9 +7,10 @@ from kernelgate.config.spelling import suggest
 from kernelgate.device import arguments, trace
 from kernelgate.device.arguments import Extent
 from kernelgate.device.array import Array
+from kernelgate.device.dependencies import files_of_build
 from kernelgate.device.messages import ModuleRef
 from kernelgate.device.session import Session
-from kernelgate.dialect.includes import fingerprint
+from kernelgate.dialect.includes import find_includes
 from kernelgate.dialect.source import Parameter, ParameterKind, Source
 from kernelgate.errors import ArgumentError
 
@@ -20,7 +21,9 @@ class Program:
     def __init__(self, session: Session, source: Source) -> None:
         self._session = session
         self._source = source
-        self._key = fingerprint(source)
+        includes = find_includes(source)
+        self._key = includes.fingerprint(source)
+        session.evidence.files.update(files_of_build(source, includes))
         if session.trace:
             session.trace.steps.append(trace.Build(self._key, source))
         self._built = session.build(self._key, source)

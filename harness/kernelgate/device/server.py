@@ -18,6 +18,7 @@ from kernelgate.device.exact import ExactBuffer
 from kernelgate.device.guards import GuardedBuffer, check_guards
 from kernelgate.device.messages import BufferRef, ModuleRef
 from kernelgate.dialect.source import Parameter, Source
+from kernelgate.dialect.variables import may_have_variables
 from kernelgate.errors import ArgumentError, KernelgateError, Mismatch
 
 
@@ -41,9 +42,11 @@ class Server:
         discovery: Discovery = connection.discovery
         return discovery
 
-    def build(self, key: str, source: Source) -> tuple[dict[str, tuple[Parameter, ...]], str]:
+    def build(self, key: str, source: Source) -> tuple[dict[str, tuple[Parameter, ...]], str, bool]:
         module = self._modules[key] = self._driver.build(source)
-        return {name: tuple(each) for name, each in module.kernels.items()}, module.log
+        kernels = {name: tuple(each) for name, each in module.kernels.items()}
+        stated = getattr(module, "has_variables", None)
+        return kernels, module.log, may_have_variables(source) if stated is None else stated
 
     def allocate(
         self,

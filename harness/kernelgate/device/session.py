@@ -40,6 +40,10 @@ class Evidence:
         #: The first lost device process or broken toolchain. Catching it does not undo it.
         self.fault: KernelgateError | None = None
         self.sources: dict[str, Source] = {}
+        #: The hash of each file that their builds read or looked for.
+        self.files: dict[str, str] = {}
+        #: Whether it ran a function in the device process, which may read anything.
+        self.called = False
         #: The keys of those that the compiler took.
         self.built: set[str] = set()
         #: The names of those that came after it first needed a device.
@@ -75,6 +79,8 @@ class Session:
         self._dropped: list[int] = []
         self._closed = False
         self._needed_device = False
+        if not on_trial:
+            host.begin_case()
 
     def close(self) -> None:
         self._dropped += self._live
@@ -89,6 +95,7 @@ class Session:
         self._process()
         own, scratch = self.evidence, Evidence()
         scratch.stop_signal, scratch.on_progress = own.stop_signal, own.on_progress
+        scratch.files = own.files
         session = Session(self.host, self._info, scratch, on_trial=True)
         if launch_timeout is not None:
             session._launch_timeout = min(launch_timeout, self.host.target.timeout)
@@ -190,6 +197,7 @@ class Session:
         return built
 
     def ask(self, stage: str, method: str, *args: object) -> Any:
+        self.evidence.called |= method == "call"
         with self._using() as process:
             try:
                 if method == "launch" and self._launch_timeout:

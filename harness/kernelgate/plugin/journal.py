@@ -4,16 +4,21 @@ The first line says which run it is. Each further line is one `Message`.
 """
 
 import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import kernelgate
+from kernelgate.device.dependencies import ABSENT, Dependencies, hash_file
 from kernelgate.errors import ConfigError
-from kernelgate.plugin.message import Message, hash_file
+from kernelgate.plugin.message import Message
 from kernelgate.plugin.plan import Plan
 from kernelgate.results.file import from_plain, replace_file, to_json
 from kernelgate.results.folder import JOURNAL_FILE
-from kernelgate.results.model import Status
+from kernelgate.results.model import Case, Status
 from kernelgate.results.targets import probe_targets
 
 
@@ -21,6 +26,8 @@ class Journal:
     def __init__(self, out: Path, plan: Plan) -> None:
         self._file = out / JOURNAL_FILE
         self._identity = _identity(plan)
+        #: With another of these, the same names may lead to other files.
+        self._place = ascii([str(plan.root), str(Path.cwd()), sys.prefix, os.getenv("PYTHONPATH")])
         self._targets = plan.matrix.targets
 
     def read(self) -> list[Message]:
@@ -38,16 +45,16 @@ class Journal:
                     f"cannot resume: the run in {self._file.parent} had another {what}"
                     f" ({theirs.get(what)}, now {ours}); repeat its command, or drop --resume"
                 )
+        if theirs.get("place") != self._place:
+            return []
         messages = list(filter(None, map(_parse, lines)))
         replaced = self._replaced_devices(messages)
-        hash_now = cache(hash_file)  # Empty for a temporary file, or one on another machine.
-        return [
-            each
-            for each in messages
-            if each.case.status is not Status.NOT_RUN
-            and each.case.target not in replaced
-            and all(hash_now(path) in (then, "") for path, then in each.files.items())
-        ]
+        return list(
+            _unchanged(
+                messages,
+                lambda case: case.status is not Status.NOT_RUN and case.target not in replaced,
+            )
+        )
 
     def _replaced_devices(self, messages: list[Message]) -> set[str]:
         """The targets that now have another device or driver than any that ran their cases."""
@@ -61,12 +68,40 @@ class Journal:
         }
 
     def begin(self, kept: list[Message]) -> None:
-        lines = [json.dumps(self._identity), *map(to_json, kept)]
+        lines = [json.dumps(self._identity | {"place": self._place}), *map(to_json, kept)]
         replace_file(self._file, "".join(f"{line}\n" for line in lines))
 
     def add(self, message: Message) -> None:
         with self._file.open("a") as file:
             file.write(f"{to_json(message)}\n")
+
+
+def _unchanged(messages: list[Message], wanted: Callable[[Case], bool]) -> Iterator[Message]:
+    """The wanted cases whose files are all as they were."""
+    hash_now = cache(hash_file)
+
+    def holds(files: dict[str, str]) -> bool:
+        return all(hash_now(path) == then for path, then in files.items())
+
+    outdated: set[str] = set()
+    # What a process had read for a case that is dropped still holds for its next one.
+    handed_on: dict[str, Dependencies] = {}
+    for message in messages:
+        record = message.dependencies
+        if not record or record.process in outdated:
+            continue
+        if not holds(record.read):
+            outdated.add(record.process)
+            continue
+        if earlier := handed_on.pop(record.process, None):
+            read, project = earlier.read | record.read, earlier.project | record.project
+            record = replace(record, read=read, project=project)
+        if wanted(message.case) and holds(record.built):
+            yield replace(message, dependencies=record)
+        else:
+            hashes = set(record.read.values()) - {ABSENT}
+            project = {name: each for name, each in record.project.items() if each in hashes}
+            handed_on[record.process] = replace(record, project=project)
 
 
 def _parse(line: str) -> Message | None:

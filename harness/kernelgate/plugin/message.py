@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import pytest
 
+from kernelgate.device.dependencies import Dependencies
 from kernelgate.results.file import from_plain, to_json
 from kernelgate.results.model import Case, KernelSource, TargetRecord
 
@@ -20,6 +21,8 @@ class Message:
     #: Only with a worker's first case on that target.
     target: TargetRecord | None = None
     sources: dict[str, KernelSource] = field(default_factory=dict)
+    #: None if nothing is known of them, and the case then never counts as finished.
+    dependencies: Dependencies | None = None
     #: A hash of each kernel file that it built. They may lie outside its suite.
     files: dict[str, str] = field(default_factory=dict)
 

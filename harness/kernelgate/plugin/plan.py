@@ -1,6 +1,7 @@
 """All that decides which cases a run has and how they run. Every worker gets the same one."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -42,6 +43,13 @@ class Plan:
     @cached_property
     def suites_hash(self) -> str:
         return hash_suites(self.matrix.suites)
+
+    @cached_property
+    def root(self) -> Path:
+        """The project's folder, from which its files are named."""
+        if not self.matrix.path:
+            return Path.cwd()
+        return Path(os.path.normpath(self.matrix.path.absolute().parent))
 
     @property
     def known_hash(self) -> str:

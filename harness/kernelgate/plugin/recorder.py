@@ -73,6 +73,8 @@ class Recorder:
         self._extra: set[CaseKey] = set()
         self._targets: dict[str, TargetRecord] = {}
         self._sources: dict[str, KernelSource] = {}
+        #: Each hash that a project file was seen with.
+        self._files: dict[str, set[str]] = {}
         #: None unless systems were given their turn, as under plain pytest.
         self._systems: tuple[SystemRecord, ...] | None = None
         self._system_ids: set[str] = set()
@@ -179,6 +181,8 @@ class Recorder:
     def _record(self, message: Message) -> None:
         self._cases[message.case.key] = message.case
         self._sources.update(message.sources)
+        for name, seen in message.dependencies.project.items() if message.dependencies else ():
+            self._files.setdefault(name, set()).add(seen)
         if message.target:
             self.meet(message.target)
         if self._watcher:
@@ -224,6 +228,7 @@ class Recorder:
             level=plan.level,
             seed=plan.seed,
             suites_hash=self._suites_hash,
+            files={name: "+".join(sorted(seen)) for name, seen in sorted(self._files.items())},
             interrupted=self.interrupted,
             notes=tuple(self._notes),
             config_hash=plan.matrix.digest,

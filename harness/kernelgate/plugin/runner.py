@@ -13,14 +13,15 @@ from _pytest.runner import runtestprotocol
 from _pytest.skipping import xfailed_key
 
 from kernelgate.device.api import Device
+from kernelgate.device.dependencies import UNKNOWN, Dependencies, watch_this_process
 from kernelgate.device.host import DeviceHost
-from kernelgate.dialect.includes import included_files
 from kernelgate.errors import BuildError
 from kernelgate.plugin.attempts import Trial, Tried
 from kernelgate.plugin.collector import Collector
 from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.markers import Barred, bar_case
-from kernelgate.plugin.message import Message, hash_file
+from kernelgate.plugin.message import Message
+from kernelgate.plugin.modules import UserModule
 from kernelgate.plugin.plan import Plan, Scope, hash_suites
 from kernelgate.plugin.prompt import Hush, at_the_prompt, start_in_the_test
 from kernelgate.plugin.showing import show_verdict
@@ -47,7 +48,7 @@ class Runner:
         self._records: dict[str, TargetRecord] = {}
         self._introduced: set[str] = set()
         self._baseline = Baseline(plan.matrix.known)
-        self._hashes: dict[str, dict[str, str]] = {}
+        self._reads, self._root = watch_this_process(), plan.root
         self._deaths: Counter[str] = Counter()
         self._attempt = Attempt()
         self._hush = Hush()
@@ -89,6 +90,7 @@ class Runner:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._reads.note_modules()  # Before a file can be edited after its import.
         self.on_collected(self.collector.listing(session.items))
         if self.collector.scope is Scope.FRONT_END:
             gc.freeze()  # All that exists now lives to the end; scanning it again only costs time.
@@ -119,7 +121,7 @@ class Runner:
             if name in case.sources
         }
         reports = attempt.reports
-        Message(case, new_record, sources, self._files_of(attempt)).attach_to(reports[-1])
+        Message(case, new_record, sources, self._dependencies(item, attempt)).attach_to(reports[-1])
         if not for_pytest:
             reports[-1].sections, reports[-1].longrepr = [], None
             item.ihook.pytest_runtest_logreport(report=reports[-1])
@@ -177,14 +179,12 @@ class Runner:
         so_far = describe_attempt(key, replace(self._attempt, reports=[report]))
         return self._baseline.judge(so_far, self._records.get(key.target or "")).verdict.red
 
-    def _files_of(self, attempt: Attempt) -> dict[str, str]:
-        files: dict[str, str] = {}
-        for key, source in attempt.evidence.sources.items():
-            if key not in self._hashes:
-                paths = filter(None, [source.path, *(included_files(source) or ())])
-                self._hashes[key] = {path: hash_file(path) for path in map(str, paths)}
-            files |= self._hashes[key]
-        return files
+    def _dependencies(self, item: pytest.Item, attempt: Attempt) -> Dependencies:
+        evidence = attempt.evidence
+        if evidence.called and item.getparent(UserModule):
+            evidence.files["what `device.call` read"] = UNKNOWN
+        self._reads.note_modules()
+        return self._reads.take(self._root, evidence.files, evidence.sources.values())
 
     def _record(self, target: str) -> TargetRecord:
         if target not in self._records:

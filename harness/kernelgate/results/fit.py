@@ -25,7 +25,9 @@ def misfits(parts: Sequence[Part]) -> list[str]:
         for fault in dict.fromkeys([*_gaps(name, group, parts), *_repeats(group), *_aliens(group)]):
             targets_by_fault[fault].append(name)
     faults = [f"{', '.join(names)}: {fault}" for fault, names in targets_by_fault.items()]
-    return faults + list(_other_sources(parts))
+    faults += _other_sources(parts)
+    # Another source of the suites is reason enough, and would name its files a second time.
+    return faults + ([] if any("suite source" in each for each in faults) else _other_files(parts))
 
 
 def ready_targets(part: Part) -> list[str]:
@@ -119,3 +121,22 @@ def _other_sources(parts: Sequence[Part]) -> Iterator[str]:
                 f"{', '.join(sorted(targets[source]))}: from another suite source ({source})"
                 f" than {', '.join(sorted(targets[first]))} ({first})"
             )
+
+
+def _other_files(parts: Sequence[Part]) -> list[str]:
+    """A message for each project file that the parts saw with different contents."""
+    seen: dict[str, dict[str, Part]] = defaultdict(dict)
+    for part in parts:
+        for name, content in part.run.files.items():
+            seen[name].setdefault(content, part)
+    faults = [
+        f"{name} differs between the runs: "
+        + "; ".join(
+            f"{content} in {_title(part)} on {', '.join(ready_targets(part))}"
+            for content, part in versions.items()
+        )
+        for name, versions in sorted(seen.items())
+        if len(versions) > 1
+    ]
+    more = len(faults) - _MAX_NAMED
+    return faults[:_MAX_NAMED] + [f"{more:,} more files differ between the runs"] * (more > 0)

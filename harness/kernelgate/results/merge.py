@@ -166,6 +166,7 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
         interrupted=any(run.interrupted for run in runs),
         notes=_union(run.notes for run in runs),
         shard=None,
+        files={},
         policy=replace(runs[0].policy, fail_on_flaky=fail_on_flaky),
         unmatched_known=_unmatched_known(runs),
         systems=_union(run.systems for run in runs),

@@ -268,6 +268,9 @@ class Run:
     #: Faults such as a missing shard or JUnit file. They keep the results from being green.
     problems: tuple[str, ...] = ()
     systems: tuple[SystemRecord, ...] = ()
+    #: A hash of each project file that its cases depended on, by its path from the config's folder
+    #: or, after `import:`, from Python's search path. In a merge, each part has its own.
+    files: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

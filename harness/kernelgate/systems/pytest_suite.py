@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from kernelgate.config.model import System
+from kernelgate.device.dependencies import Reads
 from kernelgate.errors import ToolchainError
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.systems.cases import Choose, Report, describe_test, describe_uncollected, make_case
@@ -23,7 +24,10 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)")
 
 
 class PytestSuite:
-    def __init__(self, system: System, launch: Launch, timeout: float) -> None:
+    def __init__(
+        self, system: System, launch: Launch, timeout: float, reads: Reads | None = None
+    ) -> None:
+        self._reads = reads or Reads()
         self._system = system
         self._launch = launch
         self._timeout = timeout
@@ -60,6 +64,7 @@ class PytestSuite:
         if not self._loaded:
             raise ToolchainError(f"{how} before it had started\n{log}".rstrip())
         if self._running:
+            self._reads.note_unseen("what a test read before pytest died")
             yield make_case(self._key(self._running), status, how, log, duration)
             return bool(self._waiting)
         if self._collecting and self._collecting[-1] not in self._avoided:
@@ -103,6 +108,14 @@ class PytestSuite:
                 child.begin_step(self._timeout)
             case "report":
                 self._reports.append(Report(**event["report"]))
+            case "files":
+                notes = {
+                    "read": self._reads.note_foreign_read,
+                    "written": self._reads.note_written,
+                    "unseen": self._reads.note_unseen,
+                }
+                for use, path in event["uses"]:
+                    notes[use](path)
             case "finished":
                 case = describe_test(self._key(self._running), self._reports)
                 self._running = ""

@@ -1,5 +1,6 @@
 """What a compilation gives, and its form in the disk cache."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
@@ -7,6 +8,12 @@ from typing import Any, NamedTuple, Self
 from kernelgate.backends.cache import Entry
 from kernelgate.backends.groups import Triple, as_triple
 from kernelgate.dialect.source import Parameter, ParameterKind
+
+_VARIABLE = re.compile(
+    r"^[ \t]*(?:\.\w+ )*\.(?:global|const) [^=;\[]*?([\w$]+) ?[=;\[]", re.MULTILINE
+)
+#: Strings, initial values, the math library's tables, and the variables of our own headers.
+_NOT_THE_USERS = re.compile(r"\$str|__unnamed|__const[_$]|__cudart|kernelgate_|_ZZ?N2kg(?!4user)")
 
 
 class Slot(NamedTuple):
@@ -32,6 +39,10 @@ class Compiled:
     kernels: Mapping[str, Kernel]
     #: The compiler's warnings.
     log: str
+
+    @property
+    def has_variables(self) -> bool:
+        return not all(map(_NOT_THE_USERS.match, _VARIABLE.findall(self.ptx)))
 
     def to_entry(self) -> Entry:
         kernels = {name: asdict(kernel) for name, kernel in self.kernels.items()}

@@ -19,7 +19,6 @@ from kernelgate.backends.cuda.compiled import Compiled, Kernel
 from kernelgate.backends.cuda.portable import extensions
 from kernelgate.backends.global_functions import entry_point
 from kernelgate.config.facts import Version
-from kernelgate.dialect.includes import fingerprint, included_files
 from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
 from kernelgate.errors import BuildError, ToolchainError
 
@@ -32,16 +31,13 @@ _OPTION_MEANINGS = {
     "-cl-fast-relaxed-math": ["--use_fast_math"],
     "-Werror": [],  # NVRTC 13.0 has no such option, so `build` reads the log.
 }
-# With these, NVRTC reads files that `included_files` does not follow.
-_HIDDEN_READS = ("--pre-include", "--include-path")
 
 
 def compile_source(source: Source, arch: str = "sm_90") -> Compiled:
     """Raises `BuildError` with the log, or `ToolchainError` if a tool or header is missing."""
     builder = Builder(source, arch)
-    if included_files(source) is None or any(o.startswith(_HIDDEN_READS) for o in source.options):
-        return builder.build()
-    return Compiled.from_entry(cached("cuda", builder.key(), lambda: builder.build().to_entry()))
+    entry = cached("cuda", builder.key(), lambda: builder.build().to_entry(), source)
+    return Compiled.from_entry(entry)
 
 
 class Builder:
@@ -63,7 +59,7 @@ class Builder:
         tools = [self._nvrtc.identity, *map(_folder_identity, self._folders)]
         if self._portable:
             tools.append(file_identity(find_preprocessor()[0]))
-        return [*tools, self._arch, str(self._source.path), fingerprint(self._source)]
+        return [*tools, self._arch, str(self._source.path)]
 
     def build(self) -> Compiled:
         compiled = self._build_portable() if self._portable else self._build_native()

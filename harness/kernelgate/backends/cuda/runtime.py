@@ -45,6 +45,10 @@ class CudaModule:
     def log(self) -> str:
         return self.native.compiled.log
 
+    @property
+    def has_variables(self) -> bool:
+        return self.native.compiled.has_variables
+
     def set_work_dim(self, work_dim: int) -> None:
         if self.portable and work_dim != self._work_dim:
             address, _ = self.native.module.get_global(_WORK_DIM)

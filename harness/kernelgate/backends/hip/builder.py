@@ -1,10 +1,8 @@
 """From a source to a code object, by way of the disk cache."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 from kernelgate.backends.cache import Entry, cached
 from kernelgate.backends.compiler import file_identity
@@ -12,7 +10,7 @@ from kernelgate.backends.hip.code_object import CodeObject, Kernels, read_kernel
 from kernelgate.backends.hip.request import RUNTIME_PRELUDE, entry_symbol, make_request
 from kernelgate.backends.hip.toolchain import INSTALL_HIPCC, Toolchain
 from kernelgate.backends.memory_file import MemoryFile
-from kernelgate.dialect.includes import fingerprint, included_files
+from kernelgate.dialect.preprocess import prerequisites
 from kernelgate.dialect.source import Language, ParameterKind, Source
 from kernelgate.errors import BuildError, ToolchainError
 
@@ -32,13 +30,8 @@ class Builder:
         tools = self._toolchain.identity
         if source.language is not Language.OPENCL:
             tools += self._runtime_identity
-        files = included_files(source)
-        if files is None:  # A macro names one, so no key can cover it.
-            return self._make(source, tools)
-        key = [tools, fingerprint(source), *map(str, files)]
-        return CodeObject.from_entry(
-            cached("hip", key, lambda: self._make(source, tools).to_entry())
-        )
+        entry = cached("hip", [tools], lambda: self._make(source, tools).to_entry(), source)
+        return CodeObject.from_entry(entry)
 
     def _make(self, source: Source, tools: str) -> CodeObject:
         request = make_request(source, self._toolchain.command[:1], self._features)
@@ -65,9 +58,7 @@ class Builder:
             rule, _ = self._toolchain.compile(RUNTIME_PRELUDE, ["-M"])
         except BuildError as error:
             raise ToolchainError(f"HIP's headers do not work: {INSTALL_HIPCC}\n{error}") from None
-        words = re.findall(r"(?:\\ |[^\s\\])+", rule.decode(errors="surrogateescape"))
-        paths = [Path(word.replace("\\ ", " ")) for word in words]
-        return "\n".join(file_identity(path) for path in paths if path.is_file())
+        return "\n".join(map(file_identity, prerequisites(rule)))
 
     def _precompiled(self, prelude: str, flags: Sequence[str], tools: str) -> list[str]:
         """The options that load `prelude`: parsing it would be most of a small build."""

@@ -11,11 +11,11 @@ from kernelgate.backends import build_options
 from kernelgate.backends.cache import Entry, cached
 from kernelgate.backends.compiler import Output, run_compiler
 from kernelgate.backends.llvm.host import cpu_identity
-from kernelgate.backends.llvm.program import KernelInfo, Program
+from kernelgate.backends.llvm.program import KernelInfo, Program, has_variables
 from kernelgate.backends.llvm.toolchain import Toolchain
 from kernelgate.backends.memory_file import MemoryFile
 from kernelgate.config.facts import Version
-from kernelgate.dialect.includes import fingerprint, included_files
+from kernelgate.dialect.includes import find_includes
 from kernelgate.dialect.source import Parameter, ParameterKind, Source
 from kernelgate.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
 from kernelgate.errors import BuildError, DeviceCrash, ToolchainError
@@ -83,24 +83,24 @@ class Builder:
 
     def build(self, source: Source) -> Program:
         options = compiler_options(source)
-        files = included_files(source)
-        if files is None:  # Only the preprocessor can tell what this source is made of.
+        if find_includes(source).complete:
+            binary, details = self.cached(
+                options, lambda: self._make(source, self._translate(source), options), source
+            )
+        else:  # Only the preprocessor can tell what this source is made of.
             translation = self._translate(source)
             binary, details = self.cached(
                 [ascii(translation), *options], lambda: self._make(source, translation, options)
             )
-        else:
-            binary, details = self.cached(
-                [fingerprint(source), *map(str, files), *options],
-                lambda: self._make(source, self._translate(source), options),
-            )
         kernels = {name: _kernel_info(each) for name, each in details["kernels"].items()}
-        return Program(source.name, binary, kernels, details["log"])
+        return Program(source.name, binary, kernels, details["log"], details["variables"])
 
-    def cached(self, key: Sequence[str], build: Callable[[], Entry]) -> Entry:
+    def cached(
+        self, key: Sequence[str], build: Callable[[], Entry], source: Source | None = None
+    ) -> Entry:
         tuned = any(part.endswith("=native") for part in key)
         tools = [self._toolchain.identity, cpu_identity() * tuned, *self.flags]
-        return cached("llvm", [*tools, *key], build)
+        return cached("llvm", [*tools, *key], build, source)
 
     def _translate(self, source: Source) -> Translation:
         return translate(source, self._toolchain.clang, self._features)
@@ -119,7 +119,8 @@ class Builder:
             )
             for name, parameters in translation.kernels.items()
         }
-        return self.link(source, compiled.stdout, RUNTIME), {"kernels": kernels, "log": log}
+        details = {"kernels": kernels, "log": log, "variables": has_variables(compiled.stdout)}
+        return self.link(source, compiled.stdout, RUNTIME), details
 
     def compile_after(self, prelude: str, text: str, flags: Sequence[str]) -> Output:
         # Parsing the built-ins again for each program would take most of a build's time.

@@ -8,7 +8,7 @@ from kernelgate.backends.cache import Entry
 from kernelgate.backends.llvm.builder import NATIVE, RUNTIME, Builder
 from kernelgate.backends.llvm.cuda_program import CudaProgram
 from kernelgate.backends.llvm.cuda_source import host_text
-from kernelgate.dialect.includes import fingerprint, included_files
+from kernelgate.backends.llvm.program import has_variables
 from kernelgate.dialect.source import Source
 from kernelgate.errors import BuildError, ToolchainError
 
@@ -43,14 +43,13 @@ class CudaBuilder:
 
     def build(self, source: Source) -> CudaProgram:
         image, details = self.compiled(source)
-        return CudaProgram(source.name, image, details["kernels"], details["log"])
+        return CudaProgram(
+            source.name, image, details["kernels"], details["log"], details["variables"]
+        )
 
     def compiled(self, source: Source) -> Entry:
         options = self.options(source)
-        if (files := included_files(source)) is None:  # A macro names one.
-            return self._make(source, options)
-        key = [fingerprint(source), *map(str, files), *options]
-        return self._builder.cached(key, lambda: self._make(source, options))
+        return self._builder.cached(options, lambda: self._make(source, options), source)
 
     def options(self, source: Source) -> list[str]:
         # A GPU and the host give different results for a shift by the width or more.
@@ -90,7 +89,8 @@ class CudaBuilder:
         if not compiled.succeeded:
             raise _refusal(log)
         image = self._builder.link(source, compiled.stdout, CUDA_RUNTIME)
-        return image, {"kernels": describe_kernels(source.name, text, image), "log": log}
+        kernels = describe_kernels(source.name, text, image)
+        return image, {"kernels": kernels, "log": log, "variables": has_variables(compiled.stdout)}
 
 
 def _refusal(log: str) -> BuildError:

@@ -25,7 +25,15 @@ _UNTOUCHED = b"\xff" * DYNAMIC_SHARED
 class CudaProgram:
     """`kernels` has each one's `symbol`, `parameters`, and the `copies` that blocks.cpp makes."""
 
-    def __init__(self, name: str, image: bytes, kernels: Mapping[str, Any], log: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        image: bytes,
+        kernels: Mapping[str, Any],
+        log: str,
+        has_variables: bool = True,
+    ) -> None:
+        self.has_variables = has_variables
         self.log = log
         self.image = image
         self.native = load_library(name, image)

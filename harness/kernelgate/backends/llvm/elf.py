@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _SYMBOL_TABLE = 2
+_SHF_WRITE = 1
 
 
 class Symbol(NamedTuple):
@@ -12,10 +13,12 @@ class Symbol(NamedTuple):
     #: From where the file is loaded.
     offset: int
     size: int
+    writable: bool
 
 
 class _Section(NamedTuple):
     type: int
+    flags: int
     offset: int
     size: int
     link: int
@@ -24,7 +27,7 @@ class _Section(NamedTuple):
 def read_symbols(image: bytes) -> Iterator[Symbol]:
     start, stride, count = struct.unpack_from("<40xQ10xHH", image)
     sections = [
-        _Section(*struct.unpack_from("<4xI16xQQI", image, start + index * stride))
+        _Section(*struct.unpack_from("<4xIQ8xQQI", image, start + index * stride))
         for index in range(count)
     ]
     for table in sections:
@@ -32,6 +35,7 @@ def read_symbols(image: bytes) -> Iterator[Symbol]:
             continue
         names = sections[table.link].offset
         rows = image[table.offset : table.offset + table.size]
-        for name, offset, size in struct.iter_unpack("<I4xQQ", rows):
+        for name, section, offset, size in struct.iter_unpack("<I2xHQQ", rows):
             text = image[names + name : image.index(b"\0", names + name)]
-            yield Symbol(text, offset, size)
+            writable = section < count and bool(sections[section].flags & _SHF_WRITE)
+            yield Symbol(text, offset, size, writable)

@@ -25,6 +25,8 @@ _LIMITS = Limits(MAX_GROUP_SIZE, (MAX_GROUP_SIZE,) * 3, (sys.maxsize,) * 3)
 _TABLE = "kg_kernels"
 LOCAL_TAG = b"B8kg_local"  # The `abi_tag` of KG_SHARED, as C++ mangles it.
 _UNDEFINED = re.compile(r"undefined symbol: (?:_ZN2kg4userL?(\d+))?(\w+)")
+#: The variables of our own headers, and the compiler's unnamed ones.
+_NOT_THE_USERS = re.compile(rb"_ZZ?N2kg(?!4user)|kg_kernels$|\.L|$")
 
 _serials = itertools.count()
 
@@ -50,8 +52,14 @@ class Program:
     """`kernels` is in the order of the library's table of entry points."""
 
     def __init__(
-        self, name: str, image: bytes, kernels: Mapping[str, KernelInfo], log: str
+        self,
+        name: str,
+        image: bytes,
+        kernels: Mapping[str, KernelInfo],
+        log: str,
+        has_variables: bool = True,
     ) -> None:
+        self.has_variables = has_variables
         self.log = log
         self.native = load_library(name, image)
         table = (KernelEntry * len(kernels)).in_dll(self.native, _TABLE)
@@ -106,6 +114,16 @@ class Program:
         scheduler.run(
             self.native, kernel, loaded.entry, values, spans, grid, dimensions, shuffled, locate
         )
+
+
+def has_variables(code: bytes) -> bool:
+    """Whether an object file has memory of its own that outlives a launch."""
+    return any(
+        each.writable
+        and each.size
+        and not (LOCAL_TAG in each.name or _NOT_THE_USERS.match(each.name))
+        for each in read_symbols(code)
+    )
 
 
 def as_pointer(address: int) -> bytes:

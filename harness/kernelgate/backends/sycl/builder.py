@@ -11,7 +11,7 @@ from kernelgate.backends.groups import as_triple
 from kernelgate.backends.sycl import spirv
 from kernelgate.backends.sycl.queue import Kernel
 from kernelgate.backends.sycl.toolchain import Toolchain, build_runtime, compile_text
-from kernelgate.dialect.includes import fingerprint, included_files
+from kernelgate.dialect.includes import find_includes
 from kernelgate.dialect.source import Parameter, ParameterKind, Source
 from kernelgate.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
 from kernelgate.errors import BuildError
@@ -60,16 +60,18 @@ def compile_runtime(toolchain: Toolchain) -> bytes:
 
 def compile_program(source: Source, toolchain: Toolchain, features: frozenset[str]) -> Compiled:
     compiler = toolchain.compiler
-    files = included_files(source)
-    if files is None:  # Only the preprocessor can tell what this source is made of.
-        content = [ascii(translated(source, compiler, features)), *source.options]
-    else:
-        content = [fingerprint(source), *map(str, files)]
-    binary, details = cached(
-        "sycl",
-        [toolchain.identity, *sorted(features), *content],
-        lambda: _make(source, translated(source, compiler, features), compiler),
-    )
+    key = [toolchain.identity, *sorted(features)]
+    if find_includes(source).complete:
+        binary, details = cached(
+            "sycl",
+            key,
+            lambda: _make(source, translated(source, compiler, features), compiler),
+            source,
+        )
+    else:  # Only the preprocessor can tell what this source is made of.
+        translation = translated(source, compiler, features)
+        key += [ascii(translation), *source.options]
+        binary, details = cached("sycl", key, lambda: _make(source, translation, compiler))
     if "cl_khr_fp64" not in features and spirv.uses_double(binary):
         raise BuildError(
             f"{source.name} computes in double, and the device lacks the aspect fp64: look for "

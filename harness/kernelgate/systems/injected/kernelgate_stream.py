@@ -9,14 +9,19 @@ from __future__ import annotations
 import faulthandler
 import os
 import signal
+import sys
 from collections.abc import Generator
+from contextlib import suppress
 
 # By name, since a test may patch these modules.
 from json import dumps, loads
 from os import getpid, write
+from pathlib import Path
 from typing import Any
 
 import pytest
+
+_PATH_TYPES = (str, bytes, os.PathLike)
 
 
 class Stream:
@@ -27,7 +32,36 @@ class Stream:
         self._pid = getpid()
         self._avoided: list[str] = []
         self._indices: dict[int, int] = {}
+        #: What was done to which file since the last test, in order.
+        self._uses: dict[tuple[str, str], None] = {}
+        self._modules: set[str] = set()
+        if hasattr(sys, "addaudithook"):
+            sys.addaudithook(self._audit)
+        else:
+            self._uses["unseen", "what Python 3.7 opened"] = None
         self._send("loaded")
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork"):
+            self._uses["unseen", "what another program read"] = None
+        elif event in ("open", "ctypes.dlopen") and isinstance(arguments[0], _PATH_TYPES):
+            flags = arguments[2] if event == "open" else 0
+            made = flags & (os.O_TRUNC | os.O_EXCL)
+            if made or not flags & os.O_WRONLY:
+                with suppress(Exception):  # It must not break a test, which may patch `os`.
+                    path = Path(os.fsdecode(arguments[0])).absolute()
+                    if event == "open" or path.exists():  # Else the loader finds it by its name.
+                        self._uses["written" if made else "read", str(path)] = None
+
+    def _send_uses(self) -> None:
+        for name in set(sys.modules) - self._modules:
+            self._modules.add(name)
+            # Not `getattr`, which would make a lazy module load.
+            with suppress(AttributeError, KeyError, TypeError):
+                file = object.__getattribute__(sys.modules[name], "__dict__")["__file__"]
+                self._uses["read", str(Path(file).absolute())] = None
+        uses, self._uses = self._uses, {}
+        self._send("files", uses=list(uses))
 
     def _send(self, event: str, **details: object) -> None:
         if getpid() == self._pid:  # A test's fork may fall back into pytest.
@@ -73,6 +107,7 @@ class Stream:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> Generator[None, Any, None]:
         tests = [[str(_path_of(item)), item.nodeid] for item in session.items]
+        self._send_uses()
         chosen = self._ask("listed", tests=tests, root=str(session.config.rootdir))
         self._indices = {id(session.items[index]): index for index in chosen}
         session.items[:] = [session.items[index] for index in chosen]
@@ -83,6 +118,7 @@ class Stream:
         self._send("started", index=self._indices[id(item)])
         outcome = yield
         if outcome.excinfo is None:
+            self._send_uses()
             self._send("finished")
 
     @pytest.hookimpl(trylast=True)

@@ -1,0 +1,46 @@
+"""Whether a source has variables that outlive a launch, for backends that see no binary."""
+
+import re
+
+from kernelgate.dialect.includes import find_includes, without_comments
+from kernelgate.dialect.source import Language, Source
+
+_STRING = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
+_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_STATIC = re.compile(r"\bstatic\b(?![^(){};=]*constant\b)[^(){};=#]*[=;\[]")
+_GLOBAL_IN_A_MACRO = re.compile(r"#[ \t]*define.*global[ \t]+\w+[ \t]+\w[\w #]*(?:[=;\[]|$)", re.M)
+_ATTRIBUTE = re.compile(r"__attribute__\s*\(\)")
+_FUNCTION = re.compile(r"\(\)\s*\{\}")
+#: Nothing, a type, a constant or a prototype.
+_NO_VARIABLE = re.compile(
+    r"^\s*$|\btypedef\b|\b(?:__)?constant\b(?!.*\*\s*(?:__)?global\b)|^[^=]*\(\)\s*$"
+    r"|\b(?:struct|union|enum)\s*\w*\s*(?:\{\})?\s*$"
+)
+
+
+def may_have_variables(source: Source) -> bool:
+    if source.language is not Language.OPENCL:
+        return True
+    includes = find_includes(source)
+    headers = [each.decode(errors="replace") for each in includes.found.values()]
+    texts = [source.opening, source.text, *headers]
+    return not includes.complete or any(map(_declares_one, texts))
+
+
+def _declares_one(text: str) -> bool:
+    code = _STRING.sub("0", without_comments(text))
+    if _STATIC.search(code) or _GLOBAL_IN_A_MACRO.search(code):
+        return True
+    outline = _ATTRIBUTE.sub("", _outermost(_DIRECTIVE.sub("", code)))
+    return not all(map(_NO_VARIABLE.search, _FUNCTION.sub("();", outline).split(";")))
+
+
+def _outermost(code: str) -> str:
+    """With nothing left between braces or parentheses."""
+    kept, depth = [], 0
+    for piece in re.split(r"([(){}])", code):
+        depth -= piece in (")", "}")
+        if depth <= 0:
+            kept.append(piece)
+        depth += piece in ("(", "{")
+    return "".join(kept)
