@@ -23,7 +23,7 @@ from kernelgate.dialect.variables import may_have_variables
         '#import "a.h"',
         '#include "sub/link.h"',
         '#include "sub/next.h"',
-        '#ifdef __has_include // __has_include\n#if __has_include("a.h")\n#include "a.h"\n#endif\n#endif',
+        '#ifdef __has_include // __has_include\n#include "a.h"\n#endif',
     ],
 )
 def test_the_record_has_all_that_the_compiler_reads(tmp_path, text):

@@ -10,7 +10,7 @@ from kernelgate.backends.cuda import Options
 from kernelgate.backends.protocol import LocalMemory
 from kernelgate.config.facts import COMMON_FACTS
 from kernelgate.config.model import Target
-from kernelgate.device.api import open_device
+from kernelgate.device.api import Device, open_device
 from kernelgate.device.host import DeviceHost
 from kernelgate.errors import ArgumentError, DeviceLost, DeviceTimeout, LaunchError, MemoryDamage
 
@@ -269,3 +269,13 @@ def test_a_called_function_can_make_a_texture(gpu, native):
     out = gpu.empty(4, np.float32)
     gpu.call(sample, native, gpu.array([1, 2, 3, 4], np.float32), out)
     assert list(out.get()) == [1, 2, 3, 4]
+
+
+def test_a_device_variable_lasts_for_one_case(gpu):
+    text = "__device__ int n; __global__ void k(int *p) { *p = ++n; }"
+    for _ in range(2):
+        case = Device(gpu._session.host)
+        p = case.empty(1, np.int32)
+        for count in (1, 2):
+            case.build(text, language="cuda").k(p, global_size=1)
+            assert p.get()[0] == count

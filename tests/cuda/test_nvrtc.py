@@ -190,3 +190,21 @@ def test_a_missing_half_header_lists_where_it_was_looked_for(source, tmp_path, m
         f"  CUDA_HOME: {tmp_path}/home/include",
         f"  a default folder: {tmp_path}/default/include",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "has"),
+    [
+        ("__device__ int n; __global__ void k(int *p) { *p = ++n; }", True),
+        ("__constant__ int n[2]; __global__ void k(int *p) { *p = n[*p]; }", True),
+        ("__global__ void k(int *p) { static int n = 5; *p = ++n; }", True),
+        ('__global__ void k(float *p) { printf("%f", sinf(*p)); }', False),
+    ],
+)
+def test_a_program_knows_whether_it_has_variables(text, has):
+    assert compile_source(Source(text, Language.CUDA)).has_variables is has
+
+
+def test_the_variable_of_our_own_header_does_not_count():
+    text = "kernel void k(global int *p) { *p = get_work_dim(); }"
+    assert not compile_source(Source(text)).has_variables

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from kernelgate.backends.protocol import Reset
+
 KERNEL = "kernel void k(global int *p) { *p = 1; }\n"
 BUILDS = """
 @pytest.mark.parametrize("name", ["same", "edited", "gone", "shadowed", "macro"])
@@ -121,5 +123,5 @@ def test_a_program_without_variables_is_not_loaded_again(device_on):
     cuda = """__device__ const int t[] = {1, 2};
         __global__ void k(int *p) { __shared__ int s[2]; s[*p] = t[*p]; printf("%d", s[0]); }"""
     portable = "constant int t[] = {1, 2}; kernel void k(global int *p) { *p = t[*p]; }"
-    assert not device.build(cuda, language="cuda")._built.has_variables
-    assert not device.build(portable)._built.has_variables
+    assert device.build(cuda, language="cuda")._built.reset is Reset.NOTHING
+    assert device.build(portable)._built.reset is Reset.NOTHING

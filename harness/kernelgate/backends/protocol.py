@@ -6,6 +6,7 @@ arguments and remembering builds are the device layer's work, done once for all 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, Protocol, runtime_checkable
 
 from kernelgate.config.facts import Facts
@@ -67,6 +68,15 @@ class Geometry:
     shared_bytes: int = 0
 
 
+class Reset(Enum):
+    """What it takes to give a program's variables their initial values again."""
+
+    NOTHING = auto()
+    RELOAD = auto()
+    #: PoCL keeps a program's variables even after the program has been released.
+    NEW_PROCESS = auto()
+
+
 class Buffer(Protocol):
     @property
     def native(self) -> Any:
@@ -77,7 +87,7 @@ class Module(Protocol):
     """A built program.
 
     It may have `has_variables`: whether it holds memory that outlives a launch, and so must be
-    built again for each case. Without that, the device layer judges by the source.
+    built again for each case. Without that, a source that may have variables costs a new process.
     """
 
     @property

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from kernelgate.backends import descriptors
-from kernelgate.backends.protocol import Discovery
+from kernelgate.backends.protocol import Discovery, Reset
 from kernelgate.config.model import Target
 from kernelgate.config.relaxations import under_options
 from kernelgate.device.output import shortened
@@ -29,8 +29,7 @@ _CHECK_DRIVER = "try the driver alone, with `clinfo` or `nvidia-smi`, and reinst
 class Built:
     kernels: Mapping[str, Sequence[Parameter]]
     log: str
-    #: Whether it has memory that outlives a launch, such as a `__device__` variable.
-    has_variables: bool = False
+    reset: Reset
 
 
 class DeviceHost:
@@ -43,9 +42,8 @@ class DeviceHost:
         self._early: DeviceProcess | None = None
         self._discovery: Discovery | None = None
         self._programs: dict[str, Built | BuildError] = {}
-        #: The programs with variables that the present case has built, and that earlier ones have.
-        self._in_use: set[str] = set()
-        self._used: set[str] = set()
+        #: The programs with variables that have been used since the last case began.
+        self._used: dict[str, Reset] = {}
 
     def start_early(self) -> None:
         """Let the first process load its driver while the caller does something else."""
@@ -76,20 +74,14 @@ class DeviceHost:
 
     def build(self, key: str, source: Source) -> Built:
         process = self.process
-        if key in self._used:
-            self._used.remove(key)
-            if self._programs.pop(key, None):
-                process.ask("releasing a program", "release", [], [key])
         if key not in self._programs:
             if len(self._programs) >= _REMEMBERED_PROGRAMS:
                 oldest = next(iter(self._programs))
                 del self._programs[oldest]
                 process.ask("releasing a program", "release", [], [oldest])
             try:
-                kernels, log, variables = process.ask(
-                    f"building {source.name}", "build", key, source
-                )
-                self._programs[key] = Built(kernels, shortened(log, _LOG_CHARACTERS), variables)
+                kernels, log, reset = process.ask(f"building {source.name}", "build", key, source)
+                self._programs[key] = Built(kernels, shortened(log, _LOG_CHARACTERS), reset)
             except BuildError as error:
                 self._programs[key] = BuildError(shortened(str(error), _LOG_CHARACTERS))
             except DeviceCrash as error:
@@ -99,14 +91,19 @@ class DeviceHost:
         result = self._programs[key] = self._programs.pop(key)
         if isinstance(result, BuildError):
             raise BuildError(str(result))
-        if result.has_variables and not self.target.compile_only:
-            self._in_use.add(key)
+        if result.reset is not Reset.NOTHING and not self.target.compile_only:
+            self._used[key] = result.reset
         return result
 
     def begin_case(self) -> None:
-        """Programs with variables are loaded again, so that no case sees another's values."""
-        self._used |= self._in_use
-        self._in_use.clear()
+        """Forget the programs that have variables, so that no case sees another's values."""
+        used, self._used = self._used, {}
+        if Reset.NEW_PROCESS in used.values():
+            self.stop()
+        elif used and self.running:
+            for key in used:
+                self._programs.pop(key, None)
+            self.process.ask("releasing a program", "release", [], list(used))
 
     def _blame_memory(self, error: DeviceCrash) -> None:
         """For compilers that are libraries, and so live and die with the device process."""
@@ -149,6 +146,7 @@ class DeviceHost:
         if self.target.unavailable:
             return Discovery(None, self.target.unavailable, _DROP_TARGET)
         self._programs.clear()
+        self._used.clear()
         self._recent_cases.clear()
         self._case_count = 0
         try:

@@ -11,7 +11,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, cast
 
-from kernelgate.backends.protocol import Discovery, Driver, Geometry, Module, Watcher
+from kernelgate.backends.protocol import Discovery, Driver, Geometry, Module, Reset, Watcher
 from kernelgate.backends.requirements import enforce_requires
 from kernelgate.config.model import Target
 from kernelgate.device.exact import ExactBuffer
@@ -42,11 +42,16 @@ class Server:
         discovery: Discovery = connection.discovery
         return discovery
 
-    def build(self, key: str, source: Source) -> tuple[dict[str, tuple[Parameter, ...]], str, bool]:
+    def build(
+        self, key: str, source: Source
+    ) -> tuple[dict[str, tuple[Parameter, ...]], str, Reset]:
         module = self._modules[key] = self._driver.build(source)
         kernels = {name: tuple(each) for name, each in module.kernels.items()}
-        stated = getattr(module, "has_variables", None)
-        return kernels, module.log, may_have_variables(source) if stated is None else stated
+        if (has_variables := getattr(module, "has_variables", None)) is not None:
+            reset = Reset.RELOAD if has_variables else Reset.NOTHING
+        else:
+            reset = Reset.NEW_PROCESS if may_have_variables(source) else Reset.NOTHING
+        return kernels, module.log, reset
 
     def allocate(
         self,
