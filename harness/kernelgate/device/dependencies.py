@@ -121,10 +121,10 @@ class Reads:
         """For a process that calls its compilers itself, so that their reads go unseen."""
         content = self.note_read(path)
         if _INSTALLED.match(path):
-            unseen = _KERNEL.search(content) and _INCLUDE.search(content)
+            unseen = bool(_KERNEL.search(content) and _INCLUDE.search(content))
         else:
-            unseen = _BINARY.search(path) or _INCLUDE.search(content)
-        if unseen:
+            unseen = bool(_BINARY.search(path) or _INCLUDE.search(content))
+        if unseen and not _is_ignored(path):
             self.note_unseen("what native code or a compiler read")
 
     def note_written(self, path: str) -> None:
@@ -240,7 +240,8 @@ def _is_standard(path: str) -> bool:
 
 
 def _is_ignored(path: str) -> bool:
-    return path.startswith((_OURS, "/proc/", "/sys/")) or _is_standard(path)
+    elsewhere = path.startswith((_OURS, "/proc/", "/sys/"))
+    return elsewhere or "/.pytest_cache/" in path or _is_standard(path)
 
 
 @cache

@@ -13,7 +13,9 @@ _VARIABLE = re.compile(
     r"^[ \t]*(?:\.\w+ )*\.(?:global|const) [^=;\[]*?([\w$]+) ?[=;\[]", re.MULTILINE
 )
 #: Strings, initial values, the math library's tables, and the variables of our own headers.
-_NOT_THE_USERS = re.compile(r"\$str|__unnamed|__const[_$]|__cudart|kernelgate_|_ZZ?N2kg(?!4user)")
+_NOT_THE_USERS = re.compile(
+    r"\$str|__unnamed|__const[_$]|__cudart|kernelgate_|_ZZ?N(?:\d+_INTERNAL_\w+?)?2kg(?!4user)"
+)
 
 
 class Slot(NamedTuple):
