@@ -77,6 +77,8 @@ def test_a_header_saved_during_a_build_leaves_no_entry(tmp_path, monkeypatch):
     ("text", "has"),
     [
         ("global int n;", True),
+        ("HEAD { } HEAD { } int n;", True),
+        ("HEAD { } HEAD { } KERNELS;", False),
         ("int table[2] = {1, 2};", True),
         ("struct S { int a; } s;", True),
         ("int f(void) { static global int n; return n++; }", True),

@@ -11,9 +11,10 @@ _STATIC = re.compile(r"\bstatic\b(?![^(){};=]*constant\b)[^(){};=#]*[=;\[]")
 _GLOBAL_IN_A_MACRO = re.compile(r"#[ \t]*define.*global[ \t]+\w+[ \t]+\w[\w #]*(?:[=;\[]|$)", re.M)
 _ATTRIBUTE = re.compile(r"__attribute__\s*\(\)")
 _FUNCTION = re.compile(r"\(\)\s*\{\}")
-#: Nothing, a type, a constant or a prototype.
+_MACRO_AS_A_HEAD = re.compile(r"(?:^|(?<=[;}]))\s*(?!struct|union|enum)\w+\s*\{\}")
+#: Nothing, a lone macro, a type, a constant or a prototype.
 _NO_VARIABLE = re.compile(
-    r"^\s*$|\btypedef\b|\b(?:__)?constant\b(?!.*\*\s*(?:__)?global\b)|^[^=]*\(\)\s*$"
+    r"^\s*\w*\s*$|\btypedef\b|\b(?:__)?constant\b(?!.*\*\s*(?:__)?global\b)|^[^=]*\(\)\s*$"
     r"|\b(?:struct|union|enum)\s*\w*\s*(?:\{\})?\s*$"
 )
 
@@ -23,7 +24,8 @@ def may_have_variables(source: Source) -> bool:
         return True
     includes = find_includes(source)
     headers = [each.decode(errors="replace") for each in includes.found.values()]
-    texts = [source.opening, source.text, *headers]
+    macros = [f"#define {name} {value}" for name, value in source.defines]
+    texts = [*macros, source.opening, source.text, *headers]
     return not includes.complete or any(map(_declares_one, texts))
 
 
@@ -32,7 +34,8 @@ def _declares_one(text: str) -> bool:
     if _STATIC.search(code) or _GLOBAL_IN_A_MACRO.search(code):
         return True
     outline = _ATTRIBUTE.sub("", _outermost(_DIRECTIVE.sub("", code)))
-    return not all(map(_NO_VARIABLE.search, _FUNCTION.sub("();", outline).split(";")))
+    *statements, _ = _MACRO_AS_A_HEAD.sub(";", _FUNCTION.sub("();", outline)).split(";")
+    return not all(map(_NO_VARIABLE.search, statements))
 
 
 def _outermost(code: str) -> str:
