@@ -263,3 +263,12 @@ def test_the_example_passes(tmp_path):
     ran = project.run("-k", "float or half")
     assert ran.code == 0
     assert ran.statuses("opencl-cpu")["test_saxpy[float]"] == "pass"
+
+
+def test_resume_runs_a_test_again_if_the_library_under_test_changed(project):
+    configure(project)
+    project.write("library.py", "VALUE = 1")
+    project.write("checks/test_it.py", "def test_it(): assert __import__('library').VALUE == 1")
+    assert project.run().statuses() == {"test_it": "pass"}
+    project.write("library.py", "VALUE = 22")
+    assert project.run("--resume").statuses() == {"test_it": "fail"}

@@ -11,10 +11,11 @@ from functools import partial
 
 from kernelgate.config.model import System, Target
 from kernelgate.config.patterns import PatternIndex
+from kernelgate.device.dependencies import Reads
 from kernelgate.errors import ToolchainError
 from kernelgate.plugin.choosing import compile_keyword, shard_of
 from kernelgate.plugin.markers import bar_by_gates
-from kernelgate.plugin.message import Message, hash_file
+from kernelgate.plugin.message import Message
 from kernelgate.plugin.recorder import Recorder
 from kernelgate.results.known import Baseline
 from kernelgate.results.model import (
@@ -79,6 +80,7 @@ class _Job:
         #: The repetitions so far of each test's current attempt.
         self._repeats: dict[str, list[Case]] = defaultdict(list)
         self._others: set[str] = set()
+        self._reads = Reads()
 
     def run(self) -> None:
         system, target = self._system, self._target
@@ -121,7 +123,8 @@ class _Job:
         elif system.command:
             self._test(partial(run_command, system, launch))
         else:
-            self._test(PytestSuite(system, launch, system.timeout or self._target.timeout).run)
+            timeout = system.timeout or self._target.timeout
+            self._test(PytestSuite(system, launch, timeout, self._reads).run)
 
     def _test(self, run: _Pass) -> None:
         """Each repetition and retry is a further pass, in a new process."""
@@ -190,8 +193,7 @@ class _Job:
         if self._system.command:  # It cannot be run in part, so `--resume` runs it anew.
             self._recorder.add(Message(case))
             return
-        file = str(self._system.folder / case.id.partition("::")[0].partition("/")[2])
-        message = Message(case, self._record, files={file: hash_file(file)})
+        message = Message(case, self._record, dependencies=self._reads.take(self._plan.root, {}))
         self._recorder.add(message, for_resuming=True)
 
     def _leave(self, why: str) -> None:

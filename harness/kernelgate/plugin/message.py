@@ -1,9 +1,7 @@
 """A finished case, as it travels on a pytest report: xdist carries those from any machine."""
 
-import hashlib
 import json
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Self
 
 import pytest
@@ -23,8 +21,6 @@ class Message:
     sources: dict[str, KernelSource] = field(default_factory=dict)
     #: None if nothing is known of them, and the case then never counts as finished.
     dependencies: Dependencies | None = None
-    #: A hash of each kernel file that it built. They may lie outside its suite.
-    files: dict[str, str] = field(default_factory=dict)
 
     def attach_to(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         setattr(report, _ATTRIBUTE, to_json(self))
@@ -33,10 +29,3 @@ class Message:
     def on(cls, report: pytest.TestReport | pytest.CollectReport) -> Self | None:
         text: Any = getattr(report, _ATTRIBUTE, None)
         return from_plain(cls, json.loads(text)) if text else None
-
-
-def hash_file(path: str) -> str:
-    try:
-        return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
-    except OSError:
-        return ""

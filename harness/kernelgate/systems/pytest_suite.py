@@ -24,10 +24,8 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)")
 
 
 class PytestSuite:
-    def __init__(
-        self, system: System, launch: Launch, timeout: float, reads: Reads | None = None
-    ) -> None:
-        self._reads = reads or Reads()
+    def __init__(self, system: System, launch: Launch, timeout: float, reads: Reads) -> None:
+        self._reads = reads
         self._system = system
         self._launch = launch
         self._timeout = timeout
