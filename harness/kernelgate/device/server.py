@@ -11,13 +11,14 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, cast
 
-from kernelgate.backends.protocol import Discovery, Driver, Geometry, Module, Watcher
+from kernelgate.backends.protocol import Discovery, Driver, Geometry, Module, Reset, Watcher
 from kernelgate.backends.requirements import enforce_requires
 from kernelgate.config.model import Target
 from kernelgate.device.exact import ExactBuffer
 from kernelgate.device.guards import GuardedBuffer, check_guards
 from kernelgate.device.messages import BufferRef, ModuleRef
 from kernelgate.dialect.source import Parameter, Source
+from kernelgate.dialect.variables import may_have_variables
 from kernelgate.errors import ArgumentError, KernelgateError, Mismatch
 
 
@@ -41,9 +42,16 @@ class Server:
         discovery: Discovery = connection.discovery
         return discovery
 
-    def build(self, key: str, source: Source) -> tuple[dict[str, tuple[Parameter, ...]], str]:
+    def build(
+        self, key: str, source: Source
+    ) -> tuple[dict[str, tuple[Parameter, ...]], str, Reset]:
         module = self._modules[key] = self._driver.build(source)
-        return {name: tuple(each) for name, each in module.kernels.items()}, module.log
+        kernels = {name: tuple(each) for name, each in module.kernels.items()}
+        if (has_variables := getattr(module, "has_variables", None)) is not None:
+            reset = Reset.RELOAD if has_variables else Reset.NOTHING
+        else:
+            reset = Reset.NEW_PROCESS if may_have_variables(source) else Reset.NOTHING
+        return kernels, module.log, reset
 
     def allocate(
         self,
