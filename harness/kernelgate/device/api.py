@@ -18,7 +18,7 @@ from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import FactValue
 from kernelgate.config.model import Target
 from kernelgate.config.spelling import gate_key, suggest
-from kernelgate.device import arguments, trace
+from kernelgate.device import arguments, trace, unwritten
 from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.arguments import Extent
 from kernelgate.device.array import Array, bytes_of, contiguous, device_dtype
@@ -127,6 +127,8 @@ class Device:
     def empty(self, shape: Extent, dtype: npt.DTypeLike) -> Array:
         """An output. It holds poison, so that an element which no kernel writes fails."""
         kind, extents = device_dtype(dtype), arguments.extent("a shape", shape)
+        if (values := unwritten.begin_output(extents, kind)) is not None:
+            return self._allocate(extents, kind, bytes_of(values))
         memory = self._session.allocate(extents, kind, poison_pattern(kind), poison=True)
         return Array(memory, extents, kind)
 

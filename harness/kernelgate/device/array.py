@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate.device import trace
+from kernelgate.device import trace, unwritten
 from kernelgate.device.messages import BufferRef
 from kernelgate.device.session import Allocation, Session
 from kernelgate.errors import ArgumentError
@@ -19,6 +19,7 @@ class Array:
         self._memory = memory
         self.shape = shape
         self.dtype = dtype
+        self._made_as = dtype
 
     def __repr__(self) -> str:
         return f"{self.dtype}[{', '.join(map(str, self.shape))}]"
@@ -41,6 +42,7 @@ class Array:
         session.read(handle, bytes_of(values))
         if session.trace:
             step.values = _snapshot(values)
+        unwritten.note_read(values, self._made_as)
         return values
 
     def set(self, values: npt.ArrayLike) -> None:
@@ -59,9 +61,11 @@ class Array:
         if self.nbytes % kind.itemsize:
             raise ArgumentError(f"cannot view {self!r} as {kind}: the sizes do not divide")
         same_size = kind.itemsize == self.dtype.itemsize
-        return Array(
+        view = Array(
             self._memory, self.shape if same_size else (self.nbytes // kind.itemsize,), kind
         )
+        view._made_as = self._made_as
+        return view
 
     def _reference(self, session: Session, label: str) -> BufferRef:
         if self._memory.session is not session:

@@ -1,6 +1,6 @@
 """An output against the numbers and the tolerance in a header."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -11,16 +11,21 @@ from kernelgate.piglit.model import Data, Tolerance
 _SHOWN = 5
 
 
-def difference(memory: npt.NDArray[Any], data: Data, tolerance: Tolerance) -> str:
+class Difference(NamedTuple):
+    text: str
+    wrong_elements: int
+
+
+def difference(memory: npt.NDArray[Any], data: Data, tolerance: Tolerance) -> Difference | None:
     """What is wrong with the output, or nothing."""
     got = memory.reshape(-1).view(data.dtype).reshape(data.shape)[:, : data.width].ravel()
     expected = data.laid_out()[:, : data.width].ravel()
     if got.tobytes() == expected.tobytes():
-        return ""
+        return None
     within = _reals_within if data.dtype.kind == "f" else _integers_within
     wrong = np.flatnonzero(~within(got, expected, tolerance))
     if not wrong.size:
-        return ""
+        return None
     unit = " ulp" if tolerance.in_ulp else ""
     lines = [f"{wrong.size} of {got.size} numbers are off by more than {tolerance.amount}{unit}"]
     unwritten = holds_poison(got)
@@ -29,7 +34,7 @@ def difference(memory: npt.NDArray[Any], data: Data, tolerance: Tolerance) -> st
         lines.append(f"  [{at}] is {got[at]!s}{note}, expected {expected[at]!s}")
     if not np.isfinite(expected[wrong]).all():
         lines.append("piglit's own tester lets any number pass for inf or nan: check the header")
-    return "\n".join(lines)
+    return Difference("\n".join(lines), wrong.size)
 
 
 def _integers_within(

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from kernelgate.device import unwritten
 from kernelgate.device.api import Array, Device
 from kernelgate.device.poison import poison_pattern
 from kernelgate.errors import ArgumentError, BuildError, DeviceCrash, DeviceTimeout, Mismatch
@@ -74,15 +75,18 @@ class FileRunner:
         images = [index for index, each in test.outputs.items() if isinstance(each, Image)]
         launch = _InDriver(test.launch.kernel, "launch", self._request(device), test.launch, images)
         got = device.call(launch, *sent)
-        faults = []
+        faults, count = [], 0
         for index, output in test.outputs.items():
             memory = got[index] if index in images else sent[index].get()
+            if index in images:
+                unwritten.note_read(memory.reshape(-1).view(output.data.dtype), output.data.dtype)
             wrong = difference(memory, output.data, output.tolerance)
             if bool(wrong) != test.must_differ:
-                fault = wrong or "it matches, but the test has expect_test_fail"
+                fault = wrong.text if wrong else "it matches, but the test has expect_test_fail"
+                count += wrong.wrong_elements if wrong else 0
                 faults.append(f"argument {index} of {test.launch.kernel}: {fault}")
         if faults:
-            raise Mismatch("\n".join([*faults, f"The test is at {where}"]))
+            raise Mismatch("\n".join([*faults, f"The test is at {where}"]), None, count or None)
 
     def _build_for(self, device: Device, test: KernelTest) -> None:
         """A compiler that crashes or hangs does so once, and not for each of a file's tests."""
@@ -150,5 +154,7 @@ def _contents(data: Data) -> npt.NDArray[Any]:
 
 
 def _poison(data: Data) -> npt.NDArray[Any]:
+    if (values := unwritten.begin_output(data.shape, data.dtype)) is not None:
+        return values.reshape(-1)
     pattern = poison_pattern(data.dtype)
     return np.frombuffer(pattern * (data.nbytes // len(pattern)), data.dtype)

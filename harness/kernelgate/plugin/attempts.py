@@ -1,9 +1,10 @@
-"""How often a case is run: repeats, retries, and the second look at a crash."""
+"""How often a case is run: repeats, retries, and the second look at a crash or at poison."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from kernelgate.device.host import DeviceHost
+from kernelgate.device.unwritten import STAND_INS, watching
 from kernelgate.plugin.status import Attempt
 from kernelgate.results.model import AttemptRecord, Case, Policy, Status, Verdict
 
@@ -35,7 +36,7 @@ class Trial:
         chosen: Tried | None = None
         duration = 0.0
         for count in range(1, self.policy.repeat + 1):
-            case, attempt = self._looking_twice_at_a_crash()
+            case, attempt = self._looking_twice_at_poison()
             duration += case.duration
             if count > 1 and case.status not in (Status.PASS, Status.COMPILED):
                 case = _noted(case, f"That was repetition {count} of {self.policy.repeat}.")
@@ -46,6 +47,27 @@ class Trial:
                 break
         assert chosen
         return replace(chosen[0], duration=round(duration, 6)), chosen[1]
+
+    def _looking_twice_at_poison(self) -> Tried:
+        """A pass that read poison must also be one when outputs start with other values."""
+        with watching() as first:
+            case, attempt = self._looking_twice_at_a_crash()
+        if case.status is not Status.PASS or not first.found:
+            return case, attempt
+        for stand_in in STAND_INS:
+            with watching(stand_in) as watch:
+                again, its_attempt = self._looking_twice_at_a_crash()
+            case = replace(case, duration=case.duration + again.duration)
+            if again.status is not Status.PASS:
+                note = (
+                    "It passed while the outputs of device.empty held poison, but not when they"
+                    f" held {'other values' if stand_in else 'zeros'}: it may rely on an element"
+                    " that was never written."
+                )
+                return replace(_noted(again, note), duration=case.duration), its_attempt
+            if watch.found == first.found:  # Kernels wrote all that looked like poison.
+                break
+        return case, attempt
 
     def _looking_twice_at_a_crash(self) -> Tried:
         """Damage can surface late, so the culprit may be a case that passed."""
