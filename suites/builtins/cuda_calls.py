@@ -30,7 +30,9 @@ def assert_exact(name: str, arguments: Sequence[Values], actual: Values, expecte
         wrong = (actual != expected) | (np.signbit(actual) != np.signbit(expected))
         wrong &= ~(np.isnan(actual) & np.isnan(expected)) | holds_poison(actual)
         first = describe(name, arguments, actual, expected, int(wrong.argmax()))
-        raise Mismatch(f"{failure}\nfirst: {first}", failure.worst_error) from None
+        raise Mismatch(
+            f"{failure}\nfirst: {first}", failure.worst_error, failure.wrong_elements
+        ) from None
 
 
 def describe(

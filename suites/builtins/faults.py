@@ -6,6 +6,7 @@ A known failure can then name just the forms and inputs of its defect, and hides
 from collections.abc import Iterable
 
 from kernelgate import Mismatch
+from kernelgate.testing.failures import wrong_elements_of
 
 _DETAILS = 4
 
@@ -31,4 +32,5 @@ class Faults:
         if rest := self._failures[_DETAILS:]:
             lines.append(f"and {len(rest)} more")
         sizes = [each.worst_error for each in self._failures if each.worst_error is not None]
-        raise Mismatch("\n".join(lines), max(sizes) if len(sizes) == len(self._failures) else None)
+        worst = max(sizes) if len(sizes) == len(self._failures) else None
+        raise Mismatch("\n".join(lines), worst, wrong_elements_of(self._failures))

@@ -227,7 +227,9 @@ class Findings:
             form = _type_of(max(arguments, key=lambda values: values.shape[1]))
             if self._lanewise and len({values.shape[1] for values in arguments}) > 1:
                 form += " with scalars"
-            self._faults.add(form, found, Mismatch("\n".join(lines), failure.worst_error))
+            self._faults.add(
+                form, found, Mismatch("\n".join(lines), failure.worst_error, failure.wrong_elements)
+            )
 
     def conclude(self) -> None:
         __tracebackhide__ = True

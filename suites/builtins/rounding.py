@@ -126,4 +126,8 @@ def judge_converted(faults: Faults, name: str, x: Values, got: Values, expected:
             "negative values": x < 0,
         }
         kinds = np.unique(np.select(list(tests.values()), list(tests), "other values")).tolist()
-        faults.add(name, kinds, Mismatch(f"{failure}\n{example}", failure.worst_error))
+        faults.add(
+            name,
+            kinds,
+            Mismatch(f"{failure}\n{example}", failure.worst_error, failure.wrong_elements),
+        )

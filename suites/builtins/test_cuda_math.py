@@ -13,6 +13,7 @@ from kernelgate import Accuracy, Device, Mismatch
 from kernelgate.numerics.accuracy import spell
 from kernelgate.numerics.oracle_mpfr import evaluate
 from kernelgate.testing import DOUBLE, FLOAT, Choice, Scalar, Values, cases
+from kernelgate.testing.failures import wrong_elements_of
 
 from . import cuda_references as derived
 from .cuda_calls import any_floats, call, describe, floats_between, with_edges
@@ -154,7 +155,8 @@ def test_a_function_keeps_cudas_bound(
         except Mismatch as failure:  # The other range is still recorded.
             failures.append(failure)
     if failures:
-        raise Mismatch("\n".join(map(str, failures)), failures[0].worst_error)
+        text = "\n".join(map(str, failures))
+        raise Mismatch(text, failures[0].worst_error, wrong_elements_of(failures))
 
 
 def profile(x: Values, errors: Values) -> tuple[tuple[float, float], ...]:
@@ -194,4 +196,4 @@ def check(
         if size is not None:
             text += f"; off by {size:.4g} {unit}, allowed {limits[worst]:.4g}"
         gist = f"{wrong:,} of {actual.size:,} values are beyond their bound (CUDA's table)"
-        raise Mismatch(f"{gist}\nworst: {text}", size)
+        raise Mismatch(f"{gist}\nworst: {text}", size, int(wrong))

@@ -28,6 +28,7 @@ from kernelgate.testing import (
     grid,
 )
 from kernelgate.testing.casting import cast_inputs, cast_is_defined
+from kernelgate.testing.failures import wrong_elements_of
 from kernelgate.testing.relaxed import admitted
 
 SOURCE = Path(__file__).with_name("dynamic.cl")
@@ -130,10 +131,11 @@ def test_one_type_to_many(
         try:
             check(device, rng, operation, source, target)
         except Mismatch as failure:
-            failures.append(str(failure))
+            failures.append(failure)
     if failures:
         summary = f"{len(failures)} of {len(targets.types)} casts are wrong"
-        raise Mismatch("\n".join([summary, *failures]))
+        text = "\n".join([summary, *map(str, failures)])
+        raise Mismatch(text, wrong_elements=wrong_elements_of(failures))
 
 
 @cases(operation=full(*COPIES), source=TYPES, target=TYPES)

@@ -127,7 +127,8 @@ def _attempt(
             kernelgate.assert_close(got, np.array(values, got.dtype), what=name)
     except kernelgate.Mismatch as error:
         # With no size: how far one hash is from another says nothing.
-        return Failure(kernelgate.Mismatch(str(error)), "\n".join(differences))
+        sizeless = kernelgate.Mismatch(str(error), wrong_elements=error.wrong_elements)
+        return Failure(sizeless, "\n".join(differences))
     except tuple(_KINDS) as error:
         return Failure(error)
     return None

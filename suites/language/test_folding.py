@@ -29,6 +29,7 @@ from kernelgate.testing import (
     grid,
     random_values,
 )
+from kernelgate.testing.failures import wrong_elements_of
 
 from .integers import quotient, remainder, signed
 from .literals import literal
@@ -145,9 +146,10 @@ def assert_columns(names: Sequence[str], actual: Values, expected: Values) -> No
         try:
             assert_close(actual[:, column], expected[:, column], what=name)
         except Mismatch as fault:
-            faults[name] = str(fault)
+            faults[name] = fault
     if faults:
-        raise Mismatch("\n".join([f"wrong: {'; '.join(faults)}", *faults.values()]))
+        text = "\n".join([f"wrong: {'; '.join(faults)}", *map(str, faults.values())])
+        raise Mismatch(text, wrong_elements=wrong_elements_of(faults.values()))
 
 
 @cases(kernel=KERNELS, scalar=[UINT, LONG, *full(CHAR, UCHAR, SHORT, USHORT, INT, ULONG)])

@@ -26,7 +26,8 @@ def assert_fits(sample: Values, cdf: Callable[[Values], Values], grain: float = 
     if (bad := np.flatnonzero(~np.isfinite(sample))).size:
         raise Mismatch(
             f"{bad.size:,} of {sample.size:,} values are not finite or were never written; "
-            f"the first is [{bad[0]}]"
+            f"the first is [{bad[0]}]",
+            wrong_elements=bad.size,
         )
     values = sample.astype(np.float64)
     slack = np.maximum(np.spacing(abs(sample)).astype(np.float64), grain)

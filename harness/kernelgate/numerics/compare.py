@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate.device.poison import poison_pattern
 from kernelgate.errors import ArgumentError, Mismatch
 from kernelgate.numerics.explain import explain_elements, explain_leftovers
 from kernelgate.numerics.formats import Values, float_format
-from kernelgate.numerics.judge import Rule, judge, parts, wrong_anywhere
+from kernelgate.numerics.judge import Rule, parts
 from kernelgate.numerics.pairing import unpaired_rows
+from kernelgate.numerics.survey import survey
 
 #: Each is told of every comparison: actual, expected, the rule, `ordered`, and the failure.
 observers: list[Callable[[Values, Values, Rule, bool, Mismatch | None], None]] = []
@@ -57,8 +57,10 @@ def assert_close(
     failure = _compare(got, wanted, rule, ordered)
     for observe in observers:
         observe(got, wanted, rule, ordered, failure)
+    if failure and what:
+        raise Mismatch(f"{what}: {failure}", failure.worst_error, failure.wrong_elements)
     if failure:
-        raise Mismatch(f"{what}: {failure}", failure.worst_error) if what else failure
+        raise failure
 
 
 def _compare(actual: Values, expected: Values, rule: Rule, ordered: bool) -> Mismatch | None:
@@ -70,43 +72,13 @@ def _compare(actual: Values, expected: Values, rule: Rule, ordered: bool) -> Mis
             return Mismatch(gist)
         if rule.tolerance is None:
             return Mismatch(f"{gist}\na wider reference needs ulp= or bound=")
-    if actual.size == 0 or _identical(actual, expected) or _plainly_right(actual, expected, rule):
-        return None
     if not ordered and actual.ndim:
         leftovers = unpaired_rows(actual, expected, rule)
-        if not leftovers.unexpected:
+        if not leftovers.unexpected.size:
             return None
         return explain_leftovers(actual, expected, rule, leftovers)
-    judgements = judge(actual, expected, rule)
-    if not wrong_anywhere(judgements).any():
-        return None
-    return explain_elements(actual, expected, rule, judgements)
-
-
-def _identical(actual: Values, expected: Values) -> bool:
-    """A short cut for exact results: the same bytes, and no float that may be poison."""
-    if actual.dtype != expected.dtype or actual.dtype.names:
-        return False
-    raw = actual.tobytes()
-    return raw == expected.tobytes() and (
-        actual.dtype.kind not in "fc" or poison_pattern(actual.dtype) not in raw
-    )
-
-
-def _plainly_right(actual: Values, expected: Values, rule: Rule) -> bool:
-    """A short cut for ordinary floats well inside their tolerance. False decides nothing."""
-    form = float_format(actual.dtype)
-    if form is None or rule.tolerance is None or actual.dtype.kind != "f":
-        return False
-    exact = expected.astype(np.promote_types(expected.dtype, np.float64), copy=False)
-    with np.errstate(all="ignore"):
-        # ulp(x) is at least roundoff * |x|. A NaN or an infinity fails either comparison.
-        error = abs(actual - exact)
-        if rule.ulp is None:
-            inside = error < rule.tolerance
-        else:
-            inside = error / abs(exact) < form.roundoff * rule.ulp
-    return bool((inside & (np.signbit(actual) == np.signbit(exact))).all())
+    found = survey(actual, expected, rule)
+    return explain_elements(actual, expected, rule, found) if found.wrong.count else None
 
 
 def _as_array(values: npt.ArrayLike, name: str) -> Values:

@@ -1,5 +1,6 @@
 """The failure that a wrong result gets: how many, the worst, and what they have in common."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from kernelgate.errors import Mismatch
-from kernelgate.numerics.formats import Mask, Values, float_format
-from kernelgate.numerics.judge import Judgement, Rule, judge, parts, wrong_anywhere
+from kernelgate.numerics.formats import Values, float_format
+from kernelgate.numerics.judge import Rule, judge, parts
 from kernelgate.numerics.pairing import Leftovers
+from kernelgate.numerics.survey import Spread, Survey, WrongPart
 
 _ROWS_SHOWN = 3
 _VALUES_SHOWN = 8
@@ -17,29 +19,25 @@ _WIDEST_VECTOR = 16
 _FEWEST_FOR_A_STRIDE = 4  # fewer are evenly spaced by chance too often
 
 
-def explain_elements(
-    actual: Values, expected: Values, rule: Rule, judgements: dict[str, Judgement]
-) -> Mismatch:
-    wrong = wrong_anywhere(judgements)
-    count = int(wrong.sum())
-    ranks = {name: _ranks(judgement) for name, judgement in judgements.items()}
-    name = max(ranks, key=lambda part: ranks[part].max())
-    flat = int(ranks[name].argmax())
+def explain_elements(actual: Values, expected: Values, rule: Rule, found: Survey) -> Mismatch:
+    count = found.wrong.count
+    guilty = (name for name, _ in parts(actual) if name in found.parts)
+    name = max(guilty, key=lambda part: found.parts[part].error)
+    flat, error = found.parts[name].index, found.parts[name].error
     index = np.unravel_index(flat, actual.shape)
     got = dict(parts(actual))[name][index]
-    error = float(ranks[name][index])
 
     where = f"{_subscript(index)}{name} (element {flat:#x})" if index else f"the value{name}"
     shown = [_element(dict(parts(values))[name], index) for values in (actual, expected)]
     worst = f"worst: {where} is {shown[0]}, expected {shown[1]}"
-    if judgements[name].unwritten[index]:
+    if found.parts[name].unwritten:
         worst += "; it was never written"
     elif 0 < error < np.inf:
         worst += f"; off by {_error(error, got.dtype, rule.at(index))}"
     verb = "is" if count == 1 else "are"
     lines = [f"{count:,} of {actual.size:,} values {verb} {_demand(actual, rule)}", worst]
-    lines += [f"pattern: {pattern}" for pattern in _patterns(actual, expected, wrong, judgements)]
-    return Mismatch("\n".join(lines), error if error < np.inf else None)
+    lines += [f"pattern: {pattern}" for pattern in _patterns(actual, found)]
+    return Mismatch("\n".join(lines), error if error < np.inf else None, count)
 
 
 def explain_leftovers(
@@ -61,16 +59,7 @@ def explain_leftovers(
     marks = [part.unwritten for part in judge(strays, np.zeros_like(strays), Rule()).values()]
     if unwritten := int(np.any(marks, axis=0).reshape(count, -1).any(axis=1).sum()):
         lines.append(f"pattern: {_never_written(unwritten, count)}")
-    return Mismatch("\n".join(lines))
-
-
-def _ranks(judgement: Judgement) -> Values:
-    """Errors for choosing the worst: one with no size beats all, and a right value none."""
-    with np.errstate(over="ignore"):
-        error = np.asarray(judgement.error, np.float64)
-    return np.where(
-        judgement.wrong, np.where(np.isnan(error) | judgement.unwritten, np.inf, error), -1
-    )
+    return Mismatch("\n".join(lines), None, count if leftovers.complete else None)
 
 
 def _demand(actual: Values, rule: Rule) -> str:
@@ -130,63 +119,56 @@ def _never_written(unwritten: int, count: int) -> str:
     return f"{share}never written (the poison of device.empty is still there)"
 
 
-def _patterns(
-    actual: Values, expected: Values, wrong: Mask, judgements: dict[str, Judgement]
-) -> Iterator[str]:
-    count = int(wrong.sum())
-    guilty = [name for name, judgement in judgements.items() if judgement.wrong.any()]
-    if unwritten := int(np.any([j.unwritten for j in judgements.values()], axis=0).sum()):
-        yield _never_written(unwritten, count)
-    elif len(guilty) == 1:
-        mask = judgements[guilty[0]].wrong
-        got, wanted = (dict(parts(values))[guilty[0]][mask] for values in (actual, expected))
-        yield from _value_patterns(got, wanted)
-    if len(guilty) == 1 < len(judgements):
-        yield f"only in {guilty[0]}"
-    yield from _places(wrong, count)
+def _patterns(actual: Values, found: Survey) -> Iterator[str]:
+    count, types = found.wrong.count, {name: part.dtype for name, part in parts(actual)}
+    name, *others = found.parts
+    if found.unwritten:
+        yield _never_written(found.unwritten, count)
+    elif not others:
+        yield from _value_patterns(found.parts[name], types[name], count)
+    if not others and len(types) > 1:
+        yield f"only in {name}"
+    yield from _places(found, count)
 
 
-def _places(wrong: Mask, count: int) -> Iterator[str]:
-    found = False
-    for axis, length in enumerate(wrong.shape):
-        others = tuple(other for other in range(wrong.ndim) if other != axis)
-        if place := _place(np.flatnonzero(wrong.any(axis=others)), length, count):
-            found = True
-            yield place if wrong.ndim == 1 else f"along axis {axis}, {place}"
+def _places(found: Survey, count: int) -> Iterator[str]:
+    told, shape = False, found.shape
+    for axis, length in enumerate(shape):
+        if place := _place(found.along(axis), length, count):
+            told = True
+            yield place if len(shape) == 1 else f"along axis {axis}, {place}"
     # A kernel often covers a tensor as one row, whose vectors straddle the tensor's rows.
-    if not found and wrong.ndim > 1 and (place := _place(np.flatnonzero(wrong), wrong.size, count)):
+    if not told and len(shape) > 1 and (place := _place(found.wrong, math.prod(shape), count)):
         yield f"in the flat index, {place}"
 
 
-def _value_patterns(got: Values, wanted: Values) -> Iterator[str]:
-    form = float_format(got.dtype)
-    with np.errstate(all="ignore"):
-        zeros, nans = bool((got == 0).all()), bool((got != got).all())
-        if form and zeros and (wanted == 0).all():
-            yield "only the sign of zero differs (signed_zero=False allows that)"
-        elif form and zeros and (abs(wanted) < form.smallest_normal).all():
-            yield "subnormal numbers were flushed to zero (flush=True allows that)"
-        elif got.size > 1 and (zeros or nans):
-            yield f"every wrong value is {'zero' if zeros else 'NaN'}"
+def _value_patterns(part: WrongPart, dtype: np.dtype[Any], count: int) -> Iterator[str]:
+    zeros = part.all_zero and float_format(dtype)
+    if zeros and part.all_expected_zero:
+        yield "only the sign of zero differs (signed_zero=False allows that)"
+    elif zeros and part.all_expected_subnormal:
+        yield "subnormal numbers were flushed to zero (flush=True allows that)"
+    elif count > 1 and (part.all_zero or part.all_nan):
+        yield f"every wrong value is {'zero' if part.all_zero else 'NaN'}"
 
 
-def _place(positions: Values, length: int, count: int) -> str | None:
+def _place(positions: Spread, length: int, count: int) -> str | None:
     """What the wrong positions along one axis have in common."""
-    first, last = int(positions[0]), int(positions[-1])
-    if len(positions) == length:
+    first, last = positions.first, positions.last
+    if positions.count == length:
         return None
     if first == last and count > 1:
         return f"only one lane: index {first}"
     # Some values in a spoilt stretch are right by chance.
-    if len(positions) >= 0.75 * (last - first + 1):
+    if positions.count >= 0.75 * (last - first + 1):
         if last == length - 1 and first > 0:
             return f"only the tail: the last {length - first:,}, from index {first}"
         if first == 0 and last < length - 1:
             return f"only the head: the first {last + 1:,}"
         if 0 < first < last:
             return f"only one stretch: index {first} to {last}"
-    stride = int(np.gcd.reduce(np.diff(positions))) if first < last else 1
-    every_one = stride <= _WIDEST_VECTOR and len(positions) >= length // stride
-    if stride > 1 and (every_one or len(positions) >= _FEWEST_FOR_A_STRIDE):
+    stride = positions.stride or 1
+    every_one = stride <= _WIDEST_VECTOR and positions.count >= length // stride
+    if stride > 1 and (every_one or positions.count >= _FEWEST_FOR_A_STRIDE):
         return f"only one lane: index % {stride} == {first % stride}"
     return None

@@ -68,7 +68,8 @@ class Swept:
             if not self.unjudged:
                 raise
             more = f"{self.unjudged:,} more suspects were counted, but not judged"
-            raise Mismatch(f"{error}\n{more}", error.worst_error) from None
+            count = self.finding.wrong + self.unjudged
+            raise Mismatch(f"{error}\n{more}", error.worst_error, count) from None
 
 
 def sweep(

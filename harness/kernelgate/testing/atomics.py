@@ -100,4 +100,5 @@ def assert_serial(slots: Values, old: Values, new: Values, initial: Values, fina
         reached += steps.pop(reached.pop(), [])
     if steps:
         cell, value = next(iter(steps))
-        raise Mismatch(f"cell {cell} returned {value} ({value:#x}), which it held in no order")
+        gist = f"cell {cell} returned {value} ({value:#x}), which it held in no order"
+        raise Mismatch(gist, wrong_elements=sum(map(len, steps.values())))
