@@ -41,7 +41,7 @@ known:
   - reason: >-
       CUDA's double lgamma passes its table's 4 ULP just outside the range with no bound.
     backend: cuda
-    driver: NVRTC 13.0
+    driver: [NVRTC 12.9, NVRTC 13.]
     worst_error: 6.5
     intermittent: true
     message: |-

@@ -1,12 +1,5 @@
 # Defects that the `language` suite finds in NVIDIA's OpenCL. The scripts are in examples/defects/.
 known:
-  # recursion.py shows it. PoCL 7.1 and Intel's CPU runtime refuse the program.
-  - reason: NVIDIA's OpenCL builds a recursive function.
-    platform: NVIDIA CUDA
-    driver_version: "580"
-    message: "^the compiler accepted "
-    pattern: language/test_invalid.py::test_what_only_opencl_forbids_is_refused[{direct,mutual}_recursion]
-
   # prefetch_count.py shows it. OpenCL C 1.2, 6.12.10 has only size_t, and PoCL and Intel's CPU
   # runtime build the program.
   - reason: NVIDIA's OpenCL also declares prefetch with an int count, so a uint is ambiguous.

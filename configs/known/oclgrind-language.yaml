@@ -7,13 +7,6 @@ known:
     message: 'expected 1 .*\npattern: every wrong value is zero'
     pattern: language/test_queries.py::test_each_dimension_has_its_answer[{get_global_size,get_local_size,get_num_groups}-*-{beyond,huge}]
 
-  # recursion.py shows it. PoCL 7.1 and Intel's CPU runtime refuse the program.
-  - reason: Oclgrind builds a recursive function.
-    platform: Oclgrind
-    driver_version: "21.10"
-    message: "^the compiler accepted "
-    pattern: language/test_invalid.py::test_what_only_opencl_forbids_is_refused[{direct,mutual}_recursion]
-
   # oclgrind_uninitialized.py shows it. Without that check, Oclgrind passes all these cases.
   - reason: Oclgrind's check of uninitialised values crashes on swizzles and vectors made of vectors, or reports them.
     platform: Oclgrind

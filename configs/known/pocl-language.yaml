@@ -89,10 +89,10 @@ known:
     pattern: language/test_queries.py::test_each_dimension_has_its_answer[*-in_loop-xyz]
 
   # recursion.py shows it. PoCL 7.1 and Intel's CPU runtime refuse the program.
-  - reason: PoCL builds a recursive function, and crashes when it compiles the kernel for a launch.
+  - reason: PoCL crashes when it compiles a recursive function for a launch.
     link: https://github.com/pocl/pocl/issues/1826
     platform: Portable Computing Language
     driver_version: 3.0 to 5.0
     status: crash
     message: SIGSEGV .* while running kernel 'calls'
-    pattern: language/test_invalid.py::test_what_only_opencl_forbids_is_refused[{direct,mutual}_recursion]
+    pattern: language/test_invalid.py::test_what_opencl_does_not_support_is_refused_or_runs[{direct,mutual}_recursion]

@@ -50,7 +50,7 @@ known:
     driver_version: "22.3"
     status: crash
     message: SIGSEGV .* while building invalid.cl
-    pattern: language/test_invalid.py::test_what_only_opencl_forbids_is_refused[{direct,mutual}_recursion]
+    pattern: language/test_invalid.py::test_what_opencl_does_not_support_is_refused_or_runs[{direct,mutual}_recursion]
 
   # invalid_dimension.py shows it.
   - reason: Rusticl answers for a valid dimension when it is asked about one beyond the third.

@@ -1,4 +1,4 @@
-"""OpenCL C has no recursion (1.2, 6.9). PoCL 3.1 builds it, and dies of SIGSEGV at the launch."""
+"""A driver may refuse recursion or run it. PoCL 3.1 dies of SIGSEGV at the launch."""
 
 import numpy as np
 import pyopencl as cl
@@ -13,9 +13,9 @@ queue = cl.CommandQueue(context)
 try:
     program = cl.Program(context, SOURCE).build()
 except cl.Error:
-    print("refused, as expected")
+    print("refused")
 else:
-    print("expected a build error, but it built", flush=True)
+    print("it built", flush=True)
     x = cl.array.to_device(queue, np.uint32([1]))
     program.k(queue, (1,), (1,), x.data).wait()
     print("and it ran")

@@ -1,7 +1,7 @@
 """The rows of `cuda_bounds.csv`: each is a kind of error bound over a range of arguments.
 
-CUDA's guide counts ULP in whole steps from the correctly rounded result. It says no such thing of
-absolute and relative errors, so those count from the exact value.
+CUDA's guide counts errors from the correctly rounded result. It says so of ULP, and lists absolute
+and relative errors in the same column, so those count from the nearer of that and the exact value.
 """
 
 import csv
@@ -47,11 +47,12 @@ class Promise:
         """Infinite where the error has no size. `signed` says where the sign of a zero counts."""
         with np.errstate(all="ignore"):
             rounded = exact.astype(actual.dtype)
-            errors = abs(actual - exact).astype(np.float64)
-            if self.unit == "relative":
-                errors /= abs(exact)
-            elif self.unit == "ULP":
+            if self.unit == "ULP":
                 errors = _steps_between(actual, rounded)
+            else:
+                origins = np.array([exact, rounded])
+                scale = abs(origins) if self.unit == "relative" else 1
+                errors = np.fmin(*(abs(actual - origins) / scale)).astype(np.float64)
         # An absolute bound holds at a zero of the function as it does beside it.
         fixed = ~np.isfinite(exact) | ((exact == 0) & (signed | (self.unit != "absolute")))
         errors[fixed | np.isnan(actual) | np.isnan(errors)] = np.inf

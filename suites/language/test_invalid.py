@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernelgate import BuildError, Device, Mismatch
+from kernelgate import BuildError, Device, LaunchError, Mismatch, assert_close
 from kernelgate.testing import cases, full
 
 from .family import Named
@@ -22,8 +22,6 @@ class Breach(Named):
     """In capitals, its name is the macro that breaks the rule."""
 
     rule: str
-    #: Whether it is harmless to run. Some drivers do most of their compiling at the first launch.
-    launched: bool = False
 
 
 EVERYWHERE = (
@@ -46,19 +44,20 @@ EVERYWHERE = (
     ),
 )
 OPENCL_ONLY = (
-    Breach("direct_recursion", "recursion is not supported (6.9)", launched=True),
-    Breach("mutual_recursion", "recursion is not supported (6.9)", launched=True),
+    Breach("constant_as_global", "a pointer must keep its address space (6.5)"),
     *full(
         Breach("function_pointer", "pointers to functions are not allowed (6.9)"),
-        Breach("variadic_function", "variadic functions are not supported (6.9)"),
-        Breach("bit_field", "bit-fields are not supported (6.9)"),
-        Breach("variable_length_array", "variable length arrays are not supported (6.9)"),
-        Breach("constant_as_global", "a pointer must keep its address space (6.5)"),
         Breach("global_as_local", "a pointer must keep its address space (6.5)"),
         Breach("private_pointer_parameter", "a kernel takes no pointer to private memory (6.9)"),
         Breach("bool_parameter", "a kernel takes no bool (6.9)"),
         Breach("event_parameter", "a kernel takes no event_t (6.9)"),
     ),
+)
+#: The specification says only that these are not supported (6.9), and asks for no error.
+UNSUPPORTED = (
+    Named("direct_recursion"),
+    Named("mutual_recursion"),
+    *full(Named("variadic_function"), Named("bit_field"), Named("variable_length_array")),
 )
 
 
@@ -66,12 +65,9 @@ def assert_refused(device: Device, breach: Breach) -> None:
     device.build(SOURCE)  # The valid twin builds, so nothing but the breach can be refused.
     macro = breach.name.upper()
     try:
-        program = device.build(SOURCE, {macro: 1})
+        device.build(SOURCE, {macro: 1})
     except BuildError:
         return
-    if breach.launched:
-        # With 1, no function calls itself.
-        program.calls(device.array([1], np.uint32), global_size=1, local_size=1)
     raise Mismatch(f"the compiler accepted {SOURCE.name} with -D{macro}, but {breach.rule}")
 
 
@@ -84,3 +80,16 @@ def test_an_invalid_program_is_refused(device: Device, breach: Breach) -> None:
 @cases(breach=OPENCL_ONLY)
 def test_what_only_opencl_forbids_is_refused(device: Device, breach: Breach) -> None:
     assert_refused(device, breach)
+
+
+@pytest.mark.only_on("opencl", reason="translated kernels are compiled as C++, which allows it")
+@cases(feature=UNSUPPORTED)
+def test_what_opencl_does_not_support_is_refused_or_runs(device: Device, feature: Named) -> None:
+    """Some drivers do most of their compiling at the first launch, and may refuse or crash then."""
+    device.build(SOURCE)
+    x = device.array([1], np.uint32)  # With 1, no function calls itself.
+    try:
+        device.build(SOURCE, {feature.name.upper(): 1}).calls(x, global_size=1, local_size=1)
+    except (BuildError, LaunchError):
+        return
+    assert_close(x.get(), [1])

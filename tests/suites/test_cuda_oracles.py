@@ -54,3 +54,11 @@ def test_a_bound_depends_on_the_range():
     near, far = promises_for("__log2f", [np.float32([0.25, 0.5, 2, 3, np.nan])])
     assert (near.unit, near.limits.tolist()) == ("absolute", [2**-22] * 2)
     assert (far.unit, far.covered.tolist()) == ("ULP", [True, False, False, True, True])
+
+
+def test_an_absolute_error_counts_from_the_rounded_result_too():
+    near, _ = promises_for("__log10f", [np.float32([1.9, 1.9])])
+    step = 2.0**-25
+    exact = np.full(2, 0.28125 - step / 4, np.longdouble)
+    actual = np.float32([0.28125 + 2 * step, 0.28125 + 3 * step])
+    assert (near.errors(actual, exact, np.zeros(2, bool)) > near.limits).tolist() == [False, True]
