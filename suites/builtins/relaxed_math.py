@@ -1,7 +1,8 @@
 """What is left of a math function's promise under build options that relax arithmetic.
 
 The figures are from the OpenCL specification's table of ULP values for single precision with
--cl-unsafe-math-optimizations, full profile. A function that it does not list keeps its bound.
+-cl-unsafe-math-optimizations. A function that it does not list keeps its bound. Where the table
+gives the embedded profile more, that is the profile's usual bound.
 """
 
 import math
@@ -25,8 +26,8 @@ class Looser:
     ulp: float
     #: Where anything is promised. None is everywhere.
     domain: Callable[..., Values] | None = None
-    #: `(x, unit)`: an absolute error that is allowed too, where `unit` is the result's ULP.
-    slack: Callable[[Values, Values], Values] | None = None
+    #: `(x, unit, ulp)`: an absolute error that is allowed too, where `unit` is the result's ULP.
+    slack: Callable[[Values, Values, float], Values] | None = None
     #: The slack in words.
     note: str = ""
 
@@ -39,15 +40,15 @@ def _sized(reach: int, *arguments: Values) -> Values:
 
 def _periodic(reach: float) -> Looser:
     return Looser(
-        4, lambda x: abs(x) <= np.float64(reach), lambda x, unit: np.array(2.0**-11), "or 2^-11"
+        4, lambda x: abs(x) <= np.float64(reach), lambda *_: np.array(2.0**-11), "or 2^-11"
     )
 
 
 _EXPONENTIAL = Looser(
-    3, None, lambda x, unit: (3 + np.floor(abs(2 * x))) * unit, "and floor(|2x|) ULP more"
+    3, None, lambda x, unit, ulp: (ulp + np.floor(abs(2 * x))) * unit, "and floor(|2x|) ULP more"
 )
 _LOGARITHM = Looser(
-    3, None, lambda x, unit: ((x >= 0.5) & (x <= 2)) * 2.0**-21, "or 2^-21 from 0.5 to 2"
+    3, None, lambda x, *_: ((x >= 0.5) & (x <= 2)) * 2.0**-21, "or 2^-21 from 0.5 to 2"
 )
 LOOSER = {
     "reciprocal": Looser(2.5, partial(_sized, 126)),
@@ -86,7 +87,9 @@ class Terms:
     def of(cls, device: Device, function: MathFunction, scalar: Scalar, bound: Bound) -> "Terms":
         looser = None if promises(device, "strict_math") else LOOSER.get(function.name)
         if looser:
-            bound = Bound(looser.ulp, "; ".join(filter(None, [looser.note, "OpenCL, unsafe math"])))
+            source = "; ".join(filter(None, [looser.note, "OpenCL, unsafe math"]))
+            limit = max(looser.ulp, bound.limit or 0)
+            bound = Bound(limit, source, toward_zero=bound.toward_zero)
         terms = cls(device, function, scalar.dtype, bound, looser)
         if promises(device, "signed_zeros"):
             return terms
@@ -143,7 +146,8 @@ class Terms:
         edge = (exact == 0) | (output.fixed(*arguments) if output.fixed else False)
         room = edge * self.bound.limit * unit
         if self.looser and self.looser.slack:
-            room = np.maximum(room, self.looser.slack(arguments[0].astype(np.float64), unit))
+            x = arguments[0].astype(np.float64)
+            room = np.maximum(room, self.looser.slack(x, unit, self.bound.limit))
         flushed = (result == 0) & (abs(exact) - room < 2.0**-126) & (room > 0)
         return np.asarray(allowed | flushed | ((abs(result - exact) <= room) & (room > 0)))
 

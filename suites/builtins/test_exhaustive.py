@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from kernelgate import Device
-from kernelgate.numerics.accuracy_bounds import bound_for
 from kernelgate.numerics.functions import FUNCTIONS, MathFunction
 from kernelgate.numerics.sweep import sweep
 from kernelgate.testing import cases
-from kernelgate.testing.accuracy import may_flush, record, table_of
+from kernelgate.testing.accuracy import may_flush, promise_of, record
 
 #: Nothing is promised of the native_ forms, not even at the edges.
 SWEPT = [each for each in FUNCTIONS.values() if each.arguments == "f" and each.keeps_edges]
@@ -19,7 +18,7 @@ SWEPT = [each for each in FUNCTIONS.values() if each.arguments == "f" and each.k
 @pytest.mark.gate("strict_math", "nonfinite", "signed_zeros")
 @cases(function=SWEPT, type_name=["float"])
 def test_every_float(device: Device, function: MathFunction, type_name: str) -> None:
-    bound = bound_for(function.name, np.float32, table_of(device))
+    function, bound = promise_of(device, function, np.float32)
     swept = sweep(device, function, bound, flush=may_flush(device, np.float32))
     record(device, function.name, type_name, 1, swept.finding)
     swept.check()

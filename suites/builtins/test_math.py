@@ -10,11 +10,11 @@ from numpy.random import Generator
 
 from kernelgate import Device, DeviceTimeout, Program
 from kernelgate.numerics.accuracy import Finding, assess, largest
-from kernelgate.numerics.accuracy_bounds import bound_for, has_overload
+from kernelgate.numerics.accuracy_bounds import has_overload
 from kernelgate.numerics.functions import FUNCTIONS, MathFunction
 from kernelgate.numerics.inputs import arguments_for, around, edge_rows
 from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Scalar, Values, build, grid, thinned
-from kernelgate.testing.accuracy import may_flush, record, table_of
+from kernelgate.testing.accuracy import may_flush, promise_of, record
 from kernelgate.testing.cases import parametrize
 
 from .language import build_newest
@@ -127,7 +127,7 @@ def test_accuracy(
 ) -> None:
     scalar, width = overload.scalar, overload.width
     program = overload.family.build(device, SOURCE, scalar, WIDTH=width)
-    bound = bound_for(function.name, scalar.dtype, table_of(device))
+    function, bound = promise_of(device, function, scalar.dtype)
     terms = Terms.of(device, function, scalar, bound)
     function, bound = terms.function, terms.bound
     flush = may_flush(device, scalar.dtype)

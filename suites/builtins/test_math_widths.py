@@ -14,11 +14,11 @@ import pytest
 
 from kernelgate import Device, LocalMemory
 from kernelgate.numerics.accuracy import Finding, assess
-from kernelgate.numerics.accuracy_bounds import bound_for, has_overload
+from kernelgate.numerics.accuracy_bounds import has_overload
 from kernelgate.numerics.functions import FUNCTIONS
 from kernelgate.numerics.inputs import arguments_for
 from kernelgate.testing import DOUBLE, FLOAT, Scalar, Values, grid, round_up, thinned
-from kernelgate.testing.accuracy import may_flush, table_of
+from kernelgate.testing.accuracy import may_flush, promise_of
 from kernelgate.testing.cases import parametrize
 
 from .gentype_inputs import bits_of
@@ -53,8 +53,8 @@ def test_every_width(device: Device, run_seed: int, level: str, name: str, scala
         pytest.skip("llvmpipe needs over 5 GB to compile a family of functions at every width")
     family, scalar = FAMILY_OF[name], FLOAT if scalar.dtype == FLOAT.dtype else DOUBLE
     program = family.build(device, SOURCE, scalar)
-    bound = bound_for(name, scalar.dtype, table_of(device))
-    terms = Terms.of(device, as_judged(name), scalar, bound)
+    function, bound = promise_of(device, as_judged(name), scalar.dtype)
+    terms = Terms.of(device, function, scalar, bound)
     function = terms.function
 
     thorough = level != "quick"

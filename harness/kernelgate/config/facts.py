@@ -37,7 +37,7 @@ COMMON_FACTS: Mapping[str, FactKind] = {
     "max_allocation": FactKind.NUMBER,  # bytes in one buffer
     "denormals": FactKind.FLAG,  # float32 arithmetic keeps subnormal numbers
     "half_denormals": FactKind.FLAG,  # halves keep them
-    # A driver need not give these five. They hold unless a build option takes them away.
+    # A driver need not give these five. They hold unless it or a build option says otherwise.
     "double_denormals": FactKind.FLAG,
     "nonfinite": FactKind.FLAG,  # NaNs and infinities have a meaning
     "signed_zeros": FactKind.FLAG,

@@ -7,7 +7,8 @@
     record(device, "sin", "float", 1, finding)     # for the report
     finding.check()                                # raises Mismatch if any value is wrong
 
-`may_flush`, `record` and `table_of(device)` are in `kernelgate.testing.accuracy`.
+`may_flush`, `record` and `promise_of`, which gives a device's own bound, are in
+`kernelgate.testing.accuracy`.
 Findings add up with `+`. `worst` is in ULP from the exact value, however the bound counts.
 """
 
@@ -89,7 +90,7 @@ class Finding:
         gist = f"{self.function}: {self.wrong:,} of {self.count:,} values are {what}"
         lines = [gist, f"worst: {self.fault.text}", *map(str, self.groups)]
         size = self.fault.error if np.isfinite(self.fault.error) else None
-        raise Mismatch("\n".join(lines), size)
+        raise Mismatch("\n".join(lines), size, self.wrong)
 
 
 def assess(

@@ -112,12 +112,17 @@ class OutputRule:
         # Long double reaches half by way of float, which rounds twice.
         twice = got.itemsize == 2 and exact.dtype == np.longdouble
         rounded = (form.round(exact) if twice else exact).astype(got.dtype)
+        if self.bound.toward_zero:
+            beyond = abs(rounded) > abs(exact)
+            rounded = np.where(beyond, np.nextafter(rounded, np.zeros_like(rounded)), rounded)
         same = (got == rounded) & (np.signbit(got) == np.signbit(rounded))
         same |= np.isnan(got) & np.isnan(rounded)
 
         errors = _ulp_errors(got, exact, form)
         errors[np.isnan(errors)] = np.inf
         errors[same & ~np.isfinite(got)] = 0
+        if self.bound.toward_zero:  # An overflow gives the largest number, however far that is.
+            errors[same & (errors > 1)] = 0
 
         if limit is None:
             near = np.ones_like(same)

@@ -270,11 +270,16 @@ _STANDARD = (
 FUNCTIONS = {function.name: function for function in _STANDARD}
 
 
+def _within_reduction(x: Values) -> Mask:
+    """The half_ forms need not reduce a large angle, but keep the edge cases of the plain ones."""
+    return np.asarray((abs(x) <= 2.0**16) | ~np.isfinite(x))
+
+
 def _add_rough_forms() -> None:
     names = "cos divide exp exp2 exp10 log log2 log10 powr recip rsqrt sin sqrt tan"
     for name in names.split():
         plain = FUNCTIONS["reciprocal" if name == "recip" else name]
-        domain = (lambda x: ~(abs(x) > 2.0**16)) if name in ("sin", "cos", "tan") else None
+        domain = _within_reduction if name in ("sin", "cos", "tan") else None
         half = replace(plain, name=f"half_{name}", domain=domain, flushes=True)
         FUNCTIONS[half.name] = half
         FUNCTIONS[f"native_{name}"] = replace(half, name=f"native_{name}", keeps_edges=False)

@@ -1,18 +1,48 @@
 """What a device promises of its math functions, and the record of what it kept."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import numpy.typing as npt
 
 from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.api import Device
 from kernelgate.numerics.accuracy import Finding
-from kernelgate.numerics.accuracy_bounds import Table
+from kernelgate.numerics.accuracy_bounds import Bound, Table, bound_for
+from kernelgate.numerics.formats import Mask, Values
+from kernelgate.numerics.functions import MathFunction
 from kernelgate.testing.relaxed import promises
+
+#: Double always rounds to nearest.
+_ROUNDING_FACTS = {"float16": "half_rounding", "float32": "rounding"}
+#: In the embedded profile, their zero results may always be +0.
+_MAY_GIVE_PLUS_ZERO = ("add", "subtract", "multiply")
 
 
 def table_of(device: Device) -> Table:
     """A device with a compute capability runs CUDA's library."""
-    return "cuda" if "compute" in device.facts else "opencl"
+    if "compute" in device.facts:
+        return "cuda"
+    return "embedded" if device.facts.get("profile") == "embedded" else "opencl"
+
+
+def promise_of(
+    device: Device, function: MathFunction, dtype: npt.DTypeLike
+) -> tuple[MathFunction, Bound]:
+    """The function and its bound, as this device's profile and rounding mode have them."""
+    table, kind = table_of(device), np.dtype(dtype).name
+    toward_zero = device.facts.get(_ROUNDING_FACTS.get(kind, "")) == "zero"
+    if table == "embedded" and kind == "float32" and function.name in _MAY_GIVE_PLUS_ZERO:
+        (output,) = function.outputs
+        allows = partial(_is_plus_zero, output.wide)
+        function = replace(function, outputs=(replace(output, allows=allows),))
+    return function, bound_for(function.name, dtype, table, toward_zero)
+
+
+def _is_plus_zero(operation: Callable[..., Values], result: Values, *arguments: Values) -> Mask:
+    return np.asarray((result == 0) & ~np.signbit(result) & (operation(*arguments) == 0))
 
 
 def may_flush(device: Device, dtype: npt.DTypeLike) -> bool:

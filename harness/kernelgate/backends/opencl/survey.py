@@ -98,6 +98,11 @@ def _facts(get: Callable[[Any], Any]) -> Facts:
     ask("compute_units", "MAX_COMPUTE_UNITS", int)
     ask("images", "IMAGE_SUPPORT", bool)
     ask("denormals", "SINGLE_FP_CONFIG", _keeps_subnormals)
+    ask("rounding", "SINGLE_FP_CONFIG", _rounding)
+    ask("profile", "PROFILE", lambda text: text.strip().removesuffix("_PROFILE").lower())
+    embedded = values.get("profile") == "embedded"
+    if embedded:  # The full profile demands them.
+        ask("nonfinite", "SINGLE_FP_CONFIG", lambda bits: bool(bits & cl.device_fp_config.INF_NAN))
 
     features: set[str] = set()
     try:
@@ -107,8 +112,10 @@ def _facts(get: Callable[[Any], Any]) -> Facts:
 
     if "cl_khr_fp16" in features:
         ask("half_denormals", "HALF_FP_CONFIG", _keeps_subnormals)
-    elif FEATURES not in failed:  # vload_half and vstore_half may not flush.
-        values["half_denormals"] = True
+        ask("half_rounding", "HALF_FP_CONFIG", _rounding)
+    elif FEATURES not in failed:  # Only the embedded profile lets vload_half and vstore_half flush.
+        values["half_denormals"] = not embedded
+        values["half_rounding"] = "nearest"
 
     version = values.get("opencl")
     if not isinstance(version, Version):
@@ -149,6 +156,11 @@ def _facts(get: Callable[[Any], Any]) -> Facts:
 
 def _keeps_subnormals(bits: int) -> bool:
     return bool(bits & cl.device_fp_config.DENORM)
+
+
+def _rounding(bits: int) -> str:
+    """The default rounding mode."""
+    return "nearest" if bits & cl.device_fp_config.ROUND_TO_NEAREST else "zero"
 
 
 def _types(bits: int) -> list[str]:
