@@ -28,6 +28,9 @@ ANY_DEVICE = Descriptor(
     facts={
         "opencl": FactKind.VERSION,
         "opencl_c": FactKind.VERSION,
+        "profile": FactKind.TEXT,
+        "rounding": FactKind.TEXT,
+        "half_rounding": FactKind.TEXT,
         "images": FactKind.FLAG,
         "int32_atomics": FactKind.FLAG,
         "subgroups": FactKind.FLAG,
