@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from junitparser import Error, Failure, JUnitXml, Skipped
 
+from kernelgate.report import junit
 from kernelgate.report.digest import Digest
 from kernelgate.report.junit import render_junit
 from kernelgate.results.model import Case, Results, Run, Status, Verdict
@@ -171,3 +172,33 @@ def test_a_huge_log_keeps_both_ends():
     kept = named(read_back(with_cases(failure("s/t.py::huge", "bad", log=log))), "huge").system_out
     assert re.fullmatch(r"firstx+\n\[[\d,]+ characters left out.*\]\nx+last", kept)
     assert len(kept) < 100_000
+
+
+def test_long_messages_are_cut_so_that_gitlab_reads_every_failure():
+    text = "first" + "<é" * 30_000 + "last"
+    results = with_cases(*(failure(f"s/t.py::long{n}", text, log=text) for n in range(300)))
+    data = render_junit(Digest(results)).encode()
+    assert len(data) < 30_000_000
+    failures = list(ElementTree.fromstring(data).iter("failure"))
+    assert len(failures) == 300
+    assert all(each.text.startswith("first") and "last\nrerun: " in each.text for each in failures)
+
+
+@pytest.mark.parametrize("failing", [1, 3_000])
+def test_too_many_cases_keep_the_totals_and_the_failures(monkeypatch, failing):
+    passes = (Case(f"s/t.py::ok{n}", "llvm", Status.PASS, Verdict.OK) for n in range(3_000))
+    results = with_cases(*passes, *(failure(f"s/t.py::bad{n}", "wrong") for n in range(failing)))
+    whole = read_back(results)
+    monkeypatch.setattr(junit, "MAX_BYTES", 150_000)
+    assert len(render_junit(Digest(results)).encode()) <= 150_000
+    xml = read_back(results)
+    assert (xml.tests, xml.failures, xml.errors) == (whole.tests, failing, whole.errors)
+
+    def stands_for(case):
+        more = re.match(r"([\d,]+) more case", case.name)
+        return int(more[1].replace(",", "")) if more else 1
+
+    assert sum(map(stands_for, cases_of(xml))) == whole.tests
+    assert sum(stands_for(case) for case in cases_of(xml) if case.is_failure) == failing
+    if failing == 1:
+        assert named(xml, "bad0").result[0].message == "wrong"
