@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from kernelgate.systems.dialects.base import Invocation
 from kernelgate.systems.junit import JunitUnusable, read_junit
 
 ONE_PASS = '<testsuite><testcase name="a"/></testsuite>'
@@ -15,7 +16,7 @@ def read(tmp_path):
     def write_and_read(text):
         started, path = time.time(), tmp_path / "junit.xml"
         path.write_text(text)
-        return {each.name: each for each in read_junit(path, started)}
+        return {each.name: each for each in read_junit(path, started, Invocation()).tests}
 
     return write_and_read
 
@@ -88,7 +89,7 @@ def test_what_pytest_really_writes_is_read(tmp_path):
         cwd=tmp_path,
         env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
     )
-    tests = read_junit(tmp_path / "out.xml", started)
+    tests = read_junit(tmp_path / "out.xml", started, Invocation()).tests
     assert [each.status for each in tests] == ["pass", "fail", "error", "skip", "skip"]
     assert tests[0].name == "test_it::test_ok"
     assert tests[-1].message == "expected to fail: clamp"
@@ -138,7 +139,7 @@ def test_a_file_that_says_nothing_sure_is_refused(read, text, cause):
 def test_a_missing_or_stale_file_is_refused(tmp_path):
     path = tmp_path / "junit.xml"
     with pytest.raises(JunitUnusable, match="was not written"):
-        read_junit(path, time.time())
+        read_junit(path, time.time(), Invocation())
     path.write_text(ONE_PASS)
     with pytest.raises(JunitUnusable, match="stale"):
-        read_junit(path, time.time() + 2)
+        read_junit(path, time.time() + 2, Invocation())

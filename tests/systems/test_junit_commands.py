@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -61,3 +62,34 @@ def test_the_ctest_example_passes(project):
     ran = project.run()
     assert ran.code == 0
     assert ran.statuses("opencl-cpu") == {f"saxpy_{count}": "pass" for count in (1, 64, 1000)}
+
+
+def test_known_and_flaky_tests_leave_only_a_clean_run_green(project):
+    fails, flakes = "<failure message='wrong'/>", "<flakyFailure message='once'/>"
+    endings = {
+        "whole": (fails, "exit 1"),
+        "crashed": (fails, "exit 139"),
+        "leaked": (fails, "echo '==1==ERROR: LeakSanitizer: detected memory leaks'; exit 1"),
+        "retried": (f"{fails}<rerunFailure/>", "exit 1"),
+        "listed": (flakes, "exit 0"),
+        "flaky": (flakes, "exit 0"),
+    }
+    systems = []
+    for name, (inside, ending) in endings.items():
+        cases = f"<testcase name='ok'/><testcase name='t'>{inside}</testcase>"
+        project.write(f"{name}.xml", f"<testsuite>{cases}</testsuite>")
+        command = ["sh", "-c", f"cp {name}.xml out.xml; {ending}"]
+        systems.append({"name": name, "command": command, "junit": "out.xml"})
+    known = [{"reason": "old", "case": f"{name}::t"} for name in endings if name != "flaky"]
+    project.write("known.yaml", json.dumps({"known": known}))
+    config = {"targets": ["llvm"], "known": ["known.yaml"], "systems": systems}
+    project.write("kernelgate.yaml", json.dumps(config))
+    ran = project.run("--fail-on-flaky")
+    verdicts = {c["id"]: c["verdict"] for c in ran.results["cases"] if c["verdict"] != "ok"}
+    assert verdicts == {
+        **{entry["case"]: "known" for entry in known},
+        "crashed": "regression",
+        "leaked": "regression",
+        "flaky::t": "flaky",
+    }
+    assert (ran.out / "junit.xml").read_text().count("<failure") == 1

@@ -71,7 +71,7 @@ class _Job:
         self._target = target
         self._record = record
         self._whole = CaseKey(system.name, target.name)
-        self._judge = partial(Baseline(self._plan.matrix.known).judge, target=record)
+        self._baseline = Baseline(self._plan.matrix.known)
         self._gates = PatternIndex(system.gates)
         self._matches = compile_keyword(self._plan.selection.keyword)
         #: Each test that is to run, with its attempts so far.
@@ -147,6 +147,14 @@ class _Job:
                 return
             choose = partial(_among, set(again))
 
+    def _judge(self, case: Case) -> Case:
+        if case.verdict is not Verdict.FLAKY:
+            return self._baseline.judge(case, self._record)
+        # Its own runner retried it. As under `--retries`, the first failure may be a known one.
+        first = replace(case, status=case.attempts[0].status, verdict=Verdict.REGRESSION)
+        first = self._baseline.judge(first, self._record)
+        return first if first.verdict is Verdict.KNOWN else case
+
     def _admit(self, ids: Sequence[str]) -> list[str]:
         """Enter the selected tests in the matrix. Returns those that have to run."""
         for note in idle_patterns(self._system, self._target.name, ids):
@@ -175,7 +183,8 @@ class _Job:
         if case.status.tried and case.verdict is not Verdict.REGRESSION:
             if len(repeats) < policy.repeat:
                 return False
-            case = next((each for each in repeats if each.verdict is Verdict.KNOWN), case)
+            failed = (each for each in repeats if each.verdict in (Verdict.FLAKY, Verdict.KNOWN))
+            case = next(failed, case)
         elif len(repeats) > 1:
             note = f"That was repetition {len(repeats)} of {policy.repeat}."
             case = replace(case, message=f"{case.message}\n{note}")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from kernelgate.results.model import Case, CaseKey, Status
+from kernelgate.results.model import AttemptRecord, Case, CaseKey, Status, Verdict
 from kernelgate.results.verdict import Expectation, verdict_of
 
 #: Given the ids of a system's tests, it says which of them are wanted.
@@ -23,6 +23,7 @@ class Report:
     xfail: str | None
     message: str
     log: str
+    subtest: bool = False
 
     @property
     def cause(self) -> str:
@@ -50,7 +51,26 @@ def make_case(
 def describe_test(key: CaseKey, reports: Sequence[Report]) -> Case:
     """The outcome that pytest itself counts it under. Of two, the worse."""
     duration = round(sum(report.duration for report in reports), 6)
-    return replace(_outcome(key, reports), duration=duration)
+    # pytest-rerunfailures gives a failed attempt that it repeats the outcome "rerun".
+    reruns = [index for index, report in enumerate(reports) if report.outcome == "rerun"]
+    retries = [
+        AttemptRecord(Status.FAIL if each.when == "call" else Status.ERROR, message=each.cause)
+        for each in (reports[index] for index in reruns)
+    ]
+    # A failed subtest counts in whichever attempt it came, as it does in pytest's exit code.
+    last = reruns[-1] if reruns else -1
+    counted = [each for n, each in enumerate(reports) if n > last or each.outcome == "failed"]
+    return after_own_retries(replace(_outcome(key, counted), duration=duration), retries)
+
+
+def after_own_retries(case: Case, failures: Sequence[AttemptRecord]) -> Case:
+    """A test that passed only when its own runner tried it again is flaky."""
+    if not failures or case.status is not Status.PASS or case.verdict.red:
+        return case
+    attempts = [replace(each, message=_fit(each.message)) for each in failures]
+    attempts.append(AttemptRecord(Status.PASS, case.duration))
+    message = attempts[0].message
+    return replace(case, verdict=Verdict.FLAKY, message=message, attempts=tuple(attempts))
 
 
 def describe_uncollected(key: CaseKey, report: Report) -> Case:
@@ -75,8 +95,11 @@ def _outcome(key: CaseKey, reports: Sequence[Report]) -> Case:
         if report.outcome == "skipped" and report.xfail is not None:
             case = make_case(key, Status.FAIL, report.cause, report.log, 0, Expectation.FAILURE)
             return replace(case, known=_fit(report.xfail.removeprefix("reason: ")) or "xfail")
-        if report.outcome == "skipped":
+        if report.outcome == "skipped" and not report.subtest:
             return make_case(key, Status.SKIP, report.skip_reason)
+    subtests = [report for report in reports if report.subtest]
+    if subtests and all(report.outcome == "skipped" for report in subtests):
+        return make_case(key, Status.SKIP, f"every subtest skipped: {subtests[0].skip_reason}")
     if any((report.when, report.outcome) == ("call", "passed") for report in reports):
         return make_case(key, Status.PASS)
     return make_case(key, Status.NOT_RUN, "pytest did not call it")

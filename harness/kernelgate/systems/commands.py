@@ -1,14 +1,18 @@
 """A system's `build`, and its `command` with the JUnit file."""
 
+import re
 import shlex
 import time
 from collections.abc import Generator
+from dataclasses import replace
 
 from kernelgate.config.model import System
 from kernelgate.errors import ToolchainError
 from kernelgate.results.model import Case, CaseKey, Status
-from kernelgate.systems.cases import Choose, make_case
-from kernelgate.systems.junit import JunitUnusable, read_junit
+from kernelgate.results.verdict import Expectation
+from kernelgate.systems.cases import Choose, after_own_retries, make_case
+from kernelgate.systems.dialects.base import Invocation
+from kernelgate.systems.junit import JunitUnusable, Reported, read_junit
 from kernelgate.systems.process import Launch, Process
 
 #: A target's `timeout` is for one test, and a command runs them all.
@@ -16,6 +20,7 @@ _COMMAND_SECONDS = 3600.0
 #: File times are coarse, and the last command's file must not pass for this one's.
 _APART_SECONDS = 0.05
 _LINES_QUOTED = 20
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def build(system: System, launch: Launch) -> Case | None:
@@ -39,21 +44,33 @@ def run_command(system: System, launch: Launch, choose: Choose) -> Generator[Cas
     key, timeout = CaseKey(system.name, launch.target), system.timeout or _COMMAND_SECONDS
     time.sleep(_APART_SECONDS)
     started = time.time()
-    with Process([*launch.wrapper, *launch.command(system.command)], launch) as process:
+    command = launch.command(system.command)
+    with Process([*launch.wrapper, *command], launch) as process:
         process.wait(timeout)
         code, ending = process.code, f"the command {process.ending(timeout)}"
     printed = str(process.output)
+    invocation = Invocation(" ".join(command), code, _COLOUR.sub("", printed))
+    death = None
     if code is None or code < 0:
-        yield make_case(key, Status.TIMEOUT if code is None else Status.CRASH, ending, printed)
+        death = make_case(key, Status.TIMEOUT if code is None else Status.CRASH, ending, printed)
     try:
-        tests = read_junit(launch.folder / launch.fill(system.junit), started)
+        junit = read_junit(launch.folder / launch.fill(system.junit), started, invocation)
     except JunitUnusable as error:
+        if death:
+            yield death
         last_words = printed.splitlines()[-_LINES_QUOTED:]
         raise JunitUnusable("\n".join([f"{error}; {ending}", *last_words])) from None
-    if code and code > 0 and all(each.status in (Status.PASS, Status.SKIP) for each in tests):
-        yield make_case(key, Status.ERROR, f"{ending}, but its JUnit file has no failure", printed)
-    by_id = {f"{system.name}::{test.name}": test for test in tests}
+    if junit.doubt:  # It comes first, since a death can be a known failure and an error cannot.
+        yield make_case(key, Status.ERROR, f"{ending}, but {junit.doubt}", printed)
+    elif death:
+        yield death
+    by_id = {f"{system.name}::{test.name}": test for test in junit.tests}
     for case_id in choose(list(by_id)):
-        test = by_id[case_id]
-        log = "" if test.status is Status.PASS else test.log
-        yield make_case(key._replace(id=case_id), test.status, test.message, log, test.duration)
+        yield _describe(key._replace(id=case_id), by_id[case_id])
+
+
+def _describe(key: CaseKey, test: Reported) -> Case:
+    log = "" if test.status is Status.PASS else test.log
+    expectation = Expectation.FAILURE if test.tolerated else Expectation.NONE
+    case = make_case(key, test.status, test.message, log, test.duration, expectation)
+    return after_own_retries(replace(case, known=test.tolerated), test.retries)

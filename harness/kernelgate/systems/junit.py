@@ -1,4 +1,4 @@
-"""Reads the JUnit XML that a foreign command wrote: ctest's, gtest's, pytest's and their kin."""
+"""Reads the JUnit XML that a foreign command wrote. What differs by tool is in `dialects/`."""
 
 import math
 import re
@@ -11,19 +11,16 @@ from xml.parsers import expat
 from kernelgate.config import limits
 from kernelgate.config.textfile import read_bytes
 from kernelgate.errors import KernelgateError
-from kernelgate.results.model import Status
+from kernelgate.results.model import AttemptRecord, Status
+from kernelgate.systems.dialects import dialect_of
+from kernelgate.systems.dialects.base import SUITES, Dialect, Invocation, faults_of
 
 #: Linux stamps files with a clock that lags by up to a timer tick.
 _CLOCK_LAG = 0.02
-_SUITES = ("testsuites", "testsuite")
-_FAULTS = ("failure", "error")
-#: How ctest words a failure that was no plain exit.
-_CTEST_ENDINGS = {
-    "Timeout": Status.TIMEOUT,
-    **dict.fromkeys(
-        ("SEGFAULT", "ILLEGAL", "NUMERICAL", "Subprocess aborted", "Bus error"), Status.CRASH
-    ),
-}
+#: A checker's report. Most checkers then exit 1, as a runner does for a failed test.
+_FINDING = re.compile(
+    r"(?:ERROR|WARNING|SUMMARY): (?!Undefined)\w+Sanitizer: .*|ERROR SUMMARY: [1-9]\d* errors?"
+)
 
 
 class JunitUnusable(KernelgateError):
@@ -38,20 +35,52 @@ class Reported:
     duration: float = 0.0
     message: str = ""
     log: str = ""
+    #: If the tool itself tolerates the failure, why.
+    tolerated: str = ""
+    #: The further attempts that failed, if the tool tried it more than once.
+    retries: tuple[AttemptRecord, ...] = ()
+
+    @property
+    def failed(self) -> bool:
+        return self.status not in (Status.PASS, Status.SKIP) and not self.tolerated
 
 
-def read_junit(path: Path, not_before: float) -> list[Reported]:
-    """The file's tests, in its order. `not_before` is the `time.time()` of the command's start."""
+@dataclass(frozen=True)
+class JunitFile:
+    #: In the file's order.
+    tests: list[Reported]
+    #: Why the tests do not account for the whole command. Empty if they do.
+    doubt: str
+
+
+def read_junit(path: Path, not_before: float, invocation: Invocation) -> JunitFile:
+    """`not_before` is the `time.time()` of the command's start."""
     root = _parse(path, _fresh_content(path, not_before))
-    if root.tag not in _SUITES:
+    if root.tag not in SUITES:
         raise JunitUnusable(f"{path} is not JUnit XML: it starts with <{root.tag}>")
-    tests = list(_with_unique_names(_tests(path, root)))
+    dialect = dialect_of(root)(root, invocation)
+    tests = list(_with_unique_names(_tests(path, dialect)))
     if not tests:
         raise JunitUnusable(f"the JUnit file {path} holds no test")
     claimed = any(_number(root, count) for count in ("failures", "errors"))
-    if claimed and all(each.status in (Status.PASS, Status.SKIP) for each in tests):
+    if claimed and not any(test.failed or test.tolerated or test.retries for test in tests):
         raise JunitUnusable(f"the JUnit file {path} counts failures, but none of its tests failed")
-    return tests
+    return JunitFile(tests, _doubt(dialect, any(test.failed for test in tests)))
+
+
+def _doubt(dialect: Dialect, failed: bool) -> str:
+    """The listed failures may all be known, so whatever else went wrong needs a case of its own."""
+    code = max(dialect.invocation.code or 0, 0)  # A signal or a time-out is a case already.
+    if not failed:
+        return "its JUnit file has no failure" if code else ""
+    if doubt := dialect.doubt():
+        return doubt
+    if code and not dialect.explains(code):
+        return "its runner does not exit so for failed tests alone"
+    if findings := _FINDING.findall(dialect.invocation.printed):
+        of_tests = set(_FINDING.findall("\n".join(dialect.root.itertext())))
+        return next((f"outside its tests: {each}" for each in findings if each not in of_tests), "")
+    return ""
 
 
 def _fresh_content(path: Path, not_before: float) -> bytes:
@@ -90,20 +119,22 @@ def _parse(path: Path, content: bytes) -> Element:
     return builder.close()
 
 
-def _tests(path: Path, root: Element) -> Iterator[Reported]:
-    waiting: list[tuple[Element, tuple[str, ...]]] = [(root, ())]
+def _tests(path: Path, dialect: Dialect) -> Iterator[Reported]:
+    waiting: list[tuple[Element, tuple[str, ...]]] = [(dialect.root, ())]
     while waiting:
         element, suites = waiting.pop()
-        if element.tag == "testcase":
-            yield _report(element, _name(element, suites))
-        elif element.tag in _SUITES:
+        if dialect.is_test(element):
+            yield _report(dialect, element, _name(element, suites))
+        elif element.tag in SUITES:
             if len(suites) == limits.JUNIT_DEPTH and element.tag == "testsuite":
                 most = limits.JUNIT_DEPTH
                 raise JunitUnusable(f"the JUnit file {path} nests suites more than {most} deep")
             if element.tag == "testsuite":
                 suites = (*suites, element.get("name", ""))
-            if any(child.tag in _FAULTS for child in element):  # As in the suite's own set-up.
-                yield _report(element, "::".join(filter(None, [*suites, "(suite)"])))
+            if faults_of(element):  # As in the suite's own set-up.
+                # It may have kept tests from running, so it is an error, which is never known.
+                own = _report(dialect, element, "::".join(filter(None, [*suites, "(suite)"])))
+                yield replace(own, status=Status.ERROR)
             waiting += [(child, suites) for child in reversed(element)]
 
 
@@ -116,42 +147,14 @@ def _name(case: Element, suites: tuple[str, ...]) -> str:
     return " ".join("::".join(filter(None, [*path, name or "(unnamed)"])).split())
 
 
-def _report(case: Element, name: str) -> Reported:
-    status, message = _outcome(case)
+def _report(dialect: Dialect, case: Element, name: str) -> Reported:
+    outcome, duration = dialect.outcome(case), _number(case, "time")
     printed = (each.text or "" for each in case if each.tag in ("system-out", "system-err"))
     log = "\n".join(filter(None, map(str.strip, printed)))
-    return Reported(name, status, _number(case, "time"), message, log)
-
-
-def _outcome(case: Element) -> tuple[Status, str]:
-    state = case.get("status", "").lower()
-    if faults := [each for each in case if each.tag in _FAULTS]:
-        message = "\n\n".join(filter(None, map(_words, faults))) or "failed; its log may say why"
-        if all(each.tag == "error" for each in faults):
-            return Status.ERROR, message
-        return _CTEST_ENDINGS.get(message, Status.FAIL), message
-    if state in ("fail", "failed", "failure", "error"):
-        return Status.FAIL, f"its status is {state!r}"
-    if (skipped := case.find("skipped")) is not None:
-        reason = _words(skipped) or "skipped, with no reason given"
-        # ctest writes a test that it could not start as skipped, though it counts it as failed.
-        if state == "notrun" and case.get("name") == case.get("classname"):
-            asked_for = re.match("SKIP_|Disabled", reason)
-            return (Status.SKIP, reason) if asked_for else (Status.ERROR, f"not run: {reason}")
-        expected = skipped.get("type") == "pytest.xfail"
-        return Status.SKIP, f"expected to fail: {reason}" if expected else reason
-    result = case.get("result", "")
-    if state == "disabled" or result == "suppressed":
-        return Status.SKIP, "disabled"
-    if state in ("notrun", "skipped") or result == "skipped":
-        return Status.SKIP, "skipped, with no reason given"
-    return Status.PASS, ""
-
-
-def _words(element: Element) -> str:
-    """gtest repeats the message as the text, and pytest adds a traceback to it."""
-    message, text = element.get("message", "").strip(), (element.text or "").strip()
-    return text if text.startswith(message) else f"{message}\n{text}".strip()
+    retries = dialect.retries(case)
+    return Reported(
+        name, outcome.status, duration, outcome.message, log, outcome.tolerated, retries
+    )
 
 
 def _number(element: Element, attribute: str) -> float:
