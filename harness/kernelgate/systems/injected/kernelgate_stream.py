@@ -87,9 +87,7 @@ class Stream:
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
-        is_subtest = hasattr(report, "context")
-        if report.failed or not is_subtest:
-            self._send("report", report=_describe(report))
+        self._send("report", report=_describe(report))
 
 
 def _path_of(node: Any) -> object:
@@ -107,6 +105,7 @@ def _describe(report: Any) -> dict[str, object]:
         "xfail": getattr(report, "wasxfail", None),
         "message": str(cause[2]) if isinstance(cause, tuple) else getattr(crash, "message", ""),
         "log": "" if report.passed else report.longreprtext + printed,
+        "subtest": hasattr(report, "context"),
     }
 
 
