@@ -9,6 +9,5 @@ targets:
     optional: true
   - name: opencl        # an OpenCL GPU
     optional: true
-    fallback: false     # opencl-cpu already covers the CPU
   - name: cuda
     optional: true

@@ -4,6 +4,5 @@ version: 1
 targets:
   - name: cuda
     expects: [fp16]     # if this gate is closed, that is an error and not a skip
-  - name: opencl
-    fallback: false     # a CPU must not stand in for the GPU
+  - opencl
   - opencl-cpu

@@ -3,5 +3,5 @@
 version: 1
 targets:
   - backend: sycl
-    fallback: true  # under `--target sycl` too
+    fallback: true
 timeout: 300

@@ -1,6 +1,6 @@
 targets:
   - opencl-cpu
-  - {name: gpu, backend: opencl, fallback: false, optional: true}
+  - {name: gpu, backend: opencl, optional: true}
 
 systems:
   - name: saxpy

@@ -54,7 +54,7 @@ def test_a_matrix_survives_the_trip_to_another_process(load):
 
 def test_a_bare_name_is_required_and_has_its_backends_defaults(load):
     (target,) = load("targets: [opencl]").targets
-    assert (target.optional, target.fallback, target.timeout) == (False, True, 60)
+    assert (target.optional, target.fallback, target.timeout) == (False, False, 60)
     assert list(map(str, target.requires)) == ["opencl >= 1.2"]
 
 

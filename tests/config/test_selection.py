@@ -120,6 +120,12 @@ def test_a_named_target_falls_back_only_if_the_file_says_so(load, file, falls_ba
     assert load(file, targets=["opencl"]).targets[0].fallback == falls_back
 
 
+@pytest.mark.parametrize("backend", ["opencl", "sycl"])
+def test_a_declared_target_falls_back_only_if_the_file_says_so(load, backend):
+    file = f"targets: [{backend}, {{name: any, backend: {backend}, fallback: true}}]"
+    assert [each.fallback for each in load(file).targets] == [False, True]
+
+
 def test_a_backend_that_the_file_lacks_takes_its_timeout_and_gates(load):
     file = "{targets: [llvm], timeout: 7, gates: {fp16: {cuda: false}}}"
     (target,) = load(file, targets=["cuda"]).targets

@@ -74,7 +74,7 @@ def test_keys_choose_the_same_device_in_any_loader_order(keys, name):
         ({"platform": 2}, "no platform 2. The valid ones are 0: NVIDIA CUDA; 1: Intel(R) OpenCL"),
         ({"device": "a100"}, "no device matches 'a100'. The valid ones are 0: Tesla K20"),
         ({"requires": ["opencl >= 9.0"]}, "needs opencl >= 9.0, has 3.0"),
-        ({"platform": "intel", "fallback": False}, "a CPU, and `fallback` is off"),
+        ({"platform": "intel"}, "a CPU, and `fallback` is off"),
         ({"platform": "nvidia", "backend": "opencl-cpu"}, "no OpenCL CPU device"),
         ({"exclude": ["tesla", "core"]}, "every device is excluded"),
     ],
@@ -107,11 +107,12 @@ def test_a_target_that_no_device_fits_says_why(keys, reason):
     ],
 )
 def test_a_variable_gives_a_target_for_each_device_it_names(variable, value, names):
-    assert chosen(WORKSTATION, {variable: value}) == names
+    assert chosen(WORKSTATION, {variable: value}, fallback=True) == names
 
 
 def test_pocl_3_calls_its_device_pthread_and_not_cpu():
-    assert chosen([pocl("3.1")], {"PYOPENCL_TEST": "portable:pthread"}) == ["pthread-haswell"]
+    named = {"PYOPENCL_TEST": "portable:pthread"}
+    assert chosen([pocl("3.1")], named, "opencl-cpu") == ["pthread-haswell"]
     assert chosen([pocl("3.1")], {"PYOPENCL_TEST": "portable:cpu"}) == [
         "PYOPENCL_TEST=portable:cpu: no device matches 'cpu'. The valid ones are 0: pthread-haswell"
     ]
@@ -124,7 +125,8 @@ def test_a_number_in_pyopencl_test_is_an_index_and_never_a_name():
 
 
 def test_a_bare_platform_warns_of_the_devices_on_which_nothing_runs():
-    found = choose(WORKSTATION, target("opencl", environ={"PYOPENCL_TEST": "portable"})).discovery
+    named = target("opencl", environ={"PYOPENCL_TEST": "portable"}, fallback=True)
+    found = choose(WORKSTATION, named).discovery
     assert found.device.name == "TITAN V"
     assert "also names cpu-haswell" in found.warnings[0]
 
@@ -149,3 +151,13 @@ def test_pyopencl_test_overrides_pyopencl_ctx():
 def test_a_malformed_variable_is_a_config_error(environ):
     with pytest.raises(ConfigError, match=r"PYOPENCL_\w+=.* is malformed: write PLATFORM"):
         targets("opencl", environ)
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"device": "i5"}, {"environ": {"PYOPENCL_CTX": "0"}}], ids=str
+)
+def test_a_cpu_is_taken_only_with_fallback_and_the_remedy_says_so(keys):
+    refused = choose([INTEL], target("opencl", **keys)).discovery
+    assert refused.device is None
+    assert "add `fallback: true`" in refused.remedy
+    assert chosen([INTEL], fallback=True, **keys) == ["Core i5 CPU"]

@@ -41,12 +41,12 @@ def target(tmp_path):
 @pytest.mark.parametrize(
     ("keys", "index", "passed_over"),
     [
-        ("", 1, "1: Arc on Level-Zero comes first"),
-        ("device: 0", 0, "not device 0"),
-        ("device: xeon", 0, "not device 'xeon'"),
-        ("exclude: [level-zero]", 0, "excluded by 'level-zero'"),
-        ("requires: [aspect_fp64]", 0, "aspect_fp64"),
-        ("fallback: false", 1, "`fallback` is off"),
+        ("fallback: true", 1, "1: Arc on Level-Zero comes first"),
+        ("fallback: true, device: 0", 0, "not device 0"),
+        ("fallback: true, device: xeon", 0, "not device 'xeon'"),
+        ("fallback: true, exclude: [level-zero]", 0, "excluded by 'level-zero'"),
+        ("fallback: true, requires: [aspect_fp64]", 0, "aspect_fp64"),
+        ("", 1, "`fallback` is off"),
     ],
 )
 def test_a_gpu_comes_first_unless_the_target_says_otherwise(target, keys, index, passed_over):
@@ -59,7 +59,7 @@ def test_a_gpu_comes_first_unless_the_target_says_otherwise(target, keys, index,
 
 def test_falling_back_past_unusable_gpus_is_a_warning(target):
     devices = ["it timed out", described("H100", "gpu", spirv="0"), CPU]
-    index, discovery = choose(devices, target())
+    index, discovery = choose(devices, target("fallback: true"))
     assert index == 2
     reasons = [each.reason for each in discovery.passed_over]
     assert reasons == ["a query failed: it timed out", "does not take SPIR-V"]
@@ -70,7 +70,7 @@ def test_falling_back_past_unusable_gpus_is_a_warning(target):
     ("devices", "keys", "reason", "remedy"),
     [
         ([], "", "finds no device", "sycl-ls"),
-        ([CPU], "fallback: false", "`fallback` is off", "fallback: true"),
+        ([CPU], "", "`fallback` is off", "fallback: true"),
         ([CPU], "device: 1", "the devices are 0: Xeon", "`device`"),
         ([CPU], "device: 0, exclude: [xeon]", "excluded by 'xeon'", "`exclude`"),
     ],

@@ -151,7 +151,7 @@ def test_a_second_build_runs_no_compiler_unless_the_source_differs(toolchain, mo
 def test_a_failure_is_replayed_without_kernelgate(toolchain, project):
     project.write(
         "kernelgate.yaml",
-        f"targets: [{{backend: sycl, compiler: {toolchain.compiler}}}]\n"
+        f"targets: [{{backend: sycl, fallback: true, compiler: {toolchain.compiler}}}]\n"
         "suites: [./mine]\ntimeout: 300\n",
     )
     project.tests(

@@ -31,7 +31,7 @@ class Target:
     options: Any = None
     optional: bool = False
     #: Whether a target that prefers a GPU may take a CPU.
-    fallback: bool = True
+    fallback: bool = False
     requires: tuple[Condition, ...] = ()
     expects: tuple[str, ...] = ()
     #: Each gate that has an entry for this backend, with its conditions.

@@ -97,12 +97,12 @@ def _groups(declared: _Declared) -> dict[str, list[str]]:
 
 
 def _named_target(name: str, declared: _Declared, reader: TargetReader) -> Target:
-    """Whoever names a target wants it to run, and on the kind of device that it is for."""
+    """Whoever names a target wants it to run."""
     if name in declared:
-        target, section = declared[name]
-        return replace(target, optional=False, fallback=section.fallback is True)
+        target, _ = declared[name]
+        return replace(target, optional=False)
     if name in reader.descriptors:
-        return reader.read(TargetSection.model_validate({"name": name, "fallback": False}), ())
+        return reader.read(TargetSection.model_validate({"name": name}), ())
     why = f"Kernelgate has no {name} backend (it has {', '.join(reader.descriptors)})"
     return Target(name, backend=name, optional=True, unavailable=why)
 

@@ -98,7 +98,7 @@ class TargetSection(Section):
     name: Name | None = Field(None, description="Default: the backend's name.")
     backend: str | None = Field(None, description="Default: the target's name.")
     optional: bool = Field(False, description="Whether the target may be unavailable.")
-    fallback: bool | None = Field(None, description="Whether a CPU may stand in for a GPU.")
+    fallback: bool = Field(False, description="Whether a CPU may stand in for a GPU.")
     requires: Conditions | None = Field(None, description="Devices that fail these are ignored.")
     expects: Names = Field([], description="Gates that must be open.")
     build_options: Words = Field([], description="Added to every build.")
@@ -119,7 +119,7 @@ class TargetSection(Section):
     @model_validator(mode="before")
     @classmethod
     def _refuse_empty_switches(cls, data: Any) -> Any:
-        """Taken as left out, a lost value would let a CPU pass for a GPU, or a race go unseen."""
+        """Taken as left out, a lost value would turn the switch off unseen."""
         for switch in ("fallback", "sanitize"):
             if isinstance(data, dict) and (key := find(switch, data)) and data[key] is None:
                 raise KeyFault(key, f"{key!r} has no value; write true or false")

@@ -16,7 +16,7 @@ from kernelgate.config.model import Descriptor, Mode, Target
 from kernelgate.config.prelude import Prelude, read_prelude
 from kernelgate.config.schema import SAFE_NAME, SAFE_NAME_RULE, TargetSection, comma_separated
 from kernelgate.config.spelling import find, gate_key, nearest, suggest
-from kernelgate.errors import ConfigError
+from kernelgate.errors import ArgumentError, ConfigError
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,7 +42,7 @@ class TargetReader:
             backend=descriptor.name,
             options=self._options(section.model_extra or {}, descriptor, at),
             optional=section.optional,
-            fallback=section.fallback is not False,
+            fallback=section.fallback,
             requires=requires,
             expects=self._expects(section.expects, at),
             build_options=tuple(section.build_options),
@@ -57,7 +57,7 @@ class TargetReader:
         try:
             if descriptor.check:
                 descriptor.check(target)
-        except ValueError as error:
+        except (ValueError, ArgumentError) as error:
             raise self.document.error(at, str(error)) from None
         return target
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from platform import machine
 from typing import TypeVar
 
 from kernelgate.backends.opencl import CPU_ONLY
@@ -18,7 +19,11 @@ from kernelgate.config.model import Target
 from kernelgate.config.versions import driver_release
 
 _PREFERENCE = ("gpu", "accelerator", "other", "cpu")
-_INSTALL_CPU = "pip install 'kernelgate[cpu]'"
+# pip has PoCL for x86-64 only.
+_INSTALL_CPU = (
+    "pip install 'kernelgate[cpu]'" if machine() == "x86_64" else "apt install pocl-opencl-icd"
+)
+_USE_CPU = "or, to run on the CPU, add `fallback: true` to the target or use `opencl-cpu`"
 _INSTALL_GPU = "install the GPU's OpenCL driver, or point OCL_ICD_VENDORS at its .icd file"
 
 _Item = TypeVar("_Item")
@@ -180,7 +185,7 @@ class _Search:
         if self.cpu_only:
             self._drop(not_cpu, "no OpenCL CPU device", _INSTALL_CPU)
         elif not self.target.fallback:
-            self._drop(cpu, "no OpenCL GPU", f"{_INSTALL_GPU}; or set `fallback: true`")
+            self._drop(cpu, "no OpenCL GPU", f"{_INSTALL_GPU}; {_USE_CPU}")
         self._drop(unmet, "no device meets `requires`", "update the driver, or change `requires`")
 
     def _take_best(self) -> Candidate:

@@ -95,7 +95,8 @@ def _objection(device: Device | str, target: Target) -> tuple[str, str] | None:
         if part.casefold() in _label(device).casefold():
             return f"excluded by {part!r}", "change the target's `exclude`"
     if device.info.type == "cpu" and not target.fallback:
-        return "a CPU, and `fallback` is off", "install the GPU's driver, or set `fallback: true`"
+        remedy = "install a GPU driver; or, to run on the CPU, add `fallback: true` to the target"
+        return "a CPU, and `fallback` is off", remedy
     if not device.takes_spirv:
         return "does not take SPIR-V", _INSTALL_DRIVER
     if "aspect_usm_device_allocations" not in device.info.facts.features:

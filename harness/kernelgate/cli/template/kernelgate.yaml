@@ -9,7 +9,6 @@ targets:
     # expects: [fp64]   # a closed gate is then an error, and not a skip
   - name: opencl        # an OpenCL GPU
     optional: true
-    fallback: false     # opencl-cpu already covers the CPU
   - name: cuda          # needs the `cuda` extra
     optional: true
 
