@@ -21,7 +21,22 @@ INSTALL_HIPCC = (
     "apt install hipcc rocm-device-libs libamdhip64-dev, or install ROCm and set `compiler`"
 )
 _EMPTY_INPUT = ("-c", "-x", "hip", os.devnull, "-###")
-_EMPTY_KERNEL = b"__attribute__((global)) void probe() {}"
+#: The instruction sets that gates depend on, each with a built-in that needs it.
+_BUILT_INS = {
+    "16-bit-insts": "rcph",
+    "dot1-insts": "sdot4",
+    "dot8-insts": "sudot4",
+    "mai-insts": "mfma_f32_4x4x1f32",
+    "gfx11-insts": "permlane64",
+    "fp8-conversion-insts": "cvt_f32_fp8",
+}
+# From clang 23 on, the IR leaves out an architecture's default features, so the probe names them.
+# Older versions list them all, and the oldest claim every built-in for every architecture.
+_PROBE = "__attribute__((global)) void probe() {}\n" + "".join(
+    f"#if __clang_major__ >= 17 && __has_builtin(__builtin_amdgcn_{built_in})\n"
+    f'__attribute__((device, used)) char has_{built_in}[] = "+{name}";\n#endif\n'
+    for name, built_in in _BUILT_INS.items()
+)
 # clang obeys these, and the cache would not see the headers that they bring in.
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 
@@ -30,6 +45,7 @@ _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 class Toolchain:
     #: clang, with hipcc's options for device code of one architecture.
     command: tuple[str, ...]
+    arch: str
     hip_version: Version
     clang_version: str
     #: LLVM's names for what the architecture has: "16-bit-insts", "mai-insts".
@@ -81,18 +97,17 @@ def find_toolchain(compiler: str | None, arch: str) -> Toolchain:
     version = Version(int(hip[1]), int(hip[2]))
 
     probe = run_compiler(
-        [*command, "-nogpuinc", "-S", "-emit-llvm", "-x", "hip", "-", "-o", "-"], _EMPTY_KERNEL
+        [*command, "-nogpuinc", "-S", "-emit-llvm", "-x", "hip", "-", "-o", "-"], _PROBE.encode()
     )
     if not probe.succeeded:
         raise MissingTool(
             f"hipcc {version} cannot compile for {arch}: {probe.log.splitlines()[0]}",
             _other_architectures(command),
         )
-    listed = b",".join(re.findall(rb'"target-features"="([^"]*)"', probe.stdout)).decode()
-    sets = frozenset(each[1:] for each in listed.split(",") if each.startswith("+"))
+    sets = frozenset(re.findall(r'[",]\+([\w-]+)', probe.stdout.decode(errors="replace")))
     used = [Path(each) for each in re.findall(r'"(/[^"]+)"', plan)]
     files = [file_identity(each) for each in used if each.is_file()]
-    return Toolchain(command, version, clang[1], sets, "\n".join([banner, *command, *files]))
+    return Toolchain(command, arch, version, clang[1], sets, "\n".join([banner, *command, *files]))
 
 
 def _find_hipcc(compiler: str | None) -> str:
