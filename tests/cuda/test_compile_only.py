@@ -8,7 +8,14 @@ from kernelgate.backends.cuda import libnvrtc
 from kernelgate.backends.cuda.compile_only import connect
 from kernelgate.config.loader import load_matrix
 from kernelgate.device.api import open_device
-from kernelgate.errors import BuildError, CompileOnly, ConfigError, DeviceCrash, ToolchainError
+from kernelgate.errors import (
+    ArgumentError,
+    BuildError,
+    CompileOnly,
+    ConfigError,
+    DeviceCrash,
+    ToolchainError,
+)
 from kernelgate.results.targets import probe_targets
 
 HOARD = """
@@ -106,3 +113,10 @@ def test_a_kernel_that_speaks_of_memory_is_still_refused():
     text = '#error out of memory\nconst char *text = "std::bad_alloc" + undeclared;'
     with pytest.raises(BuildError, match="out of memory"):
         libnvrtc.load().compile(text, "k.cu", [])
+
+
+@pytest.mark.parametrize("option", ["-arch=sm_75", "--gpu-architecture=sm_90a"])
+def test_a_build_may_not_change_the_architecture(targets, option):
+    (target,) = targets("compile_only: true, arch: sm_90")
+    with open_device(target) as device, pytest.raises(ArgumentError, match="from sm_90;"):
+        device.build("kernel void k() {}", options=[option])

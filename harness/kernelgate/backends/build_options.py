@@ -1,9 +1,10 @@
 """OpenCL's build options, for the backends that hand portable kernels to a C++ compiler."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from kernelgate.dialect.source import Source
-from kernelgate.errors import BuildError
+from kernelgate.errors import ArgumentError, BuildError
 
 # Each permits or asks for something that a C++ compiler may ignore, or does anyway.
 _HINTS = frozenset(
@@ -25,6 +26,26 @@ _HINTS = frozenset(
 _PREPROCESSOR = ("-D", "-U", "-I")
 # These are meant for the preprocessor, or may be, and it would never see them.
 _REFUSED = ("-i", "--include", "--imacros", "--define", "--undefine", "-Wp,", "-Xpre", "@")
+# As NVRTC, nvcc, ptxas and clang spell it, alone or inside an option that is passed on to a tool.
+# With any value but a GPU's name, -march is for the host.
+_ARCHITECTURE = re.compile(
+    r"""(?<![^\s,="']) --?
+    (?: (?P<removes>no-)? (?:offload-arch|cuda-gpu-arch) | offload | amdgpu-target
+      | arch | gpu-architecture | gpu-name | code | gpu-code | gencode | generate-code
+      | mcpu | target-cpu | march(?==gfx) )
+    [\s,=]+ (?:-X\w+\s+)? (?P<name>[^\s"']+)""",
+    re.VERBOSE,
+)
+
+
+def keep_architecture(options: Sequence[str], own: str, variants: Collection[str] = ()) -> None:
+    """Raises `ArgumentError` if the code would not be for `own`, which gates and reports go by."""
+    for option in _ARCHITECTURE.finditer(" ".join(split_preprocessor_options(options)[1])):
+        if option["removes"] or option["name"] not in (own, *variants):
+            raise ArgumentError(
+                f"the build option {option[0]} changes the architecture from {own}; "
+                "name the other one in the `arch` of a compile-only target instead"
+            )
 
 
 def compiler_options(source: Source, meanings: Mapping[str, Sequence[str]]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from kernelgate.backends.build_options import keep_architecture
 from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.cuda.architecture import Architecture, respell_version
 from kernelgate.backends.cuda.exposure import EXPOSURE
@@ -37,6 +38,8 @@ def check(target: Target) -> None:
         raise ValueError("a compile-only cuda target needs 'arch', as in 'arch: [sm_75, sm_90]'")
     if target.compile_only and (options.device is not None or options.exclude):
         raise ValueError("a compile-only target uses no GPU, so it takes no 'device' or 'exclude'")
+    for arch in options.arch:
+        keep_architecture(target.build_options, arch)
 
 
 def apply_environment(target: Target, environ: Mapping[str, str]) -> tuple[list[Target], list[str]]:

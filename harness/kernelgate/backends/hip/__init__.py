@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from kernelgate.backends.build_options import keep_architecture
 from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.hip.architecture import FEATURES, gfx_version
 from kernelgate.config.facts import FactKind
@@ -22,6 +23,7 @@ def check(target: Target) -> None:
         raise ValueError("arch is empty: name an architecture, such as gfx90a")
     for arch in architectures:
         gfx_version(arch)
+        keep_architecture(target.build_options, arch)
 
 
 DESCRIPTORS = (
