@@ -72,3 +72,23 @@ def test_the_binary_twin_that_macos_leaves_is_no_piglit_file(tmp_path):
 def test_options_with_an_open_quote_name_the_cause():
     with pytest.raises(ArgumentError, match="no closing quotation"):
         split_options("-DNAME='a b")
+
+
+def test_a_cuda_header_is_built_as_cuda(device_on, tmp_path):
+    file = tmp_path / "k.cuh"
+    file.write_text("#ifndef __OPENCL_VERSION__\n__global__ void k(int *y) { *y = 42; }\n#endif\n")
+    y = device_on("llvm").empty(1, "int32")
+    device_on("llvm").build(str(file)).k(y, global_size=1, local_size=1)
+    assert y.get()[0] == 42
+    with pytest.raises(ArgumentError, match=r"k\.cuh is CUDA source"):
+        device_on("opencl-cpu").build(file)
+
+
+@pytest.mark.parametrize("name", ["k.h", "k.hpp", "k.c", "k.inc", "k.cu.in"])
+@pytest.mark.parametrize("as_text", [False, True])
+def test_any_other_suffix_needs_a_language(tmp_path, name, as_text):
+    (tmp_path / name).write_text(TIDY)
+    file = str(tmp_path / name) if as_text else tmp_path / name
+    with pytest.raises(ArgumentError, match=f"the language of {name} is unknown.*language="):
+        make_source(file, None, {}, (), ())
+    assert make_source(file, "opencl", {}, (), ()).text == TIDY

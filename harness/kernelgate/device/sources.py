@@ -14,7 +14,8 @@ from kernelgate.config.textfile import read_source
 from kernelgate.dialect.source import Language, Source
 from kernelgate.errors import ArgumentError
 
-_FILE_NAME = re.compile(r"[^\n{};#]+\.(cu?l?|hip)", re.IGNORECASE)
+_FILE_NAME = re.compile(r"[^\n{};#]+\.\w+")
+_SUFFIXES = {each.suffix: each for each in Language} | {".cuh": Language.CUDA}
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", re.ASCII)
 
 
@@ -35,12 +36,7 @@ def make_source(
         folders.insert(0, path.parent)
     if prelude and prelude.path and "include" in prelude.text:
         folders.append(prelude.path.parent)
-    suffix = path.suffix.lower() if path else ""
-    default = next((it for it in Language if suffix == it.suffix), Language.OPENCL)
-    try:
-        chosen = Language(language.lower()) if language else default
-    except ValueError:
-        raise ArgumentError(f"language must be {' or '.join(Language)}, not {language!r}") from None
+    chosen = _language(language, path)
     macros = tuple(_macro(name, value) for name, value in defines.items())
     return Source(text, chosen, path, macros, tuple(folders), tuple(options), prelude)
 
@@ -50,6 +46,24 @@ def split_options(options: str | Iterable[str]) -> list[str]:
         return shlex.split(options) if isinstance(options, str) else list(options)
     except ValueError as error:
         raise ArgumentError(f"cannot split the options {options!r}: {str(error).lower()}") from None
+
+
+def _language(named: str | None, path: Path | None) -> Language:
+    choices = " or ".join(Language)
+    if named:
+        try:
+            return Language(named.lower())
+        except ValueError:
+            raise ArgumentError(f"language must be {choices}, not {named!r}") from None
+    if path is None:
+        return Language.OPENCL
+    # In the wrong language a header may build, with all its kernels behind an #ifdef.
+    if path.suffix.lower() not in _SUFFIXES:
+        raise ArgumentError(
+            f"the language of {path.name} is unknown, as its suffix is none of "
+            f"{', '.join(_SUFFIXES)}: pass language= with {choices}"
+        )
+    return _SUFFIXES[path.suffix.lower()]
 
 
 def _read(path: Path) -> str:
