@@ -97,6 +97,8 @@ def describe(parameter: Parameter) -> str:
             return f"a device array of {type_name}" if type_name else "a device array"
         case ParameterKind.LOCAL:
             return "a kernelgate.LocalMemory of one byte or more"
+        case ParameterKind.OPAQUE:
+            return f"an image, sampler, pipe or queue ({type_name}), passed through device.call"
         case ParameterKind.VALUE if known := split_type(type_name):
             dtype, width = known
             spelling = f"np.{dtype}" if width == 1 else f"a numpy array of {width} {dtype}"

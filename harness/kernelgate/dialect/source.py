@@ -56,6 +56,7 @@ class ParameterKind(StrEnum):
     BUFFER = "buffer"  # a pointer to global or constant memory
     LOCAL = "local"  # a pointer to local memory
     VALUE = "value"
+    OPAQUE = "opaque"  # an image, a sampler, a pipe or a queue
     UNKNOWN = "unknown"  # the driver does not say; anything is passed on
 
 
