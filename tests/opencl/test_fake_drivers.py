@@ -115,10 +115,12 @@ def test_empty_and_broken_drivers_do_not_hide_a_real_one(machine, library, tmp_p
     assert {"Clover", "Broken"} <= {each.name for each in host.discovery.passed_over}
 
 
-def test_no_platform_is_said_with_the_remedy(machine):
+def test_a_variable_that_hides_the_cpu_is_named_before_any_advice_to_install(machine):
     found = machine([], "opencl-cpu").discovery
-    assert (found.device, found.reason) == (None, "no OpenCL platform was found")
-    assert "kernelgate[cpu]" in found.remedy
+    assert found.reason.startswith("no OpenCL platform was found; OCL_ICD_VENDORS is ")
+    assert (found.device, found.remedy) == (None, "correct or unset OCL_ICD_VENDORS")
+    remedy = machine(MIXED[4:], "opencl-cpu").discovery.remedy
+    assert remedy == "correct or unset OCL_ICD_VENDORS, or pip install 'kernelgate[cpu]'"
 
 
 def test_an_opencl_1_0_device_is_asked_nothing_newer_and_has_no_core_atomics(lone):
