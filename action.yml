@@ -34,6 +34,8 @@ inputs:
 runs:
   using: composite
   steps:
+    # The job's later steps keep their own Python. This one finds libpython by itself only under
+    # /opt/hostedtoolcache, so each step that starts it sets LD_LIBRARY_PATH.
     - id: python
       uses: actions/setup-python@v6
       with:
@@ -48,6 +50,7 @@ runs:
         EXTRAS: ${{ inputs.extras }}
         REQUIREMENTS: ${{ inputs.requirements }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -m venv "$RUNNER_TEMP/kernelgate-venv"
         "$RUNNER_TEMP/kernelgate-venv/bin/python" -m pip install --quiet \
           "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}" ${REQUIREMENTS:+--requirement "$REQUIREMENTS"}
@@ -80,6 +83,7 @@ runs:
       env:
         KERNELGATE_CACHE_DIR: ${{ runner.temp }}/kernelgate-cache
         POCL_CACHE_DIR: ${{ runner.temp }}/pocl-cache
+        PYTHON: ${{ steps.python.outputs.python-path }}
         CONFIG: ${{ inputs.config }}
         TARGET: ${{ inputs.target }}
         SHARD: ${{ inputs.shard }}
@@ -92,6 +96,7 @@ runs:
         words+=(${TARGET:+"--target=$TARGET"} ${SHARD:+"--shard=$SHARD"})
         while IFS= read -r word; do words+=(${word:+"$word"}); done <<< "$ARGS"
         mkdir -p "$KERNELGATE_CACHE_DIR" "$POCL_CACHE_DIR"
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         exec "$RUNNER_TEMP/kernelgate-venv/bin/kernelgate" run "${words[@]}"
 
     - if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}

@@ -50,12 +50,14 @@ def action_step(name, folder, /, **inputs):
         (temp / "kernelgate-venv").symlink_to(sys.prefix)
     context = {f"inputs.{k}": inputs.get(k, v["default"]) for k, v in ACTION["inputs"].items()}
     context["runner.temp"] = str(temp)
+    context["steps.python.outputs.python-path"] = str(folder / "tool cache/bin/python")
     step = step_with_id(ACTION["runs"]["steps"], name)
     env = {
         key: re.sub(r"\$\{\{ (\S+) \}\}", lambda match: context[match[1]], value)
         for key, value in step["env"].items()
     }
     env |= {"RUNNER_TEMP": str(temp), "RUNNER_ARCH": "X64", "GITHUB_JOB": "cpu"}
+    env["GITHUB_ACTION_PATH"] = str(ROOT)
     return bash(step["run"], folder, GITHUB_OUTPUT=str(folder / "outputs"), **env)
 
 
@@ -84,6 +86,18 @@ def test_the_folders_that_the_action_caches_are_those_that_the_run_fills(sharded
     cache = next(step for step in steps if step.get("uses", "").startswith("actions/cache@"))
     paths = cache["with"]["path"].replace("${{ runner.temp }}", "runner temp").splitlines()
     assert [any((sharded / path).iterdir()) for path in paths] == [True, True]
+
+
+@pytest.mark.parametrize("inherited", ["", "/drivers"])
+def test_each_start_of_python_can_find_its_library(tmp_path, monkeypatch, inherited):
+    venv = tmp_path / "runner temp/kernelgate-venv/bin"
+    for program in (tmp_path / "tool cache/bin/python", venv / "python", venv / "kernelgate"):
+        program.parent.mkdir(parents=True, exist_ok=True)
+        program.write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH"\n')
+        program.chmod(0o755)
+    monkeypatch.setenv("LD_LIBRARY_PATH", inherited)
+    seen = "".join(action_step(name, tmp_path).stdout for name in ("install", "run"))
+    assert seen.splitlines() == [f"{tmp_path}/tool cache/lib:{inherited}".rstrip(":")] * 3
 
 
 def test_a_red_case_fails_the_action_and_inputs_stay_text(tmp_path):
