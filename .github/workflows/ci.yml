@@ -33,6 +33,18 @@ jobs:
           persist-credentials: false
       - run: .ci/run
 
+  lowest:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: pip install --quiet tox && tox -e lowest
+
   cpu:
     runs-on: ubuntu-24.04
     timeout-minutes: 30

@@ -60,7 +60,8 @@ def test_a_config_has_an_environment_that_the_report_waits_for(config, name):
 def test_a_bare_tox_runs_all_that_needs_no_gpu_or_further_tool_and_merges_last(config):
     every = {name.removeprefix("testenv:") for name in config if name.startswith("testenv:")}
     bare = config["tox"]["env_list"].split()
-    assert every - set(bare) - {".pkg"} == {"cuda", "opencl", "sycl", "tvm", "docker", *CONFIGS}
+    further = {"cuda", "opencl", "sycl", "tvm", "docker", "lowest", "nvrtc12", *CONFIGS}
+    assert every - set(bare) - {".pkg"} == further
     assert bare[-1] == "report"
 
 

@@ -32,8 +32,10 @@ def include_folders(candidates: Sequence[Place]) -> list[Path]:
     """The folders of the first place that has the headers; none if no place has."""
     for _, folder in candidates:
         if folder and os.access(folder / LANDMARK, os.R_OK):
-            # libcu++ and CUB have their own folder from CUDA 13 on, and in CUDA 12's wheels.
-            folders = (folder, folder / "cccl", folder.parent.parent / "cuda_cccl" / "include")
+            # libcu++ and CUB have their own folder from CUDA 13 on. CUDA 12 has a wheel for
+            # them, and another for the crt/ headers that mma.h includes.
+            wheels = (folder.parent.parent / it / "include" for it in ("cuda_cccl", "cuda_nvcc"))
+            folders = (folder, folder / "cccl", *wheels)
             return [each for each in folders if each.is_dir()]
     return []
 
