@@ -38,16 +38,16 @@
         break;
 
 // What one work-group does. The offsets of its arguments and results are in bytes.
-typedef struct {
+struct Job {
     int form, call;
     int x, y, z, out;
-} Job;
+};
 
 #define DISPATCH(number, forms)                                                               \
-    __kernel void dispatch##number(__global const Job *jobs, __global const uchar *arguments, \
-                                   __global uchar *results)                                   \
+    __kernel void dispatch##number(__global const struct Job *jobs,                           \
+                                   __global const uchar *arguments, __global uchar *results)  \
     {                                                                                         \
-        Job job = jobs[get_group_id(0)];                                                      \
+        struct Job job = jobs[get_group_id(0)];                                               \
         __global const uchar *xs = arguments + job.x;                                         \
         __global const uchar *ys = arguments + job.y;                                         \
         __global const uchar *zs = arguments + job.z;                                         \

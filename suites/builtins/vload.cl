@@ -3,11 +3,11 @@
 // one function with each offset below `count`.
 #include "each_type.h"
 
-typedef struct {
+struct Job {
     int function; // 32 * family + width; test_vload.py numbers the families.
     int shift;
     int count;
-} Job;
+};
 
 // Enough for vloada_half16.
 #define ALIGNED __attribute__((aligned(32)))
@@ -62,10 +62,10 @@ typedef struct {
 
 // The half stores, from T, are slow to compile. So they are a program of their own.
 #ifndef T
-__kernel void load(__global const Job *jobs, BUFFER uchar *windows, __global uchar *rows)
+__kernel void load(__global const struct Job *jobs, BUFFER uchar *windows, __global uchar *rows)
 {
     int i = get_global_id(0);
-    Job job = jobs[i];
+    struct Job job = jobs[i];
     BUFFER uchar *own = windows + i * WINDOW;
     __global uchar *row = rows + i * ROW;
     OPEN_WINDOW
@@ -82,10 +82,10 @@ __kernel void load(__global const Job *jobs, BUFFER uchar *windows, __global uch
 #endif
 
 #ifndef IN_CONSTANT
-__kernel void store(__global const Job *jobs, __global uchar *windows, __global uchar *rows)
+__kernel void store(__global const struct Job *jobs, __global uchar *windows, __global uchar *rows)
 {
     int i = get_global_id(0);
-    Job job = jobs[i];
+    struct Job job = jobs[i];
     __global uchar *own = windows + i * WINDOW;
     __global uchar *row = rows + i * ROW;
     OPEN_WINDOW

@@ -17,7 +17,7 @@ class TestOclgrind(DriverContract):
 
 
 class TestOpenclGpu(DriverContract):
-    TARGET = {"backend": "opencl", "fallback": False, "optional": True}
+    TARGET = {"backend": "opencl", "optional": True}
 
 
 class TestCuda(DriverContract):
@@ -33,4 +33,4 @@ class TestHip(CompilerContract):
 
 
 class TestSycl(DriverContract):
-    TARGET = {"backend": "sycl", "optional": True}
+    TARGET = {"backend": "sycl", "fallback": True, "optional": True}

@@ -106,7 +106,7 @@ def test_a_gpu_too_old_for_nvrtc_names_the_wheels_that_serve_it():
     chosen, found = choose_with(device=0)
     assert chosen is None
     assert "compute 6.0" in found.reason
-    assert "nvidia-cuda-nvrtc-cu12" in found.remedy
+    assert "kernelgate[nvrtc12]" in found.remedy
 
 
 @pytest.mark.parametrize(

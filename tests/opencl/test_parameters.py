@@ -1,24 +1,9 @@
-"""A wrongly resolved typedef would refuse a right argument, so doubt must leave it unresolved."""
+"""A driver's description of a parameter, before any typedef is resolved."""
 
 import pytest
 
-from kernelgate.backends.opencl.parameters import parameter, type_aliases
-from kernelgate.dialect.source import Parameter, ParameterKind, Source
-
-
-@pytest.mark.parametrize(
-    ("text", "aliases"),
-    [
-        ("typedef unsigned long big; typedef big same;", {"big": "ulong", "same": "ulong"}),
-        ("typedef T real;", {"real": "double"}),
-        ("#if A\ntypedef float real;\n#else\ntypedef double real;\n#endif", {}),
-        ('#include "types.h"\ntypedef T real;', {}),
-        ("#undef T\ntypedef T real;", {}),
-        ("void f() { typedef int real; } // typedef int other;", {}),
-    ],
-)
-def test_only_a_typedef_whose_meaning_is_certain_is_resolved(text, aliases):
-    assert type_aliases(Source(text, defines=(("T", "double"),))) == aliases
+from kernelgate.backends.opencl.parameters import parameter
+from kernelgate.dialect.source import Parameter, ParameterKind
 
 
 @pytest.mark.parametrize(
@@ -28,8 +13,10 @@ def test_only_a_typedef_whose_meaning_is_certain_is_resolved(text, aliases):
         ("local", "float4*", (ParameterKind.LOCAL, "float4")),
         ("private", "float3", (ParameterKind.VALUE, "float3", 16)),
         ("private", "struct Box", (ParameterKind.VALUE, "struct Box", None)),
-        ("global", "image2d_t", (ParameterKind.UNKNOWN, "image2d_t")),
+        ("global", "image2d_t", (ParameterKind.OPAQUE, "image2d_t")),
+        ("private", "sampler_t", (ParameterKind.OPAQUE, "sampler_t")),
+        ("global", "int", (ParameterKind.OPAQUE, "int")),  # A pipe.
     ],
 )
 def test_a_drivers_description_becomes_a_parameter(space, text, expected):
-    assert parameter("x", space, text, {}) == Parameter("x", *expected)
+    assert parameter("x", space, text) == Parameter("x", *expected)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from kernelgate.backends.build_options import keep_architecture
 from kernelgate.backends.cuda import libnvrtc, portable
 from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.backends.cuda.compiled import Compiled
@@ -32,6 +33,7 @@ class CudaCompiler:
     arch: str
 
     def build(self, source: Source) -> UnloadedModule:
+        keep_architecture(source.options, self.arch)
         return UnloadedModule(compile_source(source, self.arch))
 
 

@@ -18,10 +18,7 @@ from kernelgate.dialect.tools import machine_fault, ran_out_of_memory
 from kernelgate.errors import BuildError, DeviceCrash, KernelgateError, ToolchainError
 
 INSTALL_NVRTC = "pip install 'kernelgate[nvrtc]'"
-USE_NVRTC_12 = (
-    "pip install 'cuda-bindings<13' "
-    "nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 nvidia-cuda-cccl-cu12"
-)
+USE_NVRTC_12 = "pip install 'kernelgate[nvrtc12]'"
 
 # How the log names the line that instantiated a template. It becomes FILE(LINE), as all others.
 _PLACE_IN_WORDS = re.compile(r"(?<!declared )at line (\d+) of (.+)$", re.MULTILINE)

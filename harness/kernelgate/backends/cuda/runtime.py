@@ -10,6 +10,7 @@ from typing import Any
 import pycuda.driver as cuda
 
 from kernelgate.backends import groups
+from kernelgate.backends.build_options import keep_architecture
 from kernelgate.backends.cuda.compiled import Kernel
 from kernelgate.backends.cuda.handles import DevicePointer, Handles, ProgramHandles
 from kernelgate.backends.cuda.nvrtc import compile_source
@@ -65,7 +66,9 @@ class CudaDriver:
         self._opt_in_limit = max(self._shared_limit, device.max_shared_memory_per_block_optin)
 
     def build(self, source: Source) -> CudaModule:
-        compiled = compile_source(source, self.native.arch)
+        arch = self.native.arch
+        keep_architecture(source.options, arch, (f"{arch}a", f"{arch}f"))
+        compiled = compile_source(source, arch)
         with _checked(f"loading {source.name}", BuildError):
             module = cuda.module_from_buffer(compiled.cubin)
         return CudaModule(ProgramHandles(module, compiled), source.language is Language.OPENCL)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from kernelgate.backends.build_options import keep_architecture
 from kernelgate.backends.cache import Entry, cached
 from kernelgate.backends.compiler import file_identity
 from kernelgate.backends.hip.code_object import CodeObject, Kernels, read_kernels
@@ -29,6 +30,7 @@ class Builder:
         self._headers: dict[tuple[str, ...], MemoryFile] = {}
 
     def build(self, source: Source) -> CodeObject:
+        keep_architecture(source.options, self._toolchain.arch)
         tools = self._toolchain.identity
         if source.language is not Language.OPENCL:
             tools += self._runtime_identity

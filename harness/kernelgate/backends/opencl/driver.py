@@ -7,6 +7,7 @@ from kernelgate.backends.opencl import linker, oclgrind, pocl_cpu
 from kernelgate.backends.opencl.choice import choose
 from kernelgate.backends.opencl.folders import damage_hint, full_disk, provide_pocl_cache
 from kernelgate.backends.opencl.library import why_no_platform
+from kernelgate.backends.opencl.vendors import blame_vendors
 from kernelgate.backends.protocol import Connection, Discovery
 from kernelgate.config.model import Target
 
@@ -46,7 +47,7 @@ def connect(target: Target) -> Connection:
         return Connection(Discovery(None, reason, "reinstall that runtime, or correct `library`"))
     choice = choose(platforms, target)
     if (chosen := choice.candidate) is None:
-        return Connection(choice.discovery)
+        return Connection(blame_vendors(choice.discovery, target, bool(platforms)))
 
     def unavailable(reason: str, remedy: str) -> Connection:
         return Connection(replace(choice.discovery, device=None, reason=reason, remedy=remedy))

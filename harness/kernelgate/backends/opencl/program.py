@@ -9,9 +9,10 @@ from pyopencl import _cl
 
 from kernelgate.backends.opencl import oclgrind
 from kernelgate.backends.opencl.folders import full_disk
-from kernelgate.backends.opencl.parameters import parameter, type_aliases
+from kernelgate.backends.opencl.parameters import parameter
 from kernelgate.backends.opencl.records import POCL_PLATFORM
 from kernelgate.backends.opencl.request import clean_log, prepare, reachable
+from kernelgate.backends.opencl.typedefs import resolve_types
 from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
 from kernelgate.dialect.tools import machine_fault
 from kernelgate.errors import ArgumentError, BuildError, ToolchainError
@@ -69,11 +70,12 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
 
     try:
         kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
-        aliases = type_aliases(source) if "typedef" in source.text else {}
+        described = {name: _parameters(each, arg_info) for name, each in kernels.items()}
+        parameters, warning = resolve_types(described, context, device, request)
         return Module(
             cl.Program(program),
-            {name: _parameters(each, aliases, arg_info) for name, each in kernels.items()},
-            log,
+            parameters,
+            f"{log}\n{warning}".strip(),
             {name: Kernel(each, _local_memory(each, device)) for name, each in kernels.items()},
             next(iter(request.folders), None),
         )
@@ -102,9 +104,7 @@ def build_failure(error: cl.Error, log: str, name: str, options: str) -> Excepti
     return BuildError(f"{name}: {error}\n{log}".strip())
 
 
-def _parameters(
-    kernel: cl.Kernel, aliases: Mapping[str, str], arg_info: bool
-) -> tuple[Parameter, ...]:
+def _parameters(kernel: cl.Kernel, arg_info: bool) -> tuple[Parameter, ...]:
     def describe(index: int) -> Parameter:
         unknown = Parameter(f"arg{index}", ParameterKind.UNKNOWN)
         if not arg_info:
@@ -116,7 +116,7 @@ def _parameters(
             type_text = kernel.get_arg_info(index, info.TYPE_NAME)
         except cl.Error:
             return unknown
-        return parameter(str(name), space, str(type_text), aliases)
+        return parameter(str(name), space, str(type_text))
 
     return tuple(map(describe, range(kernel.num_args)))
 
