@@ -2,6 +2,7 @@ import pytest
 
 from kernelgate.report.files import FORMATS, write_reports
 from kernelgate.results.file import load_results
+from kernelgate.results.folder import MANIFEST_FILE
 from kernelgate.results.model import Results
 from report import samples
 
@@ -21,5 +22,5 @@ def test_writing_again_replaces_the_reports_and_keeps_other_files(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     write_reports(samples.red_results(), tmp_path)
     write_reports(samples.green_results(), tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} == {*FORMATS, "notes.txt"}
+    assert {path.name for path in tmp_path.iterdir()} == {*FORMATS, MANIFEST_FILE, "notes.txt"}
     assert load_results(tmp_path) == samples.green_results()

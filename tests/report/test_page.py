@@ -165,7 +165,8 @@ def test_the_keyboard_alone_searches_moves_opens_and_clears(visit):
     for key in ("Enter", "j", "j", "k", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#list .case[open] .command code")).to_have_text(
-        "kernelgate run --target llvm --seed 7 --case runtime/test_odd.py::test_fixed"
+        "kernelgate run --target llvm --seed 7 --out reports/rerun-b3f598"
+        " --case runtime/test_odd.py::test_fixed"
     )
     page.keyboard.press("Escape")
     expect(page.locator("#count")).to_have_text("181 of 181")

@@ -15,13 +15,16 @@ def test_the_command_repeats_what_shaped_the_case():
     run = Run(config="ci.yaml", selection=Selection(suites=("./mine",)), level=Level.FULL, seed=7)
     assert rerun_command(Results((POCL,), (), run), CASE) == (
         "kernelgate run ci.yaml --target opencl-cpu --suite ./mine --level full --seed 7 "
-        "--case mine/t.py::t"
+        "--out reports/rerun-6a9890 --case mine/t.py::t"
     )
 
 
 def test_a_target_that_fell_back_to_a_cpu_is_not_named():
     results = Results((replace(POCL, warnings=("no GPU, so a CPU is used",)),), ())
-    assert rerun_command(results, CASE) == "kernelgate run --case mine/t.py::t"
+    assert (
+        rerun_command(results, CASE)
+        == "kernelgate run --out reports/rerun-6a9890 --case mine/t.py::t"
+    )
 
 
 @pytest.mark.parametrize("ascii_only", [False, True])

@@ -61,7 +61,8 @@ def test_a_failure_explains_itself_and_its_command_is_never_wrapped(summary, ter
         f"FAIL {case}  on opencl-cpu (PoCL 3.1, pthread-haswell)\n"
         "  412 of 65,536 values are beyond 4 ULP\n"
         "  worst at [17]: expected 0.5, got 0.25\n"
-        f"  rerun: kernelgate run --target opencl-cpu --seed 7 --case '{case}'\n"
+        f"  rerun: kernelgate run --target opencl-cpu --seed 7"
+        f" --out reports/rerun-b3f598 --case '{case}'\n"
     ) in summary(samples.red_results(), terminal=terminal)
 
 

@@ -4,6 +4,7 @@ import pickle
 import re
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,8 @@ SEEDED = settings(
 IDS = st.text(
     st.characters() | st.sampled_from("[]*{},\\'\"#: \n\xa0\x85\u2028\ufeff\udc80"), min_size=1
 )
+STRAY = "kernel 'k' wrote outside buffer 'out' (int32[8]): index 8, past the end"
+RACE = "data race in kernel 'k' at k.cl:3"
 
 
 def ready(name, backend, platform, version):
@@ -108,6 +111,22 @@ def known(tmp_path):
         ("message: 'of+ by'", case(message="it is off by 2"), "known", ""),
         ("message: 'of+ by'", case(message="NaN"), "regression", "does not match 'of+ by'"),
         (f"message: {'x' * 99}", case(), "regression", "match the entry's regular expression"),
+        ("", case(message=STRAY), "regression", "only if it says `kind: stray-write`"),
+        ("message: kernel", case(message=STRAY), "regression", "stray-write"),
+        ("message: wrote outside", case(message=STRAY), "known", ""),
+        ("kind: Stray write", case(message=STRAY), "known", ""),
+        ("kind: stray-write", case(message="wrong"), "regression", "not stray-write"),
+        ("message: '.'", case(message=RACE), "regression", "sanitizer-finding"),
+        ("message: data race", case(message=RACE), "known", ""),
+        ("kind: assertion", case(message=RACE), "regression", "not assertion"),
+        ("kind: assertion", case(message="a system's"), "known", ""),
+        ("", case(kind="device-lost"), "regression", "device-lost"),
+        ("wrong_elements: 2", case(wrong_elements=2), "known", ""),
+        ("wrong_elements: 2", case(message="1,000 of 2,000 values are"), "regression", "1,000"),
+        ("wrong_elements: 2", case(), "regression", "not counted"),
+        ("message: one", case(message="one\nAlso fail (assertion): two"), "regression", "further"),
+        ("message: one|two", case(message="one\nAlso fail (assertion): two"), "known", ""),
+        ("", case(message="one\nAlso error: two"), "regression", "the status is error"),
         ("target: POCL, platform: portable, driver_version: 3.1", case(), "known", ""),
         ("backend: opencl-cpu, device: [epyc, xeon], driver: pocl", case(), "known", ""),
         *(
@@ -170,7 +189,9 @@ def test_only_entries_for_the_runs_devices_can_be_stale(known):
 
 def test_a_bundled_defect_is_known_on_its_drivers_and_a_notice_if_it_passes(known):
     case_id = "runtime/test_groups.py::test_barrier_in_a_branch_that_the_whole_group_takes[7]"
-    failed, judge = case(case_id, message="9 of 99 values are wrong"), known.baseline(True).judge
+    failed = case(case_id, message="9 of 99 values are wrong")
+    assert known.baseline(True).judge(failed, POCL).verdict == "regression"
+    judge = partial(known.baseline(True).judge, bundled=True)
     assert judge(failed, POCL).verdict == "known"
     assert judge(failed, LLVM).verdict == "regression"
     assert known.baseline(False).judge(failed, POCL).verdict == "regression"
@@ -187,6 +208,8 @@ def test_a_bundled_defect_is_known_on_its_drivers_and_a_notice_if_it_passes(know
         ("backend: cdua", "did you mean 'cuda'"),
         ("target: lvlm", "did you mean 'llvm'"),
         ("target: cuda.", "did you mean 'cuda'"),
+        ("kind: stray-wrote", "did you mean 'stray-write'"),
+        ("kind:", "has no value"),
         ("target:", "has no value"),
         ("driver_version: new", "not a range"),
         ("driver_version: 3.0, 3.1", "write a list"),
@@ -266,6 +289,15 @@ def test_a_fix_on_one_driver_leaves_the_entry_for_another(known):
     assert known.verdicts(case(status="pass")) == "ok"
     older = ready("pocl", "opencl-cpu", "Portable Computing Language", "3.0")
     assert known.baseline().judge(case(), older).verdict == "known"
+
+
+def test_a_systems_failure_is_told_by_its_whole_message_wherever_it_ran(known):
+    said = "{}/t.cpp:{}\nExpected equality of:\n  {}\n  at 0x7ffd1234567{}, after {} ms"
+    known.accept(case(message=said.format("/a/b", 5, "sum", 0, 12)))
+    same, other = (said.format("/c/d", 9, name, 8, 340) for name in ("sum", "product"))
+    more = f"{same}\n{other}"
+    seen = known.verdicts(*(case(message=each) for each in (same, other, more)))
+    assert seen == "known regression regression"
 
 
 def test_a_flake_that_is_red_becomes_intermittent(known):

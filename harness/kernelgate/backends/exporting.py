@@ -8,6 +8,7 @@ If `Runtime` cannot see a sanitizer's findings, `export.py` also has `how_to_see
 """
 
 import os
+import re
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
@@ -21,6 +22,12 @@ from kernelgate.dialect.includes import included_files
 from kernelgate.dialect.source import Source
 from kernelgate.errors import ConfigError
 
+#: The variables that drivers, their compilers and their loaders read.
+DRIVER_VARIABLES = re.compile(
+    r"(OCL|OPENCL|CL_CONFIG|PYOPENCL|POCL|OCLGRIND|RUSTICL|MESA|GALLIUM|LP|CUDA|NVRTC"
+    r"|HIP|HIPCC|HSA|ROCM|ROCR|AMD_OCL|SYCL|ONEAPI|UR|ZE|IGC)_\w+"
+    r"|LD_LIBRARY_PATH|LD_PRELOAD|KERNELGATE_(SYCL|INTEL|POCL)"
+)
 _HEADER_SUFFIXES = {".h", ".hpp", ".inc", ".cl", ".clh", ".cu", ".cuh"}
 
 

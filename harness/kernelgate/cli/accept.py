@@ -17,6 +17,8 @@ _MOST_SHOWN = 10
 def main(arguments: Namespace) -> int:
     results = load_results(arguments.run)
     out: Path = arguments.out
+    if out.exists() and not out.is_file():
+        raise ConfigError(f"cannot write {out}: it is not a regular file")
     document, sections = read_known(out) if out.exists() else (None, [])
     if refusals := list(obstacles(results, out)):
         if more := refusals[_MOST_SHOWN:]:

@@ -1,5 +1,6 @@
 """`kernelgate diff`: what changed between two runs, or two targets."""
 
+import os
 from argparse import Namespace
 from pathlib import Path
 
@@ -31,10 +32,16 @@ def main(arguments: Namespace) -> int:
 def _write_page(digest: DiffDigest, out: Path) -> Path:
     page = out if out.suffix.lower() in (".html", ".htm") else out / "diff.html"
     try:
-        if page.exists() and page.stat().st_size and SIGNATURE.encode() not in page.read_bytes():
+        if page.exists() and not _is_replaceable(page):
             raise ConfigError(f"{page} exists and is not a diff; choose another --out")
-        page.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(page, render_diff(digest))
+        file = Path(os.path.realpath(page))  # A link stays a link.
+        file.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(file, render_diff(digest))
     except OSError as error:
         raise ConfigError(f"cannot write {page}: {error.strerror}") from None
     return page
+
+
+def _is_replaceable(page: Path) -> bool:
+    """An earlier diff, or an empty file such as `mktemp` makes."""
+    return page.is_file() and (not page.stat().st_size or SIGNATURE.encode() in page.read_bytes())

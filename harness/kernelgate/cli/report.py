@@ -15,7 +15,7 @@ from kernelgate.report.files import FORMATS, write_reports
 from kernelgate.report.github import publish
 from kernelgate.report.terminal import print_summary
 from kernelgate.results.file import RESULTS_FILE, load_results
-from kernelgate.results.folder import JOURNAL_FILE, claim_folder, clear_reports
+from kernelgate.results.folder import JOURNAL_FILE, claim_folder, clear_reports, set_aside
 from kernelgate.results.merge import merge, require
 from kernelgate.results.model import Results
 from kernelgate.results.outcome import outcome_of
@@ -55,6 +55,7 @@ def _results_file(path: Path) -> Path:
 def _write(results: Results, out: Path, inputs: list[Path]) -> list[str]:
     # An input is never removed, only replaced at once, so that a kill cannot lose it.
     read = {file.resolve() for file in inputs}
-    notes = clear_reports(out, [name for name in FORMATS if (out / name).resolve() not in read])
+    notes = set_aside(out, FORMATS)
+    notes += clear_reports(out, [name for name in FORMATS if (out / name).resolve() not in read])
     write_reports(results, out)
     return notes

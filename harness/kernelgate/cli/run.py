@@ -24,7 +24,14 @@ from kernelgate.report.files import FORMATS, write_after_run
 from kernelgate.report.github import publish
 from kernelgate.report.progress import Progress
 from kernelgate.report.terminal import print_summary
-from kernelgate.results.folder import DEFAULT_OUT, claim_folder, clear_reports, last_durations
+from kernelgate.results.folder import (
+    DEFAULT_OUT,
+    JOURNAL_FILE,
+    claim_folder,
+    clear_reports,
+    last_durations,
+    set_aside,
+)
 from kernelgate.results.model import Level, Policy, Selection, Shard
 from kernelgate.results.outcome import outcome_of
 
@@ -48,7 +55,7 @@ def main(arguments: Namespace) -> int:
         journal = Journal(out, plan)
         resumed = journal.read() if arguments.resume else []
         durations = last_durations(out)
-        notes = clear_reports(out, FORMATS)
+        notes = clear_reports(out, FORMATS) + set_aside(out, [JOURNAL_FILE])
         journal.begin(resumed)
         if arguments.resume:
             notes.append(f"--resume found {len(resumed):,} finished cases in {out}.")

@@ -11,6 +11,11 @@ CONFIGS = _ROOT / "configs"
 DEFAULT_CONFIG = CONFIGS / "default.yaml"
 
 
+def is_bundled(test_file: Path) -> bool:
+    """By where it lies, since a user's suite may have a bundled one's name."""
+    return test_file.resolve().is_relative_to(SUITES.resolve())
+
+
 def bundled_config_names() -> list[str]:
     return sorted(file.stem for file in CONFIGS.glob("*.yaml"))
 

@@ -2,10 +2,22 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from kernelgate.config.patterns import Pattern
 from kernelgate.config.versions import VersionRange
+
+
+class FailureKind(StrEnum):
+    """The ways to have the status `fail`."""
+
+    WRONG_RESULT = "wrong-result"
+    ASSERTION = "assertion"
+    LAUNCH_ERROR = "launch-error"
+    DEVICE_LOST = "device-lost"
+    STRAY_WRITE = "stray-write"
+    SANITIZER_FINDING = "sanitizer-finding"
 
 
 class Exclusion(NamedTuple):
@@ -45,7 +57,11 @@ class KnownFailure:
     link: str = ""
     #: A regular expression that the failure's message must hold.
     message: str = ""
+    kinds: tuple[str, ...] = ()
+    #: What `results.failure.symptom_of` must give.
+    symptom: str = ""
     worst_error: float | None = None
+    wrong_elements: int | None = None
     intermittent: bool = False
     bundled: bool = False
 

@@ -75,7 +75,10 @@ def to_entry(section: EntrySection, origin: str, *, bundled: bool = False) -> Kn
         excluded=tuple(sorted(one for each in section.excluded for one in _exclusions(each))),
         link=section.link.strip(),
         message=section.message,
+        kinds=tuple(section.kind),
+        symptom=" ".join(section.symptom.split()),
         worst_error=section.worst_error,
+        wrong_elements=section.wrong_elements,
         intermittent=section.intermittent,
         bundled=bundled,
     )

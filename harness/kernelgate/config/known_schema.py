@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from kernelgate.config.document import KeyFault, Section
+from kernelgate.config.known import FailureKind
 from kernelgate.config.patterns import check_pattern, has_star
 from kernelgate.config.regexes import checked_regex
 from kernelgate.config.schema import VERSION, Name, comma_separated, one_or_more
@@ -13,6 +14,7 @@ from kernelgate.config.spelling import find, name_key, suggest
 from kernelgate.config.versions import VersionRange
 
 STATUSES = ("fail", "build-error", "crash", "timeout")
+KINDS = tuple(kind.value for kind in FailureKind)
 
 
 def _status(word: str) -> str:
@@ -21,6 +23,12 @@ def _status(word: str) -> str:
     if find(word, ("error", "not-run")):
         raise ValueError(f"{word!r} cannot be a known failure: it says nothing of the device")
     raise ValueError(f"{word!r} is not a failure's status{suggest(word, STATUSES)}")
+
+
+def _kind(word: str) -> str:
+    if kind := find(word.replace(" ", "-"), KINDS):
+        return kind
+    raise ValueError(f"{word!r} is not a kind of failure{suggest(word, KINDS)}")
 
 
 def _filled(text: str) -> str:
@@ -44,6 +52,7 @@ def _bare_case(value: Any) -> Any:
 Text = Annotated[str, AfterValidator(_filled)]
 Id = Annotated[str, Field(min_length=1)]
 Status = Annotated[str, AfterValidator(_status), Field(json_schema_extra={"enum": [*STATUSES]})]
+Kind = Annotated[str, AfterValidator(_kind), Field(json_schema_extra={"enum": [*KINDS]})]
 _SOME, _LISTED = Field(min_length=1), BeforeValidator(one_or_more)
 Texts = Annotated[list[Text], _SOME, _LISTED]
 
@@ -87,11 +96,18 @@ class EntrySection(Section):
     status: Annotated[list[Status], _SOME, BeforeValidator(comma_separated)] = Field(
         ["fail"], description="How they fail. Any other way is a regression."
     )
+    kind: Annotated[list[Kind], _SOME, BeforeValidator(comma_separated)] = Field(
+        [], description="The sort of `fail`. Any other is a regression."
+    )
+    symptom: Text = Field("", description="The failure in one line, as `accept` writes it.")
     message: Annotated[str, AfterValidator(checked_regex)] = Field(
         "", description="A regular expression that the failure's message must hold."
     )
     worst_error: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = Field(
         None, description="The largest error allowed, in the unit of the failure's message."
+    )
+    wrong_elements: Annotated[int, Field(ge=0)] | None = Field(
+        None, description="How many elements may be wrong."
     )
     intermittent: bool = Field(False, description="Whether a pass is only a notice.")
     case: Annotated[list[Id], _LISTED] = Field([], description="Exact ids.")
@@ -115,14 +131,15 @@ class EntrySection(Section):
     def _name_cases(self) -> Self:
         if not (self.case or self.pattern):
             raise ValueError("an entry needs a 'case' or a 'pattern'")
-        if self.worst_error is not None and "fail" not in self.status:
-            raise KeyFault("worst_error", "only the status 'fail' has a worst error")
+        for key in ("kind", "worst_error", "wrong_elements"):
+            if key in self.model_fields_set and "fail" not in self.status:
+                raise KeyFault(key, f"only the status 'fail' has {key!r}")
         return self
 
 
 _LIMITS = {
     *("target", "backend", "platform", "device", "driver", "driver_version"),
-    *("status", "message", "worst_error"),
+    *("status", "kind", "symptom", "message", "worst_error", "wrong_elements"),
 }
 
 

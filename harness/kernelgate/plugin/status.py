@@ -21,6 +21,7 @@ from kernelgate.errors import (
     SanitizerFailure,
 )
 from kernelgate.plugin.markers import Barred
+from kernelgate.results.failure import further_line, kind_of_error
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation, verdict_of
 
@@ -147,23 +148,52 @@ def _judged(case: Case, status: Status, expectation: Expectation = Expectation.N
 
 
 def _failure(case: Case, error: BaseException, attempt: Attempt, expected: Expectation) -> Case:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), Status.ERROR)
-    if isinstance(error, pytest.fail.Exception) and _is_pytests_own(error):
-        status = Status.ERROR
+    error, *others = _leaves(error)
+    others += [
+        leaf
+        for raised, report in attempt.raised
+        if not hasattr(report, "wasxfail")
+        for leaf in _leaves(raised)
+        if leaf not in others and error not in (leaf, leaf.__cause__, leaf.__context__)
+    ]
+    # Each is told, or a known first failure would hide the rest.
+    further = [
+        further_line(_classified(case, each)) for each in others if not isinstance(each, _SKIPS)
+    ]
+    case = _classified(case, error)
+    status = case.status
     printed = dict(section for report in attempt.reports for section in report.sections)
     log = [_stack(error), *(f"{title}:\n{text.rstrip()}" for title, text in printed.items())]
     ran = status in (Status.FAIL, Status.CRASH, Status.TIMEOUT)
     note = attempt.evidence.failure_note if ran else ""
     case = replace(
         case,
-        message=_shortened("\n".join(filter(None, [_explain(error), note]))),
+        message=_shortened("\n".join(filter(None, [case.message, note, *further]))),
         log=_shortened("\n\n".join(filter(None, log))),
         sources=tuple(attempt.evidence.sources),
-        worst_error=getattr(error, "worst_error", None),
     )
     return _judged(case, status, expected)
+
+
+def _leaves(error: BaseException) -> list[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        return [leaf for each in error.exceptions for leaf in _leaves(each)]
+    return [error]
+
+
+def _classified(case: Case, error: BaseException) -> Case:
+    """With the status, kind and extent that the exception gives it."""
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), Status.ERROR)
+    if isinstance(error, pytest.fail.Exception) and _is_pytests_own(error):
+        status = Status.ERROR
+    return replace(
+        case,
+        status=status,
+        message=_explain(error),
+        kind=kind_of_error(error) if status is Status.FAIL else "",
+        worst_error=getattr(error, "worst_error", None),
+        wrong_elements=getattr(error, "wrong_elements", None),
+    )
 
 
 def _is_pytests_own(error: BaseException) -> bool:

@@ -17,7 +17,7 @@ from kernelgate.results.outcome import ExitCode
 
 MEANINGS = {
     Kind.BROKE: "working before, failing now",
-    Kind.WORSE: "failing in a worse way than before",
+    Kind.WORSE: "failing in a worse or another way than before",
     Kind.NEW_RED: "red now, and not failing before",
     Kind.LOST: "run before, not run now",
     Kind.FIXED: "failing before, working now",

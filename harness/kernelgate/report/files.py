@@ -9,6 +9,7 @@ from kernelgate.report.html import render_html
 from kernelgate.report.junit import render_junit
 from kernelgate.report.markdown import render_markdown
 from kernelgate.results.file import dump_results, replace_file
+from kernelgate.results.folder import MANIFEST_FILE, set_aside, write_manifest
 from kernelgate.results.model import Results
 
 #: To add a format, write a module with one such function and give it a line here.
@@ -22,16 +23,22 @@ FORMATS: dict[str, Callable[[Digest], str]] = {
 
 
 def write_reports(results: Results, out: Path) -> None:
+    """It replaces whatever has their names, so `set_aside` or `clear_reports` comes first."""
     out.mkdir(parents=True, exist_ok=True)
+    (out / MANIFEST_FILE).unlink(missing_ok=True)
     digest = Digest(results)
     for name, render in FORMATS.items():
         replace_file(out / name, render(digest))
+    write_manifest(out, FORMATS)
 
 
 def write_after_run(results: Results, out: Path) -> tuple[Results, Path | None]:
     """The results and folder to sum up. A full disk is a problem of the run, and no reason to
     withhold what it found."""
     try:
+        # A test or a system may have written there since the folder was cleared.
+        notes = set_aside(out, [*FORMATS, MANIFEST_FILE])
+        results = replace(results, run=replace(results.run, notes=(*results.run.notes, *notes)))
         write_reports(results, out)
     except OSError as error:
         problem = f"cannot write {error.filename}: {error.strerror}; the reports are incomplete"

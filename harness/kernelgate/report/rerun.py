@@ -1,9 +1,11 @@
 """The shell command that runs one case again."""
 
+import hashlib
 import re
 import shlex
 
-from kernelgate.results.model import Case, Level, Part, Results
+from kernelgate.config.suites import PIGLIT_SUFFIXES
+from kernelgate.results.model import Case, Level, Part, Results, Run
 
 
 def rerun_command(results: Results, case: Case, *, ascii_only: bool = False) -> str:
@@ -12,7 +14,10 @@ def rerun_command(results: Results, case: Case, *, ascii_only: bool = False) -> 
     words = ["kernelgate", "run"]
     if run.config:
         words.append(f"./{run.config}" if run.config.startswith("-") else run.config)
-    if case.target is not None and not _may_have_fallen_back(part, case.target):
+    if case.target is None:  # The run may have left out a target that this machine lacks.
+        for target in run.selection.targets:
+            words += _option("--target", target)
+    elif not _may_have_fallen_back(part, case.target):
         words += _option("--target", case.target)
     # A suite given by path may have any name, so all are kept unless one is plainly the case's.
     for suite in [case.suite] if case.suite in run.selection.suites else run.selection.suites:
@@ -27,8 +32,22 @@ def rerun_command(results: Results, case: Case, *, ascii_only: bool = False) -> 
         words.append("--no-known")
     if run.policy.repeat > 1:
         words += _option("--repeat", str(run.policy.repeat))
-    words += _option("--case", case.id)
+    words += _option("--out", _own_folder(run))
+    if _names_tests(case):
+        words += _option("--case", case.id)
     return " ".join(_quote(word, ascii_only) for word in words)
+
+
+def _own_folder(run: Run) -> str:
+    """Named after the run, so that no rerun replaces the report that it came from."""
+    identity = ascii((run.started, run.duration, run.selection.cases))
+    return f"reports/rerun-{hashlib.sha256(identity.encode()).hexdigest()[:6]}"
+
+
+def _names_tests(case: Case) -> bool:
+    """A folder that could not be collected is a case too, but `--case` cannot select it."""
+    is_file = case.id.lower().endswith((".py", *PIGLIT_SUFFIXES))
+    return case.target is not None or "::" in case.id or is_file
 
 
 def _may_have_fallen_back(part: Part, name: str) -> bool:

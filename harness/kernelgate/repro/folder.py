@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,7 @@ from kernelgate.config.model import Target
 from kernelgate.device.trace import Build, Trace
 from kernelgate.errors import BuildError, ConfigError, SanitizerFinding
 from kernelgate.repro.capture import steps_to_replay
+from kernelgate.repro.privacy import Privacy
 from kernelgate.repro.script import Script
 from kernelgate.results.model import Case, Status
 
@@ -33,7 +35,7 @@ def _variables(target: Target) -> dict[str, str]:
 
 
 def require_empty(out: Path) -> None:
-    if out.is_file() or (out.is_dir() and any(out.iterdir())):
+    if os.path.lexists(out) and (not out.is_dir() or any(out.iterdir())):
         raise ConfigError(f"{out} is not an empty folder; nothing was written. Name a new one")
 
 
@@ -51,11 +53,20 @@ def write_folder(
     how_to_see = getattr(exporter_of(target.backend), "how_to_see", None)
     if how_to_see and isinstance(steps[-1].error, SanitizerFinding):
         script.cannot_judge(how_to_see(target))
+    privacy = Privacy(_variables(target), target.wrapper, os.environ)
+    caveats = list(script.caveats)
+    if privacy.names:
+        caveats.append(
+            f"The target also set {', '.join(privacy.names)}. Only the values of drivers' variables"
+            " are in this folder, so set those yourself if the fault needs them."
+        )
     require_empty(out)
     existed = out.exists()
     out.mkdir(parents=True, exist_ok=True)
     try:
-        _fill(out, case, target, trace, script, [*notes, *script.caveats])
+        _fill(out, case, target, trace, script, [*notes, *caveats], privacy)
+        for name in ("programs", "data"):
+            privacy.refuse_secrets_in(out / name)
     except BaseException:
         for name in ("programs", "data", "support"):
             shutil.rmtree(out / name, ignore_errors=True)
@@ -65,11 +76,17 @@ def write_folder(
             with suppress(OSError):
                 out.rmdir()
         raise
-    return list(script.caveats)
+    return caveats
 
 
 def _fill(
-    out: Path, case: Case, target: Target, trace: Trace, script: Script, notes: Sequence[str]
+    out: Path,
+    case: Case,
+    target: Target,
+    trace: Trace,
+    script: Script,
+    notes: Sequence[str],
+    privacy: Privacy,
 ) -> None:
     device, exporter = trace.device, exporter_of(target.backend)
     assert device
@@ -98,10 +115,12 @@ def _fill(
         keep_trailing_newline=True,
     )
     templates.filters["literal"] = ascii
+    message = privacy.mask(case.message)
     fields = {
         "script": script,
         "target": target,
-        "env": _variables(target),
+        "env": privacy.env,
+        "wrapper": privacy.wrapper,
         "runtime": f"support.{runtime}",
         "recorded": {
             "platform": device.platform,
@@ -110,13 +129,13 @@ def _fill(
             **({"mode": "compile-only"} if target.compile_only else {}),
             **({"mode": "sanitized"} if target.sanitize else {}),
         },
-        "heading": f"{case.id}\n{case.status} on {device.name} ({device.driver})",
+        "heading": f"{privacy.mask(case.id)}\n{case.status} on {device.name} ({device.driver})",
         "needs": exporter.NEEDS,
         "notes": notes,
-        "message": case.message or "It passed.",
+        "message": message or "It passed.",
     }
     texts = {n: templates.get_template(f"{n}.j2").render(fields) for n in (SCRIPT, "README.md")}
-    for name, text in {**texts, "failure.txt": f"{case.message}\n"}.items():
+    for name, text in {**texts, "failure.txt": f"{message}\n"}.items():
         (out / name).write_text(text, encoding="utf-8", errors="backslashreplace")
     (out / SCRIPT).chmod(0o755)
 

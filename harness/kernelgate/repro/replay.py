@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -227,6 +228,8 @@ def _watch(script: str, env: Mapping[str, str], wrapper: Sequence[str]) -> int:
     if wrapper and not shutil.which(wrapper[0]):
         print(f"CANNOT RUN: the case ran under {wrapper[0]}; install it, or edit `wrapper`")
         return CANNOT_RUN
+    # A value that was left out of the folder stands as ${NAME}.
+    wrapper = [re.sub(r"\$\{(\w+)\}", lambda m: os.environ.get(m[1], m[0]), w) for w in wrapper]
     command = [*wrapper, sys.executable, "-u", "-B", script, *sys.argv[1:]]
     code = subprocess.call(command, env={**os.environ, **usable, _CHILD: "1"})
     if code - _FINISHED in (NO_FAULT, FAULT, CANNOT_RUN):

@@ -11,6 +11,12 @@ from kernelgate.config.known_schema import EntrySection, ExceptSection
 from kernelgate.config.patterns import Pattern, escape
 from kernelgate.config.spelling import name_key
 from kernelgate.config.yamltext import can_hold
+from kernelgate.results.failure import (
+    first_failure,
+    kind_of_failure,
+    symptom_of,
+    wrong_elements_of,
+)
 from kernelgate.results.known import (
     FAILURES,
     Baseline,
@@ -83,8 +89,11 @@ def update_for(results: Results, sections: Sequence[EntrySection]) -> Update:
         if case.status in FAILURES and (listing or case.verdict.red):
             failures[listing[0] if listing else None].append(case)
         elif case.verdict is Verdict.FLAKY and results.run.policy.fail_on_flaky:
-            statuses = _failures_of(case)
-            if statuses and not any(_tolerates(entries[n], statuses) for n in listing):
+            flake = _as_it_failed(case)
+            tolerated = (
+                entries[n].intermittent and not departure(flake, entries[n]) for n in listing
+            )
+            if flake.status in FAILURES and not any(tolerated):
                 failures[None].append(case)
     kept = [
         [*_narrowed(section, entry, outdated[n], results), *_entries(failures[n], section)]
@@ -94,13 +103,10 @@ def update_for(results: Results, sections: Sequence[EntrySection]) -> Update:
     return Update(kept, _entries(new, None), len(new), sum(map(len, failures.values())), fixed)
 
 
-def _failures_of(case: Case) -> list[str]:
-    seen = {case.status, *(attempt.status for attempt in case.attempts)}
-    return [status.value for status in FAILURES if status in seen]
-
-
-def _tolerates(entry: KnownFailure, statuses: list[str]) -> bool:
-    return entry.intermittent and set(statuses) <= set(entry.statuses)
+def _as_it_failed(case: Case) -> Case:
+    """A flaky case has the status of its last attempt, and all else of its first."""
+    flaky = case.verdict is Verdict.FLAKY and case.attempts
+    return replace(case, status=case.attempts[0].status) if flaky else case
 
 
 def _entries(cases: list[Case], old: EntrySection | None) -> list[EntrySection]:
@@ -133,11 +139,17 @@ def _description(case: Case, old: EntrySection | None) -> dict[str, object]:
         fields["target"] = case.target
     if case.status not in FAILURES:
         fields["intermittent"] = True
-    if case.status is Status.FAIL and case.worst_error is not None:
-        fields["worst_error"] = case.worst_error
-    if old and old.message and not message_mismatch(old.message, case):
+    case = _as_it_failed(case)
+    if old and old.message and not message_mismatch(old.message, first_failure(case)):
         fields["message"] = old.message
-    return fields | {"status": _failures_of(case)}
+    if case.status is Status.FAIL:
+        measures = {
+            "kind": kind_of_failure(case) or None,
+            "worst_error": case.worst_error,
+            "wrong_elements": wrong_elements_of(case),
+        }
+        fields |= {key: value for key, value in measures.items() if value is not None}
+    return fields | {"status": case.status.value, "symptom": symptom_of(case)}
 
 
 def _storable(text: str) -> str:

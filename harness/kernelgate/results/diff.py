@@ -8,6 +8,8 @@ from kernelgate.results.accuracy import Move, moves_between
 from kernelgate.results.diff_absences import Absences
 from kernelgate.results.diff_setup import Difference as Difference
 from kernelgate.results.diff_setup import run_differences, target_differences
+from kernelgate.results.failure import kind_of_failure, symptom_of, wrong_elements_of
+from kernelgate.results.known import FAILURES, GRAVE
 from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
 from kernelgate.results.outcome import ExitCode, outcome_of
 
@@ -81,7 +83,12 @@ _SEVERITY = {
 
 
 def kind_of(
-    old: Case, new: Case, *, same_inputs: bool = True, old_could_run: bool = True
+    old: Case,
+    new: Case,
+    *,
+    same_inputs: bool = True,
+    old_could_run: bool = True,
+    same_target: bool = True,
 ) -> Kind | None:
     """Every pair of statuses. None means no change."""
     turned_red = new.verdict.red and not old.verdict.red
@@ -112,10 +119,28 @@ def kind_of(
         case _:
             if turned_red or _SEVERITY[new.status] > _SEVERITY[old.status]:
                 return Kind.WORSE
-            before, after = old.worst_error, new.worst_error
-            if before is not None and after is not None and before != after:
-                return Kind.WORSE if same_inputs and after > before else Kind.CHANGED
+            if old.status is new.status and new.status in FAILURES:
+                kind = _change_of_failure(old, new, same_inputs, same_target)
+                if kind:
+                    return kind
     return None if (old.status, old.verdict) == (new.status, new.verdict) else Kind.CHANGED
+
+
+def _change_of_failure(old: Case, new: Case, same_inputs: bool, same_target: bool) -> Kind | None:
+    """For two failures of one status."""
+    was, now = kind_of_failure(old), kind_of_failure(new)
+    if was != now and ((was and now) or now in GRAVE):
+        return Kind.WORSE
+    # Two drivers have their own words for one failure, and other inputs give other numbers.
+    if same_target and symptom_of(old, numbers=same_inputs) != symptom_of(new, numbers=same_inputs):
+        return Kind.WORSE if same_inputs or new.verdict.red else Kind.CHANGED
+    errors = old.worst_error, new.worst_error
+    counts = wrong_elements_of(old), wrong_elements_of(new)
+    sizes = [(a, b) for a, b in (errors, counts) if a is not None and b is not None]
+    lost_its_size = old.worst_error is not None and new.worst_error is None  # As a NaN has none.
+    if same_inputs and (lost_its_size or any(after > before for before, after in sizes)):
+        return Kind.WORSE
+    return Kind.CHANGED if lost_its_size or any(a != b for a, b in sizes) else None
 
 
 def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None) -> Diff:
@@ -138,7 +163,11 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
     for case in new_cases:
         if earlier := unmatched.pop((case.id, case.target), None):
             kind = kind_of(
-                earlier, case, same_inputs=same_inputs, old_could_run=case.target not in compilers
+                earlier,
+                case,
+                same_inputs=same_inputs,
+                old_could_run=case.target not in compilers,
+                same_target=earlier.target == case.target,
             )
             if case.accuracy:
                 measured.append((earlier, case))

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import hashlib
 import itertools
 import json
 import os
@@ -11,11 +12,23 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from kernelgate.errors import ConfigError
-from kernelgate.results.file import RESULTS_FILE
+from kernelgate.results.file import RESULTS_FILE, replace_file
 from kernelgate.results.model import CaseKey, Status
 
 DEFAULT_OUT = Path("reports/latest")
 JOURNAL_FILE = ".kernelgate-journal"
+#: The SHA-256 of each report as it was written, so that one that a user has edited is kept.
+MANIFEST_FILE = ".kernelgate-reports"
+#: How each of Kernelgate's files starts. It decides for one that the manifest does not list, as in
+#: a folder that was copied without its hidden files.
+_OPENINGS = {
+    RESULTS_FILE: rb'\{"targets":\[.*"run":\{"kernelgate":',
+    "junit.xml": rb'<\?xml [^>]*>\s*<testsuites name="kernelgate"',
+    "summary.md": rb"## \S+ Kernelgate: (PASSED|FAILED|INCOMPLETE)",
+    "index.html": rb"(?si).{0,400}<title>[^<]* \xc2\xb7 Kernelgate</title>",
+    JOURNAL_FILE: rb'\{.*"Kernelgate version"',
+    MANIFEST_FILE: rb"([0-9a-f]{64}  \S+\n)+\Z",
+}
 
 
 @contextlib.contextmanager
@@ -44,18 +57,31 @@ def claim_folder(out: Path) -> Iterator[None]:
 def clear_reports(out: Path, names: Iterable[str]) -> list[str]:
     """Remove an earlier run's reports, which a killed run would leave to pass for its own.
 
-    Files of those names that Kernelgate did not write are renamed. Returns a note on each.
+    Returns the notes of `set_aside`.
     """
-    ours = (out / JOURNAL_FILE).exists() or _holds_results(out)
+    names = [*names, MANIFEST_FILE]
+    notes = set_aside(out, names)
+    for name in names:
+        (out / name).unlink(missing_ok=True)
+    return notes
+
+
+def set_aside(out: Path, names: Iterable[str]) -> list[str]:
+    """Rename what has one of these names and is not as Kernelgate wrote it. A note on each."""
+    manifest = out / MANIFEST_FILE
+    lines = manifest.read_text("latin-1").splitlines() if _is_ours(manifest, None) else []
+    hashes = {line[66:]: line[:64] for line in lines}
     notes = []
-    for file in (out / name for name in names if os.path.lexists(out / name)):
-        if ours and not file.is_dir():
-            file.unlink()
-        else:
+    for file in (out / name for name in names):
+        if os.path.lexists(file) and not _is_ours(file, hashes.get(file.name)):
             spares = (file.with_name(f"{file.name}.{n}.bak") for n in itertools.count(1))
             spare = file.rename(next(each for each in spares if not os.path.lexists(each)))
             notes.append(f"{file} was not Kernelgate's, and is now {spare.name}.")
     return notes
+
+
+def write_manifest(out: Path, names: Iterable[str]) -> None:
+    replace_file(out / MANIFEST_FILE, "".join(f"{_hash(out / name)}  {name}\n" for name in names))
 
 
 def last_durations(out: Path) -> dict[CaseKey, float]:
@@ -68,8 +94,17 @@ def last_durations(out: Path) -> dict[CaseKey, float]:
         return {}
 
 
-def _holds_results(out: Path) -> bool:
+def _is_ours(file: Path, listed_hash: str | None) -> bool:
+    if file.is_symlink() or not file.is_file():
+        return False
     try:
-        return bool(re.search(rb'"run":\s*{\s*"kernelgate":', (out / RESULTS_FILE).read_bytes()))
+        if listed_hash:
+            return _hash(file) == listed_hash
+        return file.name in _OPENINGS and bool(re.match(_OPENINGS[file.name], file.read_bytes()))
     except OSError:
         return False
+
+
+def _hash(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,13 +1,22 @@
 """Known failures applied to cases."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from kernelgate.config.known import Exclusion, KnownFailure, Scope
+from kernelgate.config.known import Exclusion, FailureKind, KnownFailure, Scope
 from kernelgate.config.patterns import PatternIndex
 from kernelgate.config.regexes import SlowRegex, search
 from kernelgate.config.spelling import name_key
+from kernelgate.results.failure import (
+    DEPARTS,
+    first_failure,
+    further_failures,
+    kind_of_failure,
+    symptom_of,
+    wrong_elements_of,
+)
 from kernelgate.results.model import Case, Status, TargetRecord, Verdict
 from kernelgate.results.verdict import Expectation, verdict_of
 
@@ -16,6 +25,9 @@ _FIXED = "so it is no longer the known failure at "
 _FIXED_PREFIX = re.compile(f"it (?:passes|compiles), {_FIXED}")
 #: A longer `message` is easier to read in its file, whose line the reader is given.
 _LONGEST_QUOTE = 40
+#: An entry that means an ordinary failure must not excuse these.
+GRAVE = (FailureKind.STRAY_WRITE, FailureKind.SANITIZER_FINDING)
+_STRAY_WRITE_WORDS = ("outside", "damage", "past the end", "before the start")
 
 
 class Baseline:
@@ -27,11 +39,15 @@ class Baseline:
             for place, pattern in enumerate(entry.patterns)
         )
 
-    def judge(self, case: Case, target: TargetRecord | None) -> Case:
-        """`case` has the verdict that it would have with no known failures."""
+    def judge(self, case: Case, target: TargetRecord | None, *, bundled: bool = False) -> Case:
+        """`case` has the verdict that it would have with no known failures.
+
+        `bundled` says that its test is one of Kernelgate's own. Bundled entries are for no other.
+        """
         if not case.status.tried or case.verdict is Verdict.FIXED:
             return case
         entries = [self._entries[number] for number in self.listing(case.id, target)]
+        entries = [entry for entry in entries if bundled or not entry.bundled]
         if case.status is Status.COMPILED:  # It says nothing of failures that need a launch.
             entries = [entry for entry in entries if is_build_error(entry)]
         if not entries:
@@ -50,7 +66,7 @@ class Baseline:
             departures.append((entry, how))
         entry, how = next((d for d in departures if case.status in d[0].statuses), departures[0])
         # Last, since reports take a message's first line for its cause.
-        why = f"not the known failure at {entry.origin}: {how}"
+        why = f"{DEPARTS}{entry.origin}: {how}"
         message = f"{case.message}\n{why}".lstrip("\n")
         return _under(replace(case, message=message), entry, Expectation.NONE)
 
@@ -101,15 +117,61 @@ def covers(scope: Scope, target: TargetRecord | None) -> bool:
 
 def departure(case: Case, entry: KnownFailure) -> str:
     """How a failure differs from the known one. Empty if it does not."""
+    if how := _departure(first_failure(case), entry):
+        return how
+    if entry.symptom:  # It covers the further failures too.
+        symptom = symptom_of(case)
+        return "" if symptom == entry.symptom else f"the symptom is now: {symptom}"
+    for further in further_failures(case):
+        if how := _departure(further, entry):
+            return f"in a further failure, {how}"
+    return ""
+
+
+def _departure(case: Case, entry: KnownFailure) -> str:
     if case.status not in entry.statuses:
         return f"the status is {case.status}, not {' or '.join(entry.statuses)}"
     if entry.message and (mismatch := message_mismatch(entry.message, case)):
         return mismatch
-    if entry.worst_error is not None and case.status is Status.FAIL:
+    if case.status is not Status.FAIL:
+        return ""
+    return _other_kind(case, entry) or _greater_extent(case, entry)
+
+
+def _other_kind(case: Case, entry: KnownFailure) -> str:
+    kind = kind_of_failure(case)
+    if entry.kinds:
+        # A grave kind shows in the message, so a failure of no stated kind is one of the others.
+        fits = kind in entry.kinds if kind else any(each not in GRAVE for each in entry.kinds)
+        return "" if fits else f"the kind is {kind or 'another'}, not {' or '.join(entry.kinds)}"
+    if entry.symptom or _may_go_unnamed(kind, case, entry.message.casefold()):
+        return ""
+    return f"the kind is {kind}, which an entry excuses only if it says `kind: {kind}`"
+
+
+def _may_go_unnamed(kind: str, case: Case, regex: str) -> bool:
+    """Whether the kind is an ordinary one, or the entry's `message` speaks of it."""
+    if kind == FailureKind.STRAY_WRITE:
+        return any(words in regex for words in _STRAY_WRITE_WORDS)
+    if kind == FailureKind.SANITIZER_FINDING:
+        finding = case.message.partition("\n")[0].partition(" in kernel ")[0]
+        return any(word in regex for word in re.findall(r"[a-z]{4,}", finding.casefold()))
+    # On a GPU, a stray access is what most often loses the device.
+    return kind != FailureKind.DEVICE_LOST or bool(regex)
+
+
+def _greater_extent(case: Case, entry: KnownFailure) -> str:
+    if entry.worst_error is not None:
         if case.worst_error is None:
             return f"the error has no size, and at most {entry.worst_error!r} is allowed"
-        if not case.worst_error <= entry.worst_error:
+        # Results store an infinite error as the largest double, and `accept` copies that.
+        if not min(case.worst_error, sys.float_info.max) <= entry.worst_error:
             return f"the worst error is {case.worst_error!r}, over {entry.worst_error!r}"
+    if (most := entry.wrong_elements) is not None:
+        if (count := wrong_elements_of(case)) is None:
+            return f"the wrong elements are not counted, and at most {most:,} are allowed"
+        if count > most:
+            return f"{count:,} elements are wrong, over {most:,}"
     return ""
 
 

@@ -1,0 +1,88 @@
+"""A repro folder is sent to strangers, so it holds the values of drivers' variables only."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from kernelgate.backends.exporting import DRIVER_VARIABLES
+from kernelgate.errors import ConfigError
+
+_SECRET = re.compile(
+    r"TOKEN|SECRET|PASSW|CREDENTIAL|LICEN[CS]E|(?<![A-Z])(API)?(KEY|AUTH|PASS)S?(?![A-Z])"
+)
+_ASSIGNMENT = re.compile(r"""(?<![\w-])([A-Za-z_]\w*)=("[^"]*"|'[^']*'|\S+)""")
+#: A shorter value, such as `1` or `true`, turns up in text that owes nothing to its variable.
+_TELLING_LENGTH = 6
+
+
+def is_drivers(name: str) -> bool:
+    return bool(DRIVER_VARIABLES.fullmatch(name)) and not _SECRET.search(name.upper())
+
+
+class Privacy:
+    """What may be told of a target's `env` and `wrapper`, and of the process's environment."""
+
+    def __init__(
+        self, env: Mapping[str, str], wrapper: Sequence[str], environ: Mapping[str, str]
+    ) -> None:
+        self.env = {name: value for name, value in env.items() if is_drivers(name)}
+        self._withheld = [(name, value) for name, value in env.items() if name not in self.env]
+        words = [self._word(*pair) for pair in zip(("", *wrapper), wrapper, strict=False)]
+        #: The target's variables whose values are left out.
+        self.names = sorted({name for name, _ in self._withheld})
+        #: With `${NAME}` for each of those values.
+        self.wrapper = tuple(words[:1] + [_masked(word, self._withheld) for word in words[1:]])
+        self._withheld += [pair for pair in environ.items() if not is_drivers(pair[0])]
+
+    def mask(self, text: str) -> str:
+        return _masked(text, self._withheld)
+
+    def refuse_secrets_in(self, folder: Path) -> None:
+        """A program or its data cannot be masked, since it would then be another."""
+        secrets = [
+            (name, value.encode(errors="surrogateescape"))
+            for name, value in self._withheld
+            if _SECRET.search(name.upper()) and len(value) >= _TELLING_LENGTH
+        ]
+        for file in filter(Path.is_file, folder.rglob("*") if secrets else ()):
+            content = file.read_bytes()
+            if held := [name for name, value in secrets if value in content]:
+                raise ConfigError(
+                    f"{file.name} would hold the value of {held[0]}, so nothing was written;"
+                    " give that variable a value that may be sent, or unset it"
+                )
+
+    def _word(self, before: str, word: str) -> str:
+        flag, equals, value = word.partition("=")
+        is_script = re.fullmatch(r"-[a-z]*c", before)  # As after `sh -c`.
+        if equals and flag.isidentifier() and not is_script:
+            return word if is_drivers(flag) else f"{flag}={self._withhold(flag, value)}"
+        if equals and _is_secret_flag(flag):
+            return f"{flag}={self._withhold(_variable_for(flag), value)}"
+        if _is_secret_flag(before) and not word.startswith("-"):
+            return self._withhold(_variable_for(before), word)
+        return _ASSIGNMENT.sub(self._in_script, word)
+
+    def _in_script(self, found: re.Match[str]) -> str:
+        name, value = found[1], found[2].strip("'\"")
+        return found[0] if is_drivers(name) else f'{name}="{self._withhold(name, value)}"'
+
+    def _withhold(self, name: str, value: str) -> str:
+        self._withheld.append((name, value))
+        return f"${{{name}}}"
+
+
+def _is_secret_flag(word: str) -> bool:
+    return bool(re.fullmatch(r"-[\w-]+", word) and _SECRET.search(word.upper()))
+
+
+def _variable_for(flag: str) -> str:
+    return flag.lstrip("-").replace("-", "_").upper()
+
+
+def _masked(text: str, variables: Sequence[tuple[str, str]]) -> str:
+    names = {value: name for name, value in reversed(variables) if len(value) >= _TELLING_LENGTH}
+    if not names:
+        return text
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(longest_first, lambda found: f"${{{names[found[0]]}}}", text)
