@@ -15,7 +15,7 @@ def test_drawn(device, draw):
 @pytest.mark.draws(quick=1)
 def test_barred(device, draw): touch(device)
 
-def test_plain(device): touch(device)
+def test_plain(device): check_iota(device)
 """
 #: The time is up when a file says so, so that a slow machine cannot change the result.
 CLOCK = """

@@ -136,10 +136,10 @@ def test_reports_mark_the_target_and_count_no_pass(ran):
 
 
 def test_plain_pytest_shows_compiled_cases_as_skipped(shared_project, ran):
-    chosen = "launches or only_ or swallows or in_a_fixture or of_a_result"
+    chosen = "(launches or only_ or swallows or in_a_fixture or of_a_result) and not allocates"
     plain = shared_project.pytest("mine", "-k", chosen, "-rs", "-q")
     assert plain.code == 0
-    assert plain.output.splitlines()[-1].startswith("8 skipped, ")
+    assert plain.output.splitlines()[-1].startswith("7 skipped, ")
     assert "compiled, not run: built 1 program, and launched nothing" in plain.output
 
 

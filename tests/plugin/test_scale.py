@@ -58,7 +58,7 @@ def test_shards_that_listed_different_tests_do_not_merge_green(project):
 
 def test_resume_runs_a_case_again_if_its_kernel_changed(project):
     project.write("k.cl", "kernel void k(void) {}")
-    project.tests("def test_it(device): device.build(Path('k.cl'))")
+    project.tests("def test_it(device): device.build(Path('k.cl')).k(global_size=1)")
     assert project.run().code == 0
     project.write("k.cl", "kernel void k(void) { broken }")
     assert project.run("--resume").statuses() == {"test_it": "build-error"}

@@ -136,7 +136,7 @@ def test_a_rerun_command_is_that_of_the_run_that_had_the_case():
     merged = merge([merge([one, gpu]), two, three])
     assert rerun_command(merged, bad) == (
         "kernelgate run gpu.yaml --target cuda --seed 9 --known k.yaml --no-known --repeat 5"
-        " --case runtime/t.py::t"
+        " --out reports/rerun-b3f598 --case runtime/t.py::t"
     )
     for case in outcome_of(RED).red_cases:
         assert rerun_command(merged, case) == rerun_command(RED, case)

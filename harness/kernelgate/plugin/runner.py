@@ -12,6 +12,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 from _pytest.skipping import xfailed_key
 
+from kernelgate.config.bundled import is_bundled
 from kernelgate.device.api import Device
 from kernelgate.device.dependencies import UNKNOWN, Dependencies, watch_this_process
 from kernelgate.device.host import DeviceHost
@@ -179,7 +180,8 @@ class Runner:
             return self._first_try
         key = self.collector.key_of(item)
         so_far = describe_attempt(key, replace(self._attempt, reports=[report]))
-        return self._baseline.judge(so_far, self._records.get(key.target or "")).verdict.red
+        record = self._records.get(key.target or "")
+        return self._baseline.judge(so_far, record, bundled=is_bundled(item.path)).verdict.red
 
     def _dependencies(self, item: pytest.Item, attempt: Attempt) -> Dependencies:
         evidence = attempt.evidence
@@ -205,7 +207,7 @@ class Runner:
         host, record = self._hosts.get(key.target or ""), self._records.get(key.target or "")
         self._first_try = True
         once = partial(self._try, item, nextitem, key)
-        judge = partial(self._baseline.judge, target=record)
+        judge = partial(self._baseline.judge, target=record, bundled=is_bundled(item.path))
         case, attempt = Trial(once, judge, host, self.plan.policy).run()
         if key.target and host and case.status.tried:
             died = case.status in _DEATHS and case.verdict.red and not host.running
