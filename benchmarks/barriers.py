@@ -17,8 +17,8 @@ import numpy as np
 from kernelgate import Device, LocalMemory
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import CONFIGS
-from kernelgate.config.loader import load_matrix
 from kernelgate.device.api import open_device
+from kernelgate.run.matrix import load_matrix
 
 KERNEL = Path(__file__).with_name("kernels") / "reduction.cl"
 GROUP = 256

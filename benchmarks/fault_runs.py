@@ -16,16 +16,15 @@ import pytest
 
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import SUITES
-from kernelgate.config.loader import load_matrix
-from kernelgate.dialect.preprocess import preprocess
-from kernelgate.dialect.source import Source
 from kernelgate.errors import BuildError, ToolchainError
-from kernelgate.plugin.listing import Listing
-from kernelgate.plugin.message import Message
-from kernelgate.plugin.plan import Plan
-from kernelgate.plugin.recorder import Recorder
-from kernelgate.plugin.session import run_session
 from kernelgate.results.model import Case, Level, Status, Verdict
+from kernelgate.run.matrix import load_matrix
+from kernelgate.run.messages import Listing, Message
+from kernelgate.run.plan import Plan
+from kernelgate.run.recorder import Recorder
+from kernelgate.run.session import run_session
+from kernelgate.toolchain.dialect.preprocess import preprocess
+from kernelgate.toolchain.source import Source
 
 T = TypeVar("T")
 

@@ -18,12 +18,12 @@ import numpy.typing as npt
 from kernelgate import Device
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import CONFIGS
-from kernelgate.config.loader import load_matrix
 from kernelgate.device.api import open_device
 from kernelgate.numerics.accuracy_bounds import bound_for
 from kernelgate.numerics.functions import FUNCTIONS
 from kernelgate.numerics.screen import BLOCK, BLOCKS, inputs_of
 from kernelgate.numerics.sweep import sweep
+from kernelgate.run.matrix import load_matrix
 
 KERNEL = Path(__file__).with_name("kernels") / "unchecked.cl"
 RUNS = 32

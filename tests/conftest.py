@@ -6,8 +6,8 @@ import pytest
 
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import CONFIGS
-from kernelgate.config.loader import load_matrix
 from kernelgate.device.api import open_device
+from kernelgate.run.matrix import load_matrix
 from project import Project
 
 

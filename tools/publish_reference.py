@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from kernelgate.backends import descriptors
-from kernelgate.config.loader import load_matrix
 from kernelgate.errors import ConfigError
 from kernelgate.report.digest import Digest
 from kernelgate.report.files import FORMATS
@@ -17,6 +16,7 @@ from kernelgate.results.file import from_plain, load_results, to_json
 from kernelgate.results.merge import merge, require
 from kernelgate.results.model import Results
 from kernelgate.results.outcome import outcome_of
+from kernelgate.run.matrix import load_matrix
 
 REFERENCE = Path(__file__).resolve().parents[1] / "reports/reference"
 MOST_BYTES = 2_000_000

@@ -11,11 +11,11 @@ from tox_stamp import REPORTS, why_unusable
 
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import CONFIGS
-from kernelgate.config.loader import load_matrix
 from kernelgate.errors import ConfigError
 from kernelgate.report.files import FORMATS
 from kernelgate.results.file import load_results
 from kernelgate.results.folder import clear_reports
+from kernelgate.run.matrix import load_matrix
 
 #: The environments that run a bundled config: its name, and the `--target` that they give.
 CONFIGURED = {

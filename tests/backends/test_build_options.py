@@ -1,12 +1,12 @@
 import pytest
 
 from kernelgate import BuildError
-from kernelgate.backends.build_options import (
+from kernelgate.errors import ArgumentError, ConfigError
+from kernelgate.toolchain.build_options import (
     keep_architecture,
     native_options,
     split_preprocessor_options,
 )
-from kernelgate.errors import ArgumentError, ConfigError
 from opencl.targets import targets
 
 

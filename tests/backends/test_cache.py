@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kernelgate.backends.cache import cached
+from kernelgate.toolchain.cache import cached
 
 ENTRY = (b"\0binary\nwith lines", {"log": "two\nlines"})
 OTHER = (b"other", {})

@@ -2,8 +2,8 @@ import shlex
 
 import pytest
 
-from kernelgate.backends import compiler
 from kernelgate.errors import DeviceCrash, ToolchainError
+from kernelgate.toolchain import compiler
 
 
 @pytest.mark.parametrize(

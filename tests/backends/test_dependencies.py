@@ -4,12 +4,12 @@ import os
 
 import pytest
 
-from kernelgate.backends.cache import cached
-from kernelgate.backends.compiler import find_preprocessor
-from kernelgate.dialect.includes import find_includes, fingerprint
-from kernelgate.dialect.preprocess import files_read
-from kernelgate.dialect.source import Source
-from kernelgate.dialect.variables import may_have_variables
+from kernelgate.toolchain.cache import cached
+from kernelgate.toolchain.compiler import find_preprocessor
+from kernelgate.toolchain.dialect.preprocess import files_read
+from kernelgate.toolchain.includes import find_includes, fingerprint
+from kernelgate.toolchain.source import Source
+from kernelgate.toolchain.variables import may_have_variables
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 
 from kernelgate.backends import descriptors
 from kernelgate.config import bundled
-from kernelgate.config.loader import load_matrix
 from kernelgate.errors import ConfigError
+from kernelgate.run.matrix import load_matrix
 
 
 @pytest.fixture

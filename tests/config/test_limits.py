@@ -10,18 +10,18 @@ import pytest
 
 from kernelgate.cli.parser import make_parser
 from kernelgate.config import limits
-from kernelgate.config.known_file import read_known, to_entry
-from kernelgate.config.patterns import BraceBudget
 from kernelgate.config.regexes import SlowRegex, search
 from kernelgate.config.textfile import read_bytes
 from kernelgate.device.sources import make_source
 from kernelgate.errors import ConfigError, KernelgateError
+from kernelgate.known.file import read_known, to_entry
+from kernelgate.known.matching import Baseline
+from kernelgate.known.patterns import BraceBudget
 from kernelgate.piglit.header import read_program_test
 from kernelgate.piglit.model import HeaderError
 from kernelgate.plugin import draws, status
-from kernelgate.plugin.choosing import compile_keyword
+from kernelgate.plugin.selection import compile_keyword
 from kernelgate.results.file import load_results
-from kernelgate.results.known import Baseline
 from kernelgate.results.model import Case, Status, Verdict
 from kernelgate.systems.junit import JunitUnusable, read_junit
 

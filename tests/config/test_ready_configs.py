@@ -10,9 +10,9 @@ import pytest
 from kernelgate.backends import descriptors
 from kernelgate.backends.opencl.library import select_library
 from kernelgate.config.bundled import CONFIGS, bundled_config_names
-from kernelgate.config.loader import load_matrix
 from kernelgate.errors import MissingTool
-from kernelgate.results.targets import probe_targets
+from kernelgate.run.matrix import load_matrix
+from kernelgate.run.targets import probe_targets
 
 TARGETS = {
     "intel": "intel",

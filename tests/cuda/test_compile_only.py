@@ -6,7 +6,6 @@ import pytest
 from kernelgate.backends import descriptors
 from kernelgate.backends.cuda import libnvrtc
 from kernelgate.backends.cuda.compile_only import connect
-from kernelgate.config.loader import load_matrix
 from kernelgate.device.api import open_device
 from kernelgate.errors import (
     ArgumentError,
@@ -16,7 +15,8 @@ from kernelgate.errors import (
     DeviceCrash,
     ToolchainError,
 )
-from kernelgate.results.targets import probe_targets
+from kernelgate.run.matrix import load_matrix
+from kernelgate.run.targets import probe_targets
 
 HOARD = """
 kernel void hoard(global int *out) {

@@ -7,8 +7,8 @@ import pytest
 
 from kernelgate.backends.cuda import headers, libnvrtc
 from kernelgate.backends.cuda.nvrtc import compile_source
-from kernelgate.dialect.source import Language, Source
 from kernelgate.errors import BuildError
+from kernelgate.toolchain.source import Language, Source
 
 HALF = """
 #include <cuda_fp16.h>

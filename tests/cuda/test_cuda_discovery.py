@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from kernelgate.backends.compiler import find_preprocessor, find_zig
 from kernelgate.backends.cuda import Options, apply_environment
 from kernelgate.backends.cuda.choice import choose
 from kernelgate.backends.protocol import DeviceInfo
@@ -11,6 +10,7 @@ from kernelgate.config.conditions import Comparison
 from kernelgate.config.facts import Facts, Version
 from kernelgate.config.model import Target
 from kernelgate.device.host import DeviceHost
+from kernelgate.toolchain.compiler import find_preprocessor, find_zig
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def choose_with(requires=(), **options):
 
 
 @pytest.mark.parametrize(
-    ("settings", "index", "passed_over"),
+    ("settings", "index", "rejected"),
     [
         ({}, 1, 1),
         ({"device": 2}, 2, 0),
@@ -90,9 +90,9 @@ def choose_with(requires=(), **options):
         ({"requires": (Comparison("compute", ">=", Version(9)),)}, 2, 2),
     ],
 )
-def test_the_first_device_that_will_do_is_taken(settings, index, passed_over):
+def test_the_first_device_that_will_do_is_taken(settings, index, rejected):
     chosen, found = choose_with(**settings)
-    assert (chosen, len(found.passed_over)) == (index, passed_over)
+    assert (chosen, len(found.rejected)) == (index, rejected)
 
 
 @pytest.mark.parametrize("device", [3, -1, "radeon"])

@@ -8,8 +8,8 @@ from kernelgate.backends.cuda import headers, libnvrtc
 from kernelgate.backends.cuda.nvrtc import compile_source
 from kernelgate.backends.cuda.signatures import describe_kernels
 from kernelgate.device.sources import make_source
-from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
 from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source
 
 KERNELS = Path(__file__).with_name("kernels")
 BUFFER, VALUE = ParameterKind.BUFFER, ParameterKind.VALUE

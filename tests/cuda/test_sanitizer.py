@@ -10,12 +10,12 @@ from kernelgate.backends.cuda import Options
 from kernelgate.backends.cuda.line_table import read_rows, users_line
 from kernelgate.backends.cuda.nvrtc import compile_source
 from kernelgate.backends.cuda.sanitizer_log import BANNER, read_log
-from kernelgate.config.loader import load_matrix
 from kernelgate.config.model import Target
 from kernelgate.device.host import DeviceHost
-from kernelgate.dialect.source import Source
-from kernelgate.dialect.translate import INCLUDE_DIR
 from kernelgate.errors import ConfigError, DeviceLost, SanitizerFinding
+from kernelgate.run.matrix import load_matrix
+from kernelgate.toolchain.dialect.translate import INCLUDE_DIR
+from kernelgate.toolchain.source import Source
 
 FAULTS = Path(__file__).with_name("kernels") / "hidden_faults.cl"
 BLUR = "kg::user::blur(const float *, float *)"

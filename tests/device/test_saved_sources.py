@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from kernelgate.device.sources import make_source, split_options
-from kernelgate.dialect.source import Language
 from kernelgate.errors import ArgumentError
 from kernelgate.piglit.header import is_piglit_file, read_program_test
 from kernelgate.piglit.model import HeaderError
+from kernelgate.toolchain.source import Language
 
 TIDY = """\
 /*!

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from kernelgate.backends.cuda.nvrtc import compile_source
-from kernelgate.dialect.source import Source
 from kernelgate.errors import BuildError
+from kernelgate.toolchain.source import Source
 
 KERNELS = Path(__file__).with_name("kernels")
 PROGRAMS = [

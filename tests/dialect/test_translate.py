@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from kernelgate.backends.compiler import find_preprocessor
-from kernelgate.dialect.preprocess import preprocess
-from kernelgate.dialect.source import Parameter, ParameterKind, Source
-from kernelgate.dialect.tokens import tokenize
-from kernelgate.dialect.translate import cpp_name, translate
 from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain.compiler import find_preprocessor
+from kernelgate.toolchain.dialect.preprocess import preprocess
+from kernelgate.toolchain.dialect.tokens import tokenize
+from kernelgate.toolchain.dialect.translate import cpp_name, translate
+from kernelgate.toolchain.source import Parameter, ParameterKind, Source
 
 KERNELS = Path(__file__).with_name("kernels")
 
@@ -94,7 +94,9 @@ def test_mangled_source_is_translated_or_refused_without_a_traceback(monkeypatch
     )
     words = [token.output for token in tokenize(text) if token.output not in ("", *"()[]{}")]
     words += ["?", ":", ".xy", "for", "()", "[]", "{}", "(int2)", "(x, y)", "__attribute__(())"]
-    monkeypatch.setattr("kernelgate.dialect.translate.preprocess", lambda s, *_: (s.text, ""))
+    monkeypatch.setattr(
+        "kernelgate.toolchain.dialect.translate.preprocess", lambda s, *_: (s.text, "")
+    )
     rng, accepted = random.Random(0), 0
     for _ in range(1000):
         parts = rng.choices(words[-10:] * 40 + words, k=rng.randint(1, 9))

@@ -16,11 +16,11 @@ from docs.manual import ROOT, page_at
 from kernelgate.backends import descriptors
 from kernelgate.cli.parser import make_parser
 from kernelgate.config.facts import COMMON_FACTS
-from kernelgate.config.known_schema import EntrySection
-from kernelgate.config.loader import load_matrix
 from kernelgate.config.schema import ConfigFile, SystemSection, TargetSection
+from kernelgate.known.schema import EntrySection
 from kernelgate.plugin import fixtures
 from kernelgate.results.model import Status, Verdict
+from kernelgate.run.matrix import load_matrix
 
 COMMANDS = next(
     action.choices

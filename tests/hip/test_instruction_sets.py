@@ -9,8 +9,8 @@ import ziglang
 from kernelgate.backends.hip.architecture import FEATURES, facts_of
 from kernelgate.backends.hip.builder import Builder
 from kernelgate.backends.hip.toolchain import find_toolchain
-from kernelgate.dialect.source import Source
 from kernelgate.errors import ArgumentError
+from kernelgate.toolchain.source import Source
 
 CLANG = os.environ.get("KERNELGATE_TEST_CLANG", f"{Path(ziglang.__file__).parent}/zig clang")
 # Like clang 23, it leaves the default features out of its IR.

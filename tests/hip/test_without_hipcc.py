@@ -10,11 +10,11 @@ from kernelgate.backends import descriptors
 from kernelgate.backends.hip import Options
 from kernelgate.backends.hip.architecture import gfx_version
 from kernelgate.backends.hip.driver import connect
-from kernelgate.config.loader import load_matrix
 from kernelgate.config.model import Target
 from kernelgate.device.sources import make_source
-from kernelgate.dialect.source import Language, Source
 from kernelgate.errors import ConfigError, KernelgateError
+from kernelgate.run.matrix import load_matrix
+from kernelgate.toolchain.source import Language, Source
 
 
 def targets_of(entry, folder):

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from kernelgate.backends.compiler import find_clang
 from kernelgate.backends.llvm import Options
 from kernelgate.config.model import Target
+from kernelgate.toolchain.compiler import find_clang
 
 
 @pytest.fixture

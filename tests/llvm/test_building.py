@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from kernelgate import BuildError, DeviceCrash
-from kernelgate.backends.compiler import find_zig
 from kernelgate.backends.llvm import toolchain
 from kernelgate.backends.llvm.driver import connect
 from kernelgate.config.conditions import Comparison
 from kernelgate.config.facts import Version
 from kernelgate.device.api import open_device
 from kernelgate.errors import ToolchainError
-from kernelgate.results.targets import probe_targets
+from kernelgate.run.targets import probe_targets
+from kernelgate.toolchain.compiler import find_zig
 
 STORE = "__kernel void store(__global int *out) { *out = VALUE; }\n"
 

@@ -78,7 +78,7 @@ def gate(host, name):
 def test_the_gpu_is_taken_and_all_else_is_listed_in_one_order_whatever_the_loaders(machine):
     found = machine(MIXED).discovery
     assert (found.device.name, found.device.platform, found.warnings) == ("Ampere", "Modern", ())
-    reasons = {each.name: each.reason for each in found.passed_over}
+    reasons = {each.name: each.reason for each in found.rejected}
     assert reasons["Clover"] == "the platform has no devices"
     assert "OUT_OF_HOST_MEMORY" in reasons["Broken"]
     assert reasons["G80 (Legacy 1.0, OpenCL 1.0)"] == "needs opencl >= 1.2, has 1.0"
@@ -112,7 +112,7 @@ def test_empty_and_broken_drivers_do_not_hide_a_real_one(machine, library, tmp_p
     out = real.empty(1, np.int32)
     real.build("kernel void k(global int *out) { *out = 7; }").k(out, global_size=1)
     assert out.get() == [7]
-    assert {"Clover", "Broken"} <= {each.name for each in host.discovery.passed_over}
+    assert {"Clover", "Broken"} <= {each.name for each in host.discovery.rejected}
 
 
 def test_a_variable_that_hides_the_cpu_is_named_before_any_advice_to_install(machine):
@@ -188,7 +188,7 @@ def test_devices_that_cannot_describe_themselves_are_listed_and_hide_no_other(ma
     ]
     found = machine([platform("Odd", *odd, device("Sound"))]).discovery
     assert found.device.name == "Sound"
-    reasons = {each.name.split(" (")[0]: each.reason for each in found.passed_over}
+    reasons = {each.name.split(" (")[0]: each.reason for each in found.rejected}
     assert "'coprthr-1.5.0-RC1 (Marathon)' is unparsable" in reasons["Epiphany"]
     assert "'' is unparsable" in reasons["Silent"]
     assert "OUT_OF_RESOURCES" in reasons["Mute"]
@@ -241,5 +241,5 @@ def test_a_driver_that_crashes_on_sight_hides_no_other(machine, library, tmp_pat
     (tmp_path / "fake.icd").write_text(f"{library}\n")
     found = machine([platform("Modern", device("Ampere"))], vendors=tmp_path).discovery
     assert found.device.name == "Ampere"
-    assert found.passed_over[-1].name.endswith("crash.icd")
-    assert "crashed" in found.passed_over[-1].reason
+    assert found.rejected[-1].name.endswith("crash.icd")
+    assert "crashed" in found.rejected[-1].reason

@@ -9,9 +9,9 @@ import pytest
 from kernelgate import Mismatch, assert_close
 from kernelgate.backends import descriptors
 from kernelgate.backends.opencl import oclgrind
-from kernelgate.config.loader import load_matrix
 from kernelgate.device.api import open_device
 from kernelgate.errors import MemoryDamage, MissingTool, SanitizerFinding, ToolchainError
+from kernelgate.run.matrix import load_matrix
 from kernelgate.testing import GROUP, Shape, shrunk, thinned
 
 SOURCE = Path(__file__).with_name("kernels") / "hidden_faults.cl"

@@ -3,7 +3,7 @@
 import pytest
 
 from kernelgate.backends.opencl.parameters import parameter
-from kernelgate.dialect.source import Parameter, ParameterKind
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 from kernelgate.backends.opencl.request import prepare
-from kernelgate.dialect.source import Source
+from kernelgate.toolchain.source import Source
 
 
 def test_a_cache_that_keys_on_the_text_alone_sees_a_changed_header(tmp_path):

@@ -6,9 +6,9 @@ from random import Random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernelgate.plugin.listing import Listing
-from kernelgate.plugin.scheduler import Scheduler
 from kernelgate.results.model import CaseKey
+from kernelgate.run.messages import Listing
+from kernelgate.run.scheduler import Scheduler
 
 
 class Node:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from kernelgate.config.known_schema import EntrySection
-from kernelgate.results.accept import update_for
+from kernelgate.known.accept import update_for
+from kernelgate.known.schema import EntrySection
 from kernelgate.results.diff import Kind, diff_runs
 from kernelgate.results.merge import merge, require
 from kernelgate.results.model import (

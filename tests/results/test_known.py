@@ -13,12 +13,11 @@ from hypothesis import strategies as st
 
 from kernelgate.backends import descriptors
 from kernelgate.cli import accept as command
-from kernelgate.config.loader import load_matrix
-from kernelgate.config.patterns import Pattern, PatternIndex, escape
 from kernelgate.config.versions import VersionRange
 from kernelgate.errors import ConfigError
+from kernelgate.known.matching import Baseline
+from kernelgate.known.patterns import Pattern, PatternIndex, escape
 from kernelgate.results.file import dump_results
-from kernelgate.results.known import Baseline
 from kernelgate.results.model import (
     AttemptRecord,
     Case,
@@ -33,6 +32,7 @@ from kernelgate.results.model import (
     Verdict,
 )
 from kernelgate.results.verdict import verdict_of
+from kernelgate.run.matrix import load_matrix
 
 SEEDED = settings(
     derandomize=True, deadline=None, max_examples=60, suppress_health_check=[*HealthCheck]

@@ -5,9 +5,9 @@ import pytest
 from kernelgate.backends import descriptors
 from kernelgate.backends.sycl.toolchain import find_toolchain
 from kernelgate.config.bundled import CONFIGS
-from kernelgate.config.loader import load_matrix
 from kernelgate.device.api import open_device
 from kernelgate.errors import MissingTool
+from kernelgate.run.matrix import load_matrix
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,8 @@ from kernelgate.backends.sycl import prepare
 from kernelgate.backends.sycl.devices import choose, parse_device
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Version
-from kernelgate.config.loader import load_matrix
 from kernelgate.device.host import DeviceHost
+from kernelgate.run.matrix import load_matrix
 
 
 def described(name, aspects, spirv="1"):
@@ -39,7 +39,7 @@ def target(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("keys", "index", "passed_over"),
+    ("keys", "index", "rejected"),
     [
         ("fallback: true", 1, "1: Arc on Level-Zero comes first"),
         ("fallback: true, device: 0", 0, "not device 0"),
@@ -49,19 +49,19 @@ def target(tmp_path):
         ("", 1, "`fallback` is off"),
     ],
 )
-def test_a_gpu_comes_first_unless_the_target_says_otherwise(target, keys, index, passed_over):
+def test_a_gpu_comes_first_unless_the_target_says_otherwise(target, keys, index, rejected):
     chosen, discovery = choose([CPU, ARC], target(keys))
     assert (chosen, discovery.device) == (index, [CPU, ARC][index].info)
-    (other,) = discovery.passed_over
+    (other,) = discovery.rejected
     assert other.name.startswith(f"{1 - index}: ")
-    assert passed_over in other.reason
+    assert rejected in other.reason
 
 
 def test_falling_back_past_unusable_gpus_is_a_warning(target):
     devices = ["it timed out", described("H100", "gpu", spirv="0"), CPU]
     index, discovery = choose(devices, target("fallback: true"))
     assert index == 2
-    reasons = [each.reason for each in discovery.passed_over]
+    reasons = [each.reason for each in discovery.rejected]
     assert reasons == ["a query failed: it timed out", "does not take SPIR-V"]
     assert discovery.warnings == ("sycl has no GPU, and runs on the CPU: Xeon",)
 

@@ -12,9 +12,9 @@ import pytest
 from kernelgate.backends.protocol import LocalMemory
 from kernelgate.backends.sycl import builder
 from kernelgate.backends.sycl.features import features_of
-from kernelgate.dialect.source import Source
 from kernelgate.errors import ArgumentError, BuildError, LaunchError
 from kernelgate.numerics.compare import assert_close
+from kernelgate.toolchain.source import Source
 
 KERNELS = Path(__file__).with_name("kernels")
 RECORD = np.dtype([("tag", "i1"), ("count", "i8")], align=True)

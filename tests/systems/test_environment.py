@@ -8,10 +8,10 @@ from dataclasses import replace
 import pytest
 
 from kernelgate.backends import descriptors
-from kernelgate.backends.cuda.exposure import variables_for
-from kernelgate.config.loader import load_matrix
+from kernelgate.backends.cuda.visibility import variables_for
 from kernelgate.errors import ToolchainError
-from kernelgate.results.targets import probe_targets
+from kernelgate.run.matrix import load_matrix
+from kernelgate.run.targets import probe_targets
 from kernelgate.systems.environment import exposing
 
 PYOPENCL_SEES = """

@@ -6,7 +6,7 @@ To add one, write a module or a package with two parts, as docs/backends.md desc
 - `DESCRIPTORS` has its options, facts and default gates. pytest processes import it, so that
   import must load no driver.
 - The module that a descriptor's `driver` names has `connect(target) -> Connection`, and a class
-  that meets `protocol.Driver`. Only device processes call it. If it has `connect_warily`, that
+  that meets `protocol.Driver`. Only device processes call it. If it has `connect_isolated`, that
   is used after `connect` has crashed or hung.
 
 For `kernelgate repro`, add `export.py` and `standalone.py` beside the driver; see `exporting.py`.

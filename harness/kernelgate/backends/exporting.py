@@ -18,9 +18,9 @@ from typing import Any, Protocol, cast
 from kernelgate.backends import descriptors
 from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.model import Target
-from kernelgate.dialect.includes import included_files
-from kernelgate.dialect.source import Source
 from kernelgate.errors import ConfigError
+from kernelgate.toolchain.includes import included_files
+from kernelgate.toolchain.source import Source
 
 #: The variables that drivers, their compilers and their loaders read.
 DRIVER_VARIABLES = re.compile(

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import Any, Protocol, runtime_checkable
 
 from kernelgate.config.facts import Facts
-from kernelgate.dialect.source import Parameter, Source
+from kernelgate.toolchain.source import Parameter, Source
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class DeviceInfo:
 
 
 @dataclass(frozen=True)
-class PassedOver:
+class RejectedDevice:
     """A device, or an empty or broken platform, that a target found and did not take."""
 
     name: str
@@ -42,7 +42,7 @@ class Discovery:
     reason: str = ""
     #: The command or step that mends it.
     remedy: str = ""
-    passed_over: tuple[PassedOver, ...] = ()
+    rejected: tuple[RejectedDevice, ...] = ()
     warnings: tuple[str, ...] = ()
     #: Ends the message of each case that fails on this device.
     failure_note: str = ""
@@ -141,7 +141,7 @@ class Driver(Compiler, Protocol):
 
 
 @runtime_checkable
-class Watcher(Driver, Protocol):
+class SanitizingDriver(Driver, Protocol):
     """A driver whose sanitizer knows each buffer's bounds, and which of its bytes were written.
 
     Having `poison` makes a driver one. Its buffers get no guard zones, and are written whole.

@@ -1,6 +1,6 @@
 """A target's `requires`, for any backend. One with several devices also chooses by it."""
 
-from kernelgate.backends.protocol import Connection, Discovery, PassedOver
+from kernelgate.backends.protocol import Connection, Discovery, RejectedDevice
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.model import Target
 
@@ -12,5 +12,5 @@ def enforce_requires(connection: Connection, target: Target) -> Connection:
         return connection
     reason = f"{found.device.name} does not meet `requires`: {judgement.reason}"
     remedy = "change the target's `requires`, or the keys that choose its device or compiler"
-    passed_over = (*found.passed_over, PassedOver(found.device.name, judgement.reason))
-    return Connection(Discovery(None, reason, remedy, passed_over, found.warnings))
+    rejected = (*found.rejected, RejectedDevice(found.device.name, judgement.reason))
+    return Connection(Discovery(None, reason, remedy, rejected, found.warnings))

@@ -5,10 +5,10 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from kernelgate.config.known_file import read_known
-from kernelgate.config.known_text import render
 from kernelgate.errors import ConfigError
-from kernelgate.results.accept import UNEXPLAINED, obstacles, update_for
+from kernelgate.known.accept import UNEXPLAINED, obstacles, update_for
+from kernelgate.known.file import read_known
+from kernelgate.known.writing import render
 from kernelgate.results.file import load_results, replace_file
 
 _MOST_SHOWN = 10

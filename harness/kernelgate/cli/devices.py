@@ -8,7 +8,7 @@ from kernelgate.cli.console import open_console
 from kernelgate.cli.inputs import matrix_from
 from kernelgate.report.devices import print_devices
 from kernelgate.results.outcome import ExitCode, target_problems
-from kernelgate.results.targets import probe_targets
+from kernelgate.run.targets import probe_targets
 
 
 def main(arguments: Namespace) -> int:

@@ -5,8 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from kernelgate.backends import descriptors
-from kernelgate.config.loader import load_matrix
-from kernelgate.config.model import Matrix
+from kernelgate.run.matrix import Matrix, load_matrix
 
 
 def matrix_from(arguments: Namespace) -> Matrix:

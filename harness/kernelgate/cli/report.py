@@ -7,7 +7,6 @@ from pathlib import Path
 
 from kernelgate.backends import descriptors
 from kernelgate.cli.console import open_console
-from kernelgate.config.loader import load_matrix
 from kernelgate.config.model import Target
 from kernelgate.config.suites import bundled_suites
 from kernelgate.errors import ConfigError
@@ -19,6 +18,7 @@ from kernelgate.results.folder import JOURNAL_FILE, claim_folder, clear_reports,
 from kernelgate.results.merge import merge, require
 from kernelgate.results.model import Results
 from kernelgate.results.outcome import outcome_of
+from kernelgate.run.matrix import load_matrix
 
 
 def main(arguments: Namespace) -> int:

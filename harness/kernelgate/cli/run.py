@@ -10,16 +10,6 @@ from kernelgate.cli.cores import usable_cores
 from kernelgate.cli.inputs import matrix_from
 from kernelgate.errors import ConfigError
 from kernelgate.plugin.draws import Budget
-from kernelgate.plugin.foreign import run_systems
-from kernelgate.plugin.journal import Journal
-from kernelgate.plugin.plan import Plan
-from kernelgate.plugin.recorder import Recorder
-from kernelgate.plugin.session import (
-    check_runnable,
-    finish_undisturbed,
-    run_session,
-    stopping_on_signals,
-)
 from kernelgate.report.files import FORMATS, write_after_run
 from kernelgate.report.github import publish
 from kernelgate.report.progress import Progress
@@ -34,6 +24,16 @@ from kernelgate.results.folder import (
 )
 from kernelgate.results.model import Level, Policy, Selection, Shard
 from kernelgate.results.outcome import outcome_of
+from kernelgate.run.journal import Journal
+from kernelgate.run.plan import Plan
+from kernelgate.run.recorder import Recorder
+from kernelgate.run.session import (
+    check_runnable,
+    finish_undisturbed,
+    run_session,
+    stopping_on_signals,
+)
+from kernelgate.systems.job import run_systems
 
 _MANY_WORKERS = 64
 

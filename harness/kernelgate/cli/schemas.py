@@ -11,8 +11,8 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from kernelgate.backends import descriptors
-from kernelgate.config.known_schema import KnownFile
 from kernelgate.config.schema import VERSION, ConfigFile
+from kernelgate.known.schema import KnownFile
 from kernelgate.results.file import replace_file
 from kernelgate.results.model import FORMAT_VERSION, Results
 

@@ -8,8 +8,6 @@ from typing import Any
 
 from kernelgate.config.conditions import Condition
 from kernelgate.config.facts import FactKind
-from kernelgate.config.known import KnownFailure
-from kernelgate.config.patterns import Pattern
 from kernelgate.config.prelude import Prelude
 
 
@@ -64,52 +62,6 @@ class Suite:
     @property
     def folder(self) -> Path:
         return self.path if self.path.is_dir() else self.path.parent
-
-
-@dataclass(frozen=True)
-class System:
-    """An existing test suite. Its arguments, paths and variables may hold `{target}`."""
-
-    #: The first part of the id of each of its cases.
-    name: str
-    #: The config's folder, where its processes start.
-    folder: Path
-    build: tuple[str, ...] = ()
-    #: pytest's arguments. None if it has `command` and `junit` instead.
-    pytest: tuple[str, ...] | None = None
-    #: Empty for the interpreter that runs Kernelgate.
-    python: str = ""
-    command: tuple[str, ...] = ()
-    junit: str = ""
-    #: By the name of each target of the matrix.
-    env: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    #: A pattern of case ids, and a gate that those cases need.
-    gates: tuple[tuple[Pattern, str], ...] = ()
-    min_passed: int = 1
-    #: Seconds for one pytest test, or for the whole command.
-    timeout: float | None = None
-    build_timeout: float = 3600.0
-
-
-@dataclass(frozen=True)
-class Matrix:
-    targets: tuple[Target, ...]
-    suites: tuple[Suite, ...]
-    #: Every declared gate, whether or not each backend has an entry for it.
-    gate_names: frozenset[str]
-    #: None for the bundled default.
-    path: Path | None = None
-    #: What overrode what, a sentence each.
-    notes: tuple[str, ...] = ()
-    #: A hash of what the file says, whatever its comments, encoding and place.
-    digest: str = field(default="", compare=False)
-    #: The user's known failures, and then the bundled ones.
-    known: tuple[KnownFailure, ...] = ()
-    systems: tuple[System, ...] = ()
-    #: The top-level `timeout`, which applies to a test that takes no device.
-    timeout: float = 60.0
-    #: Seconds for a whole case. None is ten times its `timeout`.
-    case_timeout: float | None = None
 
 
 #: Gives the targets that one target becomes under an environment, and a note on each override.

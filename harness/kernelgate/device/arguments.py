@@ -9,8 +9,8 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from kernelgate.backends.protocol import Geometry
-from kernelgate.dialect.source import Parameter, ParameterKind
 from kernelgate.errors import ArgumentError
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 Extent = SupportsIndex | Sequence[SupportsIndex]
 

@@ -17,11 +17,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from kernelgate.backends.compiler import find_preprocessor
-from kernelgate.dialect.includes import Includes
-from kernelgate.dialect.preprocess import files_read
-from kernelgate.dialect.source import Source
 from kernelgate.errors import KernelgateError
+from kernelgate.toolchain.compiler import find_preprocessor
+from kernelgate.toolchain.dialect.preprocess import files_read
+from kernelgate.toolchain.includes import Includes
+from kernelgate.toolchain.source import Source
 
 #: In place of a hash: there was no such file.
 ABSENT = "absent"

@@ -1,12 +1,12 @@
 """A device buffer whose bounds a sanitizer watches. This runs in the device process."""
 
-from kernelgate.backends.protocol import Watcher
+from kernelgate.backends.protocol import SanitizingDriver
 
 
 class ExactBuffer:
     """It has no guard zones, which the sanitizer would take for part of it."""
 
-    def __init__(self, driver: Watcher, nbytes: int) -> None:
+    def __init__(self, driver: SanitizingDriver, nbytes: int) -> None:
         self._driver = driver
         self._nbytes = nbytes
         self._pieces = bytearray()

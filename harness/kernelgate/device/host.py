@@ -11,9 +11,9 @@ from kernelgate.config.model import Target
 from kernelgate.config.relaxations import under_options
 from kernelgate.device.output import shortened
 from kernelgate.device.process import DeviceProcess
-from kernelgate.dialect.source import Parameter, Source
-from kernelgate.dialect.tools import machine_fault, ran_out_of_memory
 from kernelgate.errors import BuildError, DeviceCrash, DeviceTimeout, MissingTool, ToolchainError
+from kernelgate.toolchain.source import Parameter, Source
+from kernelgate.toolchain.tools import machine_fault, ran_out_of_memory
 
 #: A time-out that suits small kernels would be too short for a driver's start on a busy machine.
 _START_SECONDS = 30.0
@@ -37,7 +37,7 @@ class DeviceHost:
         self.target = target
         self._recent_cases: deque[str] = deque(maxlen=_REMEMBERED_CASES)
         self._case_count = 0
-        self._wary = self._killed = False
+        self._isolated = self._killed = False
         self._process: DeviceProcess | None = None
         self._early: DeviceProcess | None = None
         self._discovery: Discovery | None = None
@@ -175,9 +175,9 @@ class DeviceHost:
         try:
             found: Discovery = process.wait(max(self.target.timeout, _START_SECONDS))
         except (DeviceCrash, DeviceTimeout):
-            if self._wary or self._killed:
+            if self._isolated or self._killed:
                 raise
-            self._wary = True
+            self._isolated = True
             return self._connect()
         return found
 
@@ -185,5 +185,7 @@ class DeviceHost:
         descriptor = descriptors()[self.target.backend]
         target = descriptor.prepare(self.target) if descriptor.prepare else self.target
         self._process = DeviceProcess(target)
-        self._process.tell("looking for a device", "connect", descriptor.driver, target, self._wary)
+        self._process.tell(
+            "looking for a device", "connect", descriptor.driver, target, self._isolated
+        )
         return self._process

@@ -4,7 +4,7 @@
 OUTPUT_BYTES = 32 << 10
 
 
-class Output:
+class BoundedText:
     """The start and the end of a stream that may be endless."""
 
     def __init__(self) -> None:

@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from kernelgate.config.model import Target
-from kernelgate.device.output import Output
+from kernelgate.device.output import BoundedText
 from kernelgate.errors import DeviceCrash, DeviceLost, DeviceTimeout, ToolchainError
 
 #: Arrays cross in pieces of this size, through shared memory that has no name and so cannot leak.
@@ -79,7 +79,7 @@ class DeviceProcess:
 
     def wait(self, timeout: float | None = None) -> Any:
         """The answer to the last request, or the first error among those not yet answered."""
-        printed = Output()
+        printed = BoundedText()
         replies = []
         try:
             while self._unanswered and self.alive:
@@ -91,7 +91,7 @@ class DeviceProcess:
                 raise answer
         return replies[-1][1]
 
-    def _reply(self, stage: str, printed: Output, timeout: float | None) -> tuple[bool, Any]:
+    def _reply(self, stage: str, printed: BoundedText, timeout: float | None) -> tuple[bool, Any]:
         try:
             succeeded, answer = self._receive(printed, timeout or self.timeout)
         except TimeoutError:
@@ -128,7 +128,7 @@ class DeviceProcess:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._child.wait(10)
 
-    def _receive(self, printed: Output, timeout: float) -> tuple[bool, Any]:
+    def _receive(self, printed: BoundedText, timeout: float) -> tuple[bool, Any]:
         deadline = time.monotonic() + timeout
         while (left := deadline - time.monotonic()) > 0:
             ready = dict(self._poll.poll(min(left, 3600) * 1000))
@@ -140,7 +140,7 @@ class DeviceProcess:
                 return reply
         raise TimeoutError
 
-    def _read_output(self, printed: Output) -> None:
+    def _read_output(self, printed: BoundedText) -> None:
         with contextlib.suppress(BlockingIOError):
             if data := os.read(self._printed, 1 << 20):
                 printed.add(data)
@@ -148,7 +148,7 @@ class DeviceProcess:
                 with contextlib.suppress(KeyError):
                     self._poll.unregister(self._printed)
 
-    def _cause_of_death(self, printed: Output) -> str:
+    def _cause_of_death(self, printed: BoundedText) -> str:
         assert self._child
         try:
             code = self._child.wait(2)

@@ -10,9 +10,9 @@ from kernelgate.device.array import Array
 from kernelgate.device.dependencies import files_of_build
 from kernelgate.device.messages import ModuleRef
 from kernelgate.device.session import Session
-from kernelgate.dialect.includes import find_includes
-from kernelgate.dialect.source import Parameter, ParameterKind, Source
 from kernelgate.errors import ArgumentError
+from kernelgate.toolchain.includes import find_includes
+from kernelgate.toolchain.source import Parameter, ParameterKind, Source
 
 
 class Program:

@@ -11,15 +11,22 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, cast
 
-from kernelgate.backends.protocol import Discovery, Driver, Geometry, Module, Reset, Watcher
+from kernelgate.backends.protocol import (
+    Discovery,
+    Driver,
+    Geometry,
+    Module,
+    Reset,
+    SanitizingDriver,
+)
 from kernelgate.backends.requirements import enforce_requires
 from kernelgate.config.model import Target
 from kernelgate.device.exact import ExactBuffer
 from kernelgate.device.guards import GuardedBuffer, check_guards
 from kernelgate.device.messages import BufferRef, ModuleRef
-from kernelgate.dialect.source import Parameter, Source
-from kernelgate.dialect.variables import may_have_variables
 from kernelgate.errors import ArgumentError, KernelgateError, Mismatch
+from kernelgate.toolchain.source import Parameter, Source
+from kernelgate.toolchain.variables import may_have_variables
 
 
 class Server:
@@ -30,15 +37,17 @@ class Server:
     def __init__(self, window: memoryview) -> None:
         self._window = window
         self._buffers: dict[int, GuardedBuffer | ExactBuffer] = {}
-        self._watcher: Watcher | None = None
+        self._sanitizing: SanitizingDriver | None = None
         self._modules: dict[str, Module] = {}
 
-    def connect(self, driver: str, target: Target, warily: bool) -> Discovery:
+    def connect(self, driver: str, target: Target, isolated: bool) -> Discovery:
         module = import_module(driver)
-        connect = getattr(module, "connect_warily", module.connect) if warily else module.connect
+        connect = (
+            getattr(module, "connect_isolated", module.connect) if isolated else module.connect
+        )
         connection = enforce_requires(connect(target), target)
         self._driver = cast(Driver, connection.driver)
-        self._watcher = self._driver if isinstance(self._driver, Watcher) else None
+        self._sanitizing = self._driver if isinstance(self._driver, SanitizingDriver) else None
         discovery: Discovery = connection.discovery
         return discovery
 
@@ -65,8 +74,8 @@ class Server:
         """`contents` is a pattern to repeat, or how many first bytes wait in the window."""
         # No allocation is smaller than a byte, so only guards protect an empty array of bytes.
         buffer = self._buffers[handle] = (
-            ExactBuffer(self._watcher, nbytes)
-            if self._watcher and (nbytes or itemsize > 1)
+            ExactBuffer(self._sanitizing, nbytes)
+            if self._sanitizing and (nbytes or itemsize > 1)
             else GuardedBuffer(self._driver, nbytes, itemsize, guard)
         )
         if isinstance(contents, bytes):

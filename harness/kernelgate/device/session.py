@@ -15,7 +15,6 @@ from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.host import Built, DeviceHost
 from kernelgate.device.poison import guard_pattern
 from kernelgate.device.process import WINDOW_BYTES, DeviceProcess
-from kernelgate.dialect.source import Source
 from kernelgate.errors import (
     ArgumentError,
     BuildError,
@@ -27,6 +26,7 @@ from kernelgate.errors import (
     LaunchError,
     ToolchainError,
 )
+from kernelgate.toolchain.source import Source
 
 #: An array this small is sent with its request, and the test goes on while the device makes it.
 _INLINE_BYTES = 8 << 10

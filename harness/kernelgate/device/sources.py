@@ -11,8 +11,8 @@ import numpy as np
 from kernelgate.config import limits
 from kernelgate.config.prelude import Prelude
 from kernelgate.config.textfile import read_source
-from kernelgate.dialect.source import Language, Source
 from kernelgate.errors import ArgumentError
+from kernelgate.toolchain.source import Language, Source
 
 _FILE_NAME = re.compile(r"[^\n{};#]+\.\w+")
 _SUFFIXES = {each.suffix: each for each in Language} | {".cuh": Language.CUDA}

@@ -9,8 +9,8 @@ import numpy as np
 import numpy.typing as npt
 
 from kernelgate.backends.protocol import DeviceInfo, Geometry
-from kernelgate.dialect.source import Parameter, Source
 from kernelgate.errors import KernelgateError
+from kernelgate.toolchain.source import Parameter, Source
 
 
 @dataclass(eq=False)

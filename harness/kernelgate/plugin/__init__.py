@@ -14,7 +14,7 @@ import pytest
 from kernelgate.plugin import fixtures
 
 if TYPE_CHECKING:
-    from kernelgate.plugin.exit_code import BareExitCode
+    from kernelgate.plugin.plain.exit_code import BareExitCode
 
 #: Set by `kernelgate run`, which hands over a ready plan.
 FRONT_END = "--kg-front-end"

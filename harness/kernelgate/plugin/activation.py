@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING
 import pytest
 
 from kernelgate.backends import descriptors
-from kernelgate.config.model import Matrix, Suite
+from kernelgate.config.model import Suite
 from kernelgate.config.suites import named_within, suite_at
 from kernelgate.errors import ConfigError
 from kernelgate.plugin.case_timeout import CaseTimer
-from kernelgate.plugin.exit_code import BareExitCode
-from kernelgate.plugin.link import ControllerLink, WorkerLink
-from kernelgate.plugin.plan import Plan, Scope
-from kernelgate.plugin.recorder import Recorder
+from kernelgate.plugin.plain.exit_code import BareExitCode
 from kernelgate.results.model import Level, Selection
+from kernelgate.run.matrix import Matrix
+from kernelgate.run.plan import Plan, Scope
+from kernelgate.run.recorder import Recorder
+from kernelgate.run.xdist import ControllerLink, WorkerLink
 
 if TYPE_CHECKING:
     from kernelgate.plugin.runner import Runner
@@ -64,7 +65,7 @@ def activate(config: pytest.Config) -> None:
     if recorder:
         on_collected = recorder.expect
     else:
-        from kernelgate.plugin.reporting import Reporting
+        from kernelgate.plugin.plain.reports import Reporting
 
         config.option.continue_on_collection_errors = True
         recorder = Recorder(_plan_from_options(config))
@@ -119,7 +120,7 @@ def _start_runner(
 
 
 def _plan_from_options(config: pytest.Config) -> Plan:
-    from kernelgate.config.loader import load_matrix
+    from kernelgate.run.matrix import load_matrix
 
     option = config.option
     targets = tuple(option.kg_target or ())

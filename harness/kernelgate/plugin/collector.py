@@ -11,16 +11,14 @@ from kernelgate.config.bundled import SUITES
 from kernelgate.config.model import Suite
 from kernelgate.piglit.header import is_piglit_file
 from kernelgate.plugin import fixtures
-from kernelgate.plugin.choosing import Chooser
 from kernelgate.plugin.draws import extra_draw, is_draw
-from kernelgate.plugin.listing import Listing
-from kernelgate.plugin.message import Message
 from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
-from kernelgate.plugin.picking import Picks
 from kernelgate.plugin.piglit_file import PiglitFile
-from kernelgate.plugin.plan import Plan, Scope
+from kernelgate.plugin.selection import Chooser, Picks
 from kernelgate.plugin.status import describe_collection
 from kernelgate.results.model import CaseKey
+from kernelgate.run.messages import Listing, Message
+from kernelgate.run.plan import Plan, Scope
 
 _KEY = pytest.StashKey[CaseKey]()
 

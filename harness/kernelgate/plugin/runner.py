@@ -17,20 +17,19 @@ from kernelgate.device.api import Device
 from kernelgate.device.dependencies import UNKNOWN, Dependencies, watch_this_process
 from kernelgate.device.host import DeviceHost
 from kernelgate.errors import BuildError
+from kernelgate.known.matching import Baseline
 from kernelgate.plugin.attempts import Trial, Tried
 from kernelgate.plugin.case_timeout import CaseTimer
 from kernelgate.plugin.collector import Collector
-from kernelgate.plugin.listing import Listing
 from kernelgate.plugin.markers import Barred, bar_case, case_timeout_of
-from kernelgate.plugin.message import Message
 from kernelgate.plugin.modules import UserModule
-from kernelgate.plugin.plan import Plan, Scope, hash_suites
-from kernelgate.plugin.prompt import Hush, at_the_prompt, start_in_the_test
-from kernelgate.plugin.showing import show_verdict
+from kernelgate.plugin.plain.debugger import Hush, at_the_prompt, start_in_the_test
+from kernelgate.plugin.plain.outcomes import show_verdict
 from kernelgate.plugin.status import Attempt, CompileOnlySkip, describe_attempt
-from kernelgate.results.known import Baseline
 from kernelgate.results.model import CaseKey, KernelSource, Status, TargetRecord
-from kernelgate.results.targets import record_target
+from kernelgate.run.messages import Listing, Message
+from kernelgate.run.plan import Plan, Scope, hash_suites
+from kernelgate.run.targets import record_target
 
 #: An error counts if no new process could be had.
 _DEATHS = (Status.CRASH, Status.TIMEOUT, Status.ERROR)

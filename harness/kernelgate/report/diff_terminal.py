@@ -6,6 +6,7 @@ from pathlib import Path
 from rich.console import Console
 
 from kernelgate.report.accuracy import input_text
+from kernelgate.report.console import Printer, Span
 from kernelgate.report.diff_digest import (
     MEANINGS,
     DiffDigest,
@@ -15,7 +16,6 @@ from kernelgate.report.diff_digest import (
     state_of,
 )
 from kernelgate.report.digest import target_name
-from kernelgate.report.screen import Screen, Span
 from kernelgate.report.terminal import VERDICT_STYLES
 from kernelgate.report.text import counted, excerpt, gist, shorten
 from kernelgate.results.diff import Kind
@@ -27,32 +27,32 @@ MAX_MESSAGE_LINES = 10
 
 
 def print_diff(digest: DiffDigest, console: Console, page: Path | None = None) -> None:
-    screen = Screen(console)
-    with screen.writing():
-        screen.line(("old: ", "dim"), digest.old_name)
-        screen.line(("new: ", "dim"), digest.new_name)
+    printer = Printer(console)
+    with printer.writing():
+        printer.line(("old: ", "dim"), digest.old_name)
+        printer.line(("new: ", "dim"), digest.new_name)
         for section in (_setup, _accuracy, _cases, _remarks):
-            section(screen, digest)
+            section(printer, digest)
         if page:
-            screen.line(("report: ", "dim"), str(page))
-        _verdict(screen, digest)
+            printer.line(("report: ", "dim"), str(page))
+        _verdict(printer, digest)
 
 
-def _setup(screen: Screen, digest: DiffDigest) -> None:
+def _setup(printer: Printer, digest: DiffDigest) -> None:
     for subject, rows in groupby(digest.diff.differences, lambda row: row.subject):
-        screen.heading(f"Setup: {subject}")
+        printer.heading(f"Setup: {subject}")
         for row in rows:
             old, new = (shorten(value, 200) or "(none)" for value in (row.old, row.new))
-            screen.line(f"  {row.name}: ", old, (" -> ", "dim"), new)
+            printer.line(f"  {row.name}: ", old, (" -> ", "dim"), new)
 
 
-def _accuracy(screen: Screen, digest: DiffDigest) -> None:
+def _accuracy(printer: Printer, digest: DiffDigest) -> None:
     if not (moves := digest.diff.moves):
         return
-    screen.line()
-    screen.line(("Accuracy that moved", "bold"), f": {digest.moved}")
+    printer.line()
+    printer.line(("Accuracy that moved", "bold"), f": {digest.moved}")
     for move in moves[:MAX_MOVES]:
-        screen.line(
+        printer.line(
             (f"  {direction_of(move):6}  ", "green" if move.shrank else "yellow"),
             (f"{move.new.function} {move.new.type}", "bold"),
             f" on {target_name(move.case.target)}: {error_text(move.old)}",
@@ -61,62 +61,62 @@ def _accuracy(screen: Screen, digest: DiffDigest) -> None:
             (f"  {input_text(move.new)}", "dim"),
         )
     if rest := moves[MAX_MOVES:]:
-        screen.line((f"  ... {len(rest):,} more; --out lists them all", "dim"))
+        printer.line((f"  ... {len(rest):,} more; --out lists them all", "dim"))
 
 
-def _cases(screen: Screen, digest: DiffDigest) -> None:
+def _cases(printer: Printer, digest: DiffDigest) -> None:
     for kind, groups in reversed(digest.groups.items()):
-        screen.line()
+        printer.line()
         title = f"{kind.upper()}{' (regression)' if kind.regression else ''}"
         count = counted(digest.counts[kind], "case")
-        screen.line((title, _style(kind)), f": {count} {MEANINGS[kind]}")
+        printer.line((title, _style(kind)), f": {count} {MEANINGS[kind]}")
         for group in groups[:MAX_CAUSES]:
-            _group(screen, digest, group)
+            _group(printer, digest, group)
         if rest := groups[MAX_CAUSES:]:
             cases = counted(sum(len(group.changes) for group in rest), "more case")
             causes = counted(len(rest), "other cause")
-            screen.line((f"  ... {cases} from {causes}; --out lists them all", "dim"))
+            printer.line((f"  ... {cases} from {causes}; --out lists them all", "dim"))
 
 
-def _group(screen: Screen, digest: DiffDigest, group: Group) -> None:
+def _group(printer: Printer, digest: DiffDigest, group: Group) -> None:
     change, others = group.first, group.changes[1:]
-    screen.line(
+    printer.line(
         f"  {state_of(change.old)} -> {state_of(change.new)}  ",
         (change.case.id, "bold"),
         f"  on {target_name(change.case.target)}",
     )
     lines, cut = excerpt(group.explanation, MAX_MESSAGE_LINES if change.kind.regression else 1)
     for line in lines:
-        screen.verbatim("    ", line)
+        printer.verbatim("    ", line)
     if cut and change.kind.regression:
-        screen.line(("    ... the message is cut short", "dim"))
+        printer.line(("    ... the message is cut short", "dim"))
     if group.earlier:
-        screen.line(("    was: ", "dim"), shorten(gist(group.earlier), 400))
+        printer.line(("    was: ", "dim"), shorten(gist(group.earlier), 400))
     if group.drift:
-        screen.line(f"    {group.drift}")
-    if command := digest.rerun(change, ascii_only=screen.ascii_only):
-        screen.line(("    rerun: ", "dim"), command)
+        printer.line(f"    {group.drift}")
+    if command := digest.rerun(change, ascii_only=printer.ascii_only):
+        printer.line(("    rerun: ", "dim"), command)
     if others:
-        screen.line(f"    {counted(len(others), 'more case')} like it:")
+        printer.line(f"    {counted(len(others), 'more case')} like it:")
     for other in others[:MAX_OTHER_CASES]:
-        screen.line(f"      {other.case.id}  on {target_name(other.case.target)}")
+        printer.line(f"      {other.case.id}  on {target_name(other.case.target)}")
     if len(others) > MAX_OTHER_CASES:
-        screen.line((f"      ... in all {group.spread}", "dim"))
+        printer.line((f"      ... in all {group.spread}", "dim"))
 
 
-def _remarks(screen: Screen, digest: DiffDigest) -> None:
-    screen.line()
+def _remarks(printer: Printer, digest: DiffDigest) -> None:
+    printer.line()
     for warning in digest.diff.warnings:
-        screen.prose("warning: ", warning, "bold yellow")
+        printer.prose("warning: ", warning, "bold yellow")
     for problem in digest.diff.problems:
-        screen.prose("problem: ", problem, "bold red")
+        printer.prose("problem: ", problem, "bold red")
 
 
-def _verdict(screen: Screen, digest: DiffDigest) -> None:
+def _verdict(printer: Printer, digest: DiffDigest) -> None:
     spans: list[Span] = [(digest.verdict, VERDICT_STYLES[digest.diff.exit_code]), ": "]
     for kind, count in digest.counts.items():
         spans += [(f"{count:,} {kind}", _style(kind)), ", "]
-    screen.line(*spans, digest.unchanged)
+    printer.line(*spans, digest.unchanged)
 
 
 def _style(kind: Kind) -> str:

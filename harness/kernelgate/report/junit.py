@@ -16,7 +16,7 @@ from kernelgate.report.digest import (
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.tally import Mark, history_of, label_of, mark_of
 from kernelgate.report.text import both_ends, counted, gist, one_line, printable, shorten
-from kernelgate.results.fit import ready_targets
+from kernelgate.results.merge_checks import ready_targets
 from kernelgate.results.model import Case, Run, Status
 from kernelgate.results.outcome import Problem
 

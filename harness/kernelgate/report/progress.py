@@ -8,8 +8,8 @@ from collections import deque
 from typing import TYPE_CHECKING, Self
 
 from kernelgate.report.causes import function_of
+from kernelgate.report.console import Printer, Span, tally_spans
 from kernelgate.report.digest import target_name
-from kernelgate.report.screen import Screen, Span, tally_spans
 from kernelgate.report.tally import Tally, mark_of
 from kernelgate.report.terminal import case_spans
 from kernelgate.report.text import counted, elapsed
@@ -32,7 +32,7 @@ class Progress:
     """`advance` only counts. A thread does the drawing, so a slow terminal slows no case."""
 
     def __init__(self, console: Console, *, with_systems: bool = False) -> None:
-        self._screen = Screen(console)
+        self._screen = Printer(console)
         #: Their cases are not known at the start.
         self._with_systems = with_systems
         self._total = 0

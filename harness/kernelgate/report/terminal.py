@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kernelgate.report.causes import Cause
+from kernelgate.report.console import MARK_STYLES, Printer, Span, tally_spans
 from kernelgate.report.digest import Digest, need_of, target_name
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.screen import MARK_STYLES, Screen, Span, tally_spans
 from kernelgate.report.tally import Tally, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.text import counted, elapsed, excerpt, gist, shorten
 from kernelgate.results.model import Case, Results, Status
@@ -37,8 +37,8 @@ _Cell = list[tuple[str, str]]
 
 def print_summary(results: Results, console: Console, out: Path | None = None) -> None:
     """`out` is the folder that holds the written reports, if there is one."""
-    summary = _Summary(Digest(results), Screen(console), out)
-    with summary.screen.writing():
+    summary = _Summary(Digest(results), Printer(console), out)
+    with summary.printer.writing():
         summary.red_cases()
         summary.tolerated_cases()
         summary.table()
@@ -56,38 +56,38 @@ def case_spans(case: Case, where: str) -> list[Span]:
 
 
 class _Summary:
-    def __init__(self, digest: Digest, screen: Screen, out: Path | None) -> None:
+    def __init__(self, digest: Digest, printer: Printer, out: Path | None) -> None:
         self.digest = digest
-        self.screen = screen
+        self.printer = printer
         self.page = out / "index.html" if out else None
 
     def _left_out(self, what: str, indent: str = "  ") -> None:
         pointer = f"; see {self.page}" if self.page else ""
-        self.screen.line((f"{indent}... {what}{pointer}", "dim"))
+        self.printer.line((f"{indent}... {what}{pointer}", "dim"))
 
     def red_cases(self) -> None:
         for cause in self.digest.causes[:MAX_CAUSES]:
             self._cause(cause)
         if rest := self.digest.causes[MAX_CAUSES:]:
             cases = counted(sum(len(cause.cases) for cause in rest), "more red case")
-            self.screen.line()
+            self.printer.line()
             self._left_out(f"{cases} from {counted(len(rest), 'other cause')}", indent="")
 
     def _cause(self, cause: Cause) -> None:
-        case, screen = cause.first, self.screen
-        screen.line()
-        screen.line(*case_spans(case, self.digest.where(case.target)))
+        case, printer = cause.first, self.printer
+        printer.line()
+        printer.line(*case_spans(case, self.digest.where(case.target)))
         self._excerpt("  ", explanation_of(case), MAX_MESSAGE_LINES, "message")
         self._history("  ", case)
         # A wrong value or a compiler's log explains itself; other failures need their output.
         if case.status not in (Status.FAIL, Status.BUILD_ERROR):
             self._excerpt("  | ", case.log, MAX_LOG_LINES, "log")
-        command = rerun_command(self.digest.results, case, ascii_only=screen.ascii_only)
-        screen.line(("  rerun: ", "dim"), command)
+        command = rerun_command(self.digest.results, case, ascii_only=printer.ascii_only)
+        printer.line(("  rerun: ", "dim"), command)
         if cause.others:
-            screen.line(f"  {counted(len(cause.others), 'more case')} like it:")
+            printer.line(f"  {counted(len(cause.others), 'more case')} like it:")
             for other in cause.others[:MAX_OTHER_CASES]:
-                screen.line(f"    {other.id}  on {target_name(other.target)}")
+                printer.line(f"    {other.id}  on {target_name(other.target)}")
         if len(cause.others) > MAX_OTHER_CASES:
             spread = (f"{n:,} on {target_name(target)}" for target, n in cause.targets.items())
             self._left_out(f"in all {', '.join(spread)}", indent="    ")
@@ -98,19 +98,19 @@ class _Summary:
     def _excerpt(self, margin: str, text: str, max_lines: int, noun: str) -> None:
         lines, cut = excerpt(text, max_lines)
         for line in lines:
-            self.screen.verbatim(margin, line, "dim")
+            self.printer.verbatim(margin, line, "dim")
         if cut:
             self._left_out(f"the {noun} is cut short")
 
     def tolerated_cases(self) -> None:
         causes = self.digest.tolerated
         if causes:
-            self.screen.heading("Failures that do not make the run red")
+            self.printer.heading("Failures that do not make the run red")
         for cause in causes[:MAX_CAUSES]:
             case = cause.first
             more = f" (and {len(cause.others):,} more)" if cause.others else ""
-            self.screen.line("  ", *case_spans(case, target_name(case.target)), more)
-            self.screen.prose("    ", shorten(gist(explanation_of(case)), 400))
+            self.printer.line("  ", *case_spans(case, target_name(case.target)), more)
+            self.printer.prose("    ", shorten(gist(explanation_of(case)), 400))
             self._history("    ", case)
         if len(causes) > MAX_CAUSES:
             self._left_out(counted(len(causes) - MAX_CAUSES, "more cause"))
@@ -130,74 +130,74 @@ class _Summary:
             mode = [(digest.mode(target), "cyan")] if digest.mode(target) else []
             column = [[(target_name(target), "bold"), *mode], *_cells(tallies)]
             width = sum(self._width(each) + len(_GAP) for each in [*block, column]) - len(_GAP)
-            if len(block) > 1 and width > self.screen.console.width:
+            if len(block) > 1 and width > self.printer.console.width:
                 self._block(block, with_total)
                 block = [first]
             block.append(column)
         self._block(block, with_total)
 
     def _width(self, column: list[_Cell]) -> int:
-        return max(self.screen.width_of(text) for cell in column for text, _ in cell)
+        return max(self.printer.width_of(text) for cell in column for text, _ in cell)
 
     def _block(self, columns: list[list[_Cell]], with_total: bool) -> None:
         widths = [self._width(column) for column in columns]
-        rule = _GAP.join(("-" if self.screen.ascii_only else "─") * width for width in widths)
+        rule = _GAP.join(("-" if self.printer.ascii_only else "─") * width for width in widths)
         rows = list(zip(*columns, strict=True))
-        self.screen.line()
+        self.printer.line()
         for number, row in enumerate(rows):
             if number == 1 or (with_total and number == len(rows) - 1):
-                self.screen.line((rule, "dim"))
+                self.printer.line((rule, "dim"))
             for line in zip_longest(*row, fillvalue=("", "")):
-                self.screen.line(
+                self.printer.line(
                     *(
-                        (self.screen.padded(text, width) + _GAP, style)
+                        (self.printer.padded(text, width) + _GAP, style)
                         for (text, style), width in zip(line, widths, strict=True)
                     )
                 )
 
     def skips(self) -> None:
         if self.digest.skips:
-            self.screen.heading("Skipped")
+            self.printer.heading("Skipped")
         for gate, group in groupby(self.digest.skips, lambda skips: skips.gate):
             reasons = list(group)
             title = f"gate {gate}" if gate else "by the test itself"
             for skips in reasons[:MAX_SKIP_REASONS]:
                 spread = (f"{n:,} on {target_name(target)}" for target, n in skips.targets.items())
-                self.screen.line("  ", (title, "yellow"), f": {', '.join(spread)}")
-                self.screen.prose("    ", shorten(skips.reason, 400))
+                self.printer.line("  ", (title, "yellow"), f": {', '.join(spread)}")
+                self.printer.prose("    ", shorten(skips.reason, 400))
             if len(reasons) > MAX_SKIP_REASONS:
                 self._left_out(counted(len(reasons) - MAX_SKIP_REASONS, "more reason"))
 
     def unavailable_targets(self) -> None:
         if self.digest.unavailable:
-            self.screen.heading("Unavailable")
+            self.printer.heading("Unavailable")
         for target in self.digest.unavailable:
-            self.screen.line("  ", (target.name, "bold"), f" did not run ({need_of(target)})")
-            self.screen.prose("    why:    ", target.reason, "dim")
+            self.printer.line("  ", (target.name, "bold"), f" did not run ({need_of(target)})")
+            self.printer.prose("    why:    ", target.reason, "dim")
             if target.remedy:
-                self.screen.verbatim("    remedy: ", target.remedy, "dim")
+                self.printer.verbatim("    remedy: ", target.remedy, "dim")
 
     def remarks(self) -> None:
-        digest, screen = self.digest, self.screen
-        screen.line()
+        digest, printer = self.digest, self.printer
+        printer.line()
         for note in digest.notes:
-            screen.prose("note: ", note, "cyan")
+            printer.prose("note: ", note, "cyan")
         for warning in digest.warning_lines:
-            screen.prose("warning: ", warning, "bold yellow")
+            printer.prose("warning: ", warning, "bold yellow")
         for problem in digest.outcome.problems:
-            screen.prose("problem: ", problem.message, "bold red")
+            printer.prose("problem: ", problem.message, "bold red")
         if digest.accuracy.rows:
-            screen.line(("accuracy: ", "dim"), digest.accuracy.summary)
+            printer.line(("accuracy: ", "dim"), digest.accuracy.summary)
         for record in digest.results.targets:
             if record.device:
-                screen.line(("device: ", "dim"), digest.where(record.name))
+                printer.line(("device: ", "dim"), digest.where(record.name))
         if self.page:
-            screen.line(("report: ", "dim"), str(self.page))
+            printer.line(("report: ", "dim"), str(self.page))
 
     def verdict(self) -> None:
         digest = self.digest
         problems = digest.outcome.problems
-        self.screen.line(
+        self.printer.line(
             (digest.verdict, VERDICT_STYLES[digest.outcome.exit_code]),
             ": ",
             f"{counted(len(problems), 'problem')}; " if problems else "",

@@ -11,10 +11,10 @@ import numpy as np
 from kernelgate.backends.protocol import LocalMemory
 from kernelgate.device.messages import BufferRef
 from kernelgate.device.trace import Allocate, Build, Launch, Read, Step, Write
-from kernelgate.dialect.source import Parameter
 from kernelgate.errors import ConfigError
 from kernelgate.numerics.formats import Values
 from kernelgate.repro.capture import Comparison, Origin, failure_of
+from kernelgate.toolchain.source import Parameter
 
 _SCALARS = {
     **{"char": "i1", "short": "i2", "int": "i4", "long": "i8"},

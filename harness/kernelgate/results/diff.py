@@ -8,8 +8,13 @@ from kernelgate.results.accuracy import Move, moves_between
 from kernelgate.results.diff_absences import Absences
 from kernelgate.results.diff_setup import Difference as Difference
 from kernelgate.results.diff_setup import run_differences, target_differences
-from kernelgate.results.failure import kind_of_failure, symptom_of, wrong_elements_of
-from kernelgate.results.known import FAILURES, GRAVE
+from kernelgate.results.failure import (
+    FAILURES,
+    GRAVE,
+    kind_of_failure,
+    symptom_of,
+    wrong_elements_of,
+)
 from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
 from kernelgate.results.outcome import ExitCode, outcome_of
 

@@ -7,10 +7,26 @@ on the message and the log, and the other two are read from the message where th
 import hashlib
 import re
 from dataclasses import replace
+from enum import StrEnum
 
-from kernelgate.config.known import FailureKind
 from kernelgate.errors import DeviceLost, LaunchError, MemoryDamage, Mismatch, SanitizerFinding
 from kernelgate.results.model import Case, Status
+
+
+class FailureKind(StrEnum):
+    """The ways to have the status `fail`."""
+
+    WRONG_RESULT = "wrong-result"
+    ASSERTION = "assertion"
+    LAUNCH_ERROR = "launch-error"
+    DEVICE_LOST = "device-lost"
+    STRAY_WRITE = "stray-write"
+    SANITIZER_FINDING = "sanitizer-finding"
+
+
+FAILURES = (Status.FAIL, Status.BUILD_ERROR, Status.CRASH, Status.TIMEOUT)
+#: An entry that means an ordinary failure must not excuse these.
+GRAVE = (FailureKind.STRAY_WRITE, FailureKind.SANITIZER_FINDING)
 
 #: Starts the line that says how a case departs from its entry.
 DEPARTS = "not the known failure at "

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from kernelgate.results.file import to_json
-from kernelgate.results.fit import misfits, ready_targets
+from kernelgate.results.merge_checks import mismatches, ready_targets
 from kernelgate.results.model import (
     Case,
     CaseKey,
@@ -49,7 +49,7 @@ def merge(inputs: Sequence[Results]) -> Results:
     keys = sorted(chosen, key=lambda key: (_natural(key.id), key.id, column.get(key.target, -1)))
     cases = tuple(chosen[key][0] for key in keys)
     sources = {key: source for results in inputs for key, source in results.sources.items()}
-    problems = (*misfits(parts), *_never_run(cases, parts))
+    problems = (*mismatches(parts), *_never_run(cases, parts))
     return Results(
         targets,
         cases,

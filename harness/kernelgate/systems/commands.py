@@ -6,14 +6,14 @@ import time
 from collections.abc import Generator
 from dataclasses import replace
 
-from kernelgate.config.model import System
 from kernelgate.errors import ToolchainError
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation
 from kernelgate.systems.cases import Choose, after_own_retries, make_case
+from kernelgate.systems.config import System
 from kernelgate.systems.dialects.base import Invocation
 from kernelgate.systems.junit import JunitUnusable, Reported, read_junit
-from kernelgate.systems.process import Launch, Process
+from kernelgate.systems.process import Process, ProcessSetup
 
 #: A target's `timeout` is for one test, and a command runs them all.
 _COMMAND_SECONDS = 3600.0
@@ -23,7 +23,7 @@ _LINES_QUOTED = 20
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-def build(system: System, launch: Launch) -> Case | None:
+def build(system: System, launch: ProcessSetup) -> Case | None:
     """The `build-error`, if there is one."""
     key, started = CaseKey(system.name, launch.target), time.monotonic()
     command = launch.command(system.build)
@@ -39,7 +39,7 @@ def build(system: System, launch: Launch) -> Case | None:
     return make_case(key, Status.BUILD_ERROR, message, duration=time.monotonic() - started)
 
 
-def run_command(system: System, launch: Launch, choose: Choose) -> Generator[Case]:
+def run_command(system: System, launch: ProcessSetup, choose: Choose) -> Generator[Case]:
     """Raises `JunitUnusable` and `ToolchainError`."""
     key, timeout = CaseKey(system.name, launch.target), system.timeout or _COMMAND_SECONDS
     time.sleep(_APART_SECONDS)

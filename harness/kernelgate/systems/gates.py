@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from kernelgate.config.model import System
-from kernelgate.config.patterns import PatternIndex
+from kernelgate.known.patterns import PatternIndex
+from kernelgate.systems.config import System
 
 
 def inner_id(system: System, case_id: str) -> str:

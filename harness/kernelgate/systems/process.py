@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from kernelgate.device.output import Output
+from kernelgate.device.output import BoundedText
 from kernelgate.device.process import describe_exit, kill_when_closed
 from kernelgate.errors import ToolchainError
 
@@ -23,7 +23,7 @@ _LOOK_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Launch:
+class ProcessSetup:
     """How one system's processes start on one target."""
 
     target: str
@@ -41,8 +41,10 @@ class Launch:
 
 
 class Process:
-    def __init__(self, command: Sequence[str], launch: Launch, shared: Sequence[int] = ()) -> None:
-        self.output = Output()
+    def __init__(
+        self, command: Sequence[str], launch: ProcessSetup, shared: Sequence[int] = ()
+    ) -> None:
+        self.output = BoundedText()
         self._mark = uuid.uuid4().hex
         self._printed, printer = os.pipe()
         lifeline, self._lifeline = os.pipe()

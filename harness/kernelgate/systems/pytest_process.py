@@ -12,10 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from kernelgate.config.model import System
-from kernelgate.device.output import OUTPUT_BYTES, Output
+from kernelgate.device.output import OUTPUT_BYTES, BoundedText
 from kernelgate.results.model import Status
-from kernelgate.systems.process import Launch, Process
+from kernelgate.systems.config import System
+from kernelgate.systems.process import Process, ProcessSetup
 
 _INJECTED = Path(__file__).parent / "injected"
 #: For a hung process to print its stack.
@@ -23,7 +23,7 @@ _LAST_WORDS_SECONDS = 0.3
 
 
 class PytestProcess:
-    def __init__(self, system: System, launch: Launch, stack: contextlib.ExitStack) -> None:
+    def __init__(self, system: System, launch: ProcessSetup, stack: contextlib.ExitStack) -> None:
         """It ends with `stack`."""
         self._stack = stack
         self._pid = 0
@@ -43,7 +43,7 @@ class PytestProcess:
     def begin_step(self, seconds: float) -> None:
         """Restart the clock, and forget what was printed."""
         self.allow(seconds)
-        self.process.output = Output()
+        self.process.output = BoundedText()
 
     def allow(self, seconds: float) -> None:
         self._limit, self._since = seconds, time.monotonic()

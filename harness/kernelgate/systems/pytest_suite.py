@@ -9,12 +9,12 @@ from typing import Any
 
 import pytest
 
-from kernelgate.config.model import System
 from kernelgate.device.dependencies import Reads
 from kernelgate.errors import ToolchainError
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.systems.cases import Choose, Report, describe_test, describe_uncollected, make_case
-from kernelgate.systems.process import Launch
+from kernelgate.systems.config import System
+from kernelgate.systems.process import ProcessSetup
 from kernelgate.systems.pytest_process import PytestProcess
 
 #: The least time for pytest to start or to end, which a short `timeout` is not meant for.
@@ -24,7 +24,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)")
 
 
 class PytestSuite:
-    def __init__(self, system: System, launch: Launch, timeout: float, reads: Reads) -> None:
+    def __init__(self, system: System, launch: ProcessSetup, timeout: float, reads: Reads) -> None:
         self._reads = reads
         self._system = system
         self._launch = launch

@@ -20,7 +20,7 @@ from kernelgate.backends import descriptors
 from kernelgate.backends.common_gates import BUNDLED_GATES
 from kernelgate.backends.protocol import LocalMemory
 from kernelgate.config.facts import COMMON_FACTS, FactKind, Version
-from kernelgate.config.loader import load_matrix
+from kernelgate.config.loader import load_config
 from kernelgate.config.model import Target
 from kernelgate.device.api import Device, Program
 from kernelgate.device.host import DeviceHost
@@ -157,8 +157,7 @@ def _load(item: Mapping[str, Any], folder: Path) -> Target:
     config.write_text(yaml.safe_dump({"targets": [dict(item)]}))
     # Only the item chooses the target.
     environ = {name: text for name, text in os.environ.items() if not name.endswith("_TARGETS")}
-    matrix = load_matrix(config, descriptors(), bundled_known=False, environ=environ, cwd=folder)
-    return matrix.targets[0]
+    return load_config(config, descriptors(), environ=environ, cwd=folder).targets[0]
 
 
 def _judged(device: Device, gate: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kernelgate.backends.cuda import Options
 from kernelgate.backends.cuda.libnvrtc import USE_NVRTC_12
-from kernelgate.backends.protocol import DeviceInfo, Discovery, PassedOver
+from kernelgate.backends.protocol import DeviceInfo, Discovery, RejectedDevice
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Version
 from kernelgate.config.model import Target
@@ -24,13 +24,13 @@ def choose(
             "set `device` or CUDA_DEVICE to one of these indices, or to part of a name",
         )
     objections = {i: found for i in named if (found := _objection(devices[i], target, computes))}
-    passed_over = tuple(PassedOver(labels[i], reason) for i, (reason, _) in objections.items())
+    rejected = tuple(RejectedDevice(labels[i], reason) for i, (reason, _) in objections.items())
     for index in named:
         if index not in objections:
-            return index, Discovery(devices[index], passed_over=passed_over)
-    reasons = ", ".join(f"{each.name} ({each.reason})" for each in passed_over)
+            return index, Discovery(devices[index], rejected=rejected)
+    reasons = ", ".join(f"{each.name} ({each.reason})" for each in rejected)
     _, remedy = objections[named[0]]
-    return None, Discovery(None, f"no CUDA device will do: {reasons}", remedy, passed_over)
+    return None, Discovery(None, f"no CUDA device will do: {reasons}", remedy, rejected)
 
 
 def _matches(wanted: int | str | None, index: int, name: str) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kernelgate.backends.build_options import keep_architecture
 from kernelgate.backends.cuda import libnvrtc, portable
 from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.backends.cuda.compiled import Compiled
@@ -11,8 +10,9 @@ from kernelgate.backends.cuda.nvrtc import compile_source
 from kernelgate.backends.protocol import Connection, DeviceInfo, Discovery
 from kernelgate.config.facts import Facts, FactValue, Version
 from kernelgate.config.model import Target
-from kernelgate.dialect.source import Parameter, Source
 from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain.build_options import keep_architecture
+from kernelgate.toolchain.source import Parameter, Source
 
 
 @dataclass(frozen=True)

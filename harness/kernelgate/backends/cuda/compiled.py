@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
-from kernelgate.backends.cache import Entry
 from kernelgate.backends.groups import Triple, as_triple
-from kernelgate.dialect.source import Parameter, ParameterKind
+from kernelgate.toolchain.cache import Entry
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 _VARIABLE = re.compile(
     r"^[ \t]*(?:\.\w+ )*\.(?:global|const) [^=;\[]*?([\w$]+) ?[=;\[]", re.MULTILINE

@@ -11,8 +11,8 @@ from kernelgate.backends.exporting import copy_includes, write_source
 from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.facts import Version
 from kernelgate.config.model import Target
-from kernelgate.dialect.source import Language, Source
-from kernelgate.dialect.translate import INCLUDE_DIR
+from kernelgate.toolchain.dialect.translate import INCLUDE_DIR
+from kernelgate.toolchain.source import Language, Source
 
 NEEDS = "`pip install numpy cuda-bindings`, NVRTC with CUDA's headers and, to launch, a driver"
 

@@ -8,7 +8,7 @@ import pycuda.driver as cuda
 
 from kernelgate.backends.cuda.compiled import Compiled
 from kernelgate.backends.cuda.nvrtc import compile_source
-from kernelgate.dialect.source import Language, Source
+from kernelgate.toolchain.source import Language, Source
 
 
 class DevicePointer(int):

@@ -11,11 +11,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from kernelgate.backends.compiler import file_identity
 from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.config.facts import Version
-from kernelgate.dialect.tools import machine_fault, ran_out_of_memory
 from kernelgate.errors import BuildError, DeviceCrash, KernelgateError, ToolchainError
+from kernelgate.toolchain.compiler import file_identity
+from kernelgate.toolchain.tools import machine_fault, ran_out_of_memory
 
 INSTALL_NVRTC = "pip install 'kernelgate[nvrtc]'"
 USE_NVRTC_12 = "pip install 'kernelgate[nvrtc12]'"
@@ -25,7 +25,7 @@ _PLACE_IN_WORDS = re.compile(r"(?<!declared )at line (\d+) of (.+)$", re.MULTILI
 
 
 @dataclass(frozen=True)
-class Output:
+class NvrtcResult:
     ptx: str
     #: Empty for a virtual architecture such as `compute_90`.
     cubin: bytes
@@ -57,7 +57,7 @@ class Nvrtc:
         known = ", ".join(str(Architecture(each)) for each in self.computes)
         return f"NVRTC {self.version} compiles for {known}, not {arch}"
 
-    def compile(self, text: str, name: str, options: Sequence[str]) -> Output:
+    def compile(self, text: str, name: str, options: Sequence[str]) -> NvrtcResult:
         """Raises `BuildError` with the log."""
         if self.version >= Version(12, 9):
             # Its own cache is the driver's, which it would load and start in order to reach it.
@@ -70,7 +70,9 @@ class Nvrtc:
             log = _PLACE_IN_WORDS.sub(r"at \2(\1)", _text(self._fetch("ProgramLog", program)))
             if status:
                 raise _failure(status.name, shlex.join(["nvrtc", *options, name]), log)
-            return Output(_text(self._fetch("PTX", program)), self._fetch("CUBIN", program), log)
+            return NvrtcResult(
+                _text(self._fetch("PTX", program)), self._fetch("CUBIN", program), log
+            )
         finally:
             self._api.nvrtcDestroyProgram(program)
 

@@ -7,20 +7,20 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from kernelgate.backends.build_options import (
+from kernelgate.backends.cuda import headers, libnvrtc
+from kernelgate.backends.cuda.compiled import Compiled, Kernel
+from kernelgate.backends.cuda.portable import extensions
+from kernelgate.config.facts import Version
+from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain.build_options import (
     macro_lines,
     native_options,
     split_preprocessor_options,
 )
-from kernelgate.backends.cache import cached
-from kernelgate.backends.compiler import file_identity, find_preprocessor
-from kernelgate.backends.cuda import headers, libnvrtc
-from kernelgate.backends.cuda.compiled import Compiled, Kernel
-from kernelgate.backends.cuda.portable import extensions
-from kernelgate.backends.global_functions import entry_point
-from kernelgate.config.facts import Version
-from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
-from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain.cache import cached
+from kernelgate.toolchain.compiler import file_identity, find_preprocessor
+from kernelgate.toolchain.global_functions import entry_point
+from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source
 
 NATIVE_DIR = Path(__file__).with_name("native")
 _ARCH = re.compile(r"sm_(\d+)(\d)[af]?")
@@ -71,7 +71,7 @@ class Builder:
 
     def _build_portable(self) -> Compiled:
         from kernelgate.backends.cuda.cubin import read_entries
-        from kernelgate.dialect.translate import INCLUDE_DIR, cpp_name, translate
+        from kernelgate.toolchain.dialect.translate import INCLUDE_DIR, cpp_name, translate
 
         _, others = split_preprocessor_options(self._source.options)
         options = [*native_options(others, _OPTION_MEANINGS), "-default-device", f"-I{INCLUDE_DIR}"]
@@ -125,7 +125,7 @@ class Builder:
         kernels = describe_kernels(read_entries(output.cubin), debug_cubin)
         return Compiled(output.cubin, output.ptx, kernels, output.log)
 
-    def _compile(self, text: str, options: Sequence[str]) -> libnvrtc.Output:
+    def _compile(self, text: str, options: Sequence[str]) -> libnvrtc.NvrtcResult:
         folders = [f"-I{folder}" for folder in (NATIVE_DIR, *self._folders)]
         # NVRTC looks for quoted includes beside this name.
         name = str(self._source.path or self._source.name)

@@ -10,13 +10,13 @@ from typing import Any
 import pycuda.driver as cuda
 
 from kernelgate.backends import groups
-from kernelgate.backends.build_options import keep_architecture
 from kernelgate.backends.cuda.compiled import Kernel
 from kernelgate.backends.cuda.handles import DevicePointer, Handles, ProgramHandles
 from kernelgate.backends.cuda.nvrtc import compile_source
 from kernelgate.backends.protocol import Argument, Geometry, LocalMemory
-from kernelgate.dialect.source import Language, Parameter, Source
 from kernelgate.errors import ArgumentError, BuildError, DeviceLost, KernelgateError, LaunchError
+from kernelgate.toolchain.build_options import keep_architecture
+from kernelgate.toolchain.source import Language, Parameter, Source
 
 # In native/platform.hpp.
 _WORK_DIM = "kernelgate_work_dim"

@@ -13,9 +13,9 @@ from kernelgate.backends.cuda.sanitizer_launcher import LOG_VARIABLE
 from kernelgate.backends.cuda.sanitizer_log import BANNER, read_log
 from kernelgate.backends.protocol import Argument, Connection, Discovery, Geometry
 from kernelgate.config.model import Target
-from kernelgate.dialect.includes import included_files
-from kernelgate.dialect.source import Language, Source
 from kernelgate.errors import DeviceLost, LaunchError
+from kernelgate.toolchain.includes import included_files
+from kernelgate.toolchain.source import Language, Source
 
 _COPY = Path(__file__).with_name("native") / "unwatched.cu"
 _COPY_GEOMETRY = Geometry((1 << 16,), (256,))
@@ -41,7 +41,7 @@ def connect(target: Target, connect_plainly: Callable[[Target], Connection]) -> 
     elif driver and not log.startswith(BANNER):
         trouble = "compute-sanitizer has written no log, so its findings would be lost"
     if trouble:
-        return Connection(Discovery(None, trouble, _REMEDY, found.passed_over))
+        return Connection(Discovery(None, trouble, _REMEDY, found.rejected))
     if found.device:
         device = replace(found.device, driver=f"{found.device.driver}, {tool}")
         found = replace(found, device=device)
@@ -56,7 +56,7 @@ def _log() -> str:
 
 
 class SanitizedDriver:
-    """Meets `protocol.Watcher`."""
+    """Meets `protocol.SanitizingDriver`."""
 
     def __init__(self, driver: Any, tool: str) -> None:
         self._driver = driver

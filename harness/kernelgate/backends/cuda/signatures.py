@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from kernelgate.backends.cuda.compiled import Kernel, Slot
-from kernelgate.backends.signatures import read_signatures
-from kernelgate.dialect.source import Parameter, ParameterKind
+from kernelgate.toolchain.signatures import read_signatures
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 
 def describe_kernels(

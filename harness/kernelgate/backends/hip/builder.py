@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from kernelgate.backends.build_options import keep_architecture
-from kernelgate.backends.cache import Entry, cached
-from kernelgate.backends.compiler import file_identity
 from kernelgate.backends.hip.code_object import CodeObject, Kernels, read_kernels
 from kernelgate.backends.hip.request import RUNTIME_PRELUDE, entry_symbol, make_request
 from kernelgate.backends.hip.toolchain import INSTALL_HIPCC, Toolchain
-from kernelgate.backends.memory_file import MemoryFile
-from kernelgate.dialect.preprocess import prerequisites
-from kernelgate.dialect.source import Language, ParameterKind, Source
 from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain.build_options import keep_architecture
+from kernelgate.toolchain.cache import Entry, cached
+from kernelgate.toolchain.compiler import file_identity
+from kernelgate.toolchain.dialect.preprocess import prerequisites
+from kernelgate.toolchain.memory_file import MemoryFile
+from kernelgate.toolchain.source import Language, ParameterKind, Source
 
 # The header must outlive its main file, and a reinstall that only changes the others' dates.
 _PRECOMPILE_FLAGS = ("-emit-pch", "-fmodules-embed-all-files", "-fno-pch-timestamp")

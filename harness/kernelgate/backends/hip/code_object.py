@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Self
 
-from kernelgate.backends.cache import Entry
-from kernelgate.dialect.source import Parameter, ParameterKind
 from kernelgate.errors import BuildError
+from kernelgate.toolchain.cache import Entry
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 Kernels = Mapping[str, tuple[Parameter, ...]]
 
@@ -40,7 +40,7 @@ def read_kernels(image: bytes) -> Kernels:
     from elftools.elf.elffile import ELFFile
     from elftools.elf.sections import SymbolTableSection
 
-    from kernelgate.backends.signatures import read_signatures
+    from kernelgate.toolchain.signatures import read_signatures
 
     table = ELFFile(io.BytesIO(image)).get_section_by_name(".dynsym")
     assert isinstance(table, SymbolTableSection)

@@ -4,12 +4,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from kernelgate.backends.compiler import find_preprocessor
 from kernelgate.backends.exporting import copy_includes, write_source
 from kernelgate.backends.hip.request import make_request
 from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.model import Target
-from kernelgate.dialect.source import Source
+from kernelgate.toolchain.compiler import find_preprocessor
+from kernelgate.toolchain.source import Source
 
 NEEDS = "`pip install numpy`, and hipcc"
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelgate.backends.build_options import (
+from kernelgate.toolchain.build_options import (
     compiler_options,
     macro_lines,
     split_forced_includes,
     split_preprocessor_options,
 )
-from kernelgate.backends.global_functions import entry_point
-from kernelgate.dialect.source import Language, Source
-from kernelgate.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
+from kernelgate.toolchain.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
+from kernelgate.toolchain.global_functions import entry_point
+from kernelgate.toolchain.source import Language, Source
 
 _NATIVE = Path(__file__).with_name("native")
 #: It comes before the test's macros: a macro `T` would break it.

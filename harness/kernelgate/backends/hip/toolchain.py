@@ -13,9 +13,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelgate.backends.compiler import file_identity, run_compiler
 from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError, DeviceCrash, MissingTool
+from kernelgate.toolchain.compiler import file_identity, run_compiler
 
 INSTALL_HIPCC = (
     "apt install hipcc rocm-device-libs libamdhip64-dev, or install ROCm and set `compiler`"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
-from kernelgate.backends.llvm.exposure import EXPOSURE
+from kernelgate.backends.llvm.visibility import EXPOSURE
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode
 

@@ -7,18 +7,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from kernelgate.backends import build_options
-from kernelgate.backends.cache import Entry, cached
-from kernelgate.backends.compiler import Output, run_compiler
-from kernelgate.backends.llvm.host import cpu_identity
+from kernelgate.backends.llvm.machine import cpu_identity
 from kernelgate.backends.llvm.program import KernelInfo, Program, has_variables
 from kernelgate.backends.llvm.toolchain import Toolchain
-from kernelgate.backends.memory_file import MemoryFile
 from kernelgate.config.facts import Version
-from kernelgate.dialect.includes import find_includes
-from kernelgate.dialect.source import Parameter, ParameterKind, Source
-from kernelgate.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
 from kernelgate.errors import BuildError, DeviceCrash, ToolchainError
+from kernelgate.toolchain import build_options
+from kernelgate.toolchain.cache import Entry, cached
+from kernelgate.toolchain.compiler import ToolResult, run_compiler
+from kernelgate.toolchain.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
+from kernelgate.toolchain.includes import find_includes
+from kernelgate.toolchain.memory_file import MemoryFile
+from kernelgate.toolchain.source import Parameter, ParameterKind, Source
 
 NATIVE = Path(__file__).with_name("native")
 PRELUDE = "#include <platform.hpp>\n#include <kernelgate/portable.hpp>\n"
@@ -122,7 +122,7 @@ class Builder:
         details = {"kernels": kernels, "log": log, "variables": has_variables(compiled.stdout)}
         return self.link(source, compiled.stdout, RUNTIME), details
 
-    def compile_after(self, prelude: str, text: str, flags: Sequence[str]) -> Output:
+    def compile_after(self, prelude: str, text: str, flags: Sequence[str]) -> ToolResult:
         # Parsing the built-ins again for each program would take most of a build's time.
         header_flags = [*flags, "-fpch-instantiate-templates", "-x", "c++-header"]
         header = self._shared_part(prelude, header_flags, BuildError)
@@ -147,7 +147,7 @@ class Builder:
             self._shared_parts[key] = MemoryFile(self.cached(key, make)[0])
         return self._shared_parts[key]
 
-    def compile(self, text: str, flags: Sequence[str]) -> Output:
+    def compile(self, text: str, flags: Sequence[str]) -> ToolResult:
         command = [*self._toolchain.clang, *self.flags, *flags, "-", "-o", "-"]
         output = run_compiler(command, text.encode(errors="surrogateescape"))
         if output.succeeded and not output.stdout:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from kernelgate.backends import build_options
-from kernelgate.backends.cache import Entry
 from kernelgate.backends.llvm.builder import NATIVE, RUNTIME, Builder
 from kernelgate.backends.llvm.cuda_program import CudaProgram
 from kernelgate.backends.llvm.cuda_source import host_text
 from kernelgate.backends.llvm.program import has_variables
-from kernelgate.dialect.source import Source
 from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain import build_options
+from kernelgate.toolchain.cache import Entry
+from kernelgate.toolchain.source import Source
 
 HEADERS = NATIVE / "cuda_on_host"
 CUDA_PRELUDE = "#include <cuda_on_host/builtins.hpp>\n"

@@ -8,9 +8,9 @@ from typing import Any
 from elftools.elf.elffile import ELFFile
 
 from kernelgate.backends.llvm.elf import read_symbols
-from kernelgate.backends.signatures import read_signatures
-from kernelgate.dialect.source import ParameterKind
 from kernelgate.errors import BuildError
+from kernelgate.toolchain.signatures import read_signatures
+from kernelgate.toolchain.source import ParameterKind
 
 _SECTION = "kg_global"  # That of `__global__` in keywords.h.
 _SLOT_SIZES = (1, 2, 4, 8)

@@ -12,8 +12,8 @@ from kernelgate.backends.llvm.findings import Finding
 from kernelgate.backends.llvm.program import LOCAL_TAG, load_library
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Scheduler, Span
 from kernelgate.backends.protocol import Geometry
-from kernelgate.dialect.source import Parameter, ParameterKind
 from kernelgate.errors import LaunchError
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 #: The bytes of `kg_dynamic_shared` in blocks.cpp.
 DYNAMIC_SHARED = 256 * 1024

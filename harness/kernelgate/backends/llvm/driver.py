@@ -8,8 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from kernelgate.backends.compiler import INSTALL_CLANG
-from kernelgate.backends.llvm import host
+from kernelgate.backends.llvm import machine
 from kernelgate.backends.llvm.builder import NATIVE, Builder
 from kernelgate.backends.llvm.cuda_builder import CudaBuilder
 from kernelgate.backends.llvm.cuda_program import CudaProgram
@@ -28,9 +27,10 @@ from kernelgate.backends.protocol import (
 )
 from kernelgate.config.facts import Facts
 from kernelgate.config.model import Target
-from kernelgate.dialect.source import Language, Source
-from kernelgate.dialect.translate import INCLUDE_DIR
 from kernelgate.errors import BuildError, DeviceCrash, LaunchError, ToolchainError
+from kernelgate.toolchain.compiler import INSTALL_CLANG
+from kernelgate.toolchain.dialect.translate import INCLUDE_DIR
+from kernelgate.toolchain.source import Language, Source
 
 FEATURES = frozenset(
     {
@@ -72,9 +72,9 @@ def _describe(toolchain: Toolchain) -> DeviceInfo:
     version = ".".join(map(str, toolchain.version))
     facts = Facts(
         {
-            "name": host.cpu_name(),
+            "name": machine.cpu_name(),
             "type": "cpu",
-            "vendor": host.cpu_vendor(),
+            "vendor": machine.cpu_vendor(),
             "max_group_size": MAX_GROUP_SIZE,
             "local_memory": LOCAL_MEMORY,
             "max_allocation": _max_allocation(),
@@ -84,12 +84,12 @@ def _describe(toolchain: Toolchain) -> DeviceInfo:
         },
         FEATURES,
     )
-    return DeviceInfo(host.cpu_name(), "cpu", f"clang {version}", "host", version, facts)
+    return DeviceInfo(machine.cpu_name(), "cpu", f"clang {version}", "host", version, facts)
 
 
 def _max_allocation() -> int:
     # Linux would grant more, and kill some process once the pages are filled.
-    return host.physical_memory() // 4
+    return machine.physical_memory() // 4
 
 
 class HostDriver:

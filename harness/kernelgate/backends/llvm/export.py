@@ -13,8 +13,8 @@ from kernelgate.backends.llvm.program import KernelInfo
 from kernelgate.backends.llvm.toolchain import find_toolchain
 from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.model import Target
-from kernelgate.dialect.source import Language, Source
-from kernelgate.dialect.translate import INCLUDE_DIR, cpp_name, translate
+from kernelgate.toolchain.dialect.translate import INCLUDE_DIR, cpp_name, translate
+from kernelgate.toolchain.source import Language, Source
 
 NEEDS = "`pip install numpy`, and clang 15 or later (`pip install ziglang` has one), on x86-64"
 

@@ -14,10 +14,10 @@ from kernelgate.backends.llvm.elf import read_symbols
 from kernelgate.backends.llvm.findings import Finding
 from kernelgate.backends.llvm.memory import HostBuffer
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Scheduler, Span
-from kernelgate.backends.memory_file import MemoryFile
 from kernelgate.backends.protocol import Geometry, LocalMemory
-from kernelgate.dialect.source import Parameter, ParameterKind
 from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain.memory_file import MemoryFile
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 #: Bytes for one group. Any size would work; this one is above every GPU's.
 LOCAL_MEMORY = 256 * 1024

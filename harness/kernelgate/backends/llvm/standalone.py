@@ -9,7 +9,6 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
-from kernelgate.backends.compiler import run_compiler
 from kernelgate.backends.groups import as_triple
 from kernelgate.backends.llvm.cuda_program import CudaProgram
 from kernelgate.backends.llvm.memory import HostBuffer
@@ -18,6 +17,7 @@ from kernelgate.backends.llvm.scheduler import Scheduler
 from kernelgate.backends.llvm.toolchain import find_toolchain
 from kernelgate.backends.protocol import Geometry
 from kernelgate.errors import BuildError
+from kernelgate.toolchain.compiler import run_compiler
 
 
 class Runtime:

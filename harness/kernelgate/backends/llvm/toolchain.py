@@ -7,9 +7,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelgate.backends.compiler import file_identity, find_clang, find_zig, run_compiler
 from kernelgate.config.facts import Version
 from kernelgate.errors import ToolchainError
+from kernelgate.toolchain.compiler import file_identity, find_clang, find_zig, run_compiler
 
 #: The first with `_Float16` on x86-64.
 MINIMUM_CLANG = Version(15)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from kernelgate.backends.common_gates import COMMON_GATES
 from kernelgate.backends.opencl.environment import apply_environment
-from kernelgate.backends.opencl.exposure import EXPOSURE
 from kernelgate.backends.opencl.features import FEATURES, VENDOR_FEATURES
 from kernelgate.backends.opencl.library import select_library
 from kernelgate.backends.opencl.options import Options
+from kernelgate.backends.opencl.visibility import EXPOSURE
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode
 

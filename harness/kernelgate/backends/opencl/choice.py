@@ -13,7 +13,7 @@ from kernelgate.backends.opencl.records import (
     DeviceRecord,
     PlatformRecord,
 )
-from kernelgate.backends.protocol import DeviceInfo, Discovery, PassedOver
+from kernelgate.backends.protocol import DeviceInfo, Discovery, RejectedDevice
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.model import Target
 from kernelgate.config.versions import driver_release
@@ -47,7 +47,7 @@ def choose(platforms: Sequence[PlatformRecord], target: Target) -> Choice:
     try:
         chosen = search.run()
     except _Unavailable as why:
-        return Choice(Discovery(None, why.reason, why.remedy, tuple(search.passed_over)))
+        return Choice(Discovery(None, why.reason, why.remedy, tuple(search.rejected)))
     device = chosen.device
     info = DeviceInfo(
         device.name,
@@ -57,8 +57,8 @@ def choose(platforms: Sequence[PlatformRecord], target: Target) -> Choice:
         device.driver_version,
         device.facts,
     )
-    passed_over, warnings = tuple(search.passed_over), tuple(search.warnings)
-    return Choice(Discovery(info, passed_over=passed_over, warnings=warnings), chosen)
+    rejected, warnings = tuple(search.rejected), tuple(search.warnings)
+    return Choice(Discovery(info, rejected=rejected, warnings=warnings), chosen)
 
 
 def stable_order(platforms: Sequence[PlatformRecord]) -> list[PlatformRecord]:
@@ -90,8 +90,8 @@ class _Search:
         self.cpu_only = target.backend == CPU_ONLY.name or target.sanitize
         self.left = [Candidate(p, device) for p in self.platforms for device in p.devices]
         self.warnings: list[str] = []
-        self.passed_over = [
-            PassedOver(each.name, f"the platform {_emptiness(each)}")
+        self.rejected = [
+            RejectedDevice(each.name, f"the platform {_emptiness(each)}")
             for each in self.platforms
             if not each.devices
         ]
@@ -117,15 +117,15 @@ class _Search:
     def _drop(self, objection: Callable[[Candidate], str], lack: str, remedy: str) -> None:
         """Drops each device to which there is an objection. Raises if none is left."""
         verdicts = [(each, objection(each)) for each in self.left]
-        dropped = [PassedOver(str(each), why) for each, why in verdicts if why]
-        self.passed_over += dropped
+        dropped = [RejectedDevice(str(each), why) for each, why in verdicts if why]
+        self.rejected += dropped
         self.left = [each for each, why in verdicts if not why]
         if not self.left:
             details = "; ".join(f"{each.name}: {each.reason}" for each in dropped)
             raise _Unavailable(f"{lack}: {details}", remedy)
 
     def _keep(self, kept: Sequence[Candidate], why: str) -> None:
-        self.passed_over += [PassedOver(str(each), why) for each in self.left if each not in kept]
+        self.rejected += [RejectedDevice(str(each), why) for each in self.left if each not in kept]
         self.left = list(kept)
 
     def _follow_options(self) -> None:

@@ -12,13 +12,13 @@ from kernelgate.backends.protocol import Connection, Discovery
 from kernelgate.config.model import Target
 
 
-def connect_warily(target: Target) -> Connection:
+def connect_isolated(target: Target) -> Connection:
     from kernelgate.backends.opencl.quarantine import hide_crashing_drivers
 
     hidden = () if target.sanitize else hide_crashing_drivers()
     connection = connect(target)
-    passed_over = (*connection.discovery.passed_over, *hidden)
-    return replace(connection, discovery=replace(connection.discovery, passed_over=passed_over))
+    rejected = (*connection.discovery.rejected, *hidden)
+    return replace(connection, discovery=replace(connection.discovery, rejected=rejected))
 
 
 def connect(target: Target) -> Connection:
@@ -31,9 +31,9 @@ def connect(target: Target) -> Connection:
     except ImportError as error:
         remedy = "pip install --force-reinstall pyopencl"
         return Connection(Discovery(None, f"PyOpenCL does not load: {error}", remedy))
+    from kernelgate.backends.opencl.discover import survey
     from kernelgate.backends.opencl.runtime import OpenCLDriver
     from kernelgate.backends.opencl.sanitized import OclgrindDriver
-    from kernelgate.backends.opencl.survey import survey
 
     try:
         platforms = survey()

@@ -8,7 +8,7 @@ from kernelgate.backends.opencl.request import prepare
 from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.facts import Version
 from kernelgate.config.model import Target
-from kernelgate.dialect.source import Source
+from kernelgate.toolchain.source import Source
 
 NEEDS = "`pip install numpy pyopencl`, and the OpenCL driver"
 

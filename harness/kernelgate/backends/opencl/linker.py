@@ -9,9 +9,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from kernelgate.backends.cache import cache_folder
-from kernelgate.backends.compiler import find_zig
 from kernelgate.backends.opencl.folders import private_temporary_folder
+from kernelgate.toolchain.cache import cache_folder
+from kernelgate.toolchain.compiler import find_zig
 
 # For each library, the places where distributions put its development file.
 _LIBRARIES = (

@@ -2,7 +2,7 @@
 
 import re
 
-from kernelgate.dialect.source import Parameter, ParameterKind
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 _SIZES = {"char": 1, "short": 2, "int": 4, "long": 8}
 _SIZES |= {f"u{name}": size for name, size in _SIZES.items()}

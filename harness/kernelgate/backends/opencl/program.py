@@ -13,9 +13,9 @@ from kernelgate.backends.opencl.parameters import parameter
 from kernelgate.backends.opencl.records import POCL_PLATFORM
 from kernelgate.backends.opencl.request import clean_log, prepare, reachable
 from kernelgate.backends.opencl.typedefs import resolve_types
-from kernelgate.dialect.source import Language, Parameter, ParameterKind, Source
-from kernelgate.dialect.tools import machine_fault
 from kernelgate.errors import ArgumentError, BuildError, ToolchainError
+from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source
+from kernelgate.toolchain.tools import machine_fault
 
 _SPACES: Mapping[object, str] = {
     cl.kernel_arg_address_qualifier.GLOBAL: "global",

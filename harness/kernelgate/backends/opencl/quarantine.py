@@ -7,13 +7,13 @@ import zlib
 from pathlib import Path
 
 from kernelgate.backends.opencl.folders import private_temporary_folder
-from kernelgate.backends.protocol import PassedOver
+from kernelgate.backends.protocol import RejectedDevice
 
 _SURVEY = f"from {__package__}.survey import survey; survey()"
 _SURVEY_SECONDS = 10
 
 
-def hide_crashing_drivers() -> tuple[PassedOver, ...]:
+def hide_crashing_drivers() -> tuple[RejectedDevice, ...]:
     """Try each registered driver alone, and point this process's loader at those that live."""
     registered = Path(os.environ.get("OCL_ICD_VENDORS") or "/etc/OpenCL/vendors")
     files = sorted(registered.absolute().glob("*.icd"))
@@ -28,7 +28,7 @@ def hide_crashing_drivers() -> tuple[PassedOver, ...]:
         draft.symlink_to(file)
         draft.replace(folder / file.name)
     os.environ["OCL_ICD_VENDORS"] = str(folder)
-    return tuple(PassedOver(str(file), death) for file, death in deaths.items())
+    return tuple(RejectedDevice(str(file), death) for file, death in deaths.items())
 
 
 def _death(file: Path) -> str:

@@ -11,9 +11,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelgate.backends.build_options import split_preprocessor_options
-from kernelgate.dialect.includes import fingerprint
-from kernelgate.dialect.source import Source
+from kernelgate.toolchain.build_options import split_preprocessor_options
+from kernelgate.toolchain.includes import fingerprint
+from kernelgate.toolchain.source import Source
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from pyopencl import _cl
 from kernelgate.backends.opencl import program
 from kernelgate.backends.protocol import Argument, Geometry, LocalMemory
 from kernelgate.config.facts import Facts, Version
-from kernelgate.dialect.source import Source
 from kernelgate.errors import ArgumentError, DeviceLost, LaunchError
+from kernelgate.toolchain.source import Source
 
 _STATUS = cl.status_code
 # What NVIDIA answers to everything once a kernel has faulted. -9999 is its own code.

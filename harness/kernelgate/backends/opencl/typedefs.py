@@ -13,7 +13,7 @@ import pyopencl as cl
 from pyopencl import _cl
 
 from kernelgate.backends.opencl.request import Request, reachable
-from kernelgate.dialect.source import Parameter, ParameterKind
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 Kernels = Mapping[str, Sequence[Parameter]]
 

@@ -5,16 +5,16 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from kernelgate.backends.build_options import compiler_options
-from kernelgate.backends.cache import Entry, cached
 from kernelgate.backends.groups import as_triple
 from kernelgate.backends.sycl import spirv
 from kernelgate.backends.sycl.queue import Kernel
 from kernelgate.backends.sycl.toolchain import Toolchain, build_runtime, compile_text
-from kernelgate.dialect.includes import find_includes
-from kernelgate.dialect.source import Parameter, ParameterKind, Source
-from kernelgate.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
 from kernelgate.errors import BuildError
+from kernelgate.toolchain.build_options import compiler_options
+from kernelgate.toolchain.cache import Entry, cached
+from kernelgate.toolchain.dialect.translate import INCLUDE_DIR, Translation, cpp_name, translate
+from kernelgate.toolchain.includes import find_includes
+from kernelgate.toolchain.source import Parameter, ParameterKind, Source
 
 NATIVE = Path(__file__).with_name("native")
 

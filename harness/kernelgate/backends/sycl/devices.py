@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kernelgate.backends.protocol import DeviceInfo, Discovery, PassedOver
+from kernelgate.backends.protocol import DeviceInfo, Discovery, RejectedDevice
 from kernelgate.backends.sycl import Options
 from kernelgate.backends.sycl.features import features_of
 from kernelgate.config.conditions import judge_all
@@ -65,14 +65,14 @@ def choose(devices: Sequence[Device | str], target: Target) -> tuple[int | None,
     best = min(suitable, key=lambda i: _PREFERENCE.index(suitable[i].type), default=None)
     if best is not None:
         reasons |= {i: f"{labels[best]} comes first" for i in suitable if i != best}
-    passed_over = tuple(PassedOver(labels[i], reasons[i]) for i in sorted(reasons))
+    rejected = tuple(RejectedDevice(labels[i], reasons[i]) for i in sorted(reasons))
     if best is None:
         details = "; ".join(f"{labels[i]}: {reasons[i]}" for i in named)
-        return None, Discovery(None, f"no SYCL device will do: {details}", remedies[0], passed_over)
+        return None, Discovery(None, f"no SYCL device will do: {details}", remedies[0], rejected)
     warnings = []
     if suitable[best].type == "cpu" and wanted is None:
         warnings.append(f"{target.name} has no GPU, and runs on the CPU: {suitable[best].name}")
-    return best, Discovery(suitable[best], passed_over=passed_over, warnings=tuple(warnings))
+    return best, Discovery(suitable[best], rejected=rejected, warnings=tuple(warnings))
 
 
 def _label(device: Device | str) -> str:

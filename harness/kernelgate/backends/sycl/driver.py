@@ -11,8 +11,8 @@ from kernelgate.backends.sycl.library import Library, SyclError
 from kernelgate.backends.sycl.queue import Bundle, Queue
 from kernelgate.backends.sycl.toolchain import INSTALL_DPCPP, Toolchain, find_toolchain
 from kernelgate.config.model import Target
-from kernelgate.dialect.source import Language, Source
 from kernelgate.errors import BuildError, DeviceCrash, ToolchainError
+from kernelgate.toolchain.source import Language, Source
 
 
 def connect(target: Target) -> Connection:

@@ -9,8 +9,8 @@ from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.backends.sycl import Options, builder
 from kernelgate.backends.sycl.toolchain import find_compiler
 from kernelgate.config.model import Target
-from kernelgate.dialect.source import Source
-from kernelgate.dialect.translate import INCLUDE_DIR
+from kernelgate.toolchain.dialect.translate import INCLUDE_DIR
+from kernelgate.toolchain.source import Source
 
 NEEDS = "`pip install numpy`, DPC++ 2025.3 or later, and the device's driver"
 

@@ -5,8 +5,8 @@ from ctypes import POINTER, byref, c_char_p, c_size_t, c_void_p
 from enum import IntEnum
 from typing import Any
 
-from kernelgate.backends.memory_file import MemoryFile
 from kernelgate.errors import KernelgateError, ToolchainError
+from kernelgate.toolchain.memory_file import MemoryFile
 
 
 class SlotKind(IntEnum):

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelgate.backends.compiler import file_identity, run_compiler
 from kernelgate.config.facts import Version
 from kernelgate.errors import DeviceCrash, MissingTool, ToolchainError
+from kernelgate.toolchain.compiler import file_identity, run_compiler
 
 INSTALL_DPCPP = (
     "micromamba create -p PREFIX -c conda-forge dpcpp_linux-64 intel-opencl-rt ocl-icd, "

@@ -1,0 +1,1 @@
+"""Known failures: their files, their patterns, matching them to cases, and `accept`."""

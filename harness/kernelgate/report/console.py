@@ -1,0 +1,117 @@
+"""Lines on a console. Text is never read as markup, and only prose is ever wrapped."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from kernelgate.report.tally import Mark, Tally
+from kernelgate.report.text import inert, one_line, printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+#: A piece of a line: plain text, or text and its style.
+Span = str | tuple[str, str]
+
+MARK_STYLES = {
+    Mark.FAILED: "bold red",
+    Mark.FIXED: "bold red",
+    Mark.MISSING: "bold red",
+    Mark.PASSED: "green",
+    Mark.FLAKY: "yellow",
+    Mark.KNOWN: "magenta",
+    Mark.COMPILED: "cyan",
+    Mark.SKIPPED: "yellow",
+    Mark.UNAVAILABLE: "dim",
+}
+
+# A command in backticks counts as one word, so that it can be copied.
+_WORD = re.compile(r"(?:`[^`]*`|\S)+")
+
+
+def tally_spans(tally: Tally) -> list[Span]:
+    spans: list[Span] = []
+    for mark, count in tally.parts():
+        spans += [", ", (f"{count:,} {mark}", MARK_STYLES[mark])]
+    return spans[1:] or [str(tally)]
+
+
+class Printer:
+    def __init__(self, console: Console) -> None:
+        self.console = console
+        self.ascii_only = not console.encoding.startswith("utf")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Send the block's lines in one write.
+
+        A reader that has gone, as in `kernelgate run | head`, must not cost the run its reports
+        or its exit code.
+        """
+        try:
+            with self.console:
+                yield
+        except OSError:
+            self.console.quiet = True
+        except SystemExit:
+            if not self.console.quiet:  # On a broken pipe rich sets this, then exits.
+                raise
+
+    def shown(self, text: str) -> str:
+        """One line of text as this console can show it."""
+        encoding = self.console.encoding
+        return one_line(text).encode(encoding, "backslashreplace").decode(encoding)
+
+    def width_of(self, text: str) -> int:
+        from rich.cells import cell_len
+
+        return cell_len(self.shown(text))
+
+    def padded(self, text: str, width: int) -> str:
+        return text + " " * (width - self.width_of(text))
+
+    def text(self, *spans: Span) -> Text:
+        from rich.text import Text
+
+        pairs = [(span, "") if isinstance(span, str) else span for span in spans]
+        text = Text.assemble(*((self.shown(part), style) for part, style in pairs))
+        if (safe := inert(text.plain)) != text.plain:
+            text = Text(safe)
+        text.rstrip()
+        return text
+
+    def line(self, *spans: Span) -> None:
+        """One line, whole however long it is."""
+        self.console.print(self.text(*spans), soft_wrap=True)
+
+    def heading(self, title: str) -> None:
+        self.line()
+        self.line((title, "bold"))
+
+    def verbatim(self, label: str, text: str, style: str = "") -> None:
+        """Lines as they are, aligned after a label: for commands and logs."""
+        for line in printable(text).expandtabs().splitlines() or [""]:
+            self.line((label, style), line)
+            label = " " * self.width_of(label)
+
+    def prose(self, label: str, text: str, style: str = "") -> None:
+        """Sentences after a label. They wrap on a terminal, and stay whole for grep in a pipe."""
+        if self.console.is_terminal:
+            room = max(self.console.width - self.width_of(label), 30)
+            text = "\n".join(self._wrap(line, room) for line in printable(text).splitlines())
+        self.verbatim(label, text, style)
+
+    def _wrap(self, line: str, room: int) -> str:
+        if self.width_of(line) <= room:
+            return line
+        rows: list[str] = []
+        for word in _WORD.findall(line):
+            if rows and self.width_of(f"{rows[-1]} {word}") <= room:
+                rows[-1] += f" {word}"
+            else:
+                rows.append(word)
+        return "\n".join(rows)

@@ -1,0 +1,136 @@
+"""A config and the flags become all that a run covers: targets, suites, systems, known failures."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kernelgate.config.bundled import DEFAULT_CONFIG
+from kernelgate.config.document import Document, Location
+from kernelgate.config.loader import load_config, yaml_beside
+from kernelgate.config.model import Descriptor, Suite, Target
+from kernelgate.config.schema import ConfigFile
+from kernelgate.config.spelling import nearest
+from kernelgate.config.suites import bundled_suites, distinct, find_suites, named_within
+from kernelgate.config.targets import FLAG
+from kernelgate.errors import ConfigError
+from kernelgate.known.entry import KnownFailure
+from kernelgate.known.file import load_known
+from kernelgate.systems.config import System, check_ids_apart, pick_systems, read_systems
+
+
+@dataclass(frozen=True)
+class Matrix:
+    targets: tuple[Target, ...]
+    suites: tuple[Suite, ...]
+    #: Every declared gate, whether or not each backend has an entry for it.
+    gate_names: frozenset[str]
+    #: None for the bundled default.
+    path: Path | None = None
+    #: What overrode what, a sentence each.
+    notes: tuple[str, ...] = ()
+    #: A hash of what the file says, whatever its comments, encoding and place.
+    digest: str = field(default="", compare=False)
+    #: The user's known failures, and then the bundled ones.
+    known: tuple[KnownFailure, ...] = ()
+    systems: tuple[System, ...] = ()
+    #: The top-level `timeout`, which applies to a test that takes no device.
+    timeout: float = 60.0
+    #: Seconds for a whole case. None is ten times its `timeout`.
+    case_timeout: float | None = None
+
+
+def load_matrix(
+    path: Path | None,
+    descriptors: Mapping[str, Descriptor],
+    *,
+    targets: Sequence[str] = (),
+    suites: Sequence[str] = (),
+    known: Sequence[str] = (),
+    bundled_known: bool = True,
+    environ: Mapping[str, str],
+    cwd: Path,
+    target_flag: str = FLAG,
+) -> Matrix:
+    """`targets` and `suites` are flags, which beat the file. `known` adds to the file's list."""
+    cwd = cwd.absolute()
+    loaded = load_config(
+        path, descriptors, targets=targets, environ=environ, cwd=cwd, target_flag=target_flag
+    )
+    document, config, choice = loaded.document, loaded.file, loaded.choice
+    notes = list(choice.notes)
+    if suites and config.suites:
+        listed = ", ".join(config.suites)
+        notes.append(f"--suite overrides the suites of {loaded.origin} ({listed}).")
+    systems = read_systems(
+        document, config.systems or (), loaded.targets, choice.families, loaded.gate_names
+    )
+    if suites:
+        systems, words = pick_systems(systems, suites)
+        chosen_suites = _flag_suites(words, cwd, config, document)
+    else:
+        chosen_suites = _file_suites(config, document)
+    check_ids_apart(document, systems, chosen_suites)
+    return Matrix(
+        targets=loaded.targets,
+        suites=chosen_suites,
+        systems=systems,
+        gate_names=loaded.gate_names,
+        known=load_known(
+            [*_known_files(config, document), *(_file(cwd, word) for word in known)],
+            bundled=bundled_known,
+            cwd=cwd,
+            backends=descriptors,
+            targets=choice.names,
+        ),
+        path=None if document.path == DEFAULT_CONFIG else document.path,
+        notes=tuple(dict.fromkeys(notes)),
+        timeout=config.timeout,
+        case_timeout=config.case_timeout,
+        digest=loaded.digest,
+    )
+
+
+def _known_files(config: ConfigFile, document: Document) -> list[Path]:
+    files = [_file(document.path.parent, word) for word in config.known]
+    for index, file in enumerate(files):
+        if not os.path.lexists(file):
+            meant = nearest(file.name, (each.name for each in yaml_beside(file)), 0.8)
+            hint = f"; did you mean {meant!r}?" if meant else "; an empty one will do to start"
+            raise document.error(("known", index), f"{file}: no such file{hint}")
+    return files
+
+
+def _file(folder: Path, word: str) -> Path:
+    return folder / os.path.expanduser(word)  # noqa: PTH111 - Path's raises for an unknown user.
+
+
+def _flag_suites(
+    words: Sequence[str], cwd: Path, config: ConfigFile, document: Document
+) -> tuple[Suite, ...]:
+    configured: tuple[Suite, ...] = ()
+    with suppress(ConfigError):  # The flag overrides them, so they need not exist.
+        configured = _file_suites(config, document)
+    try:
+        found = (suite for word in words for suite in find_suites(word, cwd))
+        return distinct(named_within(configured, suite) for suite in found)
+    except ValueError as error:
+        names = ", ".join(system.name for system in config.systems or ())
+        hint = f"\nThe config's systems are {names}." if names else ""
+        raise ConfigError(f"--suite: {error}{hint}") from None
+
+
+def _file_suites(config: ConfigFile, document: Document) -> tuple[Suite, ...]:
+    if config.suites is None:
+        return () if config.systems else tuple(bundled_suites())
+    suites: list[Suite] = []
+    at: Location = ()
+    try:
+        for index, word in enumerate(config.suites):
+            at = ("suites", index)
+            suites += find_suites(word, document.path.parent)
+        at = ("suites",)
+        return distinct(suites)
+    except ValueError as error:
+        raise document.error(at, str(error)) from None

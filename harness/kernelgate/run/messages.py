@@ -1,0 +1,53 @@
+"""A finished case, as it travels on a pytest report: xdist carries those from any machine."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import pytest
+
+from kernelgate.device.dependencies import Dependencies
+from kernelgate.results.file import from_plain, to_json
+from kernelgate.results.model import Case, CaseKey, KernelSource, TargetRecord
+
+
+@dataclass(frozen=True)
+class Listing:
+    #: By pytest's node id, in order. It includes those that a resumed run has done.
+    cases: dict[str, CaseKey]
+    #: Those that it has probed.
+    targets: tuple[TargetRecord, ...] = ()
+    machine: str = ""
+    #: Of its own copy of the suites, if it may have one.
+    suites_hash: str = ""
+    #: Of the ids before they were split into shards.
+    case_list_hash: str = ""
+    #: Cases of higher levels, if the user has known failures: an entry for one is not stale.
+    deeper: tuple[CaseKey, ...] = ()
+    #: What chose single cases under plain pytest, such as `--lf`.
+    picked_by: tuple[str, ...] = ()
+    #: How many at the end of `cases` run only while the budget lasts.
+    extra: int = 0
+    #: The cases still to run of tests with the `draws` marker, but for the extra ones.
+    drawn: tuple[CaseKey, ...] = ()
+
+
+_ATTRIBUTE = "kernelgate"
+
+
+@dataclass(frozen=True)
+class Message:
+    case: Case
+    #: Only with a worker's first case on that target.
+    target: TargetRecord | None = None
+    sources: dict[str, KernelSource] = field(default_factory=dict)
+    #: None if nothing is known of them, and the case then never counts as finished.
+    dependencies: Dependencies | None = None
+
+    def attach_to(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+        setattr(report, _ATTRIBUTE, to_json(self))
+
+    @classmethod
+    def on(cls, report: pytest.TestReport | pytest.CollectReport) -> Self | None:
+        text: Any = getattr(report, _ATTRIBUTE, None)
+        return from_plain(cls, json.loads(text)) if text else None

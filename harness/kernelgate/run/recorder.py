@@ -1,0 +1,275 @@
+"""The controller's side: reports come in, and `Results` go out."""
+
+import hashlib
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Protocol
+
+import pytest
+
+import kernelgate
+from kernelgate.known.matching import Baseline
+from kernelgate.plugin.draws import Budget
+from kernelgate.report.text import counted, elapsed
+from kernelgate.results.accuracy import pool_profiles
+from kernelgate.results.model import (
+    Case,
+    CaseKey,
+    KernelSource,
+    Results,
+    Run,
+    Status,
+    SystemRecord,
+    TargetRecord,
+    TargetState,
+    Verdict,
+)
+from kernelgate.results.verdict import Expectation, verdict_of
+from kernelgate.run.journal import Journal
+from kernelgate.run.messages import Listing, Message
+from kernelgate.run.plan import Plan
+from kernelgate.run.targets import probe_targets
+from kernelgate.systems.config import System
+
+
+class ProgressListener(Protocol):
+    def start(self, total: int) -> None: ...
+
+    def advance(self, case: Case) -> None: ...
+
+    def within(self, key: CaseKey, share: float) -> None: ...
+
+
+class Recorder:
+    def __init__(
+        self,
+        plan: Plan,
+        progress: ProgressListener | None = None,
+        journal: Journal | None = None,
+        resumed: Sequence[Message] = (),
+    ) -> None:
+        self.plan = plan
+        self.interrupted = False
+        self.collected = False
+        self.breakdown: BaseException | None = None
+        #: What the worker that died last wrote, if `case_timeout` ended it.
+        self.last_stack = ""
+        #: Of an earlier run, for the scheduler.
+        self.last_durations: Mapping[CaseKey, float] = {}
+        self._progress = progress
+        self._started = datetime.now(UTC)
+        self._clock = time.monotonic()
+        self._suites_hash = plan.suites_hash  # Before a test can change a file.
+        self._journal = journal
+        self._resumed = list(resumed)
+        self._notes = dict.fromkeys(plan.matrix.notes)
+        self._case_list_hash = ""
+        self._deeper: list[Case] = []
+        self._keys: dict[str, CaseKey] = {}
+        self._cases: dict[CaseKey, Case] = {}
+        #: Draws that become cases only if the budget reaches them.
+        self._extra: set[CaseKey] = set()
+        self._targets: dict[str, TargetRecord] = {}
+        self._sources: dict[str, KernelSource] = {}
+        #: Each hash that a project file was seen with.
+        self._files: dict[str, set[str]] = {}
+        #: None unless systems were given their turn, as under plain pytest.
+        self._systems: tuple[SystemRecord, ...] | None = None
+        self._system_ids: set[str] = set()
+        self._problems: list[str] = []
+
+    def expect(self, listing: Listing) -> None:
+        """Every case starts as not run. Each worker announces the list."""
+        self.collected = True
+        self._keys.update(listing.cases)
+        self._case_list_hash = listing.case_list_hash
+        self._deeper = [Case(*key) for key in listing.deeper]
+        keys = list(listing.cases.values())
+        regular = len(keys) - listing.extra
+        self._extra.update(keys[regular:])
+        for key in keys[:regular]:
+            self._cases.setdefault(key, Case(*key))
+        if self._progress:
+            self._progress.start(len(self._cases))
+        self._restore()
+        for target in listing.targets:
+            self.meet(target)
+
+    def expect_systems(self, systems: Sequence[System]) -> None:
+        narrowed = self.plan.selection.keyword.strip() or self.plan.selection.cases
+        self._systems = tuple(
+            SystemRecord(system.name, 0 if narrowed else system.min_passed) for system in systems
+        )
+        self._restore()
+
+    def expect_more(self, keys: Sequence[CaseKey]) -> None:
+        """A system's cases are known only once it is built. Resumed ones move to their places."""
+        for key in keys:
+            self._cases[key] = self._cases.pop(key, Case(*key))
+        if self._progress:
+            self._progress.start(len(self._cases))
+
+    def note_listed(self, ids: Sequence[str]) -> None:
+        """A system's ids before they are split, on which all shards must agree."""
+        self._system_ids.update(ids)
+
+    def add(self, message: Message, for_resuming: bool = False) -> None:
+        if self._journal and for_resuming:
+            try:
+                self._journal.add(message)
+            except OSError as error:
+                self._journal = None
+                why = f"The journal could not be written: {error.strerror}."
+                self.note(f"{why} --resume would run the later cases again.")
+        self._record(message)
+
+    def add_problem(self, message: str) -> None:
+        self._problems.append(message)
+
+    def excuse(self, target: str) -> None:
+        """Count an unavailable target's cases as settled."""
+        if self._progress:
+            for case in self._cases.values():
+                if case.target == target and case.status is Status.NOT_RUN:
+                    self._progress.advance(self._settle(case))
+
+    def progress(self, key: CaseKey, share: float) -> None:
+        """How far a running case has come. It may be called from any thread."""
+        if self._progress:
+            self._progress.within(key, share)
+
+    def note(self, sentence: str) -> None:
+        self._notes[sentence] = None
+
+    def record_error(self, key: CaseKey, message: str) -> None:
+        """A failure that no worker could report."""
+        self._record(Message(Case(*key, Status.ERROR, verdict_of(Status.ERROR), message=message)))
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if message := Message.on(report):
+            self.add(message, for_resuming=True)
+        elif report.when not in ("setup", "call", "teardown") and not self.interrupted:
+            self._record_death(self._keys[report.nodeid])  # xdist made this report.
+
+    def _record_death(self, key: CaseKey) -> None:
+        if self.last_stack:
+            why = f"the case outlasted case_timeout, and its worker was ended:\n{self.last_stack}"
+            self._record(Message(Case(*key, Status.TIMEOUT, Verdict.REGRESSION, message=why)))
+        else:
+            why = "it was killed from outside, or the test's own code ended it"
+            self.record_error(key, f"the pytest worker died during this case: {why}")
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if message := Message.on(report):
+            if message.case.key not in self._cases:
+                self._record(message)
+        elif report.failed:
+            self.record_error(CaseKey("collection", None), report.longreprtext)
+
+    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
+        if warning_message.category is pytest.PytestCollectionWarning:
+            self.note(f"pytest: {warning_message.message}")
+
+    def pytest_internalerror(
+        self, excrepr: object, excinfo: pytest.ExceptionInfo[BaseException]
+    ) -> None:
+        self.breakdown = excinfo.value
+        self.record_error(CaseKey("pytest", None), f"pytest broke down:\n{excrepr}")
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        # pytest also calls this for `pytest.exit`, and xdist for `-x`.
+        self.interrupted |= excinfo.type is KeyboardInterrupt
+
+    def _record(self, message: Message) -> None:
+        self._cases[message.case.key] = message.case
+        self._sources.update(message.sources)
+        for name, seen in message.dependencies.project.items() if message.dependencies else ():
+            self._files.setdefault(name, set()).add(seen)
+        if message.target:
+            self.meet(message.target)
+        if self._progress:
+            if self.plan.budget:
+                self._progress.start(len(self._cases))
+            self._progress.advance(message.case)
+
+    def _restore(self) -> None:
+        while self._resumed:
+            self._record(self._resumed.pop())
+
+    def meet(self, target: TargetRecord) -> None:
+        """Workers, and the two halves of a resumed run, may each have found something else."""
+        first = self._targets.setdefault(target.name, target)
+        if not first.device:
+            self._targets[target.name] = target if target.device else first
+        elif (other := target.device) and other != first.device:
+            warning = f"some of its cases ran on another device: {other.driver}, {other.name}"
+            self._targets[target.name] = replace(
+                first,
+                warnings=tuple(dict.fromkeys((*first.warnings, warning))),
+                problems=tuple(dict.fromkeys((*first.problems, *target.problems))),
+            )
+
+    def results(self) -> Results:
+        plan = self.plan
+        self._restore()
+        unmet = [target for target in plan.matrix.targets if target.name not in self._targets]
+        self._targets.update((record.name, record) for record in probe_targets(unmet))
+        targets = tuple(self._targets[target.name] for target in plan.matrix.targets)
+        cases = pool_profiles([self._settle(case) for case in self._cases.values()])
+        if plan.matrix.systems and self._systems is None:
+            self.note("The config's systems were left out: only `kernelgate run` runs them.")
+        if plan.budget:
+            self.note(self._use_of_budget(plan.budget))
+        run = Run(
+            kernelgate=kernelgate.__version__,
+            started=self._started.isoformat(timespec="seconds"),
+            duration=round(time.monotonic() - self._clock, 3),
+            config=plan.config,
+            directory=str(Path.cwd()),
+            selection=plan.selection,
+            level=plan.level,
+            seed=plan.seed,
+            suites_hash=self._suites_hash,
+            files={name: "+".join(sorted(seen)) for name, seen in sorted(self._files.items())},
+            interrupted=self.interrupted,
+            notes=tuple(self._notes),
+            config_hash=plan.matrix.digest,
+            known_hash=plan.known_hash,
+            shard=plan.shard,
+            case_list_hash=self._hash_of_all_shards(),
+            problems=tuple(self._problems),
+            systems=self._systems or (),
+            policy=plan.policy,
+            unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
+        )
+        return Results(targets, cases, run, self._sources)
+
+    def _use_of_budget(self, budget: Budget) -> str:
+        if not self._extra:
+            return "--budget had no effect: no test of this run has the `draws` marker."
+        ran = counted(len(self._extra.intersection(self._cases)), "extra draw")
+        note = f"In a budget of {elapsed(self.plan.policy.budget)}, {ran} ran."
+        if not (budget.spent or self.interrupted):
+            note += " No more could start; another --seed gives new ones."
+        return note
+
+    def _hash_of_all_shards(self) -> str:
+        if not (self.plan.shard and self._system_ids):
+            return self._case_list_hash
+        listed = ascii([self._case_list_hash, *sorted(self._system_ids)])
+        return hashlib.sha256(listed.encode()).hexdigest()[:16]
+
+    def _settle(self, case: Case) -> Case:
+        """A case that did not run is excused only if no worker found its target's device."""
+        if case.status is not Status.NOT_RUN:
+            return case
+        target = self._targets.get(case.target or "")
+        if target and target.state is TargetState.UNAVAILABLE:
+            verdict = verdict_of(case.status, Expectation.UNAVAILABLE)
+            return replace(case, verdict=verdict, message=f"{target.name} is unavailable")
+        message = case.message or "the run ended before this case did"
+        return replace(case, verdict=verdict_of(case.status), message=message)

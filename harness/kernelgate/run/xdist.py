@@ -1,0 +1,145 @@
+"""What controller and workers tell each other beside xdist's own traffic."""
+
+import contextlib
+import json
+import os
+import pickle
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import pytest
+
+from kernelgate.results.file import from_plain, to_json
+from kernelgate.results.model import CaseKey
+from kernelgate.run.messages import Listing
+from kernelgate.run.plan import Plan
+from kernelgate.run.recorder import Recorder
+from kernelgate.run.scheduler import Scheduler
+
+_INPUT = "kernelgate"
+
+
+class ControllerLink:
+    """Sends each worker the plan, and channels for its listing and its progress.
+
+    Closing the first ends the worker.
+    """
+
+    def __init__(self, recorder: Recorder, on_collected: Callable[[Listing], None]) -> None:
+        self._recorder = recorder
+        self._on_collected = on_collected
+        self._channels: dict[Any, Any] = {}
+        self._listings: dict[Any, Listing] = {}
+        #: Where each local worker leaves the stack of a case that nothing else could end.
+        self._stacks: dict[Any, IO[str]] = {}
+
+    def pytest_configure_node(self, node: Any) -> None:
+        channel = self._channels[node] = node.gateway.newchannel()
+        progress = node.gateway.newchannel()
+        progress.setcallback(self._pass_on_progress)
+        spec, plan = node.gateway.spec, self._recorder.plan
+        like_ours = bool(spec.popen and not (spec.env or spec.python or spec.chdir or spec.via))
+        own_process = not spec.socket  # A socket worker is a guest in its server's process.
+        stack_file = ""
+        if spec.popen and not spec.via:
+            memory = self._stacks[node] = os.fdopen(os.memfd_create("stack"), errors="replace")
+            node.config.add_cleanup(memory.close)
+            stack_file = f"/proc/{os.getpid()}/fd/{memory.fileno()}"
+        sent = (pickle.dumps(plan), channel, progress, like_ours, own_process, stack_file)
+        node.workerinput[_INPUT] = sent
+
+    def pytest_xdist_make_scheduler(self, config: pytest.Config) -> Scheduler | None:
+        self._survive_failed_restarts(config.pluginmanager.getplugin("dsession"))
+        if config.option.dist != "load":
+            return None
+        targets = self._recorder.plan.matrix.targets
+        return Scheduler(
+            config,
+            count=len(self._channels),
+            listings=self._listings,
+            caps={target.name: target.workers for target in targets if target.workers},
+            # pytest's own summary wants a report for each test.
+            spare=self._recorder.excuse if config.option.kg_front_end else None,
+            complain=self._complain,
+            budget=self._recorder.plan.budget,
+            durations=self._recorder.last_durations,
+        )
+
+    def pytest_xdist_node_collection_finished(self, node: Any) -> None:
+        listing = from_plain(Listing, json.loads(self._channels[node].receive()))
+        self._listings[node] = listing
+        self._on_collected(listing)
+        if listing.suites_hash not in ("", self._recorder.plan.suites_hash):
+            self._complain(f"the worker on {listing.machine} has another source of the suites")
+
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        self._recorder.last_stack = self._stacks[node].read() if node in self._stacks else ""
+        if error == "keyboard-interrupt":
+            self._recorder.interrupted = True
+        elif error and not self._recorder.collected:
+            # Its replacement would die at the same import.
+            pytest.exit("a worker died while it listed the tests", pytest.ExitCode.TESTS_FAILED)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        for channel in self._channels.values():
+            channel.close()
+
+    def _survive_failed_restarts(self, session: Any) -> None:
+        """xdist ends the whole run if it cannot replace a worker, as when its machine is gone."""
+        replace_worker = session._clone_node
+
+        def try_to_replace(node: Any) -> None:
+            try:
+                replace_worker(node)
+            except Exception as error:
+                self._recorder.note(f"A worker was lost, and could not be replaced: {error}")
+
+        session._clone_node = try_to_replace
+
+    def _pass_on_progress(self, text: str) -> None:
+        case_id, target, share = json.loads(text)
+        self._recorder.progress(CaseKey(case_id, target), share)
+
+    def _complain(self, message: str) -> None:
+        self._recorder.record_error(CaseKey("collection", None), message)
+
+
+class WorkerLink:
+    def __init__(self, workerinput: Mapping[str, Any]) -> None:
+        given = workerinput[_INPUT]
+        pickled, self._channel, self._progress, like_controller, self._own_process, stack = given
+        self.stack_file = Path(stack) if stack else None
+        self.plan: Plan = pickle.loads(pickled)
+        #: Whether its machine, files or environment may differ from the controller's.
+        self.foreign: bool = not like_controller
+        self._finishing = False
+
+    def send(self, listing: Listing) -> None:
+        self._channel.send(to_json(listing))
+
+    def send_progress(self, key: CaseKey, share: float) -> None:
+        with contextlib.suppress(OSError):  # The controller has gone, and `on_hang_up` will tell.
+            self._progress.send(json.dumps([*key, share]))
+
+    def on_hang_up(self, stop: Callable[[], None]) -> None:
+        """xdist would let a worker go on with a long case after the controller has gone."""
+
+        def hang_up(_: object) -> None:
+            stop()
+            if self._own_process and not self._finishing:
+                os._exit(1)
+
+        self._channel.setcallback(hang_up, endmarker=None)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        self._finishing = True
+        if not self._own_process:  # Or the server's next run would get this run's tests.
+            folders = [suite.folder for suite in self.plan.matrix.suites if not suite.bundled]
+            for name, module in list(sys.modules.items()):
+                file = Path(getattr(module, "__file__", None) or "/")
+                if any(map(file.is_relative_to, folders)) and "site-packages" not in file.parts:
+                    del sys.modules[name]

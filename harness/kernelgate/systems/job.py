@@ -1,0 +1,265 @@
+"""The plan's systems, each on each target in turn, joined to the run's other results.
+
+They run one at a time, since two targets may share a build folder or a JUnit file.
+"""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from kernelgate.config.model import Target
+from kernelgate.device.dependencies import Reads
+from kernelgate.errors import ToolchainError
+from kernelgate.known.matching import Baseline
+from kernelgate.known.patterns import PatternIndex
+from kernelgate.plugin.markers import bar_by_gates
+from kernelgate.plugin.selection import compile_keyword, shard_of
+from kernelgate.results.model import (
+    AttemptRecord,
+    Case,
+    CaseKey,
+    Status,
+    TargetRecord,
+    TargetState,
+    Verdict,
+    names_in_system,
+)
+from kernelgate.results.verdict import Expectation
+from kernelgate.run.messages import Message
+from kernelgate.run.recorder import Recorder
+from kernelgate.run.targets import probe_targets
+from kernelgate.systems.cases import Choose, make_case
+from kernelgate.systems.commands import build, run_command
+from kernelgate.systems.config import System
+from kernelgate.systems.environment import exposing
+from kernelgate.systems.gates import idle_patterns, inner_id
+from kernelgate.systems.junit import JunitUnusable
+from kernelgate.systems.process import ProcessSetup
+from kernelgate.systems.pytest_suite import PytestSuite
+
+#: One pass over a system's tests.
+_Pass = Callable[[Choose], Generator[Case]]
+
+
+def run_systems(recorder: Recorder) -> None:
+    plan = recorder.plan
+    named = {Case(name, None).suite for name in plan.selection.cases}
+    systems = [each for each in plan.matrix.systems if not named or each.name in named]
+    recorder.expect_systems(systems)
+    if not systems or recorder.interrupted:
+        return
+    recorder.expect_more([])  # Starts the progress lines, so that a long build is not silent.
+    try:
+        records = probe_targets(plan.matrix.targets)
+        for system in systems:
+            for target, record in zip(plan.matrix.targets, records, strict=True):
+                recorder.meet(record)
+                _Job(recorder, system, target, record).run()
+    except KeyboardInterrupt:
+        recorder.interrupted = True
+
+
+class _Job:
+    """One system on one target. The case whose id is the system's name stands for all of it."""
+
+    def __init__(
+        self, recorder: Recorder, system: System, target: Target, record: TargetRecord
+    ) -> None:
+        self._recorder = recorder
+        self._plan = recorder.plan
+        self._system = system
+        self._target = target
+        self._record = record
+        self._whole = CaseKey(system.name, target.name)
+        self._baseline = Baseline(self._plan.matrix.known)
+        self._gates = PatternIndex(system.gates)
+        self._matches = compile_keyword(self._plan.selection.keyword)
+        #: Each test that is to run, with its attempts so far.
+        self._attempts: dict[str, list[Case]] = {}
+        #: The repetitions so far of each test's current attempt.
+        self._repeats: dict[str, list[Case]] = defaultdict(list)
+        self._others: set[str] = set()
+        self._reads = Reads()
+
+    def run(self) -> None:
+        system, target = self._system, self._target
+        if system.command and not self._in_shard(system.name):
+            return
+        if self._record.state is TargetState.UNAVAILABLE:
+            why, expected = f"{target.name} is unavailable", Expectation.UNAVAILABLE
+            self._add_other(make_case(self._whole, Status.NOT_RUN, why, expectation=expected))
+        elif target.sanitize:
+            why = "the target is sanitized, and findings in a foreign process would go unseen"
+            self._add_other(make_case(self._whole, Status.SKIP, why))
+        elif target.compile_only and not system.build:
+            why = "the target only compiles, and the system has no `build`"
+            self._add_other(make_case(self._whole, Status.SKIP, why))
+        else:
+            try:
+                with exposing(target, self._record) as env:
+                    self._build_and_test(self._launch(env))
+            except (ToolchainError, JunitUnusable) as error:
+                self._recorder.add_problem(f"{system.name} on {target.name}: {error}")
+                self._leave("its system could not be run again")
+
+    def _launch(self, exposed: dict[str, str]) -> ProcessSetup:
+        target = self._target
+        # The first could change which tests run, and no report would show it. The second keeps
+        # the ids that come from a set the same in each process.
+        exposed = {"PYTHONHASHSEED": "0", **exposed}
+        exposed.pop("PYTEST_ADDOPTS", None)
+        launch = ProcessSetup(target.name, self._system.folder, exposed, target.wrapper)
+        own = {name: launch.fill(text) for name, text in self._system.env[target.name].items()}
+        return replace(launch, env=exposed | own)
+
+    def _build_and_test(self, launch: ProcessSetup) -> None:
+        system = self._system
+        if system.build and (failure := build(system, launch)):
+            self._add_other(failure)
+        elif self._target.compile_only:
+            why = "its build succeeded; the target only compiles, so no test was run"
+            self._add_other(make_case(self._whole, Status.COMPILED, why))
+        elif system.command:
+            self._test(partial(run_command, system, launch))
+        else:
+            timeout = system.timeout or self._target.timeout
+            self._test(PytestSuite(system, launch, timeout, self._reads).run)
+
+    def _test(self, run: _Pass) -> None:
+        """Each repetition and retry is a further pass, in a new process."""
+        choose: Choose = self._admit
+        while True:
+            again: list[str] = []
+            deaths, limit = 0, self._plan.policy.give_up_after
+            with contextlib.closing(run(choose)) as cases:
+                for case in cases:
+                    if case.id not in self._attempts:
+                        self._add_other(case)
+                        continue
+                    case = self._judge(case)
+                    if not self._settle(case):
+                        again.append(case.id)
+                    died = case.status in (Status.CRASH, Status.TIMEOUT) and case.verdict.red
+                    deaths = deaths + 1 if died and not self._system.command else 0
+                    if 0 < limit <= deaths:
+                        self._leave(f"it was given up on: {limit} tests in a row ended pytest")
+                        return
+            if not again:
+                self._leave("pytest ended without running it")
+                return
+            choose = partial(_among, set(again))
+
+    def _judge(self, case: Case) -> Case:
+        if case.verdict is not Verdict.FLAKY:
+            return self._baseline.judge(case, self._record)
+        # Its own runner retried it. As under `--retries`, the first failure may be a known one.
+        first = replace(case, status=case.attempts[0].status, verdict=Verdict.REGRESSION)
+        first = self._baseline.judge(first, self._record)
+        return first if first.verdict is Verdict.KNOWN else case
+
+    def _admit(self, ids: Sequence[str]) -> list[str]:
+        """Enter the selected tests in the matrix. Returns those that have to run."""
+        for note in idle_patterns(self._system, self._target.name, ids):
+            self._recorder.note(note)
+        selected = list(filter(self._selected, ids))
+        if not self._system.command:
+            self._recorder.note_listed(selected)
+            selected = list(filter(self._in_shard, selected))
+        keys = [CaseKey(case_id, self._target.name) for case_id in selected]
+        self._recorder.expect_more(keys)
+        for key in keys:
+            if key in self._plan.done:
+                continue
+            if barred := bar_by_gates(self._gates_of(key.id), self._record):
+                case = make_case(key, barred.status, barred.message)
+                self._recorder.add(Message(replace(case, gate=barred.gate)))
+            else:
+                self._attempts[key.id] = []
+        return list(self._attempts)
+
+    def _settle(self, case: Case) -> bool:
+        """Record the case, unless it is to be run again."""
+        policy = self._plan.policy
+        repeats = self._repeats[case.id]
+        repeats.append(case)
+        if case.status.tried and case.verdict is not Verdict.REGRESSION:
+            if len(repeats) < policy.repeat:
+                return False
+            failed = (each for each in repeats if each.verdict in (Verdict.FLAKY, Verdict.KNOWN))
+            case = next(failed, case)
+        elif len(repeats) > 1:
+            note = f"That was repetition {len(repeats)} of {policy.repeat}."
+            case = replace(case, message=f"{case.message}\n{note}")
+        del self._repeats[case.id]
+        self._attempts[case.id].append(case)
+        if case.verdict is Verdict.REGRESSION and len(self._attempts[case.id]) <= policy.retries:
+            return False
+        self._finish(_after_retries(self._attempts.pop(case.id)))
+        return True
+
+    def _finish(self, case: Case) -> None:
+        if self._system.command:  # It cannot be run in part, so `--resume` runs it anew.
+            self._recorder.add(Message(case))
+            return
+        message = Message(case, self._record, dependencies=self._reads.take(self._plan.root, {}))
+        self._recorder.add(message, for_resuming=True)
+
+    def _leave(self, why: str) -> None:
+        for case_id, attempts in self._attempts.items():
+            unrun = make_case(self._whole._replace(id=case_id), Status.NOT_RUN, why)
+            self._recorder.add(Message(_after_retries(attempts) if attempts else unrun))
+
+    def _add_other(self, case: Case) -> None:
+        """The whole system, or a file that gave no tests. Each new process may report it again."""
+        whole = case.id == self._system.name
+        if case.id in self._others or not (whole or self._concerns(case)):
+            return
+        self._others.add(case.id)
+        self._recorder.expect_more([case.key])
+        self._recorder.add(Message(self._judge(case)))
+
+    def _concerns(self, file: Case) -> bool:
+        """A broken file may hold tests that `-k` or this shard would have chosen."""
+        if file.status is Status.SKIP:
+            return self._selected(file.id) and self._in_shard(file.id)
+        named = self._plan.selection.cases
+        above = names_in_system(file.id)
+        return not named or any(name in above or name.startswith(file.id) for name in named)
+
+    def _selected(self, case_id: str) -> bool:
+        named = self._plan.selection.cases
+        if named and set(names_in_system(case_id)).isdisjoint(named):
+            return False
+        words = [case_id, self._target.name, *self._gates_of(case_id)]
+        return self._matches(" ".join(words).casefold())
+
+    def _gates_of(self, case_id: str) -> list[str]:
+        """A pattern may leave out the system's name."""
+        inner = inner_id(self._system, case_id)
+        return sorted({*self._gates.find(case_id), *self._gates.find(inner)})
+
+    def _in_shard(self, case_id: str) -> bool:
+        shard = self._plan.shard
+        return not shard or shard_of(case_id, shard.count) == shard.index
+
+
+def _among(wanted: set[str], ids: Sequence[str]) -> list[str]:
+    return [each for each in ids if each in wanted]
+
+
+def _after_retries(attempts: Sequence[Case]) -> Case:
+    first, last = attempts[0], attempts[-1]
+    if len(attempts) == 1:
+        return first
+    whole = replace(
+        first,
+        duration=sum(case.duration for case in attempts),
+        attempts=tuple(
+            AttemptRecord(case.status, case.duration, case.message) for case in attempts
+        ),
+    )
+    if last.status is Status.PASS and not last.verdict.red:
+        return replace(whole, status=Status.PASS, verdict=Verdict.FLAKY)
+    return whole

@@ -1,0 +1,1 @@
+"""Finding and running compilers, the build cache, and what a source declares."""

@@ -1,0 +1,86 @@
+"""Compiled programs, kept on disk between runs.
+
+The cache is only ever a short cut: an entry that is missing, damaged or unwritable costs a build.
+"""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from kernelgate.toolchain.includes import find_includes, fingerprint
+from kernelgate.toolchain.source import Source
+
+#: What a build gives: the binary, and what is known about it, as JSON can hold it.
+Entry = tuple[bytes, Mapping[str, Any]]
+
+_DIGEST_SIZE = hashlib.sha256().digest_size
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("KERNELGATE_CACHE_DIR")
+    return Path(chosen) if chosen else platformdirs.user_cache_path("kernelgate")
+
+
+def cached(
+    backend: str, key: Sequence[str], build: Callable[[], Entry], source: Source | None = None
+) -> Entry:
+    """What `build` gives. `key` names all that it depends on, but for Kernelgate and `source`."""
+    if source:
+        includes = find_includes(source)
+        if not includes.complete:
+            return build()
+        key = [*key, includes.fingerprint(source)]
+    name = hashlib.sha256(json.dumps([_own_code(backend), *key]).encode()).hexdigest()
+    path = cache_folder() / backend / name
+    if entry := _read(path):
+        return entry
+    binary, details = build()
+    if source and fingerprint(source) != key[-1]:  # A header was saved during the build.
+        return binary, details
+    with suppress(OSError):
+        _write(path, json.dumps(details).encode() + b"\n" + binary)
+    return binary, details
+
+
+def _read(path: Path) -> Entry | None:
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    digest, body = content[:_DIGEST_SIZE], content[_DIGEST_SIZE:]
+    if hashlib.sha256(body).digest() != digest:
+        return None
+    details, _, binary = body.partition(b"\n")
+    return binary, json.loads(details)
+
+
+def _write(path: Path, body: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".part")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(hashlib.sha256(body).digest() + body)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+@cache
+def _own_code(backend: str) -> str:
+    """A hash of the translator, the headers and the backend: a version number misses edits."""
+    here = Path(__file__).parent
+    backends = here.parent / "backends"
+    files = [*here.rglob("*"), *backends.glob("*.py"), *(backends / backend).rglob("*")]
+    digest = hashlib.sha256()
+    for file in sorted(files):
+        if file.is_file() and "__pycache__" not in file.parts:
+            digest.update(file.name.encode() + b"\0" + file.read_bytes())
+    return digest.hexdigest()

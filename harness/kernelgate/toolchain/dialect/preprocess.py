@@ -1,0 +1,65 @@
+"""Runs a real compiler's preprocessor with OpenCL's macros in place of the host's."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from kernelgate.errors import BuildError
+from kernelgate.toolchain.source import Language, Source
+from kernelgate.toolchain.tools import ToolResult, run_compiler
+
+INCLUDE_DIR = Path(__file__).with_name("include")
+
+_PREDEFINED = INCLUDE_DIR / "kernelgate" / "predefined.h"
+_FLAGS = ("-E", "-x", "c", "-std=gnu99", "-undef", "-nostdinc", "-U__clang__")
+
+
+def preprocess(source: Source, command: Sequence[str], features: frozenset[str]) -> tuple[str, str]:
+    """The preprocessed text, and the preprocessor's warnings."""
+    output = _run(source, [*command, *_FLAGS, *_arguments(source, features)])
+    if not output.succeeded:
+        raise BuildError(output.log)
+    return output.stdout.decode(errors="replace"), output.log
+
+
+def files_read(source: Source, command: Sequence[str]) -> list[str]:
+    """The headers that the preprocessor reads, without the macros of any one device."""
+    cuda = ["-D__CUDACC__", "-D__cplusplus=201703L"] * (source.language is not Language.OPENCL)
+    flags = [*_FLAGS, *cuda, *_arguments(source, frozenset()), "-M", "-MG"]
+    paths = prerequisites(_run(source, [*command, *flags]).stdout)
+    return [str(path.absolute()) for path in paths]
+
+
+def prerequisites(rule: bytes) -> list[Path]:
+    """The existing files in the Make rule that a compiler's `-M` writes."""
+    words = re.findall(r"(?:\\[ #]|[^\s\\])+", rule.decode(errors="surrogateescape"))
+    paths = (Path(word.replace("\\", "").replace("$$", "$")) for word in words)
+    return [path for path in paths if path.is_file()]
+
+
+def _run(source: Source, command: Sequence[str]) -> ToolResult:
+    text = f"{source.opening}\n" + source.text.removeprefix("\ufeff") + "\n"
+    # In an empty folder, because a source on standard input would include from the current one.
+    with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
+        path = Path(folder, "kernelgate-input.cl")
+        path.write_bytes(text.encode(errors="surrogateescape"))
+        return run_compiler([*command, str(path)])
+
+
+def _arguments(source: Source, features: frozenset[str]) -> Iterator[str]:
+    yield from ("-include", str(_PREDEFINED))
+    yield from (f"-D{name}=1" for name in sorted(features) if name.startswith("cl_"))
+    yield from (f"-D{name}={replacement}" for name, replacement in source.defines)
+    yield from (f"-I{folder}" for folder in source.include_dirs)
+    options = iter(source.options)
+    for option in options:
+        if option.startswith(("-D", "-U", "-I")):
+            yield option[:2] + (option[2:].lstrip() or next(options, ""))
+        elif option == "-include":
+            yield from (option, next(options, ""))
+        elif option == "-cl-fast-relaxed-math":
+            yield "-D__FAST_RELAXED_MATH__=1"
+        elif option in ("-w", "-Werror"):
+            yield option
+    yield "-I."  # OpenCL compilers look here last.

@@ -1,0 +1,62 @@
+"""OpenCL C in, C++ out: preprocess, rewrite some tokens, include kernelgate/portable.hpp.
+
+The C++ compiler does the parsing and the type checking. A rewrite that has to guess at a type is
+written so that a wrong guess fails to compile. docs/portable-subset.md lists what is covered.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from kernelgate.toolchain.dialect.annotations import allows_contraction, rewrite_annotations
+from kernelgate.toolchain.dialect.declarations import outline
+from kernelgate.toolchain.dialect.expressions import rewrite_expressions
+from kernelgate.toolchain.dialect.kernels import GroupSize, kernel_parameters, required_group_sizes
+from kernelgate.toolchain.dialect.names import cpp_name
+from kernelgate.toolchain.dialect.preprocess import INCLUDE_DIR, preprocess
+from kernelgate.toolchain.dialect.spelling import respell
+from kernelgate.toolchain.dialect.storage import rewrite_declarations
+from kernelgate.toolchain.dialect.tokens import render, tokenize
+from kernelgate.toolchain.source import Parameter, Source
+
+__all__ = ["INCLUDE_DIR", "Translation", "cpp_name", "translate"]
+
+
+@dataclass(frozen=True)
+class Translation:
+    #: Follows the backend's platform header. A kernel is the function `kg::user::<cpp_name>`.
+    text: str
+    kernels: Mapping[str, tuple[Parameter, ...]]
+    #: False if the compiler must not fuse a multiplication and an addition.
+    fp_contract: bool
+    #: For the kernels that have `reqd_work_group_size`.
+    required_group_sizes: Mapping[str, GroupSize]
+    #: The preprocessor's warnings.
+    log: str
+
+
+def translate(
+    source: Source,
+    preprocessor: Sequence[str],
+    features: frozenset[str],
+    *,
+    local_references: bool = False,
+) -> Translation:
+    """`preprocessor` is a GCC-style compiler. Each `cl_*` name in `features` becomes a macro.
+
+    `local_references` is for a platform with no storage class for local memory: each `__local`
+    variable becomes a typedef and `KG_SHARED_REFERENCE(type, name);`.
+    """
+    preprocessed, log = preprocess(source, preprocessor, features)
+    tokens = tokenize(preprocessed)
+    respell(tokens)
+    program = outline(tokens)
+    rewrite_declarations(tokens, program, local_references)
+    rewrite_expressions(tokens, program)
+    rewrite_annotations(tokens)
+    return Translation(
+        f"#include <kernelgate/portable.hpp>\nnamespace kg::user {{{render(tokens)}}}\n",
+        kernel_parameters(tokens, program),
+        allows_contraction(tokens),
+        required_group_sizes(tokens, program),
+        log,
+    )
