@@ -18,7 +18,7 @@ from kernelgate import Device, LocalMemory
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.device.api import open_device
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 
 KERNEL = Path(__file__).with_name("kernels") / "reduction.cl"
 GROUP = 256

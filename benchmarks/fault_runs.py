@@ -17,8 +17,8 @@ import pytest
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import SUITES
 from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.matrix import load_matrix
 from kernelgate.results.model import Case, Level, Status, Verdict
-from kernelgate.run.matrix import load_matrix
 from kernelgate.run.messages import Listing, Message
 from kernelgate.run.plan import Plan
 from kernelgate.run.recorder import Recorder

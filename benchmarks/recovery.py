@@ -12,7 +12,7 @@ import numpy as np
 import kernelgate
 from kernelgate.backends import descriptors
 from kernelgate.device.api import open_device
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 
 SOURCE = "kernel void put(global int *out, long at) { out[at] = 7; }"
 ROUNDS, TARGET_SECONDS = 10, 1.0

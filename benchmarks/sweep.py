@@ -19,11 +19,11 @@ from kernelgate import Device
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.device.api import open_device
+from kernelgate.matrix import load_matrix
 from kernelgate.numerics.accuracy_bounds import bound_for
 from kernelgate.numerics.functions import FUNCTIONS
 from kernelgate.numerics.screen import BLOCK, BLOCKS, inputs_of
 from kernelgate.numerics.sweep import sweep
-from kernelgate.run.matrix import load_matrix
 
 KERNEL = Path(__file__).with_name("kernels") / "unchecked.cl"
 RUNS = 32

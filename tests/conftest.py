@@ -7,7 +7,7 @@ import pytest
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.device.api import open_device
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 from project import Project
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from kernelgate.backends import descriptors
 from kernelgate.errors import ConfigError
+from kernelgate.matrix import load_matrix
 from kernelgate.report.digest import Digest
 from kernelgate.report.files import FORMATS
 from kernelgate.results.file import from_plain, load_results, to_json
 from kernelgate.results.merge import merge, require
 from kernelgate.results.model import Results
 from kernelgate.results.outcome import outcome_of
-from kernelgate.run.matrix import load_matrix
 
 REFERENCE = Path(__file__).resolve().parents[1] / "reports/reference"
 MOST_BYTES = 2_000_000

@@ -12,10 +12,10 @@ from tox_stamp import REPORTS, why_unusable
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.errors import ConfigError
+from kernelgate.matrix import load_matrix
 from kernelgate.report.files import FORMATS
 from kernelgate.results.file import load_results
 from kernelgate.results.folder import clear_reports
-from kernelgate.run.matrix import load_matrix
 
 #: The environments that run a bundled config: its name, and the `--target` that they give.
 CONFIGURED = {

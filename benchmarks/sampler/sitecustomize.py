@@ -22,7 +22,7 @@ _last = 0.0
 def owner_of(files: list[str]) -> str:
     """Imports and collection are the harness's, whatever code they run."""
     in_device_process = f"{PACKAGE}/device/server.py" in files
-    in_a_case = f"{PACKAGE}/plugin/attempts.py" in files
+    in_a_case = f"{PACKAGE}/plugin/second_look.py" in files
     if any("importlib._bootstrap" in file for file in files):
         return "harness"
     innermost = next((file for file in files if file.startswith((PACKAGE, SUITES))), "")

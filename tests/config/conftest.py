@@ -5,7 +5,7 @@ import pytest
 from kernelgate.backends import descriptors
 from kernelgate.config import bundled
 from kernelgate.errors import ConfigError
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 
 
 @pytest.fixture

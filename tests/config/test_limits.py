@@ -20,9 +20,9 @@ from kernelgate.known.patterns import BraceBudget
 from kernelgate.piglit.header import read_program_test
 from kernelgate.piglit.model import HeaderError
 from kernelgate.plugin import draws, status
-from kernelgate.plugin.selection import compile_keyword
 from kernelgate.results.file import load_results
 from kernelgate.results.model import Case, Status, Verdict
+from kernelgate.run.selection import compile_keyword
 from kernelgate.systems.junit import JunitUnusable, read_junit
 
 PAGE = Path(__file__).parents[2] / "docs/limits.md"

@@ -11,7 +11,7 @@ from kernelgate.backends import descriptors
 from kernelgate.backends.opencl.library import select_library
 from kernelgate.config.bundled import CONFIGS, bundled_config_names
 from kernelgate.errors import MissingTool
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 from kernelgate.run.targets import probe_targets
 
 TARGETS = {

@@ -15,7 +15,7 @@ from kernelgate.errors import (
     DeviceCrash,
     ToolchainError,
 )
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 from kernelgate.run.targets import probe_targets
 
 HOARD = """

@@ -13,7 +13,7 @@ from kernelgate.backends.cuda.sanitizer_log import BANNER, read_log
 from kernelgate.config.model import Target
 from kernelgate.device.host import DeviceHost
 from kernelgate.errors import ConfigError, DeviceLost, SanitizerFinding
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 from kernelgate.toolchain.dialect.translate import INCLUDE_DIR
 from kernelgate.toolchain.source import Source
 

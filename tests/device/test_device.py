@@ -12,7 +12,7 @@ from kernelgate.backends import descriptors
 from kernelgate.device.api import open_device
 from kernelgate.device.poison import holds_poison
 from kernelgate.device.process import WINDOW_BYTES
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 
 KERNELS = """
 kernel void put(global float *out, int at, float value) { out[at] = value; }

@@ -10,7 +10,7 @@ import pytest
 from docs.manual import PAGES, ROOT
 from kernelgate.backends import descriptors
 from kernelgate.cli.parser import make_parser
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 
 #: What a command's outline has in place of a value.
 _PLACEHOLDER = re.compile(r"\$?[A-Z][A-Z_]+")

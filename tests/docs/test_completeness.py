@@ -18,9 +18,9 @@ from kernelgate.cli.parser import make_parser
 from kernelgate.config.facts import COMMON_FACTS
 from kernelgate.config.schema import ConfigFile, SystemSection, TargetSection
 from kernelgate.known.schema import EntrySection
+from kernelgate.matrix import load_matrix
 from kernelgate.plugin import fixtures
 from kernelgate.results.model import Status, Verdict
-from kernelgate.run.matrix import load_matrix
 
 COMMANDS = next(
     action.choices

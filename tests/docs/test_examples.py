@@ -8,7 +8,7 @@ import yaml
 import kernelgate.tvm
 from docs.manual import PAGES, ROOT, page_at
 from kernelgate.backends import descriptors
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 
 _IMPORTS = "from pathlib import Path\nimport numpy as np\nimport pytest\nimport kernelgate\n"
 #: For `def test_it(device): ...`, which only shows markers. An unused device is an error.

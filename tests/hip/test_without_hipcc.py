@@ -13,7 +13,7 @@ from kernelgate.backends.hip.driver import connect
 from kernelgate.config.model import Target
 from kernelgate.device.sources import make_source
 from kernelgate.errors import ConfigError, KernelgateError
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 from kernelgate.toolchain.source import Language, Source
 
 

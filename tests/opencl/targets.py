@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from kernelgate.backends import descriptors
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 
 #: The `driver` key that selects each real PoCL.
 POCLS = {"pip": "PoCL 3.0", "debian": "PoCL 3.1"}

@@ -11,7 +11,7 @@ from kernelgate.backends import descriptors
 from kernelgate.backends.opencl import oclgrind
 from kernelgate.device.api import open_device
 from kernelgate.errors import MemoryDamage, MissingTool, SanitizerFinding, ToolchainError
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 from kernelgate.testing import GROUP, Shape, shrunk, thinned
 
 SOURCE = Path(__file__).with_name("kernels") / "hidden_faults.cl"

@@ -20,8 +20,8 @@ def test_plain(device): check_iota(device)
 #: The time is up when a file says so, so that a slow machine cannot change the result.
 CLOCK = """
 from pathlib import Path
-from kernelgate.plugin.draws import Budget
-Budget.spent = property(lambda self: Path("spent").exists())
+from kernelgate.run.plan import Round
+Round.too_late = property(lambda self: Path("spent").exists())
 """
 
 

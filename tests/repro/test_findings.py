@@ -12,10 +12,10 @@ from kernelgate.backends import descriptors
 from kernelgate.device.api import Device
 from kernelgate.device.host import DeviceHost
 from kernelgate.errors import SanitizerFinding
+from kernelgate.matrix import load_matrix
 from kernelgate.repro.capture import capturing
 from kernelgate.repro.folder import write_folder
 from kernelgate.results.model import Case, Status
-from kernelgate.run.matrix import load_matrix
 
 FAULTS = Path(__file__).parents[1] / "opencl/kernels/hidden_faults.cl"
 

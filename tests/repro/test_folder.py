@@ -15,10 +15,10 @@ from kernelgate.config.bundled import CONFIGS
 from kernelgate.device.api import Device
 from kernelgate.device.host import DeviceHost
 from kernelgate.errors import BuildError, ConfigError, KernelgateError, Mismatch
+from kernelgate.matrix import load_matrix
 from kernelgate.repro.capture import capturing
 from kernelgate.repro.folder import write_folder
 from kernelgate.results.model import Case, Status
-from kernelgate.run.matrix import load_matrix
 
 KERNELS = Path(__file__).with_name("kernels")
 X = np.arange(8, dtype=np.float32)

@@ -17,6 +17,7 @@ from kernelgate.config.versions import VersionRange
 from kernelgate.errors import ConfigError
 from kernelgate.known.matching import Baseline
 from kernelgate.known.patterns import Pattern, PatternIndex, escape
+from kernelgate.matrix import load_matrix
 from kernelgate.results.file import dump_results
 from kernelgate.results.model import (
     AttemptRecord,
@@ -32,7 +33,6 @@ from kernelgate.results.model import (
     Verdict,
 )
 from kernelgate.results.verdict import verdict_of
-from kernelgate.run.matrix import load_matrix
 
 SEEDED = settings(
     derandomize=True, deadline=None, max_examples=60, suppress_health_check=[*HealthCheck]

@@ -17,9 +17,9 @@ import yaml
 from kernelgate.backends import descriptors
 from kernelgate.cli import main
 from kernelgate.known.file import read_known
+from kernelgate.matrix import load_matrix
 from kernelgate.results.file import dump_results, load_results
 from kernelgate.results.model import Status, Verdict
-from kernelgate.run.matrix import load_matrix
 
 STORED = Path(__file__).with_name("format1")
 RUNS = [STORED / f"{name}.json" for name in ("whole", "merged", "interrupted")]

@@ -7,7 +7,7 @@ from kernelgate.backends.sycl.toolchain import find_toolchain
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.device.api import open_device
 from kernelgate.errors import MissingTool
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from kernelgate.backends.sycl.devices import choose, parse_device
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Version
 from kernelgate.device.host import DeviceHost
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 
 
 def described(name, aspects, spirv="1"):

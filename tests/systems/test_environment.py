@@ -10,7 +10,7 @@ import pytest
 from kernelgate.backends import descriptors
 from kernelgate.backends.cuda.visibility import variables_for
 from kernelgate.errors import ToolchainError
-from kernelgate.run.matrix import load_matrix
+from kernelgate.matrix import load_matrix
 from kernelgate.run.targets import probe_targets
 from kernelgate.systems.environment import exposing
 

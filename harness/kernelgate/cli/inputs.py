@@ -5,7 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from kernelgate.backends import descriptors
-from kernelgate.run.matrix import Matrix, load_matrix
+from kernelgate.matrix import load_matrix
+from kernelgate.run.plan import Matrix
 
 
 def matrix_from(arguments: Namespace) -> Matrix:

@@ -10,6 +10,7 @@ from kernelgate.cli.console import open_console
 from kernelgate.config.model import Target
 from kernelgate.config.suites import bundled_suites
 from kernelgate.errors import ConfigError
+from kernelgate.matrix import load_matrix
 from kernelgate.report.files import FORMATS, write_reports
 from kernelgate.report.github import publish
 from kernelgate.report.terminal import print_summary
@@ -18,7 +19,6 @@ from kernelgate.results.folder import JOURNAL_FILE, claim_folder, clear_reports,
 from kernelgate.results.merge import merge, require
 from kernelgate.results.model import Results
 from kernelgate.results.outcome import outcome_of
-from kernelgate.run.matrix import load_matrix
 
 
 def main(arguments: Namespace) -> int:

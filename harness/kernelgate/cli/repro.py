@@ -12,15 +12,15 @@ from pathlib import Path
 from kernelgate.backends import descriptors
 from kernelgate.config.spelling import nearest
 from kernelgate.errors import ConfigError, ToolchainError
+from kernelgate.matrix import load_matrix
 from kernelgate.repro.capture import capturing
 from kernelgate.repro.folder import SCRIPT, require_empty, write_folder
 from kernelgate.repro.replay import CANNOT_RUN, FAULT, NO_FAULT
 from kernelgate.results.file import load_results
 from kernelgate.results.model import Case, Results, Run, Selection, Status, names_of
-from kernelgate.run.matrix import load_matrix
 from kernelgate.run.plan import Plan
 from kernelgate.run.recorder import Recorder
-from kernelgate.run.session import run_session, stopping_on_signals
+from kernelgate.run.session import run_suites, stopping_on_signals
 
 _FAULTS = (Status.FAIL, Status.BUILD_ERROR, Status.CRASH, Status.TIMEOUT)
 
@@ -42,7 +42,7 @@ def main(arguments: Namespace) -> int:
     with chdir(home), stopping_on_signals():
         with capturing() as trace:
             recorder = Recorder(plan)
-            run_session(recorder, workers=0)
+            run_suites(recorder, workers=0)
         if recorder.interrupted:
             raise KeyboardInterrupt
         rerun = recorder.results()

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import time
 from argparse import Namespace
 from dataclasses import replace
 
@@ -9,7 +10,6 @@ from kernelgate.cli.console import open_console
 from kernelgate.cli.cores import usable_cores
 from kernelgate.cli.inputs import matrix_from
 from kernelgate.errors import ConfigError
-from kernelgate.plugin.draws import Budget
 from kernelgate.report.files import FORMATS, write_after_run
 from kernelgate.report.github import publish
 from kernelgate.report.progress import Progress
@@ -30,12 +30,10 @@ from kernelgate.run.recorder import Recorder
 from kernelgate.run.session import (
     check_runnable,
     finish_undisturbed,
-    run_session,
+    run_suites,
     stopping_on_signals,
 )
 from kernelgate.systems.job import run_systems
-
-_MANY_WORKERS = 64
 
 
 def main(arguments: Namespace) -> int:
@@ -46,11 +44,7 @@ def main(arguments: Namespace) -> int:
     gc.freeze()  # Spares every later collection, the one at exit too, the imported modules.
     out = arguments.out or DEFAULT_OUT
     workers = usable_cores() if arguments.workers is None else arguments.workers
-    if arguments.budget:
-        # One --tx may stand for many workers.
-        hands = _MANY_WORKERS if arguments.tx else workers
-        budget = Budget.starting_now(arguments.budget, hands, len(plan.matrix.targets))
-        plan = replace(plan, budget=budget)
+    deadline = time.time() + plan.policy.budget
     with claim_folder(out), stopping_on_signals(), open_console() as console:
         journal = Journal(out, plan)
         resumed = journal.read() if arguments.resume else []
@@ -65,7 +59,7 @@ def main(arguments: Namespace) -> int:
             recorder.last_durations = durations
             for note in notes:
                 recorder.note(note)
-            run_session(recorder, workers, arguments.tx)
+            run_suites(recorder, workers, arguments.tx, deadline)
             run_systems(recorder)
             finish_undisturbed()
         results, folder = write_after_run(recorder.results(), out)

@@ -64,6 +64,31 @@ class Suite:
         return self.path if self.path.is_dir() else self.path.parent
 
 
+@dataclass(frozen=True)
+class System:
+    """An existing test suite. Its arguments, paths and variables may hold `{target}`."""
+
+    #: The first part of the id of each of its cases.
+    name: str
+    #: The config's folder, where its processes start.
+    folder: Path
+    build: tuple[str, ...] = ()
+    #: pytest's arguments. None if it has `command` and `junit` instead.
+    pytest: tuple[str, ...] | None = None
+    #: Empty for the interpreter that runs Kernelgate.
+    python: str = ""
+    command: tuple[str, ...] = ()
+    junit: str = ""
+    #: By the name of each target of the matrix.
+    env: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    #: A pattern of case ids, and a gate that those cases need.
+    gates: tuple[tuple[str, str], ...] = ()
+    min_passed: int = 1
+    #: Seconds for one pytest test, or for the whole command.
+    timeout: float | None = None
+    build_timeout: float = 3600.0
+
+
 #: Gives the targets that one target becomes under an environment, and a note on each override.
 EnvironmentHook = Callable[[Target, Mapping[str, str]], tuple[list[Target], list[str]]]
 

@@ -7,17 +7,17 @@ does nothing until an option or a test that takes `device` asks for it.
 from collections.abc import Generator
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pytest
 
-from kernelgate.plugin import fixtures
+from kernelgate.plugin.fixtures import FIXTURES, RUNNER, TARGET
+from kernelgate.pytest_private import is_parametrized_on
 
 if TYPE_CHECKING:
     from kernelgate.plugin.plain.exit_code import BareExitCode
+    from kernelgate.plugin.runner import Runner
 
-#: Set by `kernelgate run`, which hands over a ready plan.
-FRONT_END = "--kg-front-end"
 _OPTIONS = ("kg_config", "kg_target", "kg_level", "kg_seed", "kg_out")
 _MARKERS = (
     "gate(*names): run only where these Kernelgate gates are open",
@@ -36,14 +36,14 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     add("--kg-level", choices=("quick", "full", "exhaustive"), help="default: quick")
     add("--kg-seed", metavar="N", type=int, help="the seed of the rng fixture (default: 0)")
     add("--kg-out", metavar="DIR", help="where the reports go (default: reports/latest)")
-    add(FRONT_END, action="store_true", help="used by `kernelgate run`")
+    add("--kg-front-end", action="store_true", help="used by `kernelgate run`")
     _offer_fixtures(pluginmanager)
 
 
 def _offer_fixtures(pluginmanager: pytest.PytestPluginManager) -> None:
     """A later plugin or conftest overrides our fixtures; give way to the earlier ones too."""
     offer = ModuleType("kernelgate-fixtures")
-    for name, fixture in fixtures.ALL.items():
+    for name, fixture in FIXTURES.items():
         others = (getattr(plugin, name, None) for plugin in pluginmanager.get_plugins())
         if not any(isinstance(other, type(fixture)) for other in others):
             setattr(offer, name, fixture)
@@ -62,12 +62,19 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     for line in _MARKERS:
         config.addinivalue_line("markers", line)
+    config.stash[RUNNER] = lambda: _runner_of(config)
     if config.option.kg_front_end or any(config.getoption(each) is not None for each in _OPTIONS):
         from kernelgate.plugin.activation import activate
 
         activate(config)
     elif not hasattr(config, "workerinput"):
         config.pluginmanager.register(_UntilFirstCase(config))
+
+
+def _runner_of(config: pytest.Config) -> "Runner":
+    from kernelgate.plugin.activation import runner_of
+
+    return runner_of(config)
 
 
 class _UntilFirstCase:
@@ -89,32 +96,5 @@ class _UntilFirstCase:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None]:
     # After the other hooks, so that the target ends each id and a `device` parameter is seen.
     yield
-    own_device = any("device" in call.params for call in metafunc._calls[:1])
-    if fixtures.TARGET in metafunc.fixturenames and not own_device:
-        from kernelgate.plugin.activation import runner_of
-        from kernelgate.plugin.draws import add_draws
-
-        runner = runner_of(metafunc.config)
-        add_draws(metafunc, runner.plan.budget, runner.plan.selection.cases)
-        runner.collector.drop_deeper_parameters(metafunc)
-        if getattr(metafunc.function, "is_hypothesis_test", False):
-            _suit_hypothesis_to_a_device(metafunc.function)
-        names = [target.name for target in runner.plan.matrix.targets]
-        metafunc.parametrize(fixtures.TARGET, names, indirect=True)
-
-
-def _suit_hypothesis_to_a_device(test: Any) -> None:
-    """All examples share the case's device, and the first one waits for the compiler.
-
-    Hypothesis has no public way to change the settings of a test that is already decorated.
-    """
-    from hypothesis import HealthCheck, settings
-
-    function = getattr(test, "__func__", test)
-    own = function._hypothesis_internal_use_settings
-    shared = {HealthCheck.function_scoped_fixture, HealthCheck.differing_executors}
-    function._hypothesis_internal_use_settings = settings(
-        own,
-        suppress_health_check=list({*own.suppress_health_check, *shared}),
-        deadline=None if own.deadline == settings().deadline else own.deadline,
-    )
+    if TARGET in metafunc.fixturenames and not is_parametrized_on(metafunc, "device"):
+        _runner_of(metafunc.config).collector.parametrize(metafunc)

@@ -15,10 +15,10 @@ from kernelgate.config.model import Suite
 from kernelgate.config.suites import named_within, suite_at
 from kernelgate.errors import ConfigError
 from kernelgate.plugin.case_timeout import CaseTimer
+from kernelgate.plugin.collector import Invocation
 from kernelgate.plugin.plain.exit_code import BareExitCode
 from kernelgate.results.model import Level, Selection
-from kernelgate.run.matrix import Matrix
-from kernelgate.run.plan import Plan, Scope
+from kernelgate.run.plan import Matrix, Plan
 from kernelgate.run.recorder import Recorder
 from kernelgate.run.xdist import ControllerLink, WorkerLink
 
@@ -54,8 +54,8 @@ def activate(config: pytest.Config) -> None:
         if config.option.kg_front_end and config.workerinput["workercount"] > 1:
             # The workers fill the cores, and numpy would start a thread for each in all of them.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        runner = _start_runner(config, link.plan, _scope(config), link.stack_file)
-        runner.on_collected = lambda listing: link.send(runner.survey(listing, link.foreign))
+        runner = _start_runner(config, link.plan, _invocation(config), link.stack_file)
+        runner.on_collected = lambda listing: link.send(runner.discover(listing, link.foreign))
         runner.on_progress = link.send_progress
         link.on_hang_up(runner.abandon)
         config.pluginmanager.register(link)
@@ -82,7 +82,7 @@ def activate(config: pytest.Config) -> None:
     ):
         config.pluginmanager.register(ControllerLink(recorder, on_collected))
         return
-    runner = _start_runner(config, recorder.plan, _scope(config))
+    runner = _start_runner(config, recorder.plan, _invocation(config))
     runner.on_collected = on_collected
     runner.on_progress = recorder.progress
 
@@ -90,7 +90,7 @@ def activate(config: pytest.Config) -> None:
 def runner_of(config: pytest.Config) -> Runner:
     """Without any option, the first test that needs a runner starts one."""
     if _RUNNER not in config.stash:
-        _start_runner(config, _plan_from_options(config), Scope.DEVICE_TESTS)
+        _start_runner(config, _plan_from_options(config), Invocation.BARE_PYTEST)
     return config.stash[_RUNNER]
 
 
@@ -100,19 +100,19 @@ def watch_bare_run(config: pytest.Config) -> BareExitCode:
     return watcher
 
 
-def _scope(config: pytest.Config) -> Scope:
-    return Scope.FRONT_END if config.option.kg_front_end else Scope.ALL_TESTS
+def _invocation(config: pytest.Config) -> Invocation:
+    return Invocation.COMMAND if config.option.kg_front_end else Invocation.PYTEST_WITH_OPTIONS
 
 
 def _start_runner(
-    config: pytest.Config, plan: Plan, scope: Scope, stack_file: Path | None = None
+    config: pytest.Config, plan: Plan, invocation: Invocation, stack_file: Path | None = None
 ) -> Runner:
     # These bring numpy, which a controller does without.
     from kernelgate.plugin.collector import Collector
     from kernelgate.plugin.runner import Runner
 
     timer = CaseTimer(config, stack_file)
-    runner = config.stash[_RUNNER] = Runner(plan, Collector(config, plan, scope), timer)
+    runner = config.stash[_RUNNER] = Runner(plan, Collector(config, plan, invocation), timer)
     config.pluginmanager.register(timer)
     config.pluginmanager.register(runner.collector)
     config.pluginmanager.register(runner)
@@ -120,7 +120,7 @@ def _start_runner(
 
 
 def _plan_from_options(config: pytest.Config) -> Plan:
-    from kernelgate.run.matrix import load_matrix
+    from kernelgate.matrix import load_matrix
 
     option = config.option
     targets = tuple(option.kg_target or ())

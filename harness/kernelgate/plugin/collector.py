@@ -2,46 +2,57 @@
 
 from collections.abc import Generator
 from dataclasses import replace
+from enum import Enum, auto
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from kernelgate.config.bundled import SUITES
 from kernelgate.config.model import Suite
 from kernelgate.piglit.header import is_piglit_file
-from kernelgate.plugin import fixtures
-from kernelgate.plugin.draws import extra_draw, is_draw
+from kernelgate.plugin.draws import add_draws, draw_of
+from kernelgate.plugin.fixtures import TARGET
 from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
 from kernelgate.plugin.piglit_file import PiglitFile
-from kernelgate.plugin.selection import Chooser, Picks
+from kernelgate.plugin.selection import CaseFilter, NodeIds
 from kernelgate.plugin.status import describe_collection
+from kernelgate.pytest_private import drop_parameters, parameter_ids
 from kernelgate.results.model import CaseKey
-from kernelgate.run.messages import Listing, Message
-from kernelgate.run.plan import Plan, Scope
+from kernelgate.run.messages import FinishedCase, Listing
+from kernelgate.run.plan import Plan
 
 _KEY = pytest.StashKey[CaseKey]()
 
 
+class Invocation(Enum):
+    #: `kernelgate run`: the plan's suites, and nobody reads pytest's own output.
+    COMMAND = auto()
+    #: pytest with one of our options.
+    PYTEST_WITH_OPTIONS = auto()
+    #: pytest with none of them: tests that take no `device` are left alone.
+    BARE_PYTEST = auto()
+
+
 class Collector:
-    def __init__(self, config: pytest.Config, plan: Plan, scope: Scope) -> None:
-        self.scope = scope
-        self._done = plan.done
-        self._budget = plan.budget
-        self._named = frozenset(plan.selection.cases)
+    def __init__(self, config: pytest.Config, plan: Plan, invocation: Invocation) -> None:
+        self.invocation = invocation
+        self._plan = plan
+        self._has_draws = False
         self._list_deeper = not all(entry.bundled for entry in plan.matrix.known)
         self._deeper: list[CaseKey] = []
         self._chosen: list[pytest.Item] = []
-        self._chooser = Chooser(plan, use_keyword=scope is Scope.FRONT_END)
+        self._filter = CaseFilter(plan, use_keyword=invocation is Invocation.COMMAND)
         self.suites = [_local(suite) for suite in plan.matrix.suites]
         self._accounted_for: set[Path] = set()
-        if scope is Scope.FRONT_END or not plan.selection.suites:
+        if invocation is Invocation.COMMAND or not plan.selection.suites:
             config.args = [str(suite.path) for suite in self.suites]
-        if scope is Scope.FRONT_END:
+        if invocation is Invocation.COMMAND:
             for suite in self.suites:
                 if not suite.bundled:
                     allow_imports_from(suite.folder)
-        self._picks = Picks(config)
+        self._node_ids = NodeIds(config)
         self._path_id = cache(self._find_path_id)
 
     def key_of(self, node: pytest.Item | pytest.Collector) -> CaseKey:
@@ -49,28 +60,29 @@ class Collector:
             names = [each.name for each in node.listchain() if each.path == node.path][1:]
             case_id = "::".join([self._path_id(node.path), *names])
             callspec = getattr(node, "callspec", None)
-            target = callspec.params.get(fixtures.TARGET) if callspec else None
-            if callspec and target:
-                own = "-".join(callspec._idlist[:-1])
-                case_id = case_id.removesuffix(f"[{callspec.id}]") + (f"[{own}]" if own else "")
+            target = callspec.params.get(TARGET) if callspec else None
+            if isinstance(node, pytest.Function) and target:
+                own = "-".join(parameter_ids(node)[:-1])
+                case_id = case_id.removesuffix(f"[{node.callspec.id}]") + (
+                    f"[{own}]" if own else ""
+                )
             node.stash[_KEY] = CaseKey(case_id, target)
         return node.stash[_KEY]
 
-    def drop_deeper_parameters(self, metafunc: pytest.Metafunc) -> None:
-        """Making their items, only to deselect them, would be most of a quick run's collection."""
-        if self.scope is Scope.FRONT_END and not (self._list_deeper or self._chooser.names_cases):
-            kept = [call for call in metafunc._calls if not self._chooser.are_deeper(call.marks)]
-            # With no call left, pytest would take the test for one without parameters.
-            metafunc._calls = kept or metafunc._calls[:1]
+    def parametrize(self, metafunc: pytest.Metafunc) -> None:
+        """Make a case for each draw and target of a test that takes `device`."""
+        add_draws(metafunc, self._plan)
+        own_list = self.invocation is Invocation.COMMAND
+        if own_list and not (self._list_deeper or self._filter.names_cases):
+            # Making their items, only to deselect them, would be most of a quick run's collection.
+            drop_parameters(metafunc, self._filter.are_deeper)
+        if getattr(metafunc.function, "is_hypothesis_test", False):
+            _suit_hypothesis_to_a_device(metafunc.function)
+        names = [target.name for target in self._plan.matrix.targets]
+        metafunc.parametrize(TARGET, names, indirect=True)
 
     def is_case(self, item: pytest.Item) -> bool:
-        return self.scope is not Scope.DEVICE_TESTS or self.key_of(item).target is not None
-
-    def is_extra(self, item: pytest.Item) -> bool:
-        """Whether it runs only while the budget lasts."""
-        if not self._budget or extra_draw(item) is None:
-            return False
-        return self.key_of(item).id not in self._named
+        return self.invocation is not Invocation.BARE_PYTEST or self.key_of(item).target is not None
 
     def _find_path_id(self, path: Path) -> str:
         for candidate in (path, path.resolve()):
@@ -84,9 +96,12 @@ class Collector:
         self, module_path: Path, parent: pytest.Collector
     ) -> pytest.Module | None:
         bundled = module_path.resolve().is_relative_to(SUITES.resolve())
-        if self.scope is not Scope.FRONT_END:
+        if self.invocation is not Invocation.COMMAND:
             plain = BundledModule if bundled else pytest.Module
-            if self.scope is Scope.ALL_TESTS and parent.config.rootpath not in module_path.parents:
+            if (
+                self.invocation is Invocation.PYTEST_WITH_OPTIONS
+                and parent.config.rootpath not in module_path.parents
+            ):
                 # pytest's own id for it would lack the folder: not unique, and not runnable.
                 return plain.from_parent(parent, path=module_path, nodeid=str(module_path))
             return plain.from_parent(parent, path=module_path) if bundled else None
@@ -95,9 +110,9 @@ class Collector:
         return kind.from_parent(parent, path=module_path, nodeid=self._path_id(module_path))
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> PiglitFile | None:
-        if self.scope is Scope.DEVICE_TESTS or not is_piglit_file(file_path):
+        if self.invocation is Invocation.BARE_PYTEST or not is_piglit_file(file_path):
             return None
-        nodeid = self._path_id(file_path) if self.scope is Scope.FRONT_END else None
+        nodeid = self._path_id(file_path) if self.invocation is Invocation.COMMAND else None
         return PiglitFile.from_parent(parent, path=file_path, nodeid=nodeid)
 
     @pytest.hookimpl(wrapper=True)
@@ -107,12 +122,12 @@ class Collector:
         report = yield
         if not report.passed:
             self._accounted_for.add(collector.path)
-            Message(describe_collection(self.key_of(collector), report)).attach_to(report)
+            FinishedCase(describe_collection(self.key_of(collector), report)).attach_to(report)
         return report
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         """pytest's `-k` then matches gates, as that of `kernelgate run` does."""
-        if self.scope is not Scope.FRONT_END and self.is_case(item):
+        if self.invocation is not Invocation.COMMAND and self.is_case(item):
             gates = (str(name) for mark in item.iter_markers("gate") for name in mark.args)
             item.extra_keyword_matches.update(gates)
 
@@ -120,7 +135,7 @@ class Collector:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
-        if self.scope is Scope.FRONT_END:
+        if self.invocation is Invocation.COMMAND:
             self._report_empty_suites(config, items)
         seen: dict[CaseKey, pytest.Item] = {}
         dropped = []
@@ -130,20 +145,22 @@ class Collector:
                 raise pytest.UsageError(
                     f"two tests have the id {key.id}: in {first.path} and in {item.path}"
                 )
-            extra = self.is_extra(item)
-            wanted = self._chooser.wants(item, key, self._picks.names(item, key), extra)
-            if wanted and not extra:
+            wanted = self._node_ids.names(item, key) or self._filter.selects(item, key)
+            is_draw = wanted and draw_of(item) is not None
+            self._has_draws |= is_draw
+            wanted = (is_draw if self._plan.round else wanted) and self._filter.in_shard(key)
+            if wanted:
                 self._chosen.append(item)
-            elif self._list_deeper and self._chooser.is_deeper(item):
+            elif self._list_deeper and self._filter.is_deeper(item):
                 self._deeper.append(key)
-            if not wanted or key in self._done:
+            if not wanted or key in self._plan.done:
                 dropped.append(item)
         if dropped:
             config.hook.pytest_deselected(items=dropped)
             unwanted = set(map(id, dropped))
             items[:] = [item for item in items if id(item) not in unwanted]
-        if self._budget:  # By number, so that tests and targets share the time.
-            items.sort(key=lambda item: (self.is_extra(item) and extra_draw(item)) or 0)
+        if self._plan.round:  # By number, so that tests and targets share the time.
+            items.sort(key=lambda item: draw_of(item) or 0)
 
     def _report_empty_suites(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         paths = self._accounted_for | {item.path for item in items}
@@ -152,22 +169,25 @@ class Collector:
                 why = f"the suite {suite.name} has no test_* function in a test_*.py file"
                 why += ", and no file with a piglit header"
                 report = pytest.CollectReport(suite.name, "failed", why, [])
-                Message(describe_collection(CaseKey(suite.name, None), report)).attach_to(report)
+                FinishedCase(describe_collection(CaseKey(suite.name, None), report)).attach_to(
+                    report
+                )
                 config.hook.pytest_collectreport(report=report)
 
     def listing(self, to_run: list[pytest.Item]) -> Listing:
         """Those and the ones already done, by node id, in the order of a whole run."""
         live = set(to_run)
-        chosen = [each for each in self._chosen if each in live or self.key_of(each) in self._done]
+        chosen = [
+            each for each in self._chosen if each in live or self.key_of(each) in self._plan.done
+        ]
         cases = {item.nodeid: self.key_of(item) for item in (*chosen, *to_run)}
-        regular = [item for item in to_run if not self.is_extra(item)]
         return Listing(
             cases,
-            case_list_hash=self._chooser.case_list_hash,
+            case_list_hash=self._filter.case_list_hash,
             deeper=tuple(self._deeper),
-            picked_by=self._picks.means(),
-            extra=len(to_run) - len(regular),
-            drawn=tuple(self.key_of(item) for item in regular if is_draw(item)),
+            picked_by=self._node_ids.means(),
+            has_draws=self._has_draws,
+            drawn=tuple(self.key_of(item) for item in to_run if draw_of(item) is not None),
         )
 
 
@@ -177,3 +197,20 @@ def _local(suite: Suite) -> Suite:
         return suite
     file = suite.path.name if suite.path.suffix == ".py" else ""
     return replace(suite, path=SUITES.resolve() / suite.name / file)
+
+
+def _suit_hypothesis_to_a_device(test: Any) -> None:
+    """All examples share the case's device, and the first one waits for the compiler.
+
+    Hypothesis has no public way to change the settings of a test that is already decorated.
+    """
+    from hypothesis import HealthCheck, settings
+
+    function = getattr(test, "__func__", test)
+    own = function._hypothesis_internal_use_settings
+    shared = {HealthCheck.function_scoped_fixture, HealthCheck.differing_executors}
+    function._hypothesis_internal_use_settings = settings(
+        own,
+        suppress_health_check=list({*own.suppress_health_check, *shared}),
+        deadline=None if own.deadline == settings().deadline else own.deadline,
+    )

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Protocol
 
 import pytest
 
@@ -14,15 +14,27 @@ if TYPE_CHECKING:
     import numpy as np
 
     from kernelgate.device.api import Device
-    from kernelgate.plugin.runner import Runner
+    from kernelgate.run.plan import Plan
 
 TARGET = "kg_target"
 
 
-def _runner(request: pytest.FixtureRequest) -> Runner:
-    from kernelgate.plugin.activation import runner_of
+class Cases(Protocol):
+    """What the fixtures ask of the runner."""
 
-    return runner_of(request.config)
+    plan: Plan
+
+    def open_device(self, target: str) -> Device: ...
+
+    def case_id(self, item: pytest.Item) -> str: ...
+
+
+#: Gives the runner, and starts it if this is its first use.
+RUNNER: pytest.StashKey[Callable[[], Cases]] = pytest.StashKey()
+
+
+def _runner(request: pytest.FixtureRequest) -> Cases:
+    return request.config.stash[RUNNER]()
 
 
 @pytest.fixture
@@ -50,7 +62,7 @@ def rng(request: pytest.FixtureRequest) -> np.random.Generator:
     import numpy as np
 
     runner = _runner(request)
-    text = f"{runner.plan.seed} {runner.collector.key_of(request.node).id}"
+    text = f"{runner.plan.seed} {runner.case_id(request.node)}"
     digest = hashlib.sha256(text.encode(errors="backslashreplace")).digest()
     return np.random.default_rng(int.from_bytes(digest[:16]))
 
@@ -67,4 +79,4 @@ def run_seed(request: pytest.FixtureRequest) -> int:
     return _runner(request).plan.seed
 
 
-ALL = {TARGET: kg_target, "device": device, "rng": rng, "level": level, "run_seed": run_seed}
+FIXTURES = {TARGET: kg_target, "device": device, "rng": rng, "level": level, "run_seed": run_seed}

@@ -1,7 +1,6 @@
 """What a test's markers say about running it on a target."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import pytest
 
@@ -10,20 +9,11 @@ from kernelgate.config import limits
 from kernelgate.config.spelling import find, gate_key, nearest, suggest
 from kernelgate.results.model import Level, Status, TargetRecord, TargetState
 from kernelgate.results.verdict import Expectation
+from kernelgate.run.selection import SkipReason, closed_gate
 
 _OURS = ("gate", "level", "only_on", "not_on", "case_timeout")
 _NEED_A_TARGET = {"gate": "a gate", "only_on": "`only_on`", "not_on": "`not_on`"}
 _LEVELS = tuple(Level)
-
-
-@dataclass(frozen=True)
-class Barred:
-    """Why a case does not start."""
-
-    status: Status
-    message: str
-    gate: str = ""
-    expectation: Expectation = Expectation.NONE
 
 
 class _MarkerError(Exception):
@@ -31,7 +21,7 @@ class _MarkerError(Exception):
 
 
 def level_of(marks: Iterable[pytest.Mark]) -> Level:
-    """A marker that names no level selects its test, so that `bar_case` can report it."""
+    """A marker that names no level selects its test, so that `skip_reason_of` can report it."""
     try:
         return _level(marks)
     except _MarkerError:
@@ -39,7 +29,7 @@ def level_of(marks: Iterable[pytest.Mark]) -> Level:
 
 
 def case_timeout_of(item: pytest.Item) -> float | None:
-    """None also for a wrong marker, which `bar_case` reports."""
+    """None also for a wrong marker, which `skip_reason_of` reports."""
     mark = item.get_closest_marker("case_timeout")
     match mark.args if mark and not mark.kwargs else ():
         case [int() | float() as seconds] if 0 < seconds <= limits.TIMEOUT_SECONDS:
@@ -47,37 +37,29 @@ def case_timeout_of(item: pytest.Item) -> float | None:
     return None
 
 
-def bar_case(
+def skip_reason_of(
     item: pytest.Item, target: TargetRecord | None, gate_names: frozenset[str]
-) -> Barred | None:
+) -> SkipReason | None:
     if item.get_closest_marker("case_timeout") and not case_timeout_of(item):
         why = f"the case_timeout marker takes seconds, above 0 and up to {limits.TIMEOUT_SECONDS:,}"
-        return Barred(Status.ERROR, why)
+        return SkipReason(Status.ERROR, why)
     if target is None:
         for mark in item.own_markers:
             if what := _NEED_A_TARGET.get(mark.name):
                 why = f"the test has {what}, but takes no `device` to judge it on"
-                return Barred(Status.ERROR, why)
+                return SkipReason(Status.ERROR, why)
         return None
     if target.state is TargetState.UNAVAILABLE:
-        return Barred(
+        return SkipReason(
             Status.NOT_RUN, f"{target.name} is unavailable", expectation=Expectation.UNAVAILABLE
         )
     try:
         _check_spelling(item)
         _level(item.iter_markers())
         wanted = [_gate(name, gate_names) for name in _words(item.iter_markers(), "gate")]
-        return _wrong_backend(item, target) or _closed_gate(wanted, target)
+        return _wrong_backend(item, target) or closed_gate(wanted, target)
     except _MarkerError as error:
-        return Barred(Status.ERROR, str(error))
-
-
-def bar_by_gates(wanted: list[str], target: TargetRecord) -> Barred | None:
-    """For a case whose gates come from the config."""
-    try:
-        return _closed_gate(wanted, target)
-    except _MarkerError as error:
-        return Barred(Status.ERROR, str(error))
+        return SkipReason(Status.ERROR, str(error))
 
 
 def _check_spelling(item: pytest.Item) -> None:
@@ -110,21 +92,7 @@ def _gate(name: str, gate_names: frozenset[str]) -> str:
     return gate_key(name)
 
 
-def _closed_gate(wanted: list[str], target: TargetRecord) -> Barred | None:
-    gates = {gate.name: gate for gate in target.gates}
-    for name in wanted:
-        if name not in gates:
-            raise _MarkerError(
-                f"the gate {name} has no entry for {target.backend}; add one, or a `default`"
-            )
-    for gate in map(gates.__getitem__, wanted):
-        if not gate.open:
-            state = "is closed" if gate.open is False else "cannot be judged"
-            return Barred(Status.SKIP, f"gate {gate.name} {state}: {gate.reason}", gate.name)
-    return None
-
-
-def _wrong_backend(item: pytest.Item, target: TargetRecord) -> Barred | None:
+def _wrong_backend(item: pytest.Item, target: TargetRecord) -> SkipReason | None:
     own = {target.backend, descriptors()[target.backend].family}
     for marker, must_match in (("only_on", True), ("not_on", False)):
         for mark in item.iter_markers(marker):
@@ -132,7 +100,7 @@ def _wrong_backend(item: pytest.Item, target: TargetRecord) -> Barred | None:
             reason = _reason(mark)
             if own.isdisjoint(named) == must_match:
                 rule = f"{marker.replace('_', ' ')} {', '.join(named)}"
-                return Barred(Status.SKIP, f"{rule}: {reason}" if reason else rule)
+                return SkipReason(Status.SKIP, f"{rule}: {reason}" if reason else rule)
     return None
 
 

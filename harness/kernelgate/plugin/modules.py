@@ -5,13 +5,12 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-import pytest
-
 from kernelgate.config.bundled import SUITES
-from kernelgate.plugin import fixtures
+from kernelgate.plugin.fixtures import FIXTURES
+from kernelgate.pytest_private import Module
 
 
-class BundledModule(pytest.Module):
+class BundledModule(Module):
     """Imported as `kernelgate.suites.NAME`, since a bare `random` or `builtins` would clash."""
 
     # A project's own patterns for the names of tests are for its own files.
@@ -21,21 +20,21 @@ class BundledModule(pytest.Module):
     def classnamefilter(self, name: str) -> bool:
         return name.startswith("Test")
 
-    def _getobj(self) -> ModuleType:
+    def load(self) -> ModuleType:
         parts = self.path.resolve().relative_to(SUITES.resolve()).with_suffix("").parts
         module = import_module(".".join(("kernelgate.suites", *parts)))
         # A project's conftest reaches into a virtual environment inside the project.
-        vars(module).update(fixtures.ALL)
+        vars(module).update(FIXTURES)
         return module
 
 
-class UserModule(pytest.Module):
+class UserModule(Module):
     """It can import the files beside it, as under pytest's default import mode."""
 
-    def _getobj(self) -> ModuleType:
+    def load(self) -> ModuleType:
         allow_imports_from(self.path.parent)
         try:
-            module: ModuleType = super()._getobj()  # type: ignore[no-untyped-call]
+            module = super().load()
         except SystemExit as error:
             raise self.CollectError(f"importing it called sys.exit({error.code!r})") from None
         if not (module.__file__ and self.path.samefile(module.__file__)):

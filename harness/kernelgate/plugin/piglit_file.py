@@ -8,15 +8,16 @@ from kernelgate.device.api import Device
 from kernelgate.piglit.header import read_program_test
 from kernelgate.piglit.model import HeaderError, KernelTest
 from kernelgate.piglit.run import FileRunner
+from kernelgate.pytest_private import Module
 
 _OPENCL_ONLY = pytest.mark.only_on("opencl", reason="piglit's files test an OpenCL driver")
 
 
-class PiglitFile(pytest.Module):
+class PiglitFile(Module):
     def funcnamefilter(self, name: str) -> bool:
         return name in ("build", "test")
 
-    def _getobj(self) -> ModuleType:
+    def load(self) -> ModuleType:
         try:
             file = read_program_test(self.path)
         except HeaderError as error:

@@ -9,8 +9,6 @@ from dataclasses import replace
 from functools import partial
 
 import pytest
-from _pytest.runner import runtestprotocol
-from _pytest.skipping import xfailed_key
 
 from kernelgate.config.bundled import is_bundled
 from kernelgate.device.api import Device
@@ -18,17 +16,25 @@ from kernelgate.device.dependencies import UNKNOWN, Dependencies, watch_this_pro
 from kernelgate.device.host import DeviceHost
 from kernelgate.errors import BuildError
 from kernelgate.known.matching import Baseline
-from kernelgate.plugin.attempts import Trial, Tried
 from kernelgate.plugin.case_timeout import CaseTimer
-from kernelgate.plugin.collector import Collector
-from kernelgate.plugin.markers import Barred, bar_case, case_timeout_of
+from kernelgate.plugin.collector import Collector, Invocation
+from kernelgate.plugin.markers import case_timeout_of, skip_reason_of
 from kernelgate.plugin.modules import UserModule
 from kernelgate.plugin.plain.debugger import Hush, at_the_prompt, start_in_the_test
 from kernelgate.plugin.plain.outcomes import show_verdict
-from kernelgate.plugin.status import Attempt, CompileOnlySkip, describe_attempt
+from kernelgate.plugin.second_look import Tried, run_carefully
+from kernelgate.plugin.status import Attempt, describe_attempt
+from kernelgate.pytest_private import (
+    CompileOnlySkip,
+    run_unreported,
+    skip_at_the_test,
+    strictly_expects,
+)
+from kernelgate.results.attempts import Attempts
 from kernelgate.results.model import CaseKey, KernelSource, Status, TargetRecord
-from kernelgate.run.messages import Listing, Message
-from kernelgate.run.plan import Plan, Scope, hash_suites
+from kernelgate.run.messages import FinishedCase, Listing
+from kernelgate.run.plan import Plan, hash_suites
+from kernelgate.run.selection import SkipReason
 from kernelgate.run.targets import record_target
 
 #: An error counts if no new process could be had.
@@ -60,7 +66,10 @@ class Runner:
     def open_device(self, target: str) -> Device:
         return Device(self._hosts[target], self._attempt.evidence)
 
-    def survey(self, listing: Listing, foreign: bool) -> Listing:
+    def case_id(self, item: pytest.Item) -> str:
+        return self.collector.key_of(item).id
+
+    def discover(self, listing: Listing, foreign: bool) -> Listing:
         """A target with `workers:` is left alone, unless only a look can tell if it is here."""
         wanted = {key.target for key in listing.cases.values()}
         hosts = [host for name, host in self._hosts.items() if name in wanted]
@@ -82,7 +91,7 @@ class Runner:
 
     def pytest_sessionstart(self) -> None:
         narrowed = self.plan.selection.keyword or self.plan.selection.cases
-        if self.collector.scope is not Scope.FRONT_END:
+        if self.collector.invocation is not Invocation.COMMAND:
             return
         gc.disable()  # Collection makes many objects and little garbage.
         if not narrowed:
@@ -94,7 +103,7 @@ class Runner:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._reads.note_modules()  # Before a file can be edited after its import.
         self.on_collected(self.collector.listing(session.items))
-        if self.collector.scope is Scope.FRONT_END:
+        if self.collector.invocation is Invocation.COMMAND:
             gc.freeze()  # All that exists now lives to the end; scanning it again only costs time.
             gc.enable()
 
@@ -109,10 +118,7 @@ class Runner:
         if not self.collector.is_case(item):
             return None
         key = self.collector.key_of(item)
-        if self._is_left_out(item, key):
-            item.session._setupstate.teardown_exact(nextitem)
-            return True
-        for_pytest = self.collector.scope is not Scope.FRONT_END
+        for_pytest = self.collector.invocation is not Invocation.COMMAND
         if for_pytest:
             item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         new_record = self._introduce(key.target)
@@ -123,12 +129,15 @@ class Runner:
             if name in case.sources
         }
         reports = attempt.reports
-        Message(case, new_record, sources, self._dependencies(item, attempt)).attach_to(reports[-1])
+        # A further draw that cannot start is no case: the test's first draws say why.
+        if not (self.plan.round and attempt.skip_reason):
+            finished = FinishedCase(case, new_record, sources, self._dependencies(item, attempt))
+            finished.attach_to(reports[-1])
         if not for_pytest:
             reports[-1].sections, reports[-1].longrepr = [], None
             item.ihook.pytest_runtest_logreport(report=reports[-1])
             return True
-        exit_code_is_ours = self.collector.scope is Scope.ALL_TESTS
+        exit_code_is_ours = self.collector.invocation is Invocation.PYTEST_WITH_OPTIONS
         if not item.config.getoption("setuponly", False):
             show_verdict(case, self._records.get(key.target or ""), reports, exit_code_is_ours)
         for report in reports:
@@ -138,8 +147,8 @@ class Runner:
 
     @pytest.hookimpl(wrapper=True, trylast=True)  # Other wrappers' teardown needs their set-up.
     def pytest_runtest_setup(self) -> Generator[None]:
-        if self._attempt.barred:
-            raise pytest.skip.Exception(self._attempt.barred.message, _use_item_location=True)
+        if self._attempt.skip_reason:
+            raise skip_at_the_test(self._attempt.skip_reason.message)
         yield
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -164,16 +173,9 @@ class Runner:
         else:
             yield
 
-    def _is_left_out(self, item: pytest.Item, key: CaseKey) -> bool:
-        """An extra draw that cannot start is no case: the test's first draws say what bars it."""
-        if not (self.plan.budget and key.target and self.collector.is_extra(item)):
-            return False
-        self._record(key.target)
-        return self.plan.budget.spent or self._bar(item, key.target) is not None
-
     def _is_news(self, item: pytest.Item, report: pytest.TestReport) -> bool:
         """Whether a debugger or an IDE should hear of it: once, and not for a known failure."""
-        if self.collector.scope is Scope.FRONT_END:
+        if self.collector.invocation is Invocation.COMMAND:
             return True
         if not self._first_try or item.config.getoption("runxfail", False):
             return self._first_try
@@ -206,8 +208,18 @@ class Runner:
         host, record = self._hosts.get(key.target or ""), self._records.get(key.target or "")
         self._first_try = True
         once = partial(self._try, item, nextitem, key)
-        judge = partial(self._baseline.judge, target=record, bundled=is_bundled(item.path))
-        case, attempt = Trial(once, judge, host, self.plan.policy).run()
+        attempts, runs = Attempts(self.plan.policy), []
+        while True:
+            case, attempt = run_carefully(once, host)
+            runs.append(attempt)
+            case = self._baseline.judge(case, record, bundled=is_bundled(item.path))
+            if not attempts.add(case) or attempt.skip_reason:
+                break
+            if host and attempts.retrying:
+                host.stop()
+        case, attempt = attempts.result or case, runs[attempts.shown_run]
+        for each in runs:  # A flaky case shows the sources of its failure.
+            attempt.evidence.sources.update(each.evidence.sources)
         if key.target and host and case.status.tried:
             died = case.status in _DEATHS and case.verdict.red and not host.running
             self._deaths[key.target] = self._deaths[key.target] + 1 if died else 0
@@ -216,20 +228,16 @@ class Runner:
     def _try(self, item: pytest.Item, nextitem: pytest.Item | None, key: CaseKey) -> Tried:
         if self._abandoned:
             raise KeyboardInterrupt
-        attempt = self._attempt = Attempt(barred=self._bar(item, key.target or ""))
+        attempt = self._attempt = Attempt(skip_reason=self._skip_reason(item, key.target or ""))
         attempt.evidence.on_progress = self._progress_of(key)
         attempt.evidence.stop_signal = CompileOnlySkip
         try:
             with self._timer.limit(self._case_timeout(item, key), attempt.evidence.add_fault):
-                attempt.reports = runtestprotocol(item, log=False, nextitem=nextitem)
+                attempt.reports = run_unreported(item, nextitem)
         finally:
             self._attempt, self._first_try = Attempt(), False
             self._hush.lift()
-        xfail = item.stash.get(xfailed_key, None)
-        attempt.must_not_build = bool(
-            xfail and xfail.strict and xfail.raises in (BuildError, (BuildError,))
-        )
-        item._report_sections.clear()  # Or a second attempt would show the first one's output.
+        attempt.must_not_build = strictly_expects(item, BuildError)
         if key.target and attempt.evidence.used:
             self._hosts[key.target].note_case(key.id)
         return describe_attempt(key, attempt), attempt
@@ -250,8 +258,10 @@ class Runner:
 
         return pass_on
 
-    def _bar(self, item: pytest.Item, target: str) -> Barred | None:
+    def _skip_reason(self, item: pytest.Item, target: str) -> SkipReason | None:
+        if self.plan.round and self.plan.round.too_late:
+            return SkipReason(Status.NOT_RUN, "the budget is spent")
         if 0 < (limit := self.plan.policy.give_up_after) <= self._deaths[target]:
             why = f"{target} was given up on: {limit} cases in a row lost its device process"
-            return Barred(Status.NOT_RUN, why)
-        return bar_case(item, self._records.get(target), self.plan.matrix.gate_names)
+            return SkipReason(Status.NOT_RUN, why)
+        return skip_reason_of(item, self._records.get(target), self.plan.matrix.gate_names)

@@ -1,40 +1,21 @@
 """Narrowing the case list: the level, `-k`, `--case` and `--shard`."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import pytest
-from _pytest.mark.expression import Expression
 
-from kernelgate.errors import ConfigError
 from kernelgate.plugin.markers import level_of
+from kernelgate.pytest_private import reruns_last_failed
 from kernelgate.results.model import CaseKey, Level, names_of
 from kernelgate.run.plan import Plan
+from kernelgate.run.selection import compile_keyword, shard_of
 
 _RANKS = {level: rank for rank, level in enumerate(Level)}
 
 
-def compile_keyword(text: str) -> Callable[[str], bool]:
-    """pytest's own `-k` also looks at the folders above a suite, which differ between machines."""
-    if not text.strip():
-        return lambda words: True
-    try:
-        expression = Expression.compile(text)
-    except SyntaxError as error:
-        raise ConfigError(f"-k {text!r}: at column {error.offset}: {error.msg}") from None
-    except RecursionError:
-        raise ConfigError("-k is too long or too deeply nested; use --case for a list") from None
-    return lambda words: expression.evaluate(lambda name, /, **_: name.casefold() in words)
-
-
-def shard_of(case_id: str, count: int) -> int:
-    """It depends on the id alone, so a new test moves no other, and every target agrees."""
-    digest = hashlib.sha256(case_id.encode(errors="backslashreplace")).digest()
-    return int.from_bytes(digest[:8]) % count + 1
-
-
-class Chooser:
+class CaseFilter:
     def __init__(self, plan: Plan, use_keyword: bool) -> None:
         self._level = plan.level
         self._shard = plan.shard
@@ -54,15 +35,10 @@ class Chooser:
         """A case that is named runs whatever its level."""
         return bool(self._named)
 
-    def wants(
-        self, item: pytest.Item, key: CaseKey, named: bool = False, extra: bool = False
-    ) -> bool:
-        if not (named or self._selects(item, key)):
-            return False
+    def in_shard(self, key: CaseKey) -> bool:
         if not self._shard:
             return True
-        if not extra:  # How many of those a shard lists depends on its workers.
-            self._of_all_shards.add(key.id)
+        self._of_all_shards.add(key.id)
         return shard_of(key.id, self._shard.count) == self._shard.index
 
     @property
@@ -71,7 +47,7 @@ class Chooser:
         ids = ascii(sorted(self._of_all_shards)).encode()
         return hashlib.sha256(ids).hexdigest()[:16] if self._shard else ""
 
-    def _selects(self, item: pytest.Item, key: CaseKey) -> bool:
+    def selects(self, item: pytest.Item, key: CaseKey) -> bool:
         if self._named and self._named.isdisjoint(names_of(key.id)):
             return False
         if self.is_deeper(item) and key.id not in self._named:
@@ -82,7 +58,7 @@ class Chooser:
         return self._matches(" ".join([key.id, key.target or "", *gates]).casefold())
 
 
-class Picks:
+class NodeIds:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         parts = (argument.partition("::") for argument in config.args)
@@ -98,8 +74,5 @@ class Picks:
         return bool(self._named) and any((item.path.resolve(), t) in self._named for t in tests)
 
     def means(self) -> tuple[str, ...]:
-        """Ask after collection: `--lf` runs everything if it finds no earlier failure."""
-        memory = self._config.pluginmanager.get_plugin("lfplugin")
-        found = getattr(memory, "_previously_failed_count", None)
-        by_lf = found and self._config.getoption("lf", False)
+        by_lf = reruns_last_failed(self._config)
         return (*(["node id"] if self._named else []), *(["--lf"] if by_lf else []))

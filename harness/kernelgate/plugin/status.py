@@ -6,24 +6,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
-from _pytest.outcomes import Skipped
 
 import kernelgate
 from kernelgate.device.api import Evidence
 from kernelgate.device.output import shortened
 from kernelgate.errors import (
     BuildError,
-    CompileOnly,
     DeviceCrash,
     DeviceTimeout,
     KernelgateError,
     LaunchError,
     SanitizerFailure,
 )
-from kernelgate.plugin.markers import Barred
 from kernelgate.results.failure import further_line, kind_of_error
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation, verdict_of
+from kernelgate.run.selection import SkipReason
 
 _STATUSES: tuple[tuple[type[BaseException], Status], ...] = (
     (DeviceCrash, Status.CRASH),
@@ -43,16 +41,12 @@ _UNUSED = "the test took `device` and never used it, so it says nothing of this 
 _ONLY_ALLOCATED = "the test only allocated: it launched no kernel, and read no array back"
 
 
-class CompileOnlySkip(CompileOnly, Skipped):
-    """As a skip, it passes cleanly through fixtures, xfail and other plugins."""
-
-
 @dataclass
 class Attempt:
     """One run of one case."""
 
     evidence: Evidence = field(default_factory=Evidence)
-    barred: Barred | None = None
+    skip_reason: SkipReason | None = None
     #: Each exception, with the report of the phase or subtest that raised it.
     raised: list[tuple[BaseException, pytest.TestReport]] = field(default_factory=list)
     #: Of each phase and subtest, as they were made.
@@ -98,12 +92,19 @@ def describe_attempt(key: CaseKey, attempt: Attempt) -> Case:
         built_late=tuple(dict.fromkeys(evidence.built_late)),
         launches=None if evidence.called and not evidence.launches else evidence.launches,
     )
-    if barred := attempt.barred:
-        case = replace(case, message=barred.message, gate=barred.gate)
-        return _judged(case, barred.status, barred.expectation)
-    if evidence.fault:
-        return _failure(case, evidence.fault, attempt, Expectation.NONE)
-    return _failed(case, attempt) or _skipped(case, attempt) or _completed(case, attempt)
+    if skip_reason := attempt.skip_reason:
+        case = replace(case, message=skip_reason.message, gate=skip_reason.gate)
+        return _judged(case, skip_reason.status, skip_reason.expectation)
+    # It starts as not run, and each rule outranks those before it.
+    result = case
+    for rule in (_completed, _skipped, _failed, _faulted):
+        result = rule(case, attempt) or result
+    return result
+
+
+def _faulted(case: Case, attempt: Attempt) -> Case | None:
+    fault = attempt.evidence.fault
+    return _failure(case, fault, attempt, Expectation.NONE) if fault else None
 
 
 def _failed(case: Case, attempt: Attempt) -> Case | None:
@@ -132,7 +133,7 @@ def _skipped(case: Case, attempt: Attempt) -> Case | None:
 
 
 def _completed(case: Case, attempt: Attempt) -> Case:
-    """A case that neither failed nor skipped. It passes only on evidence."""
+    """A case passes only on evidence."""
     evidence = attempt.evidence
     if not evidence.stopped_at and not any(report.when == "call" for report in attempt.reports):
         return case

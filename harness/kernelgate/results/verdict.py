@@ -14,6 +14,8 @@ class Expectation(Enum):
     FAILURE = auto()
     #: The same, but the failure may not show on every machine or seed.
     INTERMITTENT = auto()
+    #: It failed, and was run again.
+    RETRY = auto()
 
 
 def verdict_of(status: Status, expectation: Expectation = Expectation.NONE) -> Verdict:
@@ -24,6 +26,8 @@ def verdict_of(status: Status, expectation: Expectation = Expectation.NONE) -> V
             return Verdict.MISSING
         case Status.PASS | Status.COMPILED, Expectation.FAILURE:
             return Verdict.FIXED
+        case Status.PASS | Status.COMPILED, Expectation.RETRY:
+            return Verdict.FLAKY
         case Status.PASS | Status.SKIP | Status.COMPILED, _:
             return Verdict.OK
         case Status.ERROR, _:

@@ -1,6 +1,6 @@
 """Finished cases, written down as they come, so that `--resume` can go on after `kill -9`.
 
-The first line says which run it is. Each further line is one `Message`.
+The first line says which run it is. Each further line is one `FinishedCase`.
 """
 
 import json
@@ -17,7 +17,7 @@ from kernelgate.errors import ConfigError
 from kernelgate.results.file import from_plain, replace_file, to_json
 from kernelgate.results.folder import JOURNAL_FILE
 from kernelgate.results.model import Case, Status
-from kernelgate.run.messages import Message
+from kernelgate.run.messages import FinishedCase
 from kernelgate.run.plan import Plan
 from kernelgate.run.targets import probe_targets
 
@@ -30,7 +30,7 @@ class Journal:
         self._place = ascii([str(plan.root), str(Path.cwd()), sys.prefix, os.getenv("PYTHONPATH")])
         self._targets = plan.matrix.targets
 
-    def read(self) -> list[Message]:
+    def read(self) -> list[FinishedCase]:
         """The cases that an earlier run of the same plan finished, and that still hold."""
         try:
             header, *lines = self._file.read_text(errors="replace").split("\n")
@@ -56,7 +56,7 @@ class Journal:
             )
         )
 
-    def _replaced_devices(self, messages: list[Message]) -> set[str]:
+    def _replaced_devices(self, messages: list[FinishedCase]) -> set[str]:
         """The targets that now have another device or driver than any that ran their cases."""
         then = [each.target for each in messages if each.target and each.target.device]
         names = {record.name for record in then}
@@ -67,16 +67,18 @@ class Journal:
             and not any((old.name, old.device) == (now.name, now.device) for old in then)
         }
 
-    def begin(self, kept: list[Message]) -> None:
+    def begin(self, kept: list[FinishedCase]) -> None:
         lines = [json.dumps(self._identity | {"place": self._place}), *map(to_json, kept)]
         replace_file(self._file, "".join(f"{line}\n" for line in lines))
 
-    def add(self, message: Message) -> None:
+    def add(self, message: FinishedCase) -> None:
         with self._file.open("a") as file:
             file.write(f"{to_json(message)}\n")
 
 
-def _unchanged(messages: list[Message], wanted: Callable[[Case], bool]) -> Iterator[Message]:
+def _unchanged(
+    messages: list[FinishedCase], wanted: Callable[[Case], bool]
+) -> Iterator[FinishedCase]:
     """The wanted cases whose files are all as they were."""
     hash_now = cache(hash_file)
 
@@ -104,9 +106,9 @@ def _unchanged(messages: list[Message], wanted: Callable[[Case], bool]) -> Itera
             handed_on[record.process] = replace(record, project=project)
 
 
-def _parse(line: str) -> Message | None:
+def _parse(line: str) -> FinishedCase | None:
     try:
-        return from_plain(Message, json.loads(line))
+        return from_plain(FinishedCase, json.loads(line))
     except ValueError:  # Cut short by the kill. Its case is run again.
         return None
 

@@ -1,4 +1,4 @@
-"""A finished case, as it travels on a pytest report: xdist carries those from any machine."""
+"""What a worker tells the controller: its list of cases, and then each finished case."""
 
 import json
 from dataclasses import dataclass, field
@@ -26,17 +26,19 @@ class Listing:
     deeper: tuple[CaseKey, ...] = ()
     #: What chose single cases under plain pytest, such as `--lf`.
     picked_by: tuple[str, ...] = ()
-    #: How many at the end of `cases` run only while the budget lasts.
-    extra: int = 0
-    #: The cases still to run of tests with the `draws` marker, but for the extra ones.
+    #: The cases still to run of tests with the `draws` marker.
     drawn: tuple[CaseKey, ...] = ()
+    #: Whether a selected test has that marker, even if its draws are done or in other shards.
+    has_draws: bool = False
 
 
 _ATTRIBUTE = "kernelgate"
 
 
 @dataclass(frozen=True)
-class Message:
+class FinishedCase:
+    """It travels on a pytest report, which xdist carries from any machine."""
+
     case: Case
     #: Only with a worker's first case on that target.
     target: TargetRecord | None = None

@@ -2,29 +2,60 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
-from kernelgate.config.model import Suite
+from kernelgate.config.model import Suite, System, Target
 from kernelgate.config.suites import PIGLIT_SUFFIXES
-from kernelgate.plugin.draws import Budget
+from kernelgate.known.entry import KnownFailure
 from kernelgate.results.model import CaseKey, Level, Policy, Selection, Shard
-from kernelgate.run.matrix import Matrix
 
 #: A suite's folder may hold builds and reports too, which differ between machines.
 _SOURCE_SUFFIXES = {".py", ".cu", ".cuh", ".h", ".hpp", ".hip", ".inc", ".csv", *PIGLIT_SUFFIXES}
 
 
-class Scope(Enum):
-    #: `kernelgate run`: the plan's suites, and nobody reads pytest's own output.
-    FRONT_END = auto()
-    #: pytest with one of our options.
-    ALL_TESTS = auto()
-    #: pytest with none of them: tests that take no `device` are left alone.
-    DEVICE_TESTS = auto()
+@dataclass(frozen=True)
+class Matrix:
+    targets: tuple[Target, ...]
+    suites: tuple[Suite, ...]
+    #: Every declared gate, whether or not each backend has an entry for it.
+    gate_names: frozenset[str]
+    #: None for the bundled default.
+    path: Path | None = None
+    #: What overrode what, a sentence each.
+    notes: tuple[str, ...] = ()
+    #: A hash of what the file says, whatever its comments, encoding and place.
+    digest: str = field(default="", compare=False)
+    #: The user's known failures, and then the bundled ones.
+    known: tuple[KnownFailure, ...] = ()
+    systems: tuple[System, ...] = ()
+    #: The top-level `timeout`, which applies to a test that takes no device.
+    timeout: float = 60.0
+    #: Seconds for a whole case. None is ten times its `timeout`.
+    case_timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Round:
+    """Further draws under a budget, in rounds because xdist needs its whole list at the start.
+
+    A draw that has not begun at the deadline is no case of the run.
+    """
+
+    #: By the wall clock, which workers share with the controller.
+    deadline: float
+    #: Counted from the first draw after a test's `quick` ones.
+    draws: range = range(1000)
+
+    @property
+    def too_late(self) -> bool:
+        return time.time() >= self.deadline
+
+    def following(self) -> "Round":
+        return replace(self, draws=range(self.draws.stop, self.draws.stop + len(self.draws)))
 
 
 @dataclass(frozen=True)
@@ -39,7 +70,8 @@ class Plan:
     policy: Policy = field(default_factory=Policy)
     #: The cases that a resumed run has behind it.
     done: frozenset[CaseKey] = frozenset()
-    budget: Budget | None = None
+    #: Set while a budget runs further draws.
+    round: Round | None = None
 
     @cached_property
     def suites_hash(self) -> str:

@@ -12,9 +12,8 @@ from typing import Protocol
 import pytest
 
 import kernelgate
+from kernelgate.config.model import System
 from kernelgate.known.matching import Baseline
-from kernelgate.plugin.draws import Budget
-from kernelgate.report.text import counted, elapsed
 from kernelgate.results.accuracy import pool_profiles
 from kernelgate.results.model import (
     Case,
@@ -26,14 +25,12 @@ from kernelgate.results.model import (
     SystemRecord,
     TargetRecord,
     TargetState,
-    Verdict,
 )
 from kernelgate.results.verdict import Expectation, verdict_of
 from kernelgate.run.journal import Journal
-from kernelgate.run.messages import Listing, Message
+from kernelgate.run.messages import FinishedCase, Listing
 from kernelgate.run.plan import Plan
 from kernelgate.run.targets import probe_targets
-from kernelgate.systems.config import System
 
 
 class ProgressListener(Protocol):
@@ -50,11 +47,12 @@ class Recorder:
         plan: Plan,
         progress: ProgressListener | None = None,
         journal: Journal | None = None,
-        resumed: Sequence[Message] = (),
+        resumed: Sequence[FinishedCase] = (),
     ) -> None:
         self.plan = plan
         self.interrupted = False
         self.collected = False
+        self.has_draws = False
         self.breakdown: BaseException | None = None
         #: What the worker that died last wrote, if `case_timeout` ended it.
         self.last_stack = ""
@@ -71,8 +69,8 @@ class Recorder:
         self._deeper: list[Case] = []
         self._keys: dict[str, CaseKey] = {}
         self._cases: dict[CaseKey, Case] = {}
-        #: Draws that become cases only if the budget reaches them.
-        self._extra: set[CaseKey] = set()
+        #: The draws of a budget's rounds. One becomes a case only when it runs.
+        self._optional: set[CaseKey] = set()
         self._targets: dict[str, TargetRecord] = {}
         self._sources: dict[str, KernelSource] = {}
         #: Each hash that a project file was seen with.
@@ -86,18 +84,27 @@ class Recorder:
         """Every case starts as not run. Each worker announces the list."""
         self.collected = True
         self._keys.update(listing.cases)
+        if self.plan.round:
+            self._optional.update(listing.cases.values())
+            return
+        self.has_draws = listing.has_draws
         self._case_list_hash = listing.case_list_hash
         self._deeper = [Case(*key) for key in listing.deeper]
-        keys = list(listing.cases.values())
-        regular = len(keys) - listing.extra
-        self._extra.update(keys[regular:])
-        for key in keys[:regular]:
+        for key in listing.cases.values():
             self._cases.setdefault(key, Case(*key))
         if self._progress:
             self._progress.start(len(self._cases))
         self._restore()
         for target in listing.targets:
             self.meet(target)
+
+    @property
+    def finished(self) -> frozenset[CaseKey]:
+        return frozenset(key for key, case in self._cases.items() if case.status.tried)
+
+    @property
+    def extra_draws(self) -> set[CaseKey]:
+        return self._optional.intersection(self._cases)
 
     def expect_systems(self, systems: Sequence[System]) -> None:
         narrowed = self.plan.selection.keyword.strip() or self.plan.selection.cases
@@ -117,7 +124,7 @@ class Recorder:
         """A system's ids before they are split, on which all shards must agree."""
         self._system_ids.update(ids)
 
-    def add(self, message: Message, for_resuming: bool = False) -> None:
+    def add(self, message: FinishedCase, for_resuming: bool = False) -> None:
         if self._journal and for_resuming:
             try:
                 self._journal.add(message)
@@ -130,7 +137,7 @@ class Recorder:
     def add_problem(self, message: str) -> None:
         self._problems.append(message)
 
-    def excuse(self, target: str) -> None:
+    def mark_unavailable(self, target: str) -> None:
         """Count an unavailable target's cases as settled."""
         if self._progress:
             for case in self._cases.values():
@@ -147,10 +154,12 @@ class Recorder:
 
     def record_error(self, key: CaseKey, message: str) -> None:
         """A failure that no worker could report."""
-        self._record(Message(Case(*key, Status.ERROR, verdict_of(Status.ERROR), message=message)))
+        self._record(
+            FinishedCase(Case(*key, Status.ERROR, verdict_of(Status.ERROR), message=message))
+        )
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if message := Message.on(report):
+        if message := FinishedCase.on(report):
             self.add(message, for_resuming=True)
         elif report.when not in ("setup", "call", "teardown") and not self.interrupted:
             self._record_death(self._keys[report.nodeid])  # xdist made this report.
@@ -158,13 +167,15 @@ class Recorder:
     def _record_death(self, key: CaseKey) -> None:
         if self.last_stack:
             why = f"the case outlasted case_timeout, and its worker was ended:\n{self.last_stack}"
-            self._record(Message(Case(*key, Status.TIMEOUT, Verdict.REGRESSION, message=why)))
+            self._record(
+                FinishedCase(Case(*key, Status.TIMEOUT, verdict_of(Status.TIMEOUT), message=why))
+            )
         else:
             why = "it was killed from outside, or the test's own code ended it"
             self.record_error(key, f"the pytest worker died during this case: {why}")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if message := Message.on(report):
+        if message := FinishedCase.on(report):
             if message.case.key not in self._cases:
                 self._record(message)
         elif report.failed:
@@ -184,7 +195,7 @@ class Recorder:
         # pytest also calls this for `pytest.exit`, and xdist for `-x`.
         self.interrupted |= excinfo.type is KeyboardInterrupt
 
-    def _record(self, message: Message) -> None:
+    def _record(self, message: FinishedCase) -> None:
         self._cases[message.case.key] = message.case
         self._sources.update(message.sources)
         for name, seen in message.dependencies.project.items() if message.dependencies else ():
@@ -192,7 +203,7 @@ class Recorder:
         if message.target:
             self.meet(message.target)
         if self._progress:
-            if self.plan.budget:
+            if self.plan.round:
                 self._progress.start(len(self._cases))
             self._progress.advance(message.case)
 
@@ -222,8 +233,6 @@ class Recorder:
         cases = pool_profiles([self._settle(case) for case in self._cases.values()])
         if plan.matrix.systems and self._systems is None:
             self.note("The config's systems were left out: only `kernelgate run` runs them.")
-        if plan.budget:
-            self.note(self._use_of_budget(plan.budget))
         run = Run(
             kernelgate=kernelgate.__version__,
             started=self._started.isoformat(timespec="seconds"),
@@ -247,15 +256,6 @@ class Recorder:
             unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
         )
         return Results(targets, cases, run, self._sources)
-
-    def _use_of_budget(self, budget: Budget) -> str:
-        if not self._extra:
-            return "--budget had no effect: no test of this run has the `draws` marker."
-        ran = counted(len(self._extra.intersection(self._cases)), "extra draw")
-        note = f"In a budget of {elapsed(self.plan.policy.budget)}, {ran} ran."
-        if not (budget.spent or self.interrupted):
-            note += " No more could start; another --seed gives new ones."
-        return note
 
     def _hash_of_all_shards(self) -> str:
         if not (self.plan.shard and self._system_ids):

@@ -5,18 +5,17 @@ xdist's own schedulers know nothing of that, of a target's `workers:`, or of mac
 device. The methods are those of xdist's `Scheduling` protocol.
 
 The longest work starts first, so that no worker is left alone with it at the end. Length is what
-the last run took, or without one the number of cases. Draws that were never timed count as longest:
-one that fails is shrunk, which can outlast a hundred cases.
+the last run took, or without one the number of cases. Generated kernels start first, because
+shrinking a failure is slow.
 """
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
 
-from kernelgate.plugin.draws import Budget
 from kernelgate.results.model import CaseKey
 from kernelgate.run.messages import Listing
 
@@ -65,29 +64,25 @@ class Scheduler:
         count: int,
         listings: Mapping[Any, Listing],
         caps: Mapping[str | None, int],
-        spare: Callable[[str], None] | None,
+        mark_unavailable: Callable[[str], None] | None,
         complain: Callable[[str], None],
-        budget: Budget | None = None,
         durations: Mapping[CaseKey, float] | None = None,
     ) -> None:
-        """With `spare`, an unavailable target's cases go to no worker, and it is told so."""
+        """With `mark_unavailable`, the cases of a target that no worker has go there instead."""
         self.config = config  # xdist's schedulers have it, and pytest-rerunfailures reads it.
         self._count = count
         self._listings = listings
         self._caps = caps
-        self._spare = spare
+        self._mark_unavailable = mark_unavailable
         self._complain = complain
         self._workers: dict[Any, _Worker] = {}
         self._first: Listing | None = None
         self._collection: Sequence[str] = ()
         self._free: list[_Batch] = []
-        self._budget = budget
         # One worker gains nothing by another order.
         self._durations = durations if durations and count > 1 else {}
         #: By place in the collection.
         self._seconds: list[float] = []
-        #: By target, the cases that run last, and only while the budget lasts.
-        self._extra: dict[str | None, deque[int]] = defaultdict(deque)
         self._nowhere: set[str | None] = set()
         self._listed = 0
         self._started = False
@@ -153,21 +148,17 @@ class Scheduler:
         self._nowhere = {name for name in names if all(w.lacks(name) for w in workers)}
         keys = map(self._first.cases.__getitem__, self._collection)
         self._seconds = [self._durations.get(key, _USUAL) for key in keys]
-        regular = len(self._collection) - self._first.extra
-        self._put_back(range(regular))
-        for index in range(regular, len(self._collection)):
-            if (target := self._key(index).target) not in self._nowhere:
-                self._extra[target].append(index)
-        if self._spare:
+        self._put_back(range(len(self._collection)))
+        if self._mark_unavailable:
             for name in filter(self._nowhere.__contains__, names):
-                self._spare(name)
+                self._mark_unavailable(name)
             self._free = [batch for batch in self._free if batch.target not in self._nowhere]
         if self._count > 1:
             untimed = {_place(key) for key in self._first.drawn if key not in self._durations}
             self._free.sort(key=lambda batch: self._urgency(batch, untimed), reverse=True)
 
     def _urgency(self, batch: _Batch, untimed: Container[_Place]) -> tuple[bool, bool, float]:
-        """Capped targets have the fewest hands."""
+        """Capped targets have the fewest workers."""
         place = _place(self._key(batch.cases[0]))
         return batch.target in self._caps, place in untimed, self._length(batch.cases)
 
@@ -179,12 +170,14 @@ class Scheduler:
         return sum(map(self._seconds.__getitem__, cases))
 
     def _put_back(self, indices: Sequence[int]) -> None:
+        assert self._first
+        drawn = set(self._first.drawn)  # Each builds its own program, so any worker may take it.
         batches: list[_Batch] = []
         open_batches: dict[_Place, _Batch] = {}
         for index in indices:
             key = self._key(index)
             place = _place(key)
-            if place not in open_batches or self._seconds[index] >= _LONG:
+            if place not in open_batches or self._seconds[index] >= _LONG or key in drawn:
                 open_batches[place] = _Batch(key.target, deque())
                 batches.append(open_batches[place])
             open_batches[place].cases.append(index)
@@ -223,21 +216,11 @@ class Scheduler:
             others = (each.batch for each in self._workers.values() if each.batch.cases)
             allowed = [batch for batch in others if self._may_run(worker, batch.target)]
             if not allowed:
-                return self._take_extra(worker)
+                return False
             longest = max(allowed, key=lambda batch: self._length(batch.cases))
             half = [longest.cases.pop() for _ in range((len(longest.cases) + 1) // 2)]
             worker.batch = _Batch(longest.target, deque(reversed(half)))
         worker.targets.add(worker.batch.target)
-        return True
-
-    def _take_extra(self, worker: _Worker) -> bool:
-        """One case, of the target that has had the fewest."""
-        allowed = [t for t, cases in self._extra.items() if cases and self._may_run(worker, t)]
-        if not (allowed and self._budget) or self._budget.spent:
-            return False
-        target = min(allowed, key=lambda each: self._extra[each][0])
-        worker.batch = _Batch(target, deque([self._extra[target].popleft()]))
-        worker.targets.add(target)
         return True
 
     def _may_run(self, worker: _Worker, target: str | None) -> bool:

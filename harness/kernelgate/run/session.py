@@ -4,24 +4,33 @@ import contextlib
 import io
 import os
 import re
+import shlex
 import signal
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from kernelgate.errors import ConfigError, ToolchainError
-from kernelgate.plugin import FRONT_END
-from kernelgate.plugin.selection import compile_keyword
+from kernelgate.pytest_private import settings_for
+from kernelgate.report.text import counted, elapsed
 from kernelgate.results.model import CaseKey
-from kernelgate.run.plan import Plan
-from kernelgate.run.pytest_private import naming_arguments
+from kernelgate.run.plan import Plan, Round
 from kernelgate.run.recorder import Recorder
+from kernelgate.run.selection import compile_keyword
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 #: A test that kills its worker costs a restart. xdist's default would end the run after a few.
 _MOST_RESTARTS = 100
+#: The settings of a project's pytest that can only add tests, with their defaults.
+_ADDING_SETTINGS = {
+    "python_files": ["test_*.py", "*_test.py"],
+    "python_classes": ["Test"],
+    "python_functions": ["test"],
+    "pythonpath": [],
+}
 
 
 def check_runnable(plan: Plan, remotes: Sequence[str] = ()) -> None:
@@ -33,10 +42,34 @@ def check_runnable(plan: Plan, remotes: Sequence[str] = ()) -> None:
         raise ConfigError("Python's -O, or PYTHONOPTIMIZE, removes assertions; run without it")
 
 
-def run_session(recorder: Recorder, workers: int, remotes: Sequence[str] = ()) -> None:
-    """Run the plan on xdist's `remotes`, or else in `workers` processes; with 0, in this one."""
-    if not recorder.plan.matrix.suites:
+def run_suites(
+    recorder: Recorder, workers: int, remotes: Sequence[str] = (), deadline: float = 0
+) -> None:
+    """Run the plan on xdist's `remotes`, or else in `workers` processes; with 0, in this one.
+
+    Under a budget, rounds of further draws follow until `deadline`.
+    """
+    plan = recorder.plan
+    if plan.matrix.suites:
+        _run_session(recorder, workers, remotes)
+    if not plan.policy.budget:
         return
+    if not recorder.has_draws:
+        recorder.note("--budget had no effect: no test of this run has the `draws` marker.")
+        return
+    next_round = Round(deadline)
+    while not (next_round.too_late or recorder.interrupted):
+        before = len(recorder.extra_draws)
+        recorder.plan = replace(plan, round=next_round, done=recorder.finished)
+        _run_session(recorder, workers, remotes)
+        if len(recorder.extra_draws) == before:
+            break
+        next_round = next_round.following()
+    ran = counted(len(recorder.extra_draws), "extra draw")
+    recorder.note(f"In a budget of {elapsed(plan.policy.budget)}, {ran} ran.")
+
+
+def _run_session(recorder: Recorder, workers: int, remotes: Sequence[str]) -> None:
     os.environ.pop("PYTEST_ADDOPTS", None)
     os.environ.setdefault("PYTHONHASHSEED", "0")  # Workers must list a set's items in one order.
     spread = [f"--tx={spec}" for spec in remotes] or [f"--numprocesses={workers}"]
@@ -93,7 +126,7 @@ def _ignored_hang_up(number: signal.Signals) -> bool:
 def _arguments(plan: Plan) -> list[str]:
     # No argument is a bare path: xdist would want to copy it to remote workers.
     return [
-        FRONT_END,
+        "--kg-front-end",
         *("-pkernelgate", "-pxdist", "-pno:cacheprovider", "-pno:unraisableexception"),
         # A project's ini file could drop tests, and no report would show it.
         f"--config-file={os.devnull}",
@@ -120,4 +153,19 @@ def _extension_arguments(plan: Plan) -> list[str]:
         return ["--noconftest", "--disable-plugin-autoload"]
     beside_config = [plan.matrix.path.parent] if plan.matrix.path else []
     top = os.path.commonpath([Path.cwd(), *folders, *beside_config])
-    return [f"--confcutdir={top}", *naming_arguments(folders)]
+    return [f"--confcutdir={top}", *_project_settings(folders)]
+
+
+def _project_settings(folders: Sequence[Path]) -> list[str]:
+    """Make pytest find, and import, what it would in these folders by itself."""
+    settings = {name: list(default) for name, default in _ADDING_SETTINGS.items()}
+    for folder in folders:
+        try:
+            root, found = settings_for(folder)
+            for name in settings.keys() & found.keys():
+                value = found[name]
+                words = map(str, value) if isinstance(value, list) else shlex.split(str(value))
+                settings[name] += [str(root / w) if name == "pythonpath" else w for w in words]
+        except (pytest.UsageError, pytest.fail.Exception, ValueError) as error:
+            raise ConfigError(f"cannot read pytest's settings for {folder}: {error}") from None
+    return [f"--override-ini={name}={shlex.join(words)}" for name, words in settings.items()]

@@ -1,4 +1,7 @@
-"""What controller and workers tell each other beside xdist's own traffic."""
+"""What controller and workers tell each other beside xdist's own traffic.
+
+This is the only module that uses a private name of xdist.
+"""
 
 import contextlib
 import json
@@ -61,10 +64,11 @@ class ControllerLink:
             listings=self._listings,
             caps={target.name: target.workers for target in targets if target.workers},
             # pytest's own summary wants a report for each test.
-            spare=self._recorder.excuse if config.option.kg_front_end else None,
+            mark_unavailable=self._recorder.mark_unavailable
+            if config.option.kg_front_end
+            else None,
             complain=self._complain,
-            budget=self._recorder.plan.budget,
-            durations=self._recorder.last_durations,
+            durations={} if self._recorder.plan.round else self._recorder.last_durations,
         )
 
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:

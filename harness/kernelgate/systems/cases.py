@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from kernelgate.results.model import AttemptRecord, Case, CaseKey, Status, Verdict
+from kernelgate.results.attempts import after_retries
+from kernelgate.results.model import AttemptRecord, Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation, verdict_of
 
 #: Given the ids of a system's tests, it says which of them are wanted.
@@ -67,10 +68,8 @@ def after_own_retries(case: Case, failures: Sequence[AttemptRecord]) -> Case:
     """A test that passed only when its own runner tried it again is flaky."""
     if not failures or case.status is not Status.PASS or case.verdict.red:
         return case
-    attempts = [replace(each, message=_fit(each.message)) for each in failures]
-    attempts.append(AttemptRecord(Status.PASS, case.duration))
-    message = attempts[0].message
-    return replace(case, verdict=Verdict.FLAKY, message=message, attempts=tuple(attempts))
+    failed = [make_case(case.key, each.status, each.message, case.log) for each in failures]
+    return after_retries([*failed, case])
 
 
 def describe_uncollected(key: CaseKey, report: Report) -> Case:

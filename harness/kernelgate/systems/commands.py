@@ -6,11 +6,11 @@ import time
 from collections.abc import Generator
 from dataclasses import replace
 
+from kernelgate.config.model import System
 from kernelgate.errors import ToolchainError
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation
 from kernelgate.systems.cases import Choose, after_own_retries, make_case
-from kernelgate.systems.config import System
 from kernelgate.systems.dialects.base import Invocation
 from kernelgate.systems.junit import JunitUnusable, Reported, read_junit
 from kernelgate.systems.process import Process, ProcessSetup

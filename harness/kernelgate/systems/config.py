@@ -1,39 +1,12 @@
 """A config's `systems`, which are existing test suites, become `System`s."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
 
 from kernelgate.config.document import Document, Location
-from kernelgate.config.model import Suite, Target
+from kernelgate.config.model import Suite, System, Target
 from kernelgate.config.schema import DEFAULT, SystemSection
 from kernelgate.config.spelling import find, gate_key, name_key, suggest
-from kernelgate.known.patterns import BraceBudget, Pattern
-
-
-@dataclass(frozen=True)
-class System:
-    """An existing test suite. Its arguments, paths and variables may hold `{target}`."""
-
-    #: The first part of the id of each of its cases.
-    name: str
-    #: The config's folder, where its processes start.
-    folder: Path
-    build: tuple[str, ...] = ()
-    #: pytest's arguments. None if it has `command` and `junit` instead.
-    pytest: tuple[str, ...] | None = None
-    #: Empty for the interpreter that runs Kernelgate.
-    python: str = ""
-    command: tuple[str, ...] = ()
-    junit: str = ""
-    #: By the name of each target of the matrix.
-    env: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    #: A pattern of case ids, and a gate that those cases need.
-    gates: tuple[tuple[Pattern, str], ...] = ()
-    min_passed: int = 1
-    #: Seconds for one pytest test, or for the whole command.
-    timeout: float | None = None
-    build_timeout: float = 3600.0
+from kernelgate.known.patterns import BraceBudget
 
 
 def read_systems(
@@ -125,15 +98,14 @@ def _check_patterns(document: Document, sections: Sequence[SystemSection]) -> No
 
 def _gates(
     document: Document, section: SystemSection, at: Location, gate_names: frozenset[str]
-) -> tuple[tuple[Pattern, str], ...]:
+) -> tuple[tuple[str, str], ...]:
     gates = []
     for text, names in section.gates.items():
         place = (*at, "gates", text)
-        pattern = Pattern.parse(text)
         if not names:
             raise document.error(place, f"{text!r} has no gate; name at least one")
         for name in names:
             if gate_key(name) not in gate_names:
                 raise document.error(place, f"unknown gate {name!r}{suggest(name, gate_names)}")
-            gates.append((pattern, gate_key(name)))
+            gates.append((text, gate_key(name)))
     return tuple(gates)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from kernelgate.known.patterns import PatternIndex
-from kernelgate.systems.config import System
+from kernelgate.config.model import System
+from kernelgate.known.patterns import Pattern, PatternIndex
 
 
 def inner_id(system: System, case_id: str) -> str:
@@ -15,12 +15,12 @@ def idle_patterns(system: System, target: str, ids: Sequence[str]) -> list[str]:
     """A note on each that gates none of these. No error: a system's tests can vary by target."""
     if not (system.gates and ids):
         return []
-    index = PatternIndex((pattern, pattern.text) for pattern, _ in system.gates)
+    index = PatternIndex((Pattern.parse(text), text) for text, _ in system.gates)
     names = (name for each in ids for name in (each, inner_id(system, each)))
     used = {text for name in names for text in index.find(name)}
     return [
         f"{system.name} on {target}: the `gates` pattern {text!r} matches no test;"
         f" an id looks like {ids[0]!r}."
-        for text in dict.fromkeys(pattern.text for pattern, _ in system.gates)
+        for text in dict.fromkeys(text for text, _ in system.gates)
         if text not in used
     ]

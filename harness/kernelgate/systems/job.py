@@ -4,20 +4,17 @@ They run one at a time, since two targets may share a build folder or a JUnit fi
 """
 
 import contextlib
-from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from kernelgate.config.model import Target
+from kernelgate.config.model import System, Target
 from kernelgate.device.dependencies import Reads
 from kernelgate.errors import ToolchainError
 from kernelgate.known.matching import Baseline
-from kernelgate.known.patterns import PatternIndex
-from kernelgate.plugin.markers import bar_by_gates
-from kernelgate.plugin.selection import compile_keyword, shard_of
+from kernelgate.known.patterns import Pattern, PatternIndex
+from kernelgate.results.attempts import Attempts
 from kernelgate.results.model import (
-    AttemptRecord,
     Case,
     CaseKey,
     Status,
@@ -26,13 +23,13 @@ from kernelgate.results.model import (
     Verdict,
     names_in_system,
 )
-from kernelgate.results.verdict import Expectation
-from kernelgate.run.messages import Message
+from kernelgate.results.verdict import Expectation, verdict_of
+from kernelgate.run.messages import FinishedCase
 from kernelgate.run.recorder import Recorder
+from kernelgate.run.selection import closed_gate, compile_keyword, shard_of
 from kernelgate.run.targets import probe_targets
 from kernelgate.systems.cases import Choose, make_case
 from kernelgate.systems.commands import build, run_command
-from kernelgate.systems.config import System
 from kernelgate.systems.environment import exposing
 from kernelgate.systems.gates import idle_patterns, inner_id
 from kernelgate.systems.junit import JunitUnusable
@@ -74,12 +71,10 @@ class _Job:
         self._record = record
         self._whole = CaseKey(system.name, target.name)
         self._baseline = Baseline(self._plan.matrix.known)
-        self._gates = PatternIndex(system.gates)
+        self._gates = PatternIndex((Pattern.parse(text), gate) for text, gate in system.gates)
         self._matches = compile_keyword(self._plan.selection.keyword)
-        #: Each test that is to run, with its attempts so far.
-        self._attempts: dict[str, list[Case]] = {}
-        #: The repetitions so far of each test's current attempt.
-        self._repeats: dict[str, list[Case]] = defaultdict(list)
+        #: Each test that is still to run.
+        self._attempts: dict[str, Attempts] = {}
         self._others: set[str] = set()
         self._reads = Reads()
 
@@ -139,8 +134,10 @@ class _Job:
                         self._add_other(case)
                         continue
                     case = self._judge(case)
-                    if not self._settle(case):
+                    if self._attempts[case.id].add(case):
                         again.append(case.id)
+                    else:
+                        self._finish(self._attempts.pop(case.id).result or case)
                     died = case.status in (Status.CRASH, Status.TIMEOUT) and case.verdict.red
                     deaths = deaths + 1 if died and not self._system.command else 0
                     if 0 < limit <= deaths:
@@ -155,7 +152,8 @@ class _Job:
         if case.verdict is not Verdict.FLAKY:
             return self._baseline.judge(case, self._record)
         # Its own runner retried it. As under `--retries`, the first failure may be a known one.
-        first = replace(case, status=case.attempts[0].status, verdict=Verdict.REGRESSION)
+        status = case.attempts[0].status
+        first = replace(case, status=status, verdict=verdict_of(status))
         first = self._baseline.judge(first, self._record)
         return first if first.verdict is Verdict.KNOWN else case
 
@@ -172,44 +170,26 @@ class _Job:
         for key in keys:
             if key in self._plan.done:
                 continue
-            if barred := bar_by_gates(self._gates_of(key.id), self._record):
-                case = make_case(key, barred.status, barred.message)
-                self._recorder.add(Message(replace(case, gate=barred.gate)))
+            if closed := closed_gate(self._gates_of(key.id), self._record):
+                case = make_case(key, closed.status, closed.message)
+                self._recorder.add(FinishedCase(replace(case, gate=closed.gate)))
             else:
-                self._attempts[key.id] = []
+                self._attempts[key.id] = Attempts(self._plan.policy)
         return list(self._attempts)
-
-    def _settle(self, case: Case) -> bool:
-        """Record the case, unless it is to be run again."""
-        policy = self._plan.policy
-        repeats = self._repeats[case.id]
-        repeats.append(case)
-        if case.status.tried and case.verdict is not Verdict.REGRESSION:
-            if len(repeats) < policy.repeat:
-                return False
-            failed = (each for each in repeats if each.verdict in (Verdict.FLAKY, Verdict.KNOWN))
-            case = next(failed, case)
-        elif len(repeats) > 1:
-            note = f"That was repetition {len(repeats)} of {policy.repeat}."
-            case = replace(case, message=f"{case.message}\n{note}")
-        del self._repeats[case.id]
-        self._attempts[case.id].append(case)
-        if case.verdict is Verdict.REGRESSION and len(self._attempts[case.id]) <= policy.retries:
-            return False
-        self._finish(_after_retries(self._attempts.pop(case.id)))
-        return True
 
     def _finish(self, case: Case) -> None:
         if self._system.command:  # It cannot be run in part, so `--resume` runs it anew.
-            self._recorder.add(Message(case))
+            self._recorder.add(FinishedCase(case))
             return
-        message = Message(case, self._record, dependencies=self._reads.take(self._plan.root, {}))
+        message = FinishedCase(
+            case, self._record, dependencies=self._reads.take(self._plan.root, {})
+        )
         self._recorder.add(message, for_resuming=True)
 
     def _leave(self, why: str) -> None:
         for case_id, attempts in self._attempts.items():
             unrun = make_case(self._whole._replace(id=case_id), Status.NOT_RUN, why)
-            self._recorder.add(Message(_after_retries(attempts) if attempts else unrun))
+            self._recorder.add(FinishedCase(attempts.result or unrun))
 
     def _add_other(self, case: Case) -> None:
         """The whole system, or a file that gave no tests. Each new process may report it again."""
@@ -218,7 +198,7 @@ class _Job:
             return
         self._others.add(case.id)
         self._recorder.expect_more([case.key])
-        self._recorder.add(Message(self._judge(case)))
+        self._recorder.add(FinishedCase(self._judge(case)))
 
     def _concerns(self, file: Case) -> bool:
         """A broken file may hold tests that `-k` or this shard would have chosen."""
@@ -247,19 +227,3 @@ class _Job:
 
 def _among(wanted: set[str], ids: Sequence[str]) -> list[str]:
     return [each for each in ids if each in wanted]
-
-
-def _after_retries(attempts: Sequence[Case]) -> Case:
-    first, last = attempts[0], attempts[-1]
-    if len(attempts) == 1:
-        return first
-    whole = replace(
-        first,
-        duration=sum(case.duration for case in attempts),
-        attempts=tuple(
-            AttemptRecord(case.status, case.duration, case.message) for case in attempts
-        ),
-    )
-    if last.status is Status.PASS and not last.verdict.red:
-        return replace(whole, status=Status.PASS, verdict=Verdict.FLAKY)
-    return whole

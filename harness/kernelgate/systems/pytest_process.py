@@ -12,9 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from kernelgate.config.model import System
 from kernelgate.device.output import OUTPUT_BYTES, BoundedText
 from kernelgate.results.model import Status
-from kernelgate.systems.config import System
 from kernelgate.systems.process import Process, ProcessSetup
 
 _INJECTED = Path(__file__).parent / "injected"

@@ -9,11 +9,11 @@ from typing import Any
 
 import pytest
 
+from kernelgate.config.model import System
 from kernelgate.device.dependencies import Reads
 from kernelgate.errors import ToolchainError
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.systems.cases import Choose, Report, describe_test, describe_uncollected, make_case
-from kernelgate.systems.config import System
 from kernelgate.systems.process import ProcessSetup
 from kernelgate.systems.pytest_process import PytestProcess
 

@@ -5,8 +5,8 @@ import pytest
 from kernelgate.plugin.plain.omissions import tell_omissions
 from kernelgate.results.model import Case, Results, Run, Selection, TargetRecord
 from kernelgate.results.outcome import Problem, outcome_of
-from kernelgate.run.matrix import Matrix
-from kernelgate.run.messages import Message
+from kernelgate.run.messages import FinishedCase
+from kernelgate.run.plan import Matrix
 from kernelgate.run.targets import probe_targets
 
 
@@ -20,7 +20,7 @@ class BareExitCode:
         self._problems: tuple[Problem, ...] = ()
 
     def add(self, report: pytest.TestReport) -> None:
-        if message := Message.on(report):
+        if message := FinishedCase.on(report):
             self._cases.append(message.case)
             if message.target:
                 self._targets.setdefault(message.target.name, message.target)

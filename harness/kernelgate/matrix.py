@@ -3,42 +3,20 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from kernelgate.config.bundled import DEFAULT_CONFIG
 from kernelgate.config.document import Document, Location
 from kernelgate.config.loader import load_config, yaml_beside
-from kernelgate.config.model import Descriptor, Suite, Target
+from kernelgate.config.model import Descriptor, Suite
 from kernelgate.config.schema import ConfigFile
 from kernelgate.config.spelling import nearest
 from kernelgate.config.suites import bundled_suites, distinct, find_suites, named_within
 from kernelgate.config.targets import FLAG
 from kernelgate.errors import ConfigError
-from kernelgate.known.entry import KnownFailure
 from kernelgate.known.file import load_known
-from kernelgate.systems.config import System, check_ids_apart, pick_systems, read_systems
-
-
-@dataclass(frozen=True)
-class Matrix:
-    targets: tuple[Target, ...]
-    suites: tuple[Suite, ...]
-    #: Every declared gate, whether or not each backend has an entry for it.
-    gate_names: frozenset[str]
-    #: None for the bundled default.
-    path: Path | None = None
-    #: What overrode what, a sentence each.
-    notes: tuple[str, ...] = ()
-    #: A hash of what the file says, whatever its comments, encoding and place.
-    digest: str = field(default="", compare=False)
-    #: The user's known failures, and then the bundled ones.
-    known: tuple[KnownFailure, ...] = ()
-    systems: tuple[System, ...] = ()
-    #: The top-level `timeout`, which applies to a test that takes no device.
-    timeout: float = 60.0
-    #: Seconds for a whole case. None is ten times its `timeout`.
-    case_timeout: float | None = None
+from kernelgate.run.plan import Matrix
+from kernelgate.systems.config import check_ids_apart, pick_systems, read_systems
 
 
 def load_matrix(
