@@ -15,6 +15,7 @@ from kernelgate.results.model import CaseKey, Level, Policy, Selection, Shard
 
 #: A suite's folder may hold builds and reports too, which differ between machines.
 _SOURCE_SUFFIXES = {".py", ".cu", ".cuh", ".h", ".hpp", ".hip", ".inc", ".csv", *PIGLIT_SUFFIXES}
+_LONGEST_ROUND = 1024
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,16 @@ class Round:
     #: By the wall clock, which workers share with the controller.
     deadline: float
     #: Counted from the first draw after a test's `quick` ones.
-    draws: range = range(1000)
+    draws: range = range(64)
 
     @property
     def too_late(self) -> bool:
         return time.time() >= self.deadline
 
     def following(self) -> "Round":
-        return replace(self, draws=range(self.draws.stop, self.draws.stop + len(self.draws)))
+        """Longer rounds restart the workers less often, but leave more to pass over at the end."""
+        count = min(2 * len(self.draws), _LONGEST_ROUND)
+        return replace(self, draws=range(self.draws.stop, self.draws.stop + count))
 
 
 @dataclass(frozen=True)
