@@ -27,7 +27,7 @@ inputs:
     description: The Python that runs the tests.
     default: "3.13"
   name:
-    description: Names the artifact and the cache. Default kernelgate-JOB-TARGET-SHARD.
+    description: Names the artifact and the cache. Default kernelgate-JOB-TARGET-SHARD-HASH.
     default: ""
 
 # An input reaches a script only through `env`. Written into the script, it would run as code.
@@ -62,10 +62,15 @@ runs:
         NAME: ${{ inputs.name }}
         TARGET: ${{ inputs.target }}
         SHARD: ${{ inputs.shard }}
+        INPUTS: ${{ toJSON(inputs) }}
+        MATRIX: ${{ toJSON(matrix) }}
       run: |
         name=${NAME:-kernelgate-$GITHUB_JOB${TARGET:+-$TARGET}${SHARD:+-${SHARD/\//of}}}
         name=${name//[^A-Za-z0-9._-]/-}
-        echo "artifact=$name" >> "$GITHUB_OUTPUT"
+        # An upload replaces its namesake, which must only ever be this job's earlier attempt.
+        hash=$(sha256sum <<< "$INPUTS $MATRIX $RUNNER_ARCH" | cut -c1-8)
+        if [ -n "$NAME" ]; then artifact=$name; else artifact=$name-$hash; fi
+        echo "artifact=$artifact" >> "$GITHUB_OUTPUT"
         # Each saved cache holds the one before it, so start from nothing every month.
         echo "cache=$name-$RUNNER_ARCH-$(date -u +%Y%m)" >> "$GITHUB_OUTPUT"
 

@@ -49,6 +49,8 @@ def action_step(name, folder, /, **inputs):
         temp.mkdir()
         (temp / "kernelgate-venv").symlink_to(sys.prefix)
     context = {f"inputs.{k}": inputs.get(k, v["default"]) for k, v in ACTION["inputs"].items()}
+    context["toJSON(matrix)"] = json.dumps(inputs.pop("matrix", None))
+    context["toJSON(inputs)"] = json.dumps(inputs)
     context["runner.temp"] = str(temp)
     context["steps.python.outputs.python-path"] = str(folder / "tool cache/bin/python")
     step = step_with_id(ACTION["runs"]["steps"], name)
@@ -113,14 +115,21 @@ def test_a_red_case_fails_the_action_and_inputs_stay_text(tmp_path):
 @pytest.mark.parametrize(
     ("inputs", "artifact"),
     [
-        ({}, "kernelgate-cpu"),
-        ({"target": "llvm", "shard": "1/2"}, "kernelgate-cpu-llvm-1of2"),
+        ({}, "kernelgate-cpu-[0-9a-f]{8}"),
+        ({"target": "llvm", "shard": "1/2"}, "kernelgate-cpu-llvm-1of2-[0-9a-f]{8}"),
         ({"name": "a/b,c\nd=e"}, "a-b-c-d-e"),
     ],
 )
 def test_an_artifact_gets_a_name_that_github_accepts(tmp_path, inputs, artifact):
     assert action_step("names", tmp_path, **inputs).returncode == 0
-    assert (tmp_path / "outputs").read_text().splitlines()[:-1] == [f"artifact={artifact}"]
+    assert re.fullmatch(f"artifact={artifact}\ncache=.*\n", (tmp_path / "outputs").read_text())
+
+
+def test_only_the_same_job_gets_the_same_artifact(tmp_path):
+    for job in ({}, {"config": "a"}, {"args": "--seed=1"}, {"matrix": {"os": "x"}}, {}):
+        action_step("names", tmp_path, **job)
+    names = (tmp_path / "outputs").read_text().splitlines()[::2]
+    assert (len(set(names)), names[0]) == (4, names[-1])
 
 
 @pytest.mark.parametrize(

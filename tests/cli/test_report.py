@@ -51,3 +51,14 @@ def test_a_users_file_in_the_folder_is_kept():
     Path("index.html").write_text("mine")
     assert main(["report", "a", "b", "--out", "."]) == 0
     assert Path("index.html.1.bak").read_text() == "mine"
+
+
+def test_runs_that_divide_a_configs_targets_show_a_lost_job(project):
+    targets = "[llvm, {name: b, backend: llvm}, {name: c, backend: llvm}]"
+    project.write("kernelgate.yaml", f"targets: {targets}\nsuites: [./mine]")
+    project.tests("def test_it(device): check_iota(device)")
+    outs = [project.run("--target", each, "--out", each).out for each in ("llvm", "b", "c")]
+    merged = [project.command("report", *outs[:count], "--out", "all") for count in (1, 2, 3)]
+    assert [each.code for each in merged] == [0, 3, 0]
+    assert "also requires b, c" in merged[0].output
+    assert "required target c is unavailable" in merged[1].output

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from kernelgate.device.poison import poison_pattern
 from kernelgate.piglit.arguments import parse_argument
 from kernelgate.piglit.compare import difference
 from kernelgate.piglit.header import is_piglit_file, parse_program_test
@@ -175,3 +176,15 @@ def test_tolerances(expected, got, passes):
 def test_a_half_is_cut_towards_zero_until_it_overflows():
     halves = numbers(["1.0009", "65535", "65536", "-0xdeadp1"], np.dtype("f2"))
     assert halves.tolist() == [1, 65504, np.inf, -np.inf]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    ["float[1] 1 tolerance 16777216 ulp", "half[1] nan tolerance 4096 ulp",
+     "uint[1] 1 tolerance 4294967295"],
+)  # fmt: skip
+def test_no_tolerance_accepts_poison(expected):
+    output = parse_argument(f"0 buffer {expected}")[1]
+    pattern, dtype = poison_pattern(output.data.dtype), output.data.dtype
+    got = np.frombuffer(pattern * (dtype.itemsize // len(pattern)), dtype)
+    assert "never written" in difference(got, output.data, output.tolerance).text

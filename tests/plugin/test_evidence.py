@@ -45,3 +45,15 @@ def test_broken_pytest_settings_are_named(project):
     assert ran.code == 2
     assert "pytest.ini" in ran.output
     assert "Traceback" not in ran.output
+
+
+@pytest.mark.parametrize(
+    ("case", "code"),
+    [("test_it.py::test_host", 0), ("test_broken.py::test_x", 1), ("sub/test_x.py", 1)],
+)
+def test_what_cannot_be_collected_counts_only_if_it_may_hold_the_named_case(project, case, code):
+    project.tests(NO_LAUNCH)
+    project.write("mine/test_broken.py", "import nothing_of_that_name")
+    project.write("mine/sub/conftest.py", "import nothing_of_that_name")
+    ran = project.run("--case", f"mine/{case}")
+    assert (ran.code, len(ran.results["cases"])) == (code, 1)

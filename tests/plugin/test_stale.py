@@ -125,3 +125,45 @@ def test_a_program_without_variables_is_not_loaded_again(device_on):
     portable = "constant int t[] = {1, 2}; kernel void k(global int *p) { *p = t[*p]; }"
     assert device.build(cuda, language="cuda")._built.reset is Reset.NOTHING
     assert device.build(portable)._built.reset is Reset.NOTHING
+
+
+IMPORTS = """
+os.sys.path.append(os.environ["LIB"])
+import lib
+def test_it(device): check_iota(device)
+"""
+
+
+def test_workers_that_saw_other_contents_exit_3(project, tmp_path_factory):
+    workers = []
+    for name in "ab":
+        folder = tmp_path_factory.mktemp(name)
+        (folder / "lib.py").write_text(f"NAME = {name!r}")
+        workers.append(f"--tx=popen//env:LIB={folder}")
+        project.tests(IMPORTS, f"mine/test_{name}.py")
+    ran = project.command("run", *workers)
+    assert ran.code == 3
+    assert "import:lib.py differs between the workers" in ran.output
+
+
+def test_resume_sees_a_piglit_files_source_and_includes(project):
+    project.write("kernelgate.yaml", "targets: [opencl-cpu]\nsuites: [./mine]\n")
+    project.write("include/value.h", "#define VALUE 1")
+    project.write("src/k.cl", '#include "value.h"\n' + KERNEL.replace("1", "VALUE"))
+    project.write(
+        "mine/k.program_test",
+        """
+        [config]
+        build_options: -I../include
+        program_source_file: ../src/k.cl
+        [test]
+        name: one
+        kernel_name: k
+        arg_out: 0 buffer int[1] 1
+        """,
+    )
+    ran = project.run()
+    assert ran.code == 0
+    assert {"include/value.h", "src/k.cl"} <= set(ran.results["run"]["files"])
+    project.write("include/value.h", "#define VALUE 2")
+    assert project.run("--resume").code == 1

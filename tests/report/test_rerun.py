@@ -19,11 +19,11 @@ def test_the_command_repeats_what_shaped_the_case():
     )
 
 
-def test_a_target_that_fell_back_to_a_cpu_is_not_named():
+def test_a_target_that_fell_back_to_a_cpu_is_named_too():
     results = Results((replace(POCL, warnings=("no GPU, so a CPU is used",)),), ())
     assert (
         rerun_command(results, CASE)
-        == "kernelgate run --out reports/rerun-6a9890 --case mine/t.py::t"
+        == "kernelgate run --target opencl-cpu --out reports/rerun-6a9890 --case mine/t.py::t"
     )
 
 

@@ -122,8 +122,8 @@ def test_an_output_changed_in_place_is_compared_with_the_one_that_failed(folder_
     assert "cannot be replayed" in output
     edit(folder, "1234", "0")
     code, output = run(folder)
-    assert code == 0
-    assert "Only the test can tell" in output
+    assert code == 2
+    assert "only the test can tell" in output
 
 
 def test_failures_that_the_test_caught_are_left_out(folder_of):

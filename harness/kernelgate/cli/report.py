@@ -16,7 +16,7 @@ from kernelgate.report.github import publish
 from kernelgate.report.terminal import print_summary
 from kernelgate.results.file import RESULTS_FILE, load_results
 from kernelgate.results.folder import JOURNAL_FILE, claim_folder, clear_reports, set_aside
-from kernelgate.results.merge import merge, require
+from kernelgate.results.merge import absent_targets, merge, owed_targets, require
 from kernelgate.results.model import Results
 from kernelgate.results.outcome import outcome_of
 
@@ -29,6 +29,11 @@ def main(arguments: Namespace) -> int:
         {target.name: target.backend for target in required},
         to_run=[target.name for target in required if not target.compile_only],
     )
+    if arguments.config is None:
+        results = require(results, owed_targets(results))
+        if absent := ", ".join(absent_targets(results)):
+            why = "if a job was to run that, pass --config"
+            print(f"kernelgate: the config also requires {absent}; {why}", file=sys.stderr)
     with claim_folder(arguments.out), open_console() as console:
         for note in _write(results, arguments.out, files):
             print(f"kernelgate: {note}", file=sys.stderr)

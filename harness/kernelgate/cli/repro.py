@@ -6,7 +6,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import chdir
-from dataclasses import replace
 from pathlib import Path
 
 from kernelgate.backends import descriptors
@@ -36,9 +35,6 @@ def main(arguments: Namespace) -> int:
     moved = arguments.config or not os.path.isdir(run.directory)  # noqa: PTH112
     home = Path.cwd() if moved else Path(run.directory)
     plan = _plan(run, wanted, arguments, home)
-    if _ran_on_a_cpu(stored, wanted):  # Naming the target has turned its fallback off.
-        targets = tuple(replace(each, fallback=True) for each in plan.matrix.targets)
-        plan = replace(plan, matrix=replace(plan.matrix, targets=targets))
     with chdir(home), stopping_on_signals():
         with capturing() as trace:
             recorder = Recorder(plan)
@@ -74,11 +70,6 @@ def _find_case(results: Results, name: str, target: str | None) -> Case:
         listed = "".join(f"\n  {case.id} --target {case.target}" for case in cases[:10])
         raise ConfigError(f"{len(cases)} cases match; name one, with its target:{listed}")
     return cases[0]
-
-
-def _ran_on_a_cpu(results: Results, case: Case) -> bool:
-    devices = (each.device for each in results.part_of(case).targets if each.name == case.target)
-    return any(device and device.type == "cpu" for device in devices)
 
 
 def _plan(run: Run, case: Case, arguments: Namespace, home: Path) -> Plan:

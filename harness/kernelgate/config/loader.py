@@ -74,6 +74,7 @@ def load_matrix(
     else:
         chosen_suites = _file_suites(config, document)
     check_ids_apart(document, systems, chosen_suites)
+    names = {target.name for target in final}
     return Matrix(
         targets=tuple(final),
         suites=chosen_suites,
@@ -91,6 +92,11 @@ def load_matrix(
         timeout=config.timeout,
         case_timeout=config.case_timeout,
         digest=_digest(config, roster.declared),
+        left_out={
+            each.name: each.backend
+            for each in roster.declared
+            if not each.optional and names.isdisjoint([each.name, *roster.families[each.name]])
+        },
     )
 
 

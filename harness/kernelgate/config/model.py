@@ -110,6 +110,8 @@ class Matrix:
     timeout: float = 60.0
     #: Seconds for a whole case. None is ten times its `timeout`.
     case_timeout: float | None = None
+    #: The file's required targets that were not selected, with their backends.
+    left_out: Mapping[str, str] = field(default_factory=dict)
 
 
 #: Gives the targets that one target becomes under an environment, and a note on each override.

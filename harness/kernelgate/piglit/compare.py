@@ -43,7 +43,9 @@ def _integers_within(
     # The larger less the smaller is exact in unsigned arithmetic, for signed types too.
     high, low = np.maximum(got, expected), np.minimum(got, expected)
     distance = high.astype(np.uint64) - low.astype(np.uint64)
-    return np.asarray(distance <= np.uint64(tolerance.amount))
+    # In a narrower type, poison is too likely as a result.
+    unwritten = holds_poison(got) & (got != expected) & (got.itemsize >= 4)
+    return np.asarray((distance <= np.uint64(tolerance.amount)) & ~unwritten)
 
 
 def _reals_within(
@@ -51,7 +53,7 @@ def _reals_within(
 ) -> npt.NDArray[np.bool_]:
     info = np.finfo(expected.dtype)
     if tolerance.in_ulp and tolerance.amount >= 2 ** (info.nmant + 1):  # piglit's "any value".
-        return np.ones(got.shape, bool)
+        return ~holds_poison(got)
     with np.errstate(all="ignore"):
         # The largest number has no next one, so it takes the step below it.
         step = np.spacing(np.minimum(np.abs(expected), np.nextafter(info.max, info.tiny)))

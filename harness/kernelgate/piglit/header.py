@@ -146,6 +146,7 @@ def _program_test(sections: list[Section], path: Path, programs: list[str | byte
         )
     if not programs[0].strip():
         raise LineError(config.line, "the program is empty")
+    named = settings.get("program_source_file") or settings.get("program_binary_file")
     return ProgramTest(
         path,
         programs[0],
@@ -154,6 +155,7 @@ def _program_test(sections: list[Section], path: Path, programs: list[str | byte
         must_not_build,
         _requirements(settings, config.line),
         tests,
+        path.parent / named if named else None,
     )
 
 

@@ -129,6 +129,8 @@ class ProgramTest:
     must_not_build: bool
     requirements: Requirements
     tests: tuple[KernelTest, ...]
+    #: Where the program is, if not in this file.
+    program_path: Path | None = None
 
 
 @dataclass(frozen=True)

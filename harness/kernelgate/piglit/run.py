@@ -1,5 +1,7 @@
 """Running one file's tests on a device."""
 
+import re
+from contextlib import chdir
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,10 @@ import numpy.typing as npt
 
 from kernelgate.device import unwritten
 from kernelgate.device.api import Array, Device
+from kernelgate.device.dependencies import files_of_build
 from kernelgate.device.poison import poison_pattern
+from kernelgate.dialect.includes import find_includes
+from kernelgate.dialect.source import Source
 from kernelgate.errors import ArgumentError, BuildError, DeviceCrash, DeviceTimeout, Mismatch
 from kernelgate.piglit.compare import difference
 from kernelgate.piglit.model import (
@@ -111,7 +116,17 @@ class FileRunner:
         program = self._file.program
         if isinstance(program, str):  # A binary can take no prelude.
             program = device.prelude + program
-        return Build(program, options, str(self._file.path.parent))
+        request = Build(program, options, str(self._file.path.parent))
+        device._session.evidence.files.update(self._files_of(request))
+        return request
+
+    def _files_of(self, request: Build) -> dict[str, str]:
+        """For the dependency record, which cannot see what `device.call` reads."""
+        text = request.program if isinstance(request.program, str) else ""
+        words = (each.replace('"', "") for each in re.findall(r'(?:"[^"]*"|\S)+', request.options))
+        source = Source(text, path=self._file.program_path or self._file.path, options=tuple(words))
+        with chdir(request.folder):  # As the driver's build does.
+            return files_of_build(source, find_includes(source))
 
 
 def _check_sizes(device: Device, test: KernelTest, where: str) -> None:

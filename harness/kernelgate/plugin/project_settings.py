@@ -19,7 +19,8 @@ _NAMING = {
 
 def naming_arguments(folders: Sequence[Path]) -> list[str]:
     """Arguments that make pytest find, and import, what it would in these folders by itself."""
-    settings = {name: list(default) for name, default in _NAMING.items()} | {"pythonpath": []}
+    settings = {name: list(default) for name, default in _NAMING.items()}
+    settings["pythonpath"] = []
     for folder in folders:
         try:
             root, _, found, _ = locate_config(folder, [folder])

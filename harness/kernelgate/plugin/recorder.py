@@ -32,6 +32,7 @@ from kernelgate.results.model import (
     TargetRecord,
     TargetState,
     Verdict,
+    names_of,
 )
 from kernelgate.results.targets import probe_targets
 from kernelgate.results.verdict import Expectation, verdict_of
@@ -76,8 +77,9 @@ class Recorder:
         self._extra: set[CaseKey] = set()
         self._targets: dict[str, TargetRecord] = {}
         self._sources: dict[str, KernelSource] = {}
-        #: Each hash that a project file was seen with.
-        self._files: dict[str, set[str]] = {}
+        #: The hashes that each process saw a project file with.
+        self._files: dict[str, dict[str, set[str]]] = {}
+        self._foreign_workers = False
         #: None unless systems were given their turn, as under plain pytest.
         self._systems: tuple[SystemRecord, ...] | None = None
         self._system_ids: set[str] = set()
@@ -86,6 +88,7 @@ class Recorder:
     def expect(self, listing: Listing) -> None:
         """Every case starts as not run. Each worker announces the list."""
         self.collected = True
+        self._foreign_workers |= bool(listing.suites_hash)
         self._keys.update(listing.cases)
         self._case_list_hash = listing.case_list_hash
         self._deeper = [Case(*key) for key in listing.deeper]
@@ -166,10 +169,20 @@ class Recorder:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if message := Message.on(report):
-            if message.case.key not in self._cases:
+            if message.case.key not in self._cases and self._may_hold_chosen(message.case.id):
                 self._record(message)
         elif report.failed:
             self.record_error(CaseKey("collection", None), report.longreprtext)
+
+    def _may_hold_chosen(self, node: str) -> bool:
+        """Whether `--case` leaves in a class, file or folder that gave no tests."""
+        named = self.plan.selection.cases
+        if not named or "/" not in node:  # A whole suite, or a folder above one.
+            return True
+        return any(
+            name.startswith(f"{node}/") or node in names_of(name) or name in names_of(node)
+            for name in named
+        )
 
     def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
         if warning_message.category is pytest.PytestCollectionWarning:
@@ -188,8 +201,9 @@ class Recorder:
     def _record(self, message: Message) -> None:
         self._cases[message.case.key] = message.case
         self._sources.update(message.sources)
-        for name, seen in message.dependencies.project.items() if message.dependencies else ():
-            self._files.setdefault(name, set()).add(seen)
+        if record := message.dependencies:
+            for name, seen in record.project.items():
+                self._files.setdefault(name, {}).setdefault(record.process, set()).add(seen)
         if message.target:
             self.meet(message.target)
         if self._watcher:
@@ -235,19 +249,32 @@ class Recorder:
             level=plan.level,
             seed=plan.seed,
             suites_hash=self._suites_hash,
-            files={name: "+".join(sorted(seen)) for name, seen in sorted(self._files.items())},
+            files={name: "+".join(self._hashes_of(name)) for name in sorted(self._files)},
+            left_out=dict(plan.matrix.left_out),
             interrupted=self.interrupted,
             notes=tuple(self._notes),
             config_hash=plan.matrix.digest,
             known_hash=plan.known_hash,
             shard=plan.shard,
             case_list_hash=self._hash_of_all_shards(),
-            problems=tuple(self._problems),
+            problems=(*self._problems, *self._other_files()),
             systems=self._systems or (),
             policy=plan.policy,
             unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
         )
         return Results(targets, cases, run, self._sources)
+
+    def _hashes_of(self, name: str) -> list[str]:
+        return sorted(set().union(*self._files[name].values()))
+
+    def _other_files(self) -> list[str]:
+        """A file that changed under one process is one that the tests generate."""
+        return [
+            f"{name} differs between the workers: {' and '.join(hashes)}"
+            for name, by_process in sorted(self._files.items())
+            if self._foreign_workers and len(hashes := self._hashes_of(name)) > 1
+            if all(len(seen) == 1 for seen in by_process.values())
+        ]
 
     def _use_of_budget(self, budget: Budget) -> str:
         if not self._extra:

@@ -5,19 +5,18 @@ import re
 import shlex
 
 from kernelgate.config.suites import PIGLIT_SUFFIXES
-from kernelgate.results.model import Case, Level, Part, Results, Run
+from kernelgate.results.model import Case, Level, Results, Run
 
 
 def rerun_command(results: Results, case: Case, *, ascii_only: bool = False) -> str:
-    part = results.part_of(case)
-    run = part.run
+    run = results.part_of(case).run
     words = ["kernelgate", "run"]
     if run.config:
         words.append(f"./{run.config}" if run.config.startswith("-") else run.config)
     if case.target is None:  # The run may have left out a target that this machine lacks.
         for target in run.selection.targets:
             words += _option("--target", target)
-    elif not _may_have_fallen_back(part, case.target):
+    else:
         words += _option("--target", case.target)
     # A suite given by path may have any name, so all are kept unless one is plainly the case's.
     for suite in [case.suite] if case.suite in run.selection.suites else run.selection.suites:
@@ -48,14 +47,6 @@ def _names_tests(case: Case) -> bool:
     """A folder that could not be collected is a case too, but `--case` cannot select it."""
     is_file = case.id.lower().endswith((".py", *PIGLIT_SUFFIXES))
     return case.target is not None or "::" in case.id or is_file
-
-
-def _may_have_fallen_back(part: Part, name: str) -> bool:
-    """Naming a target turns its CPU fallback off, and the rerun would then find no device."""
-    return not part.run.selection.targets and any(
-        target.name == name and target.warnings and target.device and target.device.type == "cpu"
-        for target in part.targets
-    )
 
 
 def _option(flag: str, value: str) -> list[str]:

@@ -87,7 +87,6 @@ class Replay:
     def __init__(self, runtime: Runtime, folder: Path, timeout: float) -> None:
         self._runtime, self._folder, self._timeout = runtime, folder, timeout
         self._watched = cast(Watched, runtime) if getattr(runtime, "watched", False) else None
-        self.verdict = "every step ended, and no check failed"
 
     def load(self, name: str) -> Values:
         return np.asarray(np.load(self._folder / "data" / name))
@@ -154,7 +153,7 @@ class Replay:
         if all(got.tobytes() == failed.tobytes() for got, failed in pairs):
             said = (self._folder / "failure.txt").read_text("utf-8")
             raise Mismatch(f"the same outputs, bit for bit, of which the test said:\n{said}")
-        self.verdict = "the outputs have changed. Only the test can tell whether they are right now"
+        self.cannot_judge("the outputs have changed, and only the test can tell if they are right")
 
     def cannot_judge(self, why: str) -> None:
         """For a fault that the script cannot see, so that it never says there is none."""
@@ -216,7 +215,7 @@ def main(
             return _FINISHED + FAULT
         print("CANNOT RUN:", *traceback.format_exception_only(error))
         return _FINISHED + CANNOT_RUN
-    print(f"NO FAULT: {replay.verdict}")
+    print("NO FAULT: every step ended, and no check failed")
     return _FINISHED + NO_FAULT
 
 

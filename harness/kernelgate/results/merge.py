@@ -75,6 +75,26 @@ def require(results: Results, backends: Mapping[str, str], to_run: Collection[st
     return replace(results, targets=tuple(targets.values()))
 
 
+def owed_targets(results: Results) -> dict[str, str]:
+    """Runs that divide a config's targets among them owe all that it requires."""
+    splits = defaultdict(list)
+    for part in results.parts:
+        splits[part.run.config_hash].append(part.run.left_out)
+    return {
+        name: backend
+        for first, *others in splits.values()
+        if any(each != first for each in others)
+        for name, backend in first.items()
+        if all(name in each for each in others)
+    }
+
+
+def absent_targets(results: Results) -> list[str]:
+    """Those that a run's config requires, and that no run has."""
+    left_out = {name for part in _parts_of(results) for name in part.run.left_out}
+    return sorted(left_out - {target.name for target in results.targets})
+
+
 def _parts_of(results: Results) -> tuple[Part, ...]:
     suites = tuple(sorted({case.suite for case in results.cases}))
     return results.parts or (Part(results.run, results.targets, suites),)
@@ -167,6 +187,7 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
         notes=_union(run.notes for run in runs),
         shard=None,
         files={},
+        left_out={},
         policy=replace(runs[0].policy, fail_on_flaky=fail_on_flaky),
         unmatched_known=_unmatched_known(runs),
         systems=_union(run.systems for run in runs),

@@ -271,6 +271,9 @@ class Run:
     #: A hash of each project file that its cases depended on, by its path from the config's folder
     #: or, after `import:`, from Python's search path. In a merge, each part has its own.
     files: dict[str, str] = field(default_factory=dict)
+    #: The config's required targets that were not selected, with their backends. In a merge, each
+    #: part has its own.
+    left_out: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from typing import Any
 import pytest
 
 from kernelgate.backends import descriptors
+from kernelgate.backends.build_options import split_preprocessor_options
 from kernelgate.config.facts import Version
 from kernelgate.device.api import Device
+from kernelgate.errors import ArgumentError
 
 #: The kind whose code TVM runs itself.
 HOST = "llvm"
@@ -18,6 +20,12 @@ _OPENCL_THREADS = 256
 def _llvm(device: Device) -> dict[str, Any]:
     if device.sanitized:
         pytest.skip("TVM compiles llvm code itself, so the target's sanitizer would see none of it")
+    # Macros and include folders mean nothing to generated code, on any target.
+    if others := split_preprocessor_options(device.build_options)[1]:
+        raise ArgumentError(
+            f"TVM compiles llvm code itself, so it cannot apply the build_options of "
+            f"{device.target} ({' '.join(others)}); run this test on a target without them"
+        )
     return {"kind": HOST}
 
 
