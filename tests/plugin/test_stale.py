@@ -130,7 +130,8 @@ def test_a_program_without_variables_is_not_loaded_again(device_on):
 IMPORTS = """
 os.sys.path.append(os.environ["LIB"])
 import lib
-def test_it(device): check_iota(device)
+@pytest.mark.parametrize("n", range(4))
+def test_it(device, n): check_iota(device)
 """
 
 
