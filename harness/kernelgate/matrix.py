@@ -50,6 +50,7 @@ def load_matrix(
     else:
         chosen_suites = _file_suites(config, document)
     check_ids_apart(document, systems, chosen_suites)
+    names = {target.name for target in loaded.targets}
     return Matrix(
         targets=loaded.targets,
         suites=chosen_suites,
@@ -67,6 +68,11 @@ def load_matrix(
         timeout=config.timeout,
         case_timeout=config.case_timeout,
         digest=loaded.digest,
+        left_out={
+            each.name: each.backend
+            for each in choice.declared
+            if not each.optional and names.isdisjoint([each.name, *choice.families[each.name]])
+        },
     )
 
 

@@ -23,7 +23,7 @@ from kernelgate.plugin.modules import UserModule
 from kernelgate.plugin.plain.debugger import Hush, at_the_prompt, start_in_the_test
 from kernelgate.plugin.plain.outcomes import show_verdict
 from kernelgate.plugin.second_look import Tried, run_carefully
-from kernelgate.plugin.status import Attempt, describe_attempt
+from kernelgate.plugin.status import Execution, describe_execution
 from kernelgate.pytest_private import (
     CompileOnlySkip,
     run_unreported,
@@ -58,13 +58,13 @@ class Runner:
         self._baseline = Baseline(plan.matrix.known)
         self._reads, self._root = watch_this_process(), plan.root
         self._deaths: Counter[str] = Counter()
-        self._attempt = Attempt()
+        self._execution = Execution()
         self._hush = Hush()
         self._first_try = True
         self._abandoned = False
 
     def open_device(self, target: str) -> Device:
-        return Device(self._hosts[target], self._attempt.evidence)
+        return Device(self._hosts[target], self._execution.evidence)
 
     def case_id(self, item: pytest.Item) -> str:
         return self.collector.key_of(item).id
@@ -122,16 +122,16 @@ class Runner:
         if for_pytest:
             item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         new_record = self._introduce(key.target)
-        case, attempt = self._run_case(item, nextitem, key)
+        case, execution = self._run_case(item, nextitem, key)
         sources = {
             name: KernelSource(source.name, source.text)
-            for name, source in attempt.evidence.sources.items()
+            for name, source in execution.evidence.sources.items()
             if name in case.sources
         }
-        reports = attempt.reports
+        reports = execution.reports
         # A further draw that cannot start is no case: the test's first draws say why.
-        if not (self.plan.round and attempt.skip_reason):
-            finished = FinishedCase(case, new_record, sources, self._dependencies(item, attempt))
+        if not (self.plan.round and execution.skip_reason):
+            finished = FinishedCase(case, new_record, sources, self._dependencies(item, execution))
             finished.attach_to(reports[-1])
         if not for_pytest:
             reports[-1].sections, reports[-1].longrepr = [], None
@@ -147,8 +147,8 @@ class Runner:
 
     @pytest.hookimpl(wrapper=True, trylast=True)  # Other wrappers' teardown needs their set-up.
     def pytest_runtest_setup(self) -> Generator[None]:
-        if self._attempt.skip_reason:
-            raise skip_at_the_test(self._attempt.skip_reason.message)
+        if self._execution.skip_reason:
+            raise skip_at_the_test(self._execution.skip_reason.message)
         yield
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -157,7 +157,7 @@ class Runner:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if self.collector.is_case(item):
-            self._attempt.note(call.excinfo.value if call.excinfo else None, report)
+            self._execution.note(call.excinfo.value if call.excinfo else None, report)
             if call.excinfo and report.failed and not self._is_news(item, report):
                 self._hush.add(report)
         return report
@@ -168,7 +168,7 @@ class Runner:
     ) -> Generator[None]:
         if call.excinfo and isinstance(node, pytest.Item) and self.collector.is_case(node):
             start_in_the_test(call.excinfo.value)
-            with at_the_prompt(node.session, self._attempt.evidence):
+            with at_the_prompt(node.session, self._execution.evidence):
                 yield
         else:
             yield
@@ -180,12 +180,12 @@ class Runner:
         if not self._first_try or item.config.getoption("runxfail", False):
             return self._first_try
         key = self.collector.key_of(item)
-        so_far = describe_attempt(key, replace(self._attempt, reports=[report]))
+        so_far = describe_execution(key, replace(self._execution, reports=[report]))
         record = self._records.get(key.target or "")
         return self._baseline.judge(so_far, record, bundled=is_bundled(item.path)).verdict.red
 
-    def _dependencies(self, item: pytest.Item, attempt: Attempt) -> Dependencies:
-        evidence = attempt.evidence
+    def _dependencies(self, item: pytest.Item, execution: Execution) -> Dependencies:
+        evidence = execution.evidence
         if evidence.called and item.getparent(UserModule):
             evidence.files["what `device.call` read"] = UNKNOWN
         self._reads.note_modules()
@@ -210,37 +210,39 @@ class Runner:
         once = partial(self._try, item, nextitem, key)
         attempts, runs = Attempts(self.plan.policy), []
         while True:
-            case, attempt = run_carefully(once, host)
-            runs.append(attempt)
+            case, execution = run_carefully(once, host)
+            runs.append(execution)
             case = self._baseline.judge(case, record, bundled=is_bundled(item.path))
-            if not attempts.add(case) or attempt.skip_reason:
+            if not attempts.add(case) or execution.skip_reason:
                 break
             if host and attempts.retrying:
                 host.stop()
-        case, attempt = attempts.result or case, runs[attempts.shown_run]
+        case, execution = attempts.result or case, runs[attempts.shown_run]
         for each in runs:  # A flaky case shows the sources of its failure.
-            attempt.evidence.sources.update(each.evidence.sources)
+            execution.evidence.sources.update(each.evidence.sources)
         if key.target and host and case.status.tried:
             died = case.status in _DEATHS and case.verdict.red and not host.running
             self._deaths[key.target] = self._deaths[key.target] + 1 if died else 0
-        return case, attempt
+        return case, execution
 
     def _try(self, item: pytest.Item, nextitem: pytest.Item | None, key: CaseKey) -> Tried:
         if self._abandoned:
             raise KeyboardInterrupt
-        attempt = self._attempt = Attempt(skip_reason=self._skip_reason(item, key.target or ""))
-        attempt.evidence.on_progress = self._progress_of(key)
-        attempt.evidence.stop_signal = CompileOnlySkip
+        execution = self._execution = Execution(
+            skip_reason=self._skip_reason(item, key.target or "")
+        )
+        execution.evidence.on_progress = self._progress_of(key)
+        execution.evidence.stop_signal = CompileOnlySkip
         try:
-            with self._timer.limit(self._case_timeout(item, key), attempt.evidence.add_fault):
-                attempt.reports = run_unreported(item, nextitem)
+            with self._timer.limit(self._case_timeout(item, key), execution.evidence.add_fault):
+                execution.reports = run_unreported(item, nextitem)
         finally:
-            self._attempt, self._first_try = Attempt(), False
+            self._execution, self._first_try = Execution(), False
             self._hush.lift()
-        attempt.must_not_build = strictly_expects(item, BuildError)
-        if key.target and attempt.evidence.used:
+        execution.must_not_build = strictly_expects(item, BuildError)
+        if key.target and execution.evidence.used:
             self._hosts[key.target].note_case(key.id)
-        return describe_attempt(key, attempt), attempt
+        return describe_execution(key, execution), execution
 
     def _case_timeout(self, item: pytest.Item, key: CaseKey) -> float:
         matrix = self.plan.matrix

@@ -42,7 +42,7 @@ _ONLY_ALLOCATED = "the test only allocated: it launched no kernel, and read no a
 
 
 @dataclass
-class Attempt:
+class Execution:
     """One run of one case."""
 
     evidence: Evidence = field(default_factory=Evidence)
@@ -82,67 +82,67 @@ def _passed_strict_xfail(report: pytest.TestReport) -> bool:
     return report.failed and report.longreprtext.startswith("[XPASS(strict)]")
 
 
-def describe_attempt(key: CaseKey, attempt: Attempt) -> Case:
-    evidence = attempt.evidence
+def describe_execution(key: CaseKey, execution: Execution) -> Case:
+    evidence = execution.evidence
     case = Case(
         key.id,
         key.target,
-        duration=round(sum(report.duration for report in attempt.reports), 6),
+        duration=round(sum(report.duration for report in execution.reports), 6),
         accuracy=tuple(evidence.accuracy),
         built_late=tuple(dict.fromkeys(evidence.built_late)),
         launches=None if evidence.called and not evidence.launches else evidence.launches,
     )
-    if skip_reason := attempt.skip_reason:
+    if skip_reason := execution.skip_reason:
         case = replace(case, message=skip_reason.message, gate=skip_reason.gate)
         return _judged(case, skip_reason.status, skip_reason.expectation)
     # It starts as not run, and each rule outranks those before it.
     result = case
     for rule in (_completed, _skipped, _failed, _faulted):
-        result = rule(case, attempt) or result
+        result = rule(case, execution) or result
     return result
 
 
-def _faulted(case: Case, attempt: Attempt) -> Case | None:
-    fault = attempt.evidence.fault
-    return _failure(case, fault, attempt, Expectation.NONE) if fault else None
+def _faulted(case: Case, execution: Execution) -> Case | None:
+    fault = execution.evidence.fault
+    return _failure(case, fault, execution, Expectation.NONE) if fault else None
 
 
-def _failed(case: Case, attempt: Attempt) -> Case | None:
-    failures = [each for each in attempt.raised if not isinstance(each[0], _SKIPS)]
+def _failed(case: Case, execution: Execution) -> Case | None:
+    failures = [each for each in execution.raised if not isinstance(each[0], _SKIPS)]
     for error, report in failures:
         if not hasattr(report, "wasxfail"):
-            return _failure(case, error, attempt, Expectation.NONE)
+            return _failure(case, error, execution, Expectation.NONE)
     if not failures:
         return None
     error, report = failures[0]
-    if case.target is None or attempt.evidence.used:
-        failure = _failure(case, error, attempt, Expectation.FAILURE)
+    if case.target is None or execution.evidence.used:
+        failure = _failure(case, error, execution, Expectation.FAILURE)
         return replace(failure, known=report.wasxfail or "xfail")
     if isinstance(error, pytest.xfail.Exception):
         return _judged(replace(case, message=f"xfail: {report.wasxfail}"), Status.SKIP)
     return _judged(replace(case, message=_UNUSED), Status.ERROR)
 
 
-def _skipped(case: Case, attempt: Attempt) -> Case | None:
-    if attempt.evidence.stopped_at and not attempt.raised:
+def _skipped(case: Case, execution: Execution) -> Case | None:
+    if execution.evidence.stopped_at and not execution.raised:
         return None  # The end of a compile-only case looks like a skip to pytest.
-    subtests = attempt.subtests
-    reports = attempt.reports + (subtests if all(each.skipped for each in subtests) else [])
+    subtests = execution.subtests
+    reports = execution.reports + (subtests if all(each.skipped for each in subtests) else [])
     reasons = [_skip_reason(report) for report in reports if report.skipped]
     return _judged(replace(case, message=reasons[0]), Status.SKIP) if reasons else None
 
 
-def _completed(case: Case, attempt: Attempt) -> Case:
+def _completed(case: Case, execution: Execution) -> Case:
     """A case passes only on evidence."""
-    evidence = attempt.evidence
-    if not evidence.stopped_at and not any(report.when == "call" for report in attempt.reports):
+    evidence = execution.evidence
+    if not evidence.stopped_at and not any(report.when == "call" for report in execution.reports):
         return case
-    expected_to_fail = any(map(_passed_strict_xfail, attempt.reports))
+    expected_to_fail = any(map(_passed_strict_xfail, execution.reports))
     if case.target is not None and not evidence.used:
         return _judged(replace(case, message=_UNUSED), Status.ERROR)
     ran = evidence.launches or evidence.called or evidence.refused
     if evidence.compile_only or (evidence.built and not ran):
-        return _unlaunched(case, evidence, expected_to_fail or attempt.must_not_build)
+        return _unlaunched(case, evidence, expected_to_fail or execution.must_not_build)
     if case.target is not None and not (ran or evidence.read):
         return _judged(replace(case, message=_ONLY_ALLOCATED), Status.ERROR)
     if expected_to_fail:
@@ -185,11 +185,11 @@ def _judged(case: Case, status: Status, expectation: Expectation = Expectation.N
     return replace(case, status=status, verdict=verdict_of(status, expectation))
 
 
-def _failure(case: Case, error: BaseException, attempt: Attempt, expected: Expectation) -> Case:
+def _failure(case: Case, error: BaseException, execution: Execution, expected: Expectation) -> Case:
     error, *others = _leaves(error)
     others += [
         leaf
-        for raised, report in attempt.raised
+        for raised, report in execution.raised
         if not hasattr(report, "wasxfail")
         for leaf in _leaves(raised)
         if leaf not in others and error not in (leaf, leaf.__cause__, leaf.__context__)
@@ -200,15 +200,15 @@ def _failure(case: Case, error: BaseException, attempt: Attempt, expected: Expec
     ]
     case = _classified(case, error)
     status = case.status
-    printed = dict(section for report in attempt.reports for section in report.sections)
+    printed = dict(section for report in execution.reports for section in report.sections)
     log = [_stack(error), *(f"{title}:\n{text.rstrip()}" for title, text in printed.items())]
     ran = status in (Status.FAIL, Status.CRASH, Status.TIMEOUT)
-    note = attempt.evidence.failure_note if ran else ""
+    note = execution.evidence.failure_note if ran else ""
     case = replace(
         case,
         message=_shortened("\n".join(filter(None, [case.message, note, *further]))),
         log=_shortened("\n\n".join(filter(None, log))),
-        sources=tuple(attempt.evidence.sources),
+        sources=tuple(execution.evidence.sources),
     )
     return _judged(case, status, expected)
 

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +37,8 @@ class Matrix:
     timeout: float = 60.0
     #: Seconds for a whole case. None is ten times its `timeout`.
     case_timeout: float | None = None
+    #: The file's required targets that were not selected, with their backends.
+    left_out: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
