@@ -6,10 +6,10 @@ from typing import Any
 import pytest
 
 from kernelgate.backends import descriptors
-from kernelgate.backends.build_options import split_preprocessor_options
 from kernelgate.config.facts import Version
 from kernelgate.device.api import Device
 from kernelgate.errors import ArgumentError
+from kernelgate.toolchain.build_options import split_preprocessor_options
 
 #: The kind whose code TVM runs itself.
 HOST = "llvm"
