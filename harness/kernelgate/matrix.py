@@ -7,10 +7,10 @@ from pathlib import Path
 
 from kernelgate.config.bundled import DEFAULT_CONFIG
 from kernelgate.config.document import Document, Location
-from kernelgate.config.loader import load_config, yaml_beside
+from kernelgate.config.loader import load_config
 from kernelgate.config.model import Descriptor, Suite
 from kernelgate.config.schema import ConfigFile
-from kernelgate.config.spelling import nearest
+from kernelgate.config.spelling import nearest, neighbours
 from kernelgate.config.suites import bundled_suites, distinct, find_suites, named_within
 from kernelgate.config.targets import FLAG
 from kernelgate.errors import ConfigError
@@ -36,13 +36,13 @@ def load_matrix(
     loaded = load_config(
         path, descriptors, targets=targets, environ=environ, cwd=cwd, target_flag=target_flag
     )
-    document, config, choice = loaded.document, loaded.file, loaded.choice
-    notes = list(choice.notes)
+    document, config, catalog = loaded.document, loaded.file, loaded.catalog
+    notes = list(loaded.notes)
     if suites and config.suites:
         listed = ", ".join(config.suites)
         notes.append(f"--suite overrides the suites of {loaded.origin} ({listed}).")
     systems = read_systems(
-        document, config.systems or (), loaded.targets, choice.families, loaded.gate_names
+        document, config.systems or (), loaded.targets, catalog.families, loaded.gate_names
     )
     if suites:
         systems, words = pick_systems(systems, suites)
@@ -61,7 +61,7 @@ def load_matrix(
             bundled=bundled_known,
             cwd=cwd,
             backends=descriptors,
-            targets=choice.names,
+            targets=catalog.names,
         ),
         path=None if document.path == DEFAULT_CONFIG else document.path,
         notes=tuple(dict.fromkeys(notes)),
@@ -70,8 +70,8 @@ def load_matrix(
         digest=loaded.digest,
         left_out={
             each.name: each.backend
-            for each in choice.declared
-            if not each.optional and names.isdisjoint([each.name, *choice.families[each.name]])
+            for each in catalog.declared.values()
+            if not each.optional and names.isdisjoint([each.name, *catalog.families[each.name]])
         },
     )
 
@@ -80,7 +80,7 @@ def _known_files(config: ConfigFile, document: Document) -> list[Path]:
     files = [_file(document.path.parent, word) for word in config.known]
     for index, file in enumerate(files):
         if not os.path.lexists(file):
-            meant = nearest(file.name, (each.name for each in yaml_beside(file)), 0.8)
+            meant = nearest(file.name, neighbours(file, "*.y*ml"), 0.8)
             hint = f"; did you mean {meant!r}?" if meant else "; an empty one will do to start"
             raise document.error(("known", index), f"{file}: no such file{hint}")
     return files

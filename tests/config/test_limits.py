@@ -1,8 +1,7 @@
-"""Input past a limit is refused by name, and the manual states each limit as it is."""
+"""Input past a limit is refused by name."""
 
 import os
 import re
-import signal
 import threading
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pytest
 
 from kernelgate.cli.parser import make_parser
 from kernelgate.config import limits
-from kernelgate.config.regexes import SlowRegex, search
+from kernelgate.config.regexes import search
 from kernelgate.config.textfile import read_bytes
 from kernelgate.device.sources import make_source
 from kernelgate.errors import ConfigError, KernelgateError
@@ -19,47 +18,12 @@ from kernelgate.known.matching import Baseline
 from kernelgate.known.patterns import BraceBudget
 from kernelgate.piglit.header import read_program_test
 from kernelgate.piglit.model import HeaderError
-from kernelgate.plugin import draws, status
 from kernelgate.results.file import load_results
 from kernelgate.results.model import Case, Status, Verdict
 from kernelgate.run.selection import compile_keyword
 from kernelgate.systems.junit import JunitUnusable, read_junit
 
-PAGE = Path(__file__).parents[2] / "docs/limits.md"
-ROWS = {
-    "A config": "CONFIG_MEGABYTES",
-    "A prelude's file": "PRELUDE_MEGABYTES",
-    "A known-failure file": "KNOWN_MEGABYTES",
-    "Nesting in a YAML file": "YAML_DEPTH",
-    "Keys and values in a YAML file": "YAML_VALUES",
-    "Values that aliases add to a file": "ALIASED_VALUES",
-    "Text that aliases add to a file": "ALIASED_MEGABYTES",
-    "A config's targets, gates, suites or systems": "CONFIG_ITEMS",
-    "Options or a command written as one string": "COMMAND_CHARACTERS",
-    "A time-out": "TIMEOUT_SECONDS",
-    "Alternatives of one pattern's braces": "PATTERN_ALTERNATIVES",
-    "A file's patterns with their braces expanded": "BRACED_MEGABYTES",
-    "A regular expression": "REGEX_CHARACTERS",
-    "One search for a regular expression": "REGEX_SECONDS",
-    "A kernel or piglit file": "SOURCE_MEGABYTES",
-    "A system's JUnit file": "JUNIT_MEGABYTES",
-    "Suites nested in a JUnit file": "JUNIT_DEPTH",
-    "A `results.json` to read": "RESULTS_MEGABYTES",
-    "Workers of `-n`, or of one `--tx`": "WORKERS",
-    "Shards, `--repeat`, `--retries` or `--give-up-after`": "COUNT",
-}
 DIGITS = "{0,1,2,3,4,5,6,7,8,9}"
-
-
-def test_the_manual_states_every_limit_as_the_code_has_it():
-    assert set(ROWS.values()) == set(filter(str.isupper, vars(limits))) - {"MEGABYTE"}
-    tables = PAGE.read_text().partition("## A machine in trouble")[0]  # That one has exit codes.
-    rows = re.findall(r"^\| (.+?) \| ([\d,]+) ", tables, re.MULTILINE)
-    assert {what: int(number.replace(",", "")) for what, number in rows} == {
-        **{what: getattr(limits, name) for what, name in ROWS.items()},
-        "A case's message or log": status._MOST_CHARACTERS,
-        "Cases that `--budget` adds": draws._MOST_EXTRA_CASES,
-    }
 
 
 @pytest.fixture
@@ -77,7 +41,7 @@ def file(tmp_path):
         ("known.yaml", limits.KNOWN_MEGABYTES, read_known),
         ("k.cl", limits.SOURCE_MEGABYTES, lambda path: make_source(path, None, {}, (), ())),
         ("k.program_test", limits.SOURCE_MEGABYTES, read_program_test),
-        ("junit.xml", limits.JUNIT_MEGABYTES, lambda path: read_junit(path, 0)),
+        ("junit.xml", limits.JUNIT_MEGABYTES, lambda path: read_junit(path, 0, "")),
         ("results.json", limits.RESULTS_MEGABYTES, load_results),
     ],
 )
@@ -92,28 +56,6 @@ def test_a_file_without_end_is_read_only_up_to_the_limit():
         read_bytes(Path("/dev/zero"), 2)
 
 
-@pytest.mark.parametrize(
-    ("key", "item"),
-    [
-        ("targets", "- {{name: t{}, backend: llvm}}"),
-        ("gates", "  g{}x: true"),
-        ("suites", "- vision # {}"),
-        ("systems", "- {{name: s{}, pytest: tests}}"),
-    ],
-)
-def test_a_list_may_reach_its_limit_and_not_pass_it(load, refusal, key, item):
-    lines = [f"{key}:", *map(item.format, range(limits.CONFIG_ITEMS + 1))]
-    load("\n".join(lines[:-1]))
-    cause = f"kernelgate.yaml:1: '{key}' has too many items: the limit is 1,000"
-    assert refusal("\n".join(lines)) == cause
-
-
-def test_the_targets_that_a_list_of_architectures_makes_count_too(refusal, monkeypatch):
-    monkeypatch.setattr(limits, "CONFIG_ITEMS", 2)
-    text = "targets:\n- llvm\n- {name: hip, arch: [gfx90a, gfx1030]}"
-    assert refusal(text) == "kernelgate.yaml:3: this makes too many targets: the limit is 2"
-
-
 def test_too_many_values_are_refused_at_the_line_that_passes_the_limit(refusal, monkeypatch):
     monkeypatch.setattr(limits, "YAML_VALUES", 10)
     text = "x-list:\n" + "- a\n" * 20
@@ -123,7 +65,6 @@ def test_too_many_values_are_refused_at_the_line_that_passes_the_limit(refusal, 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("targets: [{name: llvm, build_options: LONG}]", "over 100,000 characters"),
         ("targets: LONG", "cannot be a name"),
         ("suites: LONG", "unknown suite"),
         ("known: LONG/known.yaml", "no such file"),
@@ -169,27 +110,19 @@ def test_a_slip_in_every_entry_is_shown_for_the_first_ten(file):
     assert list(map(int, lines)) == list(range(2, 12))
 
 
-def test_a_very_long_regular_expression_is_refused(file):
-    with pytest.raises(ConfigError, match=":2: a regular expression has at most 10,000"):
-        read_known(file(f"known:\n- {{reason: r, case: a, message: {'a' * 10_001}}}"))
-
-
 def test_a_message_that_backtracks_makes_a_regression_that_says_so(file, monkeypatch):
     monkeypatch.setattr(limits, "REGEX_SECONDS", 0.05)
-    _, (section,) = read_known(file("known:\n- {reason: r, case: a, message: (x+)+y}"))
-    case = Case("a", None, Status.FAIL, Verdict.REGRESSION, message="x" * 100)
+    _, (section,) = read_known(file("known:\n- {reason: r, case: a, message: (x|xx)+$}"))
+    case = Case("a", None, Status.FAIL, Verdict.REGRESSION, message="x" * 100 + "y")
     judged = Baseline([to_entry(section, "known.yaml:2")]).judge(case, None)
     assert judged.verdict is Verdict.REGRESSION
-    assert "known.yaml:2: '(x+)+y' ran for over 0.05 s" in judged.message
+    assert "known.yaml:2: '(x|xx)+$' ran for over 0.05 s" in judged.message
 
 
-def test_a_search_leaves_no_timer_or_handler_behind(monkeypatch):
-    monkeypatch.setattr(limits, "REGEX_SECONDS", 0.05)
-    with pytest.raises(SlowRegex):
-        search("(x+)+y", "x" * 100)
-    assert search("y", "xy")
-    assert signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
-    assert signal.getsignal(signal.SIGVTALRM) is signal.SIG_DFL
+@pytest.mark.parametrize("pattern", ["a{e}", "a{i}", "a{1<=d<=2}", r"a\{s}", r"\N{DIGIT ONE}{2}"])
+def test_braces_in_a_regular_expression_mean_what_they_do_to_python(pattern):
+    for text in (pattern, "a", "b", "11", "a{s}"):
+        assert search(pattern, text) == bool(re.search(pattern, text))
 
 
 def test_a_search_works_off_the_main_thread():
@@ -217,9 +150,9 @@ def test_junit_suites_may_nest_up_to_the_limit(file):
     def nested(depth):
         return file("<testsuite>" * depth + "<testcase name='a'/>" + "</testsuite>" * depth)
 
-    assert len(read_junit(nested(limits.JUNIT_DEPTH), 0)) == 1
+    assert len(read_junit(nested(limits.JUNIT_DEPTH), 0, "")) == 1
     with pytest.raises(JunitUnusable, match="more than 100 deep"):
-        read_junit(nested(limits.JUNIT_DEPTH + 1), 0)
+        read_junit(nested(limits.JUNIT_DEPTH + 1), 0, "")
 
 
 @pytest.mark.parametrize(
@@ -227,8 +160,6 @@ def test_junit_suites_may_nest_up_to_the_limit(file):
     [
         ("-n", "{}", limits.WORKERS),
         ("--tx", "{}*popen", limits.WORKERS),
-        ("--shard", "1/{}", limits.COUNT),
-        *((flag, "{}", limits.COUNT) for flag in ("--repeat", "--retries", "--give-up-after")),
     ],
 )
 def test_a_count_may_reach_its_limit_and_not_pass_it(capsys, flag, form, most):

@@ -43,6 +43,20 @@ def test_the_way_a_file_is_saved_makes_no_difference(load, way):
     assert load(SAVED[way]) == load(TIDY)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-be"])
+@pytest.mark.parametrize("value", ["\u03b5\u00b2\u2265a \u2192b\u2713\u00b2", "b \u00fc\u20ac"])
+def test_a_short_file_full_of_signs_is_not_taken_for_another_encoding(load, encoding, value):
+    (target,) = load(f"targets:\n- name: opencl\n  platform: {value}\n".encode(encoding)).targets
+    assert target.options.platform == value
+
+
+def test_a_prelude_keeps_its_bytes(load, tmp_path):
+    content = b'// caf\xe9\r\n#define NAME "\xc3\xa9\xc2\xa0"\f\n'
+    (tmp_path / "first.h").write_bytes(codecs.BOM_UTF8 + content)
+    (target,) = load("targets: [{name: llvm, prelude: first.h}]").targets
+    assert target.prelude.text.encode("utf-8", "surrogateescape") == content
+
+
 @pytest.mark.parametrize(
     ("tidy", "typed"),
     [

@@ -12,7 +12,7 @@ DEFAULT_CONFIG = CONFIGS / "default.yaml"
 
 
 def is_bundled(test_file: Path) -> bool:
-    """By where it lies, since a user's suite may have a bundled one's name."""
+    """The path decides, since a user's suite may have a bundled one's name."""
     return test_file.resolve().is_relative_to(SUITES.resolve())
 
 

@@ -15,6 +15,10 @@ OPERATORS: Mapping[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     "<": operator.lt,
 }
+#: What a word processor makes of the operators and of quotes.
+TYPESET_SIGNS = str.maketrans(
+    {"\u2265": ">=", "\u2264": "<=", "\u2260": "!=", "\u201c": '"', "\u201d": '"'}
+)
 
 
 @dataclass(frozen=True)
@@ -66,25 +70,14 @@ class Feature:
 @dataclass(frozen=True)
 class Constant:
     value: bool
+    #: Set when the target's own keys decide, whatever its device.
+    reason: str = ""
 
     def __str__(self) -> str:
         return _as_written(self.value)
 
     def judge(self, facts: Facts) -> Judgement:
-        return Judgement(self.value, f"set to {self} for this backend")
-
-
-@dataclass(frozen=True)
-class Never:
-    """What the target's own keys rule out, whatever its device."""
-
-    reason: str
-
-    def __str__(self) -> str:
-        return "false"
-
-    def judge(self, facts: Facts) -> Judgement:
-        return Judgement(False, self.reason)
+        return Judgement(self.value, self.reason or f"set to {self} for this backend")
 
 
 def judge_all(conditions: Iterable[Condition], facts: Facts) -> Judgement:

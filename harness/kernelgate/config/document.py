@@ -5,19 +5,19 @@ config = document.validate(ConfigFile)
 raise document.error(("targets", 0, "name"), "this name is taken")
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 from pydantic_core import ErrorDetails
+from yaml.constructor import SafeConstructor
 from yaml.nodes import MappingNode, Node, SequenceNode
 
 from kernelgate.config import limits
-from kernelgate.config.spelling import name_key, suggest
-from kernelgate.config.textfile import read_text
-from kernelgate.config.yamltext import last_line_of, line_of, read_tree, to_data
+from kernelgate.config.spelling import find, name_key, suggest
+from kernelgate.config.yamltext import Constructor, compose, line_of, read_text
 from kernelgate.errors import ConfigError
 
 T = TypeVar("T")
@@ -55,6 +55,8 @@ class Section(BaseModel):
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    #: The keys that it would be unsafe to take as left out, each with its message.
+    needs_value: ClassVar[Mapping[str, str]] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -71,6 +73,8 @@ class Section(BaseModel):
                 raise KeyFault(written, f"duplicate key {written!r}")
             if key not in keys and cls.model_config.get("extra") == "forbid":
                 raise KeyFault(written, unknown_key(written, keys))
+            if value is None and key in cls.needs_value:
+                raise KeyFault(written, cls.needs_value[key].format(written))
             matched[key] = value
         return {
             key: value for key, value in matched.items() if value is not None or key not in keys
@@ -82,7 +86,8 @@ def _keys(section: type[Section]) -> frozenset[str]:
     return frozenset(field.alias or name for name, field in section.model_fields.items())
 
 
-def unknown_key(key: str, valid: Iterable[str]) -> str:
+@cache  # A long file may repeat one slip in every entry.
+def unknown_key(key: str, valid: frozenset[str]) -> str:
     if ":" in key:
         return f"unknown key {key!r}; put a space after the colon"
     return f"unknown key {key!r}{suggest(key, valid)}"
@@ -96,51 +101,28 @@ class Document:
     ) -> None:
         self.path = path
         self.text = read_text(path, megabytes)
-        self._root = read_tree(path, self.text, may_be_empty)
-        self.data: Any = to_data(self._root)
+        self._root = compose(path, self.text, may_be_empty)
+        self.data: Any = Constructor(path).data(self._root)
 
     def validate(self, model: type[T]) -> T:
         return self.validate_part(TypeAdapter(model), self.data, ())
 
     def validate_part(self, adapter: TypeAdapter[T], value: Any, at: Location) -> T:
-        """For a value whose type is known only once the rest of the file is."""
+        """Validates a value whose type is known only once the rest of the file is."""
         try:
             return adapter.validate_python(value)
         except ValidationError as error:
             raise ConfigError(self._describe(error.errors(), at)) from None
-
-    def validate_items(self, model: type[T], values: Sequence[Any], at: Location) -> list[T]:
-        """For a long list. It stops once it has enough faults to show, as each costs a search."""
-        adapter, items = TypeAdapter(model), []
-        faults: list[ErrorDetails] = []
-        for index, value in enumerate(values):
-            try:
-                items.append(adapter.validate_python(value))
-            except ValidationError as error:
-                faults += [{**fault, "loc": (index, *fault["loc"])} for fault in error.errors()]
-                if len(faults) >= _MOST_FAULTS_SHOWN:
-                    break
-        if faults:
-            raise ConfigError(self._describe(faults, at))
-        return items
 
     def error(self, at: Location, message: str) -> ConfigError:
         return ConfigError(f"{self.path}:{self.line(at)}: {_clipped(message)}")
 
     def line(self, at: Location) -> int:
         """The line of a key or item; if it is not in the file, that of what would hold it."""
-        return self._follow(at)[0]
+        return self.locate(at)[0]
 
-    def last_line(self, at: Location) -> int:
-        """The line on which a value ends."""
-        first, _, node = self._walk(at)
-        return max(first, last_line_of(node))
-
-    def _follow(self, at: Location) -> tuple[int, str]:
-        return self._walk(at)[:2]
-
-    def _walk(self, at: Location) -> tuple[int, str, Node]:
-        """The line that `at` leads to, the last key on the way, and the value."""
+    def locate(self, at: Location) -> tuple[int, str, Node]:
+        """The line that `at` leads to, what messages call that place, and its value."""
         node, line, name = self._root, line_of(self._root), "the file"
         for step in at:
             if isinstance(node, MappingNode) and (pair := _entry(node, str(step))):
@@ -156,7 +138,7 @@ class Document:
         for fault in faults[: 10 * _MOST_FAULTS_SHOWN]:
             cause = fault.get("ctx", {}).get("error")
             key = (cause.key,) if isinstance(cause, KeyFault) else ()
-            by_place.setdefault(self._follow((*base, *fault["loc"], *key)), []).append(fault)
+            by_place.setdefault(self.locate((*base, *fault["loc"], *key))[:2], []).append(fault)
         return "\n".join(
             f"{self.path}:{line}: {_clipped(_cause(name, by_place[line, name]))}"
             for line, name in sorted(by_place)[:_MOST_FAULTS_SHOWN]
@@ -164,9 +146,9 @@ class Document:
 
 
 def _entry(mapping: MappingNode, key: str) -> tuple[Node, Node] | None:
-    exact = [pair for pair in mapping.value if pair[0].value == key]
-    alike = exact or [pair for pair in mapping.value if name_key(pair[0].value) == name_key(key)]
-    return alike[0] if alike else None
+    SafeConstructor().flatten_mapping(mapping)  # It applies `<<`, and puts the key that wins last.
+    pairs = {pair[0].value: pair for pair in mapping.value}
+    return pairs.get(key) or pairs.get(find(key, pairs))
 
 
 def _cause(name: str, faults: list[ErrorDetails]) -> str:
@@ -177,8 +159,6 @@ def _cause(name: str, faults: list[ErrorDetails]) -> str:
         return f"{name} lacks the key {first['loc'][-1]!r}"
     if first["type"] == "too_short" and not first["input"]:
         return f"{name} is empty; give at least one, or leave the key out"
-    if first["type"] == "too_long":
-        return f"{name} has too many items: the limit is {first['ctx']['max_length']:,}"
     expected = dict.fromkeys(
         _EXPECTED.get(fault["type"].split("_")[0]) or fault["msg"].split("should be ")[-1]
         for fault in faults
@@ -187,7 +167,7 @@ def _cause(name: str, faults: list[ErrorDetails]) -> str:
 
 
 def _clipped(message: str) -> str:
-    """A message quotes a value of any length, and its cause stands before or after that."""
+    """Cuts the middle from a message that quotes a long value. The cause is at one end."""
     half = _LONGEST_MESSAGE // 2
     return message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]}...{message[-half:]}"
 

@@ -1,5 +1,6 @@
 """What a device says about itself."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -15,6 +16,12 @@ class Version(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}" + (f".{self.patch}" if self.patch else "")
+
+
+def driver_release(text: str) -> tuple[int, ...]:
+    """The numbers by which a driver's free-form version sorts: (3, 1) for "3.1+debian"."""
+    match = re.search(r"[0-9]+(?:\.[0-9]+)+", text) or re.search(r"[0-9]+", text)
+    return tuple(map(int, match[0].split("."))) if match else ()
 
 
 FactValue = Version | int | str | bool

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from kernelgate.config.conditions import Condition, Never
+from kernelgate.config.conditions import Condition, Constant
 from kernelgate.config.document import Document, Location
 from kernelgate.config.grammar import parse_condition
 from kernelgate.config.model import Descriptor
 from kernelgate.config.schema import DEFAULT, SAFE_NAME, SAFE_NAME_RULE
-from kernelgate.config.spelling import find, garbled, gate_key, nearest, suggest
+from kernelgate.config.spelling import find, garbled, name_key, nearest, suggest
 from kernelgate.errors import ConfigError
 
 _ANY_SANITIZER_CLOSES = {"full_size": "`sanitize` is on, and the case cannot shrink"}
@@ -38,7 +38,7 @@ class Gates:
     ) -> None:
         self._document = document
         self._descriptors = descriptors
-        self._built_in = {gate_key(name) for each in descriptors.values() for name in each.gates}
+        self._built_in = {name_key(name) for each in descriptors.values() for name in each.gates}
         self._entries: dict[str, dict[str, _Entry]] = {}
         for name, entries in written.items():
             self._add(name, entries)
@@ -53,12 +53,12 @@ class Gates:
         """
         family = self._descriptors.get(descriptor.family, descriptor)
         gates = {
-            gate_key(name): tuple(parse_condition(text, descriptor) for text in texts)
+            name_key(name): tuple(parse_condition(text, descriptor) for text in texts)
             for name, texts in {**family.gates, **descriptor.gates}.items()
         }
         if sanitized:
             closed = {**_ANY_SANITIZER_CLOSES, **descriptor.sanitizer_closes}
-            gates |= {name: (Never(reason),) for name, reason in closed.items()}
+            gates |= {name: (Constant(False, reason),) for name, reason in closed.items()}
         for name, entries in self._entries.items():
             for key in (descriptor.name, descriptor.family, DEFAULT):
                 if key in entries:
@@ -72,12 +72,12 @@ class Gates:
         error = self._document.error
         if not SAFE_NAME.fullmatch(name):
             raise error(("gates", name), f"{name!r} cannot name a gate: {SAFE_NAME_RULE}")
-        if gate_key(name) in self._entries:
+        if name_key(name) in self._entries:
             raise error(("gates", name), f"duplicate gate {name!r}")
-        if gate_key(name) not in self._built_in and (meant := garbled(name, self._built_in)):
+        if name_key(name) not in self._built_in and (meant := garbled(name, self._built_in)):
             message = f"unknown gate {name!r}; did you mean {meant!r}?"
             raise error(("gates", name), f"{message} A new gate needs a name less like that")
-        entries = self._entries[gate_key(name)] = {}
+        entries = self._entries[name_key(name)] = {}
         valid = [*self._descriptors, DEFAULT]
         for word, texts in written.items():
             at = ("gates", name, word)
@@ -92,7 +92,7 @@ class Gates:
             self._check(key, entries[key])
 
     def _check(self, key: str, entry: _Entry) -> None:
-        """A slip shows whichever targets are selected: some backend must understand the entry."""
+        """Some backend must understand the entry, so that a slip shows whichever targets run."""
         faults = {}
         for name in self._descriptors if key == DEFAULT else [key]:
             try:

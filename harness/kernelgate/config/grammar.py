@@ -2,7 +2,14 @@
 
 import re
 
-from kernelgate.config.conditions import OPERATORS, Comparison, Condition, Constant, Feature
+from kernelgate.config.conditions import (
+    OPERATORS,
+    TYPESET_SIGNS,
+    Comparison,
+    Condition,
+    Constant,
+    Feature,
+)
 from kernelgate.config.facts import COMMON_FACTS, FactKind, FactValue, Version
 from kernelgate.config.model import Descriptor
 from kernelgate.config.spelling import find, nearest, suggest
@@ -10,9 +17,6 @@ from kernelgate.config.spelling import find, nearest, suggest
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _DEVICE_TYPES = ("gpu", "cpu", "accelerator", "other")
 _UNITS = {"": 1, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30}
-_SIGNS = str.maketrans(
-    {"\u2265": ">=", "\u2264": "<=", "\u2260": "!="} | dict.fromkeys("\u201c\u201d", '"')
-)
 _MEANT = {"=": "==", "===": "==", "=>": ">=", "=<": "<=", "<>": "!="}
 _COMPARISON = re.compile(r"([\w.-]+) ?([<>=!~]+) ?(.*)")
 _DOTTED = re.compile(r"v?([0-9]{1,9}(?:\.[0-9]{1,9}){0,2})")
@@ -21,7 +25,7 @@ _DOTTED = re.compile(r"v?([0-9]{1,9}(?:\.[0-9]{1,9}){0,2})")
 def parse_condition(text: str, descriptor: Descriptor) -> Condition:
     """Raises ValueError, whose message is complete but for the file and line."""
     try:
-        return _parse(" ".join(text.translate(_SIGNS).split()), descriptor)
+        return _parse(" ".join(text.translate(TYPESET_SIGNS).split()), descriptor)
     except ValueError as error:
         raise ValueError(f"bad condition {text[:200]!r} for {descriptor.name}: {error}") from None
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,9 +11,9 @@ from kernelgate.config.document import Document
 from kernelgate.config.gates import Gates
 from kernelgate.config.model import Descriptor, Target
 from kernelgate.config.schema import ConfigFile, check_version
-from kernelgate.config.spelling import find, nearest
+from kernelgate.config.spelling import find, nearest, neighbours
 from kernelgate.config.target_section import TargetReader
-from kernelgate.config.targets import FLAG, TargetChoice, choose_targets
+from kernelgate.config.targets import FLAG, TargetCatalog
 from kernelgate.errors import ConfigError
 
 _PROJECT_FILES = ("kernelgate.yaml", "kernelgate.yml")
@@ -25,7 +25,9 @@ class LoadedConfig:
     file: ConfigFile
     #: How notes name the file.
     origin: str
-    choice: TargetChoice
+    catalog: TargetCatalog
+    #: What overrode what.
+    notes: list[str]
     #: The chosen targets, each with its gates.
     targets: tuple[Target, ...]
     gate_names: frozenset[str]
@@ -46,14 +48,11 @@ def load_config(
     document = Document(path)
     check_version(document)
     config = document.validate(ConfigFile)
-    # The bundled suites must not go green in the place of a list that got lost.
-    if config.systems is None and find("systems", document.data):
-        message = "'systems' is empty; give at least one, or leave the key out"
-        raise document.error(("systems",), message)
     origin = "the default config" if path == DEFAULT_CONFIG else path.name
     gates = Gates(document, config.gates, descriptors)
     reader = TargetReader(document, descriptors, gates.names, config.timeout, path.parent)
-    choice = choose_targets(config, reader, targets, environ, origin, target_flag)
+    catalog = TargetCatalog(config, reader, environ)
+    chosen, notes = catalog.choose(targets, target_flag, origin)
     gated = tuple(
         target
         if target.unavailable
@@ -61,13 +60,13 @@ def load_config(
             target,
             gates=gates.for_backend(descriptors[target.backend], target.expects, target.sanitize),
         )
-        for target in choice.chosen
+        for target in chosen
     )
-    digest = _digest(config, choice.declared)
-    return LoadedConfig(document, config, origin, choice, gated, gates.names, digest)
+    digest = _digest(config, catalog.declared.values())
+    return LoadedConfig(document, config, origin, catalog, notes, gated, gates.names, digest)
 
 
-def _digest(config: ConfigFile, targets: Sequence[Target]) -> str:
+def _digest(config: ConfigFile, targets: Iterable[Target]) -> str:
     said = ascii(config.model_dump(exclude_defaults=True))
     preludes = "".join(ascii(each.prelude.text) for each in targets if each.prelude)
     return hashlib.sha256((said + preludes).encode()).hexdigest()[:16]
@@ -84,14 +83,7 @@ def _locate(path: Path | None, cwd: Path) -> Path:
     if not os.path.isfile(full) and (name := find(str(path), bundled)):  # noqa: PTH113
         return CONFIGS / f"{name}.yaml"
     if not os.path.lexists(full) and os.path.isdir(full.parent):  # noqa: PTH112
-        beside = [str(path.with_name(each.name)) for each in yaml_beside(full)]
+        beside = [str(path.with_name(name)) for name in neighbours(full, "*.y*ml")]
         if meant := nearest(str(path), [*beside, *bundled]):
             raise ConfigError(f"{full}: no such file; did you mean {meant!r}?")
     return full
-
-
-def yaml_beside(file: Path) -> list[Path]:
-    try:
-        return list(file.parent.glob("*.y*ml"))
-    except OSError:  # Such as a name that is too long.
-        return []

@@ -8,7 +8,6 @@ from typing import Any
 
 from kernelgate.config.conditions import Condition
 from kernelgate.config.facts import FactKind
-from kernelgate.config.prelude import Prelude
 
 
 class Mode(StrEnum):
@@ -17,6 +16,21 @@ class Mode(StrEnum):
     RUN = "run"
     COMPILE = "compile_only"
     SANITIZE = "sanitize"
+
+
+@dataclass(frozen=True)
+class Prelude:
+    """A header that comes before every program of a target."""
+
+    #: Read with the config, so that a worker on another machine needs no file.
+    text: str
+    #: None if the config holds the text.
+    path: Path | None = None
+
+    @property
+    def name(self) -> str:
+        """What a compiler's log calls it."""
+        return self.path.name if self.path else "prelude.h"
 
 
 @dataclass(frozen=True)

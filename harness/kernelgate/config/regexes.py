@@ -1,24 +1,12 @@
 """Users' regular expressions, which may backtrack for years."""
 
 import re
-import signal
-import threading
 
 from kernelgate.config import limits
 
 
-class SlowRegex(Exception):
-    def __str__(self) -> str:
-        return (
-            f"ran for over {limits.REGEX_SECONDS} s; remove nested or adjacent repeats,"
-            " such as (a+)+ or .*.*"
-        )
-
-
 def checked_regex(text: str) -> str:
-    """Raises ValueError."""
-    if len(text) > limits.REGEX_CHARACTERS:
-        raise ValueError(f"a regular expression has at most {limits.REGEX_CHARACTERS:,} characters")
+    """Raises ValueError unless Python's `re` accepts the text."""
     try:
         re.compile(text)
     except (re.error, OverflowError, RecursionError) as error:
@@ -26,19 +14,14 @@ def checked_regex(text: str) -> str:
     return text
 
 
-def search(regex: str, text: str) -> bool:
-    """Raises `SlowRegex`. Only a signal stops `re`, and only the main thread gets one."""
-    if threading.current_thread() is not threading.main_thread():
-        return bool(re.search(regex, text))
-    # It counts CPU time, so a busy machine changes no verdict. pytest-timeout has the other timer.
-    handler = signal.signal(signal.SIGVTALRM, _give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, limits.REGEX_SECONDS)
+def search(pattern: str, text: str) -> bool:
+    """Raises TimeoutError. It counts CPU time, so a busy machine changes no verdict."""
+    import regex  # It is slow to load, and a run with no failure seldom needs it.
+
+    # `regex` reads `{e}` as leave to match loosely, where `re` reads it as text.
+    exact = re.sub(r"(\\N\{|\\.)|\{(?=[\d<=+ ]*[deis])", lambda found: found[1] or r"\{", pattern)
     try:
-        return bool(re.search(regex, text))
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, handler or signal.SIG_DFL)
-
-
-def _give_up(number: int, frame: object) -> None:
-    raise SlowRegex
+        return bool(regex.search(exact, text, timeout=limits.REGEX_SECONDS))
+    except TimeoutError:
+        advice = "remove nested or adjacent repeats, such as (a+)+ or .*.*"
+        raise TimeoutError(f"ran for over {limits.REGEX_SECONDS} s; {advice}") from None

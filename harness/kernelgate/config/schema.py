@@ -2,13 +2,21 @@
 
 import re
 import shlex
-from typing import Annotated, Any, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from kernelgate.config import limits
 from kernelgate.config.document import Document, KeyFault, Section
-from kernelgate.config.spelling import find, name_key
+from kernelgate.config.spelling import name_key
 
 VERSION = 1
 #: A gate's entry for the backends that it does not name.
@@ -21,7 +29,7 @@ SAFE_NAME_RULE = (
 
 
 def check_version(document: Document) -> None:
-    """Before all else, since a newer file's keys would only be called unknown."""
+    """Call this first, since a newer file's keys would only be called unknown."""
     for key, value in document.data.items() if isinstance(document.data, dict) else ():
         if name_key(key) == "version" and str(value) not in ("None", f"{VERSION}", f"{VERSION}.0"):
             raise document.error(
@@ -44,8 +52,6 @@ def comma_separated(value: Any) -> Any:
 def _shell_words(value: Any) -> Any:
     if not isinstance(value, str):
         return one_or_more(value)
-    if len(value) > limits.COMMAND_CHARACTERS:
-        raise ValueError(f"this text has over {limits.COMMAND_CHARACTERS:,} characters")
     try:
         return shlex.split(value)
     except ValueError as error:
@@ -71,10 +77,10 @@ def _bare_name(value: Any) -> Any:
     return {"name": value} if isinstance(value, str | int) else value
 
 
-def _target_list(value: Any) -> Any:
+def _not_a_mapping(value: Any, info: ValidationInfo) -> Any:
     if isinstance(value, dict):
-        raise ValueError("'targets' must be a list: start each with '- ', as in '- name: llvm'")
-    return comma_separated(value)
+        raise ValueError(f"{info.field_name!r} must be a list: start each item with '- name: '")
+    return value
 
 
 def _bare_condition(value: Any) -> Any:
@@ -86,8 +92,8 @@ Names = Annotated[list[str], BeforeValidator(comma_separated)]
 Words = Annotated[list[str], BeforeValidator(_shell_words)]
 Conditions = Annotated[list[str], BeforeValidator(one_or_more)]
 Seconds = Annotated[float, Field(gt=0, le=limits.TIMEOUT_SECONDS, allow_inf_nan=False)]
+Variables = Annotated[dict[str, str], BeforeValidator(_variables)]
 Gate = Annotated[dict[str, Conditions], BeforeValidator(_bare_condition)]
-_ITEMS = Field(min_length=1, max_length=limits.CONFIG_ITEMS)
 
 
 class TargetSection(Section):
@@ -105,9 +111,7 @@ class TargetSection(Section):
     prelude: str | None = Field(
         None, description="A header before every program: a path from this file, or its text."
     )
-    env: Annotated[dict[str, str], BeforeValidator(_variables)] = Field(
-        {}, description="Variables for the device process."
-    )
+    env: Variables = Field({}, description="Variables for the device process.")
     wrapper: Words = Field([], description="A command to start the device process under.")
     timeout: Seconds | None = Field(None, description="Seconds for one build or launch.")
     workers: Annotated[int, Field(ge=1)] | None = Field(
@@ -116,24 +120,11 @@ class TargetSection(Section):
     compile_only: bool | None = Field(None, description="Build programs, and launch none.")
     sanitize: bool = Field(False, description="Check memory and races as kernels run.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_empty_switches(cls, data: Any) -> Any:
-        """Taken as left out, a lost value would turn the switch off unseen."""
-        for switch in ("fallback", "sanitize"):
-            if isinstance(data, dict) and (key := find(switch, data)) and data[key] is None:
-                raise KeyFault(key, f"{key!r} has no value; write true or false")
-        if isinstance(data, dict) and (key := find("prelude", data)) and not data[key]:
-            raise KeyFault(key, f"{key!r} has no value; quote text that starts with '#'")
-        return data
-
-
-Targets = Annotated[
-    list[Annotated[TargetSection, BeforeValidator(_bare_name)]],
-    _ITEMS,
-    BeforeValidator(_target_list),
-]
-Suites = Annotated[list[str], _ITEMS, BeforeValidator(comma_separated)]
+    # Taken as left out, a lost value would turn these off unseen.
+    needs_value: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys(("fallback", "sanitize"), "{!r} has no value; write true or false"),
+        "prelude": "{!r} has no value; quote text that starts with '#'",
+    }
 
 
 def _by_target(value: Any) -> Any:
@@ -141,12 +132,6 @@ def _by_target(value: Any) -> Any:
         if not isinstance(variables, dict):
             example = f"'{DEFAULT}: {{NAME: value}}' is for all"
             raise KeyFault(key, f"a system's 'env' gives variables by target; {example}")
-    return value
-
-
-def _system_list(value: Any) -> Any:
-    if isinstance(value, dict):
-        raise ValueError("'systems' must be a list: start each with '- ', as in '- name: mylib'")
     return value
 
 
@@ -160,7 +145,6 @@ def _command_words(value: Any) -> Any:
 
 
 Command = Annotated[list[str], Field(min_length=1), BeforeValidator(_command_words)]
-Variables = Annotated[dict[str, str], BeforeValidator(_variables)]
 
 
 class SystemSection(Section):
@@ -199,7 +183,14 @@ class SystemSection(Section):
         return self
 
 
-Systems = Annotated[list[SystemSection], _ITEMS, BeforeValidator(_system_list)]
+Targets = Annotated[
+    list[Annotated[TargetSection, BeforeValidator(_bare_name)]],
+    Field(min_length=1),
+    BeforeValidator(comma_separated),
+    BeforeValidator(_not_a_mapping),
+]
+Suites = Annotated[list[str], Field(min_length=1), BeforeValidator(comma_separated)]
+Systems = Annotated[list[SystemSection], Field(min_length=1), BeforeValidator(_not_a_mapping)]
 
 
 class ConfigFile(Section):
@@ -207,15 +198,17 @@ class ConfigFile(Section):
 
     version: float = Field(VERSION, description="The version of this format.")
     targets: Targets | None = Field(None, description="Default: every backend, each optional.")
-    gates: dict[str, Gate] = Field(
-        {}, max_length=limits.CONFIG_ITEMS, description="Conditions, by gate and then by backend."
-    )
+    gates: dict[str, Gate] = Field({}, description="Conditions, by gate and then by backend.")
     suites: Suites | None = Field(None, description="Bundled names, or paths from this file.")
     systems: Systems | None = Field(None, description="Existing test suites.")
-    known: Annotated[list[str], BeforeValidator(comma_separated)] = Field(
-        [], description="Files of known failures, as paths from this file."
-    )
+    known: Names = Field([], description="Files of known failures, as paths from this file.")
     timeout: Seconds = Field(60.0, description="Seconds for one build or launch.")
     case_timeout: Seconds | None = Field(
         None, description="Seconds for a whole case. Default: 10 times its target's timeout."
     )
+
+    # The defaults must not go green in the place of a list that got lost.
+    needs_value: ClassVar[Mapping[str, str]] = {
+        key: f"{key!r} is empty; give at least one, or leave the key out"
+        for key in ("targets", "systems")
+    }

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from glob import glob
+from pathlib import Path
 
 _MOST_LISTED = 24
 
@@ -9,11 +11,6 @@ _MOST_LISTED = 24
 def name_key(name: str) -> str:
     """The form in which names are compared: letter case, and - or _, make no difference."""
     return name.strip().casefold().replace("-", "_")
-
-
-def gate_key(name: str) -> str:
-    """The form that a gate's name has in `Matrix.gate_names`, `Target.gates` and `expects`."""
-    return name_key(name)
 
 
 def find(word: str, valid: Iterable[str]) -> str | None:
@@ -52,3 +49,8 @@ def suggest(word: str, valid: Iterable[str]) -> str:
         return ""
     more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
     return f"; the valid names are {', '.join(names[:_MOST_LISTED])}{more}"
+
+
+def neighbours(missing: Path, pattern: str) -> list[str]:
+    """The names beside a missing file, to suggest from. An unreadable folder has none."""
+    return glob(pattern, root_dir=missing.parent)  # noqa: PTH207 - Path's raises for that.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kernelgate.config import bundled
 from kernelgate.config.model import Suite
-from kernelgate.config.spelling import find, suggest
+from kernelgate.config.spelling import find, neighbours, suggest
 
 PIGLIT_SUFFIXES = (".cl", ".program_test")
 
@@ -37,12 +37,14 @@ def find_suites(word: str, folder: Path) -> list[Suite]:
         parts = [part.strip() for part in word.split(",") if part.strip()] or [""]
         return [suite for part in parts for suite in find_suites(part, folder)]
     missing = folder / word
-    hint = suggest(missing.name, _neighbours(missing) if "/" in word else names)
+    if "/" in word:
+        names = [n.rstrip("/") for n in neighbours(missing, "[!_]*/") + neighbours(missing, "*.py")]
+    hint = suggest(missing.name, names)
     raise ValueError(f"unknown suite {word!r}: it is not bundled, and there is no {missing}{hint}")
 
 
 def distinct(suites: Iterable[Suite]) -> tuple[Suite, ...]:
-    """Without the suites that others hold already. Raises ValueError if case ids would clash."""
+    """Drops the suites that others hold already. Raises ValueError if case ids would clash."""
     unique = dict.fromkeys(suites)
     paths = {suite.path for suite in unique}
     kept = tuple(suite for suite in unique if paths.isdisjoint(suite.path.parents))
@@ -80,11 +82,3 @@ def _existing(word: str, folder: Path) -> Path | None:
         raise ValueError(f"the suite {word!r} cannot be read: {error.strerror}") from None
     except (OSError, RuntimeError):  # The second is a loop of links, before Python 3.13.
         return None
-
-
-def _neighbours(path: Path) -> list[str]:
-    try:
-        found = [each for each in path.parent.iterdir() if each.is_dir() or each.suffix == ".py"]
-    except OSError:
-        return []
-    return [each.name for each in found if not each.name.startswith((".", "__"))]

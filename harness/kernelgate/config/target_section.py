@@ -9,14 +9,17 @@ from typing import Any, get_origin, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter
 
+from kernelgate.config import limits
 from kernelgate.config.document import Document, Location, unknown_key
 from kernelgate.config.gates import read_conditions
 from kernelgate.config.grammar import parse_condition
-from kernelgate.config.model import Descriptor, Mode, Target
-from kernelgate.config.prelude import Prelude, read_prelude
+from kernelgate.config.model import Descriptor, Mode, Prelude, Target
 from kernelgate.config.schema import SAFE_NAME, SAFE_NAME_RULE, TargetSection, comma_separated
-from kernelgate.config.spelling import find, gate_key, nearest, suggest
+from kernelgate.config.spelling import find, name_key, nearest, suggest
+from kernelgate.config.textfile import read_source
 from kernelgate.errors import ArgumentError, ConfigError
+
+_NAMING_KEYS = frozenset({"name", "backend"})
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +55,7 @@ class TargetReader:
             workers=section.workers,
             compile_only=self._compile_only(section, descriptor, at),
             sanitize=section.sanitize,
-            prelude=self._prelude(section.prelude, at),
+            prelude=self._prelude(section.prelude, (*at, "prelude")),
         )
         try:
             if descriptor.check:
@@ -101,10 +104,19 @@ class TargetReader:
         return compile_only
 
     def _prelude(self, written: str | None, at: Location) -> Prelude | None:
+        """`written` is a path from the config, or else the header itself."""
+        if written is None:
+            return None
+        if "\n" in written.strip() or written.lstrip().startswith("#"):
+            return Prelude(written)
+        path = self.folder / os.path.expanduser(written.strip())  # noqa: PTH111
+        if not os.path.isfile(path):  # noqa: PTH113
+            hint = "; a header's text needs several lines, or '#' first" * (";" in written)
+            raise self.document.error(at, f"the prelude {path} is not a file{hint}")
         try:
-            return read_prelude(written, self.folder) if written else None
-        except ConfigError as error:
-            raise self.document.error((*at, "prelude"), str(error)) from None
+            return Prelude(read_source(path, limits.PRELUDE_MEGABYTES), path)
+        except OSError as error:
+            raise self.document.error(at, f"{path}: {error.strerror}") from None
 
     def _descriptor(self, section: TargetSection, at: Location) -> Descriptor:
         word = section.backend or section.name
@@ -114,8 +126,8 @@ class TargetReader:
             for key in section.model_extra or {}:
                 if named := find(key, self.descriptors):
                     raise self.document.error(at, f"write '- name: {named}', with its keys below")
-                if nearest(key, ["name", "backend"], 0.7):
-                    raise self.document.error((*at, key), unknown_key(key, ["name", "backend"]))
+                if nearest(key, _NAMING_KEYS, 0.7):
+                    raise self.document.error((*at, key), unknown_key(key, _NAMING_KEYS))
         if not word:
             raise self.document.error(at, "a target needs a 'name' or a 'backend'")
         hint = suggest(word, self.descriptors)
@@ -126,10 +138,10 @@ class TargetReader:
 
     def _expects(self, words: list[str], at: Location) -> tuple[str, ...]:
         for index, word in enumerate(words):
-            if gate_key(word) not in self.gate_names:
+            if name_key(word) not in self.gate_names:
                 message = f"unknown gate {word!r}{suggest(word, self.gate_names)}"
                 raise self.document.error((*at, "expects", index), message)
-        return tuple(dict.fromkeys(map(gate_key, words)))
+        return tuple(dict.fromkeys(map(name_key, words)))
 
     def _options(self, written: Mapping[str, Any], descriptor: Descriptor, at: Location) -> Any:
         fields = {field.name: field for field in dataclasses.fields(descriptor.options)}
@@ -155,7 +167,7 @@ class TargetReader:
     def _not_a_key(self, key: str, descriptor: Descriptor) -> str:
         if owners := [name for name, each in self.descriptors.items() if key in _own_keys(each)]:
             return f"{descriptor.name} has no key {key!r}; it is for {', '.join(owners)}"
-        return unknown_key(key, [*TargetSection.model_fields, *_own_keys(descriptor)])
+        return unknown_key(key, frozenset([*TargetSection.model_fields, *_own_keys(descriptor)]))
 
     def _path(self, word: str, at: Location, *, expanded: bool = False) -> str:
         """As in a shell, a word without a slash is left to be found on PATH.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kernelgate.config.spelling import name_key
-from kernelgate.config.yamltext import can_hold
+from kernelgate.config.yamltext import UNPRINTABLE
 from kernelgate.known.entry import Exclusion, KnownFailure
 from kernelgate.known.file import to_entry
 from kernelgate.known.matching import (
@@ -33,7 +33,7 @@ UNEXPLAINED = "Not yet explained"
 
 
 def obstacles(results: Results, file: Path) -> Iterator[str]:
-    """What no change to `file` can make green."""
+    """The reasons why no change to `file` can make the run green."""
     if results.run.interrupted:
         yield "the run was interrupted"
     yield from results.run.problems
@@ -50,7 +50,7 @@ def obstacles(results: Results, file: Path) -> Iterator[str]:
         if case.status is Status.ERROR or case.verdict is Verdict.MISSING:
             yield f"{name} has the status {case.status}, which says nothing of the device"
         elif case.verdict is Verdict.FIXED:
-            # By name alone, since the run may come from another folder or machine.
+            # Only the files' names are compared, as the run may come from another machine.
             files = files_expecting_failure(case) or ["its xfail marker"]
             if others := [each for each in files if Path(each).name != file.name]:
                 does = "passes" if case.status is Status.PASS else "compiles"
@@ -72,7 +72,7 @@ def update_for(results: Results, sections: Sequence[EntrySection]) -> Update:
     baseline = Baseline(entries)
     targets = {target.name: target for target in results.targets}
     outdated: dict[int, list[Case]] = defaultdict(list)
-    # By the entry that they were under, if any.
+    # The failures are keyed by the entry that listed them, if any.
     failures: dict[int | None, list[Case]] = defaultdict(list)
     fixed = 0
     for case in results.cases:
@@ -118,8 +118,8 @@ def _entries(cases: list[Case], old: EntrySection | None) -> list[EntrySection]:
         EntrySection.model_validate(
             _description(group[0], old)
             | {
-                "case": [case.id for case in group if can_hold(case.id)],
-                "pattern": [escape(case.id) for case in group if not can_hold(case.id)],
+                "case": [case.id for case in group if _can_hold(case.id)],
+                "pattern": [escape(case.id) for case in group if not _can_hold(case.id)],
             }
         )
         for group in alike.values()
@@ -131,7 +131,10 @@ def _description(case: Case, old: EntrySection | None) -> dict[str, object]:
     # A regression carries the reason of the entry that it departed from, which is not its own.
     known, link = ("", "") if case.verdict is Verdict.REGRESSION else (case.known, case.link)
     reason = known.strip() or f"{UNEXPLAINED}: {first_line or case.status}"
-    fields: dict[str, object] = {"reason": _storable(reason), "link": _storable(link)}
+    fields: dict[str, object] = {
+        "reason": UNPRINTABLE.sub("?", reason),
+        "link": UNPRINTABLE.sub("?", link),
+    }
     if old:
         kept = {"reason", "link", "backend", "platform", "device", "driver", "driver_version"}
         fields = old.model_dump(include={*kept, "intermittent"}, exclude_defaults=True)
@@ -152,8 +155,9 @@ def _description(case: Case, old: EntrySection | None) -> dict[str, object]:
     return fields | {"status": case.status.value, "symptom": symptom_of(case)}
 
 
-def _storable(text: str) -> str:
-    return text if can_hold(text) else "".join(c if can_hold(c) else "?" for c in text)
+def _can_hold(text: str) -> bool:
+    """Whether a value in a file can be this text, if only with escapes."""
+    return not UNPRINTABLE.search(text)
 
 
 def _narrowed(
@@ -204,7 +208,7 @@ def _everywhere(entry: KnownFailure, cases: list[Case], results: Results) -> boo
 
 
 def _exception(case_id: str, entry: KnownFailure, target: TargetRecord | None) -> ExceptSection:
-    fields = {"case": case_id} if can_hold(case_id) else {"pattern": escape(case_id)}
+    fields = {"case": case_id} if _can_hold(case_id) else {"pattern": escape(case_id)}
     if target:
         fields["target"] = target.name
         if target.device and entry.scope.names_device:

@@ -1,11 +1,46 @@
-"""A known failure, as workers get it. `known_file` reads these; `results.known` applies them."""
+"""A known failure, as workers get it. `file` reads these, and `matching` applies them."""
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kernelgate.config.versions import VersionRange
+from kernelgate.config.conditions import OPERATORS, TYPESET_SIGNS
+from kernelgate.config.facts import driver_release
 from kernelgate.known.patterns import Pattern
+
+_BOUND = re.compile(r"(>=|<=|==|!=|>|<|) *v?([0-9]{1,9}(?:\.[0-9]{1,9})*)")
+
+
+@dataclass(frozen=True)
+class VersionRange:
+    """Driver versions. A bound compares as many numbers as it has, so `<= 3.1` holds for 3.1.4."""
+
+    bounds: tuple[tuple[str, tuple[int, ...]], ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "VersionRange":
+        plain = re.sub(
+            r"^(\S+) +to +(\S+)$", r">= \1, <= \2", text.translate(TYPESET_SIGNS).strip()
+        )
+        bounds = []
+        for part in re.split(r",| and ", plain):
+            if not (match := _BOUND.fullmatch(part.strip())):
+                raise ValueError(
+                    f"{text!r} is not a range of versions; write '3.1', '3.0 to 3.1'"
+                    " or '>= 3.0, < 4'"
+                )
+            bounds.append((match[1] or "==", tuple(map(int, match[2].split(".")))))
+        if len(bounds) > 1 and any(op == "==" for op, _ in bounds):
+            raise ValueError(f"every part of {text!r} must hold; for either, write a list: [A, B]")
+        return cls(tuple(bounds))
+
+    def holds(self, version: str) -> bool:
+        release = driver_release(version)
+        return bool(release) and all(
+            OPERATORS[op]((release + (0,) * len(bound))[: len(bound)], bound)
+            for op, bound in self.bounds
+        )
 
 
 class Exclusion(NamedTuple):

@@ -4,15 +4,12 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from kernelgate.config import limits
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.config.document import Document
 from kernelgate.config.schema import check_version
 from kernelgate.config.spelling import find, garbled, name_key, suggest
-from kernelgate.config.versions import VersionRange
-from kernelgate.known.entry import DeviceFilter, Exclusion, KnownFailure
+from kernelgate.known.entry import DeviceFilter, Exclusion, KnownFailure, VersionRange
 from kernelgate.known.patterns import BraceBudget, Pattern
 from kernelgate.known.schema import EntrySection, ExceptSection, KnownFile
 
@@ -49,11 +46,7 @@ def read_known(path: Path) -> tuple[Document, list[EntrySection]]:
     if isinstance(document.data, list):
         raise document.error((), "put the line 'known:' above the list of entries")
     check_version(document)
-    key = find("known", document.data) if isinstance(document.data, dict) else None
-    if not (key and isinstance(document.data[key], list)):
-        return document, [] if document.data is None else document.validate(KnownFile).known
-    document.validate_part(TypeAdapter(KnownFile), document.data | {key: []}, ())
-    sections = document.validate_items(EntrySection, document.data[key], (key,))
+    sections = [] if document.data is None else document.validate(KnownFile).known
     _check_braces(document, sections)
     return document, sections
 

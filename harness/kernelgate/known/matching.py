@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from kernelgate.config.regexes import SlowRegex, search
+from kernelgate.config.regexes import search
 from kernelgate.config.spelling import name_key
 from kernelgate.known.entry import DeviceFilter, Exclusion, KnownFailure
 from kernelgate.known.patterns import PatternIndex
@@ -39,7 +39,7 @@ class Baseline:
         )
 
     def judge(self, case: Case, target: TargetRecord | None, *, bundled: bool = False) -> Case:
-        """`case` has the verdict that it would have with no known failures.
+        """Gives the case its verdict under the entries. It comes with the one it has without.
 
         `bundled` says that its test is one of Kernelgate's own. Bundled entries are for no other.
         """
@@ -180,7 +180,7 @@ def message_mismatch(regex: str, case: Case) -> str:
     shown = quoted if len(quoted) <= _LONGEST_QUOTE else "the entry's regular expression"
     try:
         return "" if search(regex, case.message) else f"the message does not match {shown}"
-    except SlowRegex as slow:
+    except TimeoutError as slow:
         return f"{shown} {slow}"
 
 

@@ -42,24 +42,19 @@ class BraceBudget:
 
     def spend(self, text: str) -> None:
         """Raises ValueError, also for a pattern that does not parse."""
-        if "{" not in text and "}" not in text:
-            return
-        slots = _slots(text)
-        count = math.prod(map(len, slots))
-        # An empty alternative costs time too, so each counts for one character more.
-        size = sum(
-            (len(slot) + sum(map(len, itertools.chain(*slot)))) * count // len(slot)
-            for slot in slots
-        )
-        self._added += size if count > 1 else 0
+        self._added += brace_growth(text)
         if self._added > limits.BRACED_MEGABYTES * limits.MEGABYTE:
             most = f"{limits.BRACED_MEGABYTES} MB"
             raise ValueError(f"braces expand this file's patterns to over {most}; use a '*'")
 
 
-def check_pattern(text: str) -> None:
-    """Raises the ValueError that `Pattern.parse` would, and expands nothing."""
-    _slots(text)
+def brace_growth(text: str) -> int:
+    """The characters that a pattern with a choice expands to. Raises ValueError for a bad one."""
+    slots = _slots(text) if "{" in text or "}" in text else []
+    count = math.prod(map(len, slots))
+    # An empty alternative costs time too, so each counts for one character more.
+    sizes = (sum(len("".join(run)) + 1 for run in slot) * count // len(slot) for slot in slots)
+    return sum(sizes) if count > 1 else 0
 
 
 def has_star(text: str) -> bool:
@@ -73,7 +68,10 @@ def escape(case_id: str) -> str:
 
 
 def _slots(text: str) -> list[list[list[str]]]:
-    """For each place in a pattern, the runs of tokens that may stand there."""
+    """For each place in a pattern, the runs of tokens that may stand there.
+
+    A shell's brace expansion would misread `{a}`, `{1..3}` and `{a, b}` in stored patterns.
+    """
     slots: list[list[list[str]]] = []
     braced, count = False, 1
     for token in _TOKEN.findall(text):

@@ -8,9 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from kernelgate.config.document import KeyFault, Section
 from kernelgate.config.regexes import checked_regex
 from kernelgate.config.schema import VERSION, Name, comma_separated, one_or_more
-from kernelgate.config.spelling import find, name_key, suggest
-from kernelgate.config.versions import VersionRange
-from kernelgate.known.patterns import check_pattern, has_star
+from kernelgate.config.spelling import find, suggest
+from kernelgate.known.entry import VersionRange
+from kernelgate.known.patterns import brace_growth, has_star
 from kernelgate.results.failure import FailureKind
 
 STATUSES = ("fail", "build-error", "crash", "timeout")
@@ -53,17 +53,18 @@ Text = Annotated[str, AfterValidator(_filled)]
 Id = Annotated[str, Field(min_length=1)]
 Status = Annotated[str, AfterValidator(_status), Field(json_schema_extra={"enum": [*STATUSES]})]
 Kind = Annotated[str, AfterValidator(_kind), Field(json_schema_extra={"enum": [*KINDS]})]
+PatternText = Annotated[Id, _parsed_by(brace_growth)]
+Versions = Annotated[str, _parsed_by(VersionRange.parse)]
 _SOME, _LISTED = Field(min_length=1), BeforeValidator(one_or_more)
 Texts = Annotated[list[Text], _SOME, _LISTED]
+_COMMAS = BeforeValidator(comma_separated)
 
 
 class ExceptSection(Section):
     """A case that the entry leaves out."""
 
     case: Id | None = Field(None, description="Its exact id.")
-    pattern: Annotated[Id, _parsed_by(check_pattern)] | None = Field(
-        None, description="Or a pattern with no `*`."
-    )
+    pattern: PatternText | None = Field(None, description="Or a pattern with no `*`.")
     target: str = Field("", description="Only on this target.")
     driver: str = Field("", description="Only on this driver, named in full.")
 
@@ -81,22 +82,18 @@ class EntrySection(Section):
 
     reason: Text = Field(description="Why they fail.")
     link: str = Field("", description="Where to read more.")
-    target: Annotated[list[Name], _SOME, BeforeValidator(comma_separated)] = Field(
-        [], description="Names of targets."
-    )
-    backend: Annotated[list[str], _SOME, BeforeValidator(comma_separated)] = Field(
-        [], description="Names of backends."
-    )
+    target: Annotated[list[Name], _SOME, _COMMAS] = Field([], description="Names of targets.")
+    backend: Annotated[list[str], _SOME, _COMMAS] = Field([], description="Names of backends.")
     platform: Texts = Field([], description="Part of the platform's name.")
     device: Texts = Field([], description="Part of the device's name.")
     driver: Texts = Field([], description="Part of the driver's name.")
-    driver_version: Annotated[
-        list[Annotated[str, _parsed_by(VersionRange.parse)]], _SOME, _LISTED
-    ] = Field([], description="Such as `3.1`, `3.0 to 3.1` or `>= 3.0, < 4`.")
-    status: Annotated[list[Status], _SOME, BeforeValidator(comma_separated)] = Field(
+    driver_version: Annotated[list[Versions], _SOME, _LISTED] = Field(
+        [], description="Such as `3.1`, `3.0 to 3.1` or `>= 3.0, < 4`."
+    )
+    status: Annotated[list[Status], _SOME, _COMMAS] = Field(
         ["fail"], description="How they fail. Any other way is a regression."
     )
-    kind: Annotated[list[Kind], _SOME, BeforeValidator(comma_separated)] = Field(
+    kind: Annotated[list[Kind], _SOME, _COMMAS] = Field(
         [], description="The sort of `fail`. Any other is a regression."
     )
     symptom: Text = Field("", description="The failure in one line, as `accept` writes it.")
@@ -111,21 +108,21 @@ class EntrySection(Section):
     )
     intermittent: bool = Field(False, description="Whether a pass is only a notice.")
     case: Annotated[list[Id], _LISTED] = Field([], description="Exact ids.")
-    pattern: Annotated[list[Annotated[Id, _parsed_by(check_pattern)]], _LISTED] = Field(
+    pattern: Annotated[list[PatternText], _LISTED] = Field(
         [], description="Ids in which `*` is any text and `{a,b}` is either."
     )
     excluded: Annotated[list[Annotated[ExceptSection, BeforeValidator(_bare_case)]], _LISTED] = (
         Field([], alias="except", description="Cases to leave out.")
     )
 
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_lost_values(cls, data: Any) -> Any:
-        """Taken as left out, a lost condition would excuse more than was meant."""
-        for key, value in data.items() if isinstance(data, dict) else ():
-            if value is None and name_key(key) in _LIMITS:
-                raise KeyFault(key, f"{key!r} has no value; give one, or leave the key out")
-        return data
+    # Taken as left out, a lost condition would excuse more than was meant.
+    needs_value = dict.fromkeys(
+        (
+            *("target", "backend", "platform", "device", "driver", "driver_version"),
+            *("status", "kind", "symptom", "message", "worst_error", "wrong_elements"),
+        ),
+        "{!r} has no value; give one, or leave the key out",
+    )
 
     @model_validator(mode="after")
     def _name_cases(self) -> Self:
@@ -135,12 +132,6 @@ class EntrySection(Section):
             if key in self.model_fields_set and "fail" not in self.status:
                 raise KeyFault(key, f"only the status 'fail' has {key!r}")
         return self
-
-
-_LIMITS = {
-    *("target", "backend", "platform", "device", "driver", "driver_version"),
-    *("status", "kind", "symptom", "message", "worst_error", "wrong_elements"),
-}
 
 
 class KnownFile(Section):

@@ -1,15 +1,17 @@
 """A file of known failures as `accept` rewrites it, with every comment kept."""
 
 import math
+import re
 import textwrap
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any
 
 import yaml
+from yaml.nodes import MappingNode, Node, ScalarNode
 
 from kernelgate.config.document import Document
-from kernelgate.config.yamltext import CURLY_QUOTED, comments
+from kernelgate.config.yamltext import CURLY_QUOTED, LOADER
 from kernelgate.known.schema import EntrySection
 
 
@@ -33,16 +35,38 @@ def render(
 
 
 def _comments(document: Document, count: int) -> tuple[list[str], list[list[str]], list[str]]:
-    """Those above `known:`, those of each entry, and those after the last."""
+    """The comments above `known:`, those of each entry, and those after the last."""
     top = document.line(("known",)) if document.data else math.inf
-    ends = [document.last_line(("known", index)) for index in range(count)]
+    entries = (document.locate(("known", index)) for index in range(count))
+    ends = [max(line, _last_line(node)) for line, _, node in entries]
     heading: list[str] = []
     notes: list[list[str]] = [[] for _ in range(count + 1)]
-    for line, text in comments(document.text).items():
+    for line, text in _comment_lines(document.text).items():
         place = heading if line <= top else notes[bisect_right(ends, line - 1)]
         # One at the end of a line means nothing without that line.
         place.append(text if text.startswith("#") else f"# {text.removeprefix('- ')}")
     return heading, notes[:-1], notes[-1]
+
+
+def _comment_lines(text: str) -> dict[int, str]:
+    """The whole text of each line that has a comment, by line number."""
+    lines = re.split("[\n\x85\u2028\u2029]", text)
+    # For each line, where its last value ends: a '#' before that is text.
+    starts = [0] * (len(lines) + 1)
+    for token in yaml.scan(text, Loader=LOADER):
+        if isinstance(token, yaml.ScalarToken):
+            first, last = token.start_mark.line + (token.style in ("|", ">")), token.end_mark.line
+            starts[first:last] = [len(text)] * (last - first)
+            starts[last] = token.end_mark.column
+    return {i + 1: line.strip() for i, line in enumerate(lines) if "#" in line[starts[i] :]}
+
+
+def _last_line(node: Node) -> int:
+    if isinstance(node, ScalarNode) or not node.value:
+        return int(node.end_mark.line) + bool(node.end_mark.column)
+    # A block's own end lies beyond the comments that follow it.
+    parts = [value for _, value in node.value] if isinstance(node, MappingNode) else node.value
+    return max(map(_last_line, parts))
 
 
 def _entry(section: EntrySection) -> str:

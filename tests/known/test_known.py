@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from kernelgate.backends import descriptors
 from kernelgate.cli import accept as command
-from kernelgate.config.versions import VersionRange
 from kernelgate.errors import ConfigError
+from kernelgate.known.entry import VersionRange
 from kernelgate.known.matching import Baseline
 from kernelgate.known.patterns import Pattern, PatternIndex, escape
 from kernelgate.matrix import load_matrix
