@@ -21,8 +21,10 @@ from kernelgate.piglit.model import HeaderError
 from kernelgate.results.file import load_results
 from kernelgate.results.model import Case, Status, Verdict
 from kernelgate.run.selection import compile_keyword
+from kernelgate.systems.dialects.base import Invocation
 from kernelgate.systems.junit import JunitUnusable, read_junit
 
+RAN = Invocation()
 DIGITS = "{0,1,2,3,4,5,6,7,8,9}"
 
 
@@ -41,7 +43,7 @@ def file(tmp_path):
         ("known.yaml", limits.KNOWN_MEGABYTES, read_known),
         ("k.cl", limits.SOURCE_MEGABYTES, lambda path: make_source(path, None, {}, (), ())),
         ("k.program_test", limits.SOURCE_MEGABYTES, read_program_test),
-        ("junit.xml", limits.JUNIT_MEGABYTES, lambda path: read_junit(path, 0, "")),
+        ("junit.xml", limits.JUNIT_MEGABYTES, lambda path: read_junit(path, 0, RAN)),
         ("results.json", limits.RESULTS_MEGABYTES, load_results),
     ],
 )
@@ -150,9 +152,9 @@ def test_junit_suites_may_nest_up_to_the_limit(file):
     def nested(depth):
         return file("<testsuite>" * depth + "<testcase name='a'/>" + "</testsuite>" * depth)
 
-    assert len(read_junit(nested(limits.JUNIT_DEPTH), 0, "")) == 1
+    assert len(read_junit(nested(limits.JUNIT_DEPTH), 0, RAN).tests) == 1
     with pytest.raises(JunitUnusable, match="more than 100 deep"):
-        read_junit(nested(limits.JUNIT_DEPTH + 1), 0, "")
+        read_junit(nested(limits.JUNIT_DEPTH + 1), 0, RAN)
 
 
 @pytest.mark.parametrize(
