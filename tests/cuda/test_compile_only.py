@@ -5,7 +5,7 @@ import pytest
 
 from kernelgate.backends import descriptors
 from kernelgate.backends.cuda import libnvrtc
-from kernelgate.backends.cuda.compile_only import connect
+from kernelgate.backends.cuda.driver import connect
 from kernelgate.device.api import open_device
 from kernelgate.errors import (
     ArgumentError,

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from kernelgate.backends.cuda import headers, libnvrtc
-from kernelgate.backends.cuda.nvrtc import compile_source
+from kernelgate.backends.cuda import libnvrtc
+from kernelgate.backends.cuda.compile import compile_source
 from kernelgate.errors import BuildError
 from kernelgate.toolchain.source import Language, Source
 
@@ -41,8 +41,8 @@ def test_the_headers_of_each_of_its_wheels_are_searched(tmp_path):
     folders = [Path(tmp_path, f"cuda_{name}", "include") for name in ("runtime", "cccl", "nvcc")]
     for folder in folders:
         folder.mkdir(parents=True)
-    (folders[0] / headers.LANDMARK).touch()
-    assert headers.include_folders([("wheels", folders[0])]) == folders
+    (folders[0] / libnvrtc.LANDMARK).touch()
+    assert libnvrtc.include_folders([("wheels", folders[0])]) == folders
 
 
 @pytest.mark.parametrize("arch", ["sm_52", "sm_53"])

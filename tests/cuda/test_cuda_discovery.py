@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from kernelgate.backends.cuda import Options, apply_environment
-from kernelgate.backends.cuda.choice import choose
+from kernelgate.backends.cuda.discover import choose
 from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.conditions import Comparison
 from kernelgate.config.facts import Facts, Version

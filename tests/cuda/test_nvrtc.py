@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from kernelgate.backends.cuda import headers, libnvrtc
-from kernelgate.backends.cuda.nvrtc import compile_source
-from kernelgate.backends.cuda.signatures import describe_kernels
+from kernelgate.backends.cuda import libnvrtc
+from kernelgate.backends.cuda.compile import compile_source, describe_kernels
 from kernelgate.device.sources import make_source
 from kernelgate.errors import BuildError, ToolchainError
 from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source
@@ -162,8 +161,8 @@ def test_the_cache_serves_a_build_until_an_included_file_changes(tmp_path, monke
 
 @pytest.fixture
 def no_headers(monkeypatch, tmp_path):
-    monkeypatch.setattr(headers, "find_spec", lambda name: None)
-    monkeypatch.setattr(headers, "_DEFAULT_ROOTS", (tmp_path / "default",))
+    monkeypatch.setattr(libnvrtc, "find_spec", lambda name: None)
+    monkeypatch.setattr(libnvrtc, "_DEFAULT_ROOTS", (tmp_path / "default",))
     monkeypatch.delenv("CUDA_PATH", raising=False)
     monkeypatch.delenv("CUDA_HOME", raising=False)
 

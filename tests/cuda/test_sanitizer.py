@@ -7,9 +7,9 @@ import pytest
 
 from kernelgate.backends import descriptors
 from kernelgate.backends.cuda import Options
-from kernelgate.backends.cuda.line_table import read_rows, users_line
-from kernelgate.backends.cuda.nvrtc import compile_source
-from kernelgate.backends.cuda.sanitizer_log import BANNER, read_log
+from kernelgate.backends.cuda.compile import compile_source
+from kernelgate.backends.cuda.sanitizer.line_table import read_rows, users_line
+from kernelgate.backends.cuda.sanitizer.log import BANNER, read_log
 from kernelgate.config.model import Target
 from kernelgate.device.host import DeviceHost
 from kernelgate.errors import ConfigError, DeviceLost, SanitizerFinding

@@ -4,8 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from kernelgate.backends.opencl.choice import choose
-from kernelgate.backends.opencl.records import DeviceRecord, PlatformRecord
+from kernelgate.backends.opencl.choice import DeviceRecord, PlatformRecord, choose
 from kernelgate.config.facts import Facts, Version
 from kernelgate.errors import ConfigError
 from opencl.targets import target, targets

@@ -3,7 +3,11 @@
 import numpy as np
 import pytest
 
-from kernelgate.backends.opencl.linker import install_shim, system_can_link
+from kernelgate.backends.opencl.workarounds.pocl_linker import (
+    install_shim,
+    links_by_itself,
+    system_can_link,
+)
 from kernelgate.device.api import open_device
 from kernelgate.errors import ToolchainError
 from opencl.targets import POCLS, target
@@ -57,3 +61,8 @@ def test_a_cache_that_cannot_hold_the_shim_gives_way_to_a_temporary_folder(
     folder = install_shim(tmp_path / "zig")
     assert folder.parent.name.startswith("kernelgate-")
     assert "ld.lld" in (folder / "ld").read_text()
+
+
+def test_the_launch_in_a_child_process_succeeds_where_there_is_a_linker(monkeypatch):
+    monkeypatch.setenv("OCL_ICD_VENDORS", "pocl.icd")
+    assert links_by_itself(0, 0)

@@ -8,7 +8,7 @@ import pytest
 
 from kernelgate import Mismatch, assert_close
 from kernelgate.backends import descriptors
-from kernelgate.backends.opencl import oclgrind
+from kernelgate.backends.opencl import sanitizer as oclgrind
 from kernelgate.device.api import open_device
 from kernelgate.errors import MemoryDamage, MissingTool, SanitizerFinding, ToolchainError
 from kernelgate.matrix import load_matrix

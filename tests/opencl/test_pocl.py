@@ -190,3 +190,10 @@ def test_a_kernel_runs_with_no_writable_home(tmp_path):
     env = {"XDG_CACHE_HOME": str(unwritable), "TMPDIR": str(tmp_path)}
     with open_device(target("opencl-cpu", env=env)) as device:
         assert stored(device, defines={"VALUE": 4}) == 4
+
+
+def test_bytes_that_are_not_utf_8_reach_the_compiler_unchanged(pocl):
+    data = b'kernel void k(global int *out) { *out = sizeof("\xc3\xa9"); } // caf\xe9'
+    out = pocl.empty(1, np.int32)
+    pocl.build(data.decode(errors="surrogateescape")).k(out, global_size=1)
+    assert out.get().tolist() == [3]

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from kernelgate.backends.opencl import pocl_cpu
-from kernelgate.backends.opencl.pocl_cpu import ensure_known
+from kernelgate.backends.opencl.workarounds import pocl_cpu
+from kernelgate.backends.opencl.workarounds.pocl_cpu import ensure_known
 
 TRIPLE = b"x86_64-unknown-linux-gnu"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from kernelgate.backends.opencl.records import parse_version
+from kernelgate.backends.opencl.discover import parse_version
 from kernelgate.config.facts import Version
 from kernelgate.config.versions import driver_release
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
-from kernelgate.backends.cuda.architecture import Architecture, respell_version
-from kernelgate.backends.cuda.portable import EXTENSIONS
+from kernelgate.backends.cuda.architecture import EXTENSIONS, Architecture, respell_version
 from kernelgate.backends.cuda.sanitizer import TOOLS, Tool, prepare
 from kernelgate.backends.cuda.visibility import EXPOSURE
 from kernelgate.config.facts import FactKind

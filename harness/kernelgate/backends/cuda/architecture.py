@@ -1,4 +1,4 @@
-"""The names of CUDA architectures."""
+"""The names of CUDA architectures, and what portable kernels have on each."""
 
 import re
 from typing import NamedTuple, Self
@@ -7,6 +7,18 @@ from kernelgate.config.facts import Version
 
 _NAMED = re.compile(r"(?:sm|compute)[_-]?([1-9][0-9]?)([0-9])([af]?)")
 _DOTTED = re.compile(r"([1-9][0-9]?)\.([0-9])(?:\.?([af]))?")
+#: Each OpenCL extension, and the compute capability that brings it.
+EXTENSIONS = {
+    "cl_khr_byte_addressable_store": Version(1),
+    "cl_khr_global_int32_base_atomics": Version(1, 1),
+    "cl_khr_global_int32_extended_atomics": Version(1, 1),
+    "cl_khr_local_int32_base_atomics": Version(1, 2),
+    "cl_khr_local_int32_extended_atomics": Version(1, 2),
+    "cl_khr_fp64": Version(1, 3),
+    "cl_khr_int64_base_atomics": Version(2),
+    "cl_khr_int64_extended_atomics": Version(3, 5),
+    "cl_khr_fp16": Version(5, 3),
+}
 
 
 class Architecture(NamedTuple):
@@ -39,3 +51,8 @@ def respell_version(fact: str, text: str) -> str:
     if short := re.fullmatch(r"([2-9]|[1-9][0-9])([0-9])[af]?", text):
         raise ValueError(f"{text} is ambiguous; did you mean '{short[1]}.{short[2]}'?")
     return re.sub(r"(?<=[0-9])\.?[af]$", "", text)
+
+
+def extensions(compute: Version) -> frozenset[str]:
+    """The OpenCL extensions that portable kernels have at a compute capability."""
+    return frozenset(name for name, since in EXTENSIONS.items() if compute >= since)

@@ -1,19 +1,82 @@
-"""The kernels in a cubin, and where their arguments go."""
+"""A compiled program: its kernels, where their arguments go, and its form in the disk cache."""
 
 import io
+import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, Self
 
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
-
-from kernelgate.backends.cuda.compiled import Slot
+from kernelgate.backends.groups import Triple, as_triple
+from kernelgate.toolchain.cache import Entry
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 # The names are those that `cuobjdump --dump-elf` prints.
 _STO_CUDA_ENTRY = 0x10
 _EIFMT_SVAL = 4
 _EIATTR_KPARAM_INFO = 0x17
 _EIATTR_KPARAM_INFO_V2 = 0x45  # For more than 4 KiB of parameters.
+
+_VARIABLE = re.compile(
+    r"^[ \t]*(?:\.\w+ )*\.(?:global|const) [^=;\[]*?([\w$]+) ?[=;\[]", re.MULTILINE
+)
+#: Strings, initial values, the math library's tables, and the variables of our own headers.
+_NOT_THE_USERS = re.compile(
+    r"\$str|__unnamed|__const[_$]|__cudart|kernelgate_|_ZZ?N(?:\d+_INTERNAL_\w+?)?2kg(?!4user)"
+)
+
+
+class Slot(NamedTuple):
+    """One argument's bytes in a launch's parameter buffer."""
+
+    offset: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Kernel:
+    #: The name of its entry point in the cubin.
+    symbol: str
+    parameters: tuple[Parameter, ...]
+    slots: tuple[Slot, ...]
+    required_group_size: Triple | None = None
+
+
+@dataclass(frozen=True)
+class Compiled:
+    cubin: bytes
+    ptx: str
+    kernels: Mapping[str, Kernel]
+    #: The compiler's warnings.
+    log: str
+
+    @property
+    def has_variables(self) -> bool:
+        return not all(map(_NOT_THE_USERS.match, _VARIABLE.findall(self.ptx)))
+
+    @property
+    def parameters(self) -> Mapping[str, Sequence[Parameter]]:
+        return {name: each.parameters for name, each in self.kernels.items()}
+
+    def to_entry(self) -> Entry:
+        kernels = {name: asdict(kernel) for name, kernel in self.kernels.items()}
+        return self.cubin, {"ptx": self.ptx, "kernels": kernels, "log": self.log}
+
+    @classmethod
+    def from_entry(cls, entry: Entry) -> Self:
+        cubin, details = entry
+        kernels = {name: _kernel(each) for name, each in details["kernels"].items()}
+        return cls(cubin, details["ptx"], kernels, details["log"])
+
+
+def _kernel(fields: Mapping[str, Any]) -> Kernel:
+    required = fields["required_group_size"]
+    return Kernel(
+        fields["symbol"],
+        tuple(Parameter(**p | {"kind": ParameterKind(p["kind"])}) for p in fields["parameters"]),
+        tuple(Slot(*each) for each in fields["slots"]),
+        as_triple(required) if required else None,
+    )
 
 
 def read_entries(cubin: bytes) -> dict[str, tuple[Slot, ...]]:
@@ -22,10 +85,10 @@ def read_entries(cubin: bytes) -> dict[str, tuple[Slot, ...]]:
     They cannot be worked out from the types: one that is aligned to more than 16 bytes lands at
     offsets that differ between architectures.
     """
-    elf = ELFFile(io.BytesIO(cubin))
-    sections = {section.name: section for section in elf.iter_sections()}
+    from elftools.elf.elffile import ELFFile  # It is slow, and a cached build does not need it.
+
+    sections: dict[str, Any] = {s.name: s for s in ELFFile(io.BytesIO(cubin)).iter_sections()}
     table = sections[".symtab"]
-    assert isinstance(table, SymbolTableSection)
     entries = {}
     # pyelftools drops the vendor's bits of `st_other`.
     for index, (other,) in enumerate(struct.iter_unpack("<5xB18x", table.data())):

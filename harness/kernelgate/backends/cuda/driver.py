@@ -1,92 +1,246 @@
-"""Finds a target's CUDA device and opens it. Only device processes import this."""
+"""Opens a target's CUDA device, moves bytes and runs kernels. Only device processes load this."""
 
-from dataclasses import replace
-from typing import Any
+import atexit
+import struct
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from kernelgate.backends.cuda import compile_only, libnvrtc, portable, probe
-from kernelgate.backends.cuda.choice import choose
-from kernelgate.backends.protocol import Connection, DeviceInfo, Discovery
-from kernelgate.config.facts import Facts, FactValue, Version
+from kernelgate.backends import groups
+from kernelgate.backends.cuda import discover, libnvrtc
+from kernelgate.backends.cuda.compile import compile_source
+from kernelgate.backends.cuda.cubin import Compiled, Kernel
+from kernelgate.backends.protocol import Argument, Connection, Geometry, LocalMemory
 from kernelgate.config.model import Target
-from kernelgate.errors import ToolchainError
+from kernelgate.errors import ArgumentError, BuildError, DeviceLost, KernelgateError, LaunchError
+from kernelgate.toolchain.build_options import keep_architecture
+from kernelgate.toolchain.source import Language, Parameter, Source
+
+# In native/platform.hpp.
+_WORK_DIM = "kernelgate_work_dim"
 
 
 def connect(target: Target) -> Connection:
     if target.compile_only:
-        return compile_only.connect(target)
-    if target.sanitize:
-        from kernelgate.backends.cuda import sanitized
+        arch = target.options.arch[0]
+        found = discover.describe_architecture(arch, libnvrtc.load())
+        return Connection(found, CudaCompiler(arch) if found.device else None)
+    connection = _connect_to_gpu(target)
+    if not target.sanitize:
+        return connection
+    from kernelgate.backends.cuda.sanitizer import driver  # Its pyelftools is slow to import.
 
-        return sanitized.connect(target, _connect_to_gpu)
-    return _connect_to_gpu(target)
+    return driver.connect(target, connection)
 
 
 def _connect_to_gpu(target: Target) -> Connection:
-    if fault := probe.driver_fault():
+    if fault := discover.driver_fault():
         return Connection(fault)
     try:
         import pycuda.driver as cuda
     except ImportError as error:
-        return Connection(_without_pycuda(error))
-    from kernelgate.backends.cuda.runtime import CudaDriver
-
+        return Connection(discover.without_pycuda(error))
+    device, found = discover.find_gpu(cuda, target, libnvrtc.load())
+    if found.device is None:
+        return Connection(found)
     try:
-        compiler = libnvrtc.load()
-    except ToolchainError as error:
-        reason = str(error).removesuffix(f": {libnvrtc.INSTALL_NVRTC}")
-        return Connection(Discovery(None, reason, libnvrtc.INSTALL_NVRTC))
-    try:
-        cuda.init()
-        major, rest = divmod(cuda.get_driver_version(), 1000)
-        version = Version(major, rest // 10)
-        devices = [cuda.Device(index) for index in range(cuda.Device.count())]
-        described = [_describe(each, version, compiler.version) for each in devices]
+        return Connection(found, CudaDriver(cuda, device))
     except cuda.Error as error:
-        return Connection(Discovery(None, f"a CUDA query failed: {error}", "run nvidia-smi"))
-    if version.major < compiler.version.major:
-        reason = f"the driver, for CUDA {version}, cannot load NVRTC {compiler.version}'s code"
-        return Connection(Discovery(None, reason, f"update it, or {libnvrtc.USE_NVRTC_12}"))
-    index, discovery = choose(described, target, compiler.computes)
-    if index is None:
-        return Connection(discovery)
-    try:
-        return Connection(discovery, CudaDriver(devices[index]))
-    except cuda.Error as error:
-        reason = f"{described[index].name} cannot be opened: {error}"
+        reason = f"{found.device.name} cannot be opened: {error}"
         remedy = "check its free memory and compute mode with nvidia-smi"
-        return Connection(replace(discovery, device=None, reason=reason, remedy=remedy))
+        return Connection(replace(found, device=None, reason=reason, remedy=remedy))
 
 
-def _without_pycuda(error: ImportError) -> Discovery:
-    if isinstance(error, ModuleNotFoundError) and error.name == "pycuda":
-        return Discovery(
-            None,
-            "PyCUDA is not installed",
-            "pip install 'kernelgate[cuda]' (it builds with g++ and the CUDA toolkit)",
-        )
-    return Discovery(
-        None,
-        f"PyCUDA does not load: {error}",
-        "pip install --force-reinstall --no-cache-dir pycuda",
-    )
+@dataclass(frozen=True)
+class UnloadedModule:
+    native: Compiled
+    kernels: Mapping[str, Sequence[Parameter]]
+    log: str
 
 
-def _describe(device: Any, cuda_version: Version, nvrtc_version: Version) -> DeviceInfo:
-    compute = Version(*device.compute_capability())
-    values: dict[str, FactValue] = {
-        "name": device.name(),
-        "type": "gpu",
-        "vendor": "NVIDIA",
-        "max_group_size": device.max_threads_per_block,
-        "local_memory": device.max_shared_memory_per_block,
-        "max_allocation": device.total_memory(),
-        "denormals": True,
-        "half_denormals": True,
-        "compute": compute,
-        "cuda": cuda_version,
-        "nvrtc": nvrtc_version,
-    }
-    release = probe.driver_version()
-    driver = f"NVIDIA {release}".strip() + f", CUDA {cuda_version}, NVRTC {nvrtc_version}"
-    facts = Facts(values, portable.extensions(compute))
-    return DeviceInfo(device.name(), "gpu", driver, "CUDA", release or str(cuda_version), facts)
+@dataclass(frozen=True)
+class CudaCompiler:
+    """The driver of a compile-only target."""
+
+    arch: str
+
+    def build(self, source: Source) -> UnloadedModule:
+        keep_architecture(source.options, self.arch)
+        compiled = compile_source(source, self.arch)
+        return UnloadedModule(compiled, compiled.parameters, compiled.log)
+
+
+class DevicePointer(int):
+    """An array's address. PyCUDA takes it in copies, and as a kernel's argument."""
+
+    @property
+    def gpudata(self) -> int:
+        return int(self)
+
+
+@dataclass(frozen=True)
+class Handles:
+    """What `device.call` passes first."""
+
+    #: A `pycuda.driver.Device`.
+    device: Any
+    #: Its primary context, which is current. `cuda.bindings` and CuPy work in it too.
+    context: Any
+    #: Such as "sm_90".
+    arch: str
+    #: `pycuda.driver`, which a test's own module cannot import on a machine with no GPU.
+    driver: Any
+
+    def compile(self, text: str, options: Sequence[str] = ()) -> Compiled:
+        """CUDA source text, compiled for this device and not loaded."""
+        return compile_source(Source(text, Language.CUDA, options=tuple(options)), self.arch)
+
+
+@dataclass(frozen=True)
+class CudaBuffer:
+    allocation: Any
+    start: int
+
+    @property
+    def native(self) -> DevicePointer:
+        return DevicePointer(int(self.allocation) + self.start)
+
+
+class CudaModule:
+    """A loaded program. It is also what `device.call` passes for one."""
+
+    def __init__(self, module: Any, compiled: Compiled, portable: bool) -> None:
+        #: A `pycuda.driver.Module`.
+        self.module = module
+        self.compiled, self.portable = compiled, portable
+        self.kernels, self.log = compiled.parameters, compiled.log
+        self.has_variables = compiled.has_variables
+        #: The value that its variable `_WORK_DIM` was last given.
+        self.work_dim = 0
+        self._functions: dict[str, Any] = {}
+
+    @property
+    def native(self) -> Self:
+        return self
+
+    def function(self, name: str) -> Any:
+        """A kernel's `pycuda.driver.Function`, by the name that tests know it by."""
+        if name not in self._functions:
+            self._functions[name] = self.module.get_function(self.compiled.kernels[name].symbol)
+        return self._functions[name]
+
+
+class CudaDriver:
+    def __init__(self, cuda: Any, device: Any) -> None:
+        """`cuda` is `pycuda.driver`, which can be imported only where there is a driver."""
+        self._cuda = cuda
+        context = device.retain_primary_context()
+        context.push()
+        atexit.register(self._leave, context)
+        major, minor = device.compute_capability()
+        self.native = Handles(device, context, f"sm_{major}{minor}", cuda)
+        self._block_limits = device.max_block_dim_x, device.max_block_dim_y, device.max_block_dim_z
+        self._grid_limits = device.max_grid_dim_x, device.max_grid_dim_y, device.max_grid_dim_z
+        self._shared_limit: int = device.max_shared_memory_per_block
+        self._opt_in_limit = max(self._shared_limit, device.max_shared_memory_per_block_optin)
+
+    def build(self, source: Source) -> CudaModule:
+        arch = self.native.arch
+        keep_architecture(source.options, arch, (f"{arch}a", f"{arch}f"))
+        compiled = compile_source(source, arch)
+        with self._checked(f"loading {source.name}", BuildError):
+            module = self._cuda.module_from_buffer(compiled.cubin)
+        return CudaModule(module, compiled, portable=source.language is Language.OPENCL)
+
+    def allocate(self, size: int, start: int) -> CudaBuffer:
+        if size >= 1 << 63:  # PyCUDA would raise OverflowError.
+            raise LaunchError(f"allocating {size:,} bytes: out of memory")
+        with self._checked(f"allocating {size:,} bytes"):
+            return CudaBuffer(self._cuda.mem_alloc(size), start)
+
+    def free(self, buffer: CudaBuffer) -> None:
+        with self._checked("freeing a buffer"):
+            buffer.allocation.free()
+
+    def write(self, buffer: CudaBuffer, offset: int, data: memoryview) -> None:
+        with self._checked("copying to the device"):
+            self._cuda.memcpy_htod(int(buffer.allocation) + offset, data)
+
+    def read(self, buffer: CudaBuffer, offset: int, into: memoryview) -> None:
+        with self._checked("copying from the device"):
+            self._cuda.memcpy_dtoh(into, int(buffer.allocation) + offset)
+
+    def finish(self) -> None:
+        self._wait("waiting for the device")
+
+    def launch(
+        self, module: CudaModule, kernel: str, arguments: Sequence[Argument], geometry: Geometry
+    ) -> None:
+        described = module.compiled.kernels[kernel]
+        packed, local_bytes = _pack(kernel, described, arguments)
+        dynamic_bytes = local_bytes + geometry.shared_bytes
+        with self._checked(f"kernel '{kernel}'"):
+            function = module.function(kernel)
+            # The kernel's own limit is lower than the device's if it needs many registers.
+            limits = groups.Limits(
+                function.max_threads_per_block, self._block_limits, self._grid_limits
+            )
+            grid = groups.plan_grid(kernel, geometry, limits, described.required_group_size)
+            shared_bytes = function.shared_size_bytes + dynamic_bytes
+            limit = self._shared_limit if module.portable else self._opt_in_limit
+            groups.check_local_memory(kernel, shared_bytes, limit)
+            if shared_bytes > self._shared_limit:
+                opt_in = self._cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES
+                function.set_attribute(opt_in, dynamic_bytes)
+            self._set_work_dim(module, len(geometry.global_size))
+            # Calling the function would lay the arguments out by numpy's types, not the kernel's.
+            function._launch_kernel(grid.groups, grid.local_size, packed, dynamic_bytes, None)
+        self._wait(f"kernel '{kernel}'")
+
+    def _set_work_dim(self, module: CudaModule, work_dim: int) -> None:
+        if module.portable and work_dim != module.work_dim:
+            address, _ = module.module.get_global(_WORK_DIM)
+            self._cuda.memset_d32(address, work_dim, 1)
+            module.work_dim = work_dim
+
+    @contextmanager
+    def _checked(self, doing: str, refusal: type[KernelgateError] = LaunchError) -> Iterator[None]:
+        try:
+            yield
+        except self._cuda.Error as error:
+            # PyCUDA hides error codes. A sticky error shows itself by failing the next call too.
+            self._wait(doing)
+            raise refusal(f"{doing}: {error}") from None
+
+    def _wait(self, doing: str) -> None:
+        try:
+            self._cuda.Context.synchronize()
+        except self._cuda.Error as error:
+            cause = str(error).removeprefix("cuCtxSynchronize failed: ")
+            raise DeviceLost(f"{doing}: {cause}") from None
+
+    def _leave(self, context: Any) -> None:
+        """PyCUDA aborts a process that ends with a context still current."""
+        with suppress(self._cuda.Error):
+            context.pop()
+
+
+def _pack(name: str, kernel: Kernel, arguments: Sequence[Argument]) -> tuple[bytes, int]:
+    """The parameter buffer, and the bytes of shared memory that `__local` arguments take."""
+    packed = b""
+    local_bytes = 0
+    for number, (slot, argument) in enumerate(zip(kernel.slots, arguments, strict=True), 1):
+        if isinstance(argument, LocalMemory):
+            offset = groups.round_up(local_bytes, groups.LOCAL_ALIGNMENT)
+            local_bytes = offset + argument.nbytes
+            data = struct.pack("<I", offset % 2**32)  # One that wraps is refused before the launch.
+        else:
+            data = argument if isinstance(argument, bytes) else struct.pack("<Q", argument.native)
+        if len(data) != slot.size:
+            raise ArgumentError(
+                f"kernel '{name}': argument number {number} "
+                f"must have {slot.size} bytes, not {len(data)}"
+            )
+        packed = packed.ljust(slot.offset, b"\0") + data
+    return packed, local_bytes

@@ -1,4 +1,4 @@
-"""The NVRTC library itself: C++ in, PTX and a cubin out."""
+"""The NVRTC library, and the CUDA headers that it needs: C++ in, PTX and a cubin out."""
 
 import ctypes
 import os
@@ -13,7 +13,7 @@ from typing import Any
 
 from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.config.facts import Version
-from kernelgate.errors import BuildError, DeviceCrash, KernelgateError, ToolchainError
+from kernelgate.errors import BuildError, DeviceCrash, KernelgateError, MissingTool, ToolchainError
 from kernelgate.toolchain.compiler import file_identity
 from kernelgate.toolchain.tools import machine_fault, ran_out_of_memory
 
@@ -22,6 +22,11 @@ USE_NVRTC_12 = "pip install 'kernelgate[nvrtc12]'"
 
 # How the log names the line that instantiated a template. It becomes FILE(LINE), as all others.
 _PLACE_IN_WORDS = re.compile(r"(?<!declared )at line (\d+) of (.+)$", re.MULTILINE)
+LANDMARK = "cuda_fp16.h"
+# NVIDIA's installers, Arch Linux, Debian.
+_DEFAULT_ROOTS = ("/usr/local/cuda", "/opt/cuda", "/usr")
+#: What chose a place, and its folder. None where a wheel or a variable is absent.
+Place = tuple[str, Path | None]
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Nvrtc:
             self.version = Version(*self._call("nvrtcVersion"))
         except (ImportError, RuntimeError, OSError) as error:
             cause = str(error).partition("\n")[0]
-            raise ToolchainError(f"NVRTC does not load ({cause}): {INSTALL_NVRTC}") from None
+            raise MissingTool(f"NVRTC does not load ({cause})", INSTALL_NVRTC) from None
         self.identity = f"{self.version} {file_identity(path) if path else ''}"
         #: The compute capabilities that it compiles for, in rising order.
         self.computes = sorted(
@@ -62,7 +67,7 @@ class Nvrtc:
         if self.version >= Version(12, 9):
             # Its own cache is the driver's, which it would load and start in order to reach it.
             options = [*options, "--no-cache"]
-        source = text.encode(errors="replace")
+        source = text.encode(errors="surrogateescape")
         (program,) = self._call("nvrtcCreateProgram", source, os.fsencode(name), 0, [], [])
         try:
             encoded = [os.fsencode(option) for option in options]
@@ -94,15 +99,19 @@ class Nvrtc:
 
 @cache
 def load() -> Nvrtc:
-    """Raises `ToolchainError` if NVRTC is not installed."""
+    """Raises `MissingTool` if NVRTC is not installed."""
     return Nvrtc()
+
+
+def _wheel_roots() -> list[Path]:
+    spec = find_spec("nvidia")
+    return [Path(root) for root in (spec and spec.submodule_search_locations) or ()]
 
 
 def _load_from_cuda_12_wheel() -> None:
     """NVIDIA's loader ignores PYTHONPATH and prefers NVRTC 13, but keeps one that is loaded."""
-    spec = find_spec("nvidia")
-    for root in (spec and spec.submodule_search_locations) or ():
-        if (library := Path(root, "cuda_nvrtc", "lib", "libnvrtc.so.12")).exists():
+    for root in _wheel_roots():
+        if (library := root / "cuda_nvrtc" / "lib" / "libnvrtc.so.12").exists():
             ctypes.CDLL(str(library))
             return
 
@@ -120,3 +129,34 @@ def _failure(status: str, command: str, log: str) -> KernelgateError:
 
 def _text(data: bytes) -> str:
     return data.rstrip(b"\0").decode(errors="replace").strip()
+
+
+def header_places(nvrtc_major: int) -> list[Place]:
+    """Where to look for CUDA's headers, in order. NVRTC does not know where they are."""
+    package = f"cu{nvrtc_major}" if nvrtc_major >= 13 else "cuda_runtime"
+    found: list[Place] = [("NVIDIA's wheels", r / package / "include") for r in _wheel_roots()]
+    found = found or [("NVIDIA's wheels", None)]
+    for variable in ("CUDA_PATH", "CUDA_HOME"):
+        root = os.environ.get(variable)
+        found.append((variable, Path(root, "include").absolute() if root else None))
+    return found + [("a default folder", Path(root, "include")) for root in _DEFAULT_ROOTS]
+
+
+def include_folders(candidates: Sequence[Place]) -> list[Path]:
+    """The folders of the first place that has the headers; none if no place has."""
+    for _, folder in candidates:
+        if folder and os.access(folder / LANDMARK, os.R_OK):
+            # libcu++ and CUB have their own folder from CUDA 13 on. CUDA 12 has a wheel for
+            # them, and another for the crt/ headers that mma.h includes.
+            wheels = (folder.parent.parent / it / "include" for it in ("cuda_cccl", "cuda_nvcc"))
+            folders = (folder, folder / "cccl", *wheels)
+            return [each for each in folders if each.is_dir()]
+    return []
+
+
+def headers_not_found(candidates: Sequence[Place]) -> ToolchainError:
+    looked = "".join(f"  {origin}: {folder or 'none'}\n" for origin, folder in candidates)
+    return ToolchainError(
+        f"{LANDMARK} is in none of these places:\n{looked}"
+        "pip install 'kernelgate[nvrtc]', or set CUDA_PATH to a CUDA toolkit"
+    )

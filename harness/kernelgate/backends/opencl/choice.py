@@ -1,23 +1,19 @@
-"""Which device a target takes: a pure function of the target and of what was found."""
+"""Which device a target takes: a pure function of the target and of what the drivers reported."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from platform import machine
 from typing import TypeVar
 
 from kernelgate.backends.opencl import CPU_ONLY
-from kernelgate.backends.opencl.environment import CTX
-from kernelgate.backends.opencl.options import Options, VariableOptions
-from kernelgate.backends.opencl.records import (
-    Candidate,
-    DeviceRecord,
-    PlatformRecord,
-)
+from kernelgate.backends.opencl.options import CTX, Options, VariableOptions
 from kernelgate.backends.protocol import DeviceInfo, Discovery, RejectedDevice
 from kernelgate.config.conditions import judge_all
+from kernelgate.config.facts import Facts
 from kernelgate.config.model import Target
 from kernelgate.config.versions import driver_release
 
+POCL_PLATFORM = "Portable Computing Language"
 _PREFERENCE = ("gpu", "accelerator", "other", "cpu")
 # pip has PoCL for x86-64 only.
 _INSTALL_CPU = (
@@ -25,8 +21,56 @@ _INSTALL_CPU = (
 )
 _USE_CPU = "or, to run on the CPU, add `fallback: true` to the target or use `opencl-cpu`"
 _INSTALL_GPU = "install the GPU's OpenCL driver, or point OCL_ICD_VENDORS at its .icd file"
-
 _Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class DeviceRecord:
+    name: str
+    #: "gpu", "cpu", "accelerator" or "other".
+    type: str
+    vendor: str = ""
+    driver_version: str = ""
+    facts: Facts = field(default_factory=Facts)
+    #: It claims to be several types at once, as Oclgrind does.
+    simulated: bool = False
+    #: Its place in the driver's list of the platform's devices.
+    index: int = 0
+
+
+@dataclass(frozen=True)
+class PlatformRecord:
+    name: str
+    vendor: str = ""
+    version: str = ""
+    devices: tuple[DeviceRecord, ...] = ()
+    #: Why its devices could not be listed.
+    error: str = ""
+    #: Its place in the loader's list, which differs from machine to machine.
+    index: int = 0
+
+    @property
+    def is_pocl(self) -> bool:
+        return self.name == POCL_PLATFORM
+
+
+@dataclass(frozen=True)
+class Candidate:
+    platform: PlatformRecord
+    device: DeviceRecord
+
+    @property
+    def driver(self) -> str:
+        """The driver with its version, for people."""
+        name = "PoCL" if self.platform.is_pocl else self.platform.name
+        version = self.device.driver_version
+        return version if version.startswith(name) else f"{name} {version}".strip()
+
+    def __str__(self) -> str:
+        version = self.device.facts.values.get("opencl", "version unknown")
+        return f"{self.device.name} ({self.driver}, OpenCL {version})"
+
+
 _Record = TypeVar("_Record", PlatformRecord, DeviceRecord)
 
 
@@ -137,9 +181,9 @@ class _Search:
             if not kept:
                 raise _empty(platforms[0], "change the target's `platform`")
         if options.driver is not None:
-            drivers = list(dict.fromkeys(map(_driver_label, self.left)))
+            drivers = list(dict.fromkeys(each.driver for each in self.left))
             drivers = _select("driver", options.driver, drivers, str)
-            kept = [each for each in self.left if _driver_label(each) in drivers]
+            kept = [each for each in self.left if each.driver in drivers]
             self._keep(kept, f"not driver {options.driver!r}")
         if options.device is not None:
             kept = _select("device", options.device, self.left, str, lambda c: c.device.name)
@@ -148,13 +192,13 @@ class _Search:
     def _follow_variable(self, options: VariableOptions) -> bool:
         """False if the variable is meant for another target."""
         named: list[Candidate] = []
-        for pick in options.picks:
-            platform = _find("platform", pick.platform, self.loader_order, options)
+        for selector in options.named:
+            platform = _find("platform", selector.platform, self.loader_order, options)
             if not platform.devices:
                 raise _empty(platform, f"change or unset {options.variable}")
             devices = platform.devices
-            if pick.device is not None:
-                devices = (_find("device", pick.device, devices, options),)
+            if selector.device is not None:
+                devices = (_find("device", selector.device, devices, options),)
             named += [c for device in devices if (c := Candidate(platform, device)) not in named]
         if self.cpu_only and options.position == 0 and all(c.device.type != "cpu" for c in named):
             self.warnings.append(
@@ -206,7 +250,7 @@ class _Search:
                 f"name fewer devices in {options.variable}, or unset it",
             )
         # A bare platform can hold more devices than config made targets for.
-        if options.position == 0 and (spare := named[len(options.picks) :]):
+        if options.position == 0 and (spare := named[len(options.named) :]):
             self.warnings.append(
                 f"{options.variable}={options.value} also names {'; '.join(map(str, spare))}, "
                 "where nothing runs: list each device, as in PLATFORM:0,1"
@@ -230,10 +274,6 @@ def _type_unknown(candidate: Candidate) -> str:
 
 def _platform_label(platform: PlatformRecord) -> str:
     return f"{platform.name} (PoCL)" if platform.is_pocl else platform.name
-
-
-def _driver_label(candidate: Candidate) -> str:
-    return candidate.driver
 
 
 def _select(

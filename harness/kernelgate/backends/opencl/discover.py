@@ -1,11 +1,21 @@
-"""Asks the drivers what they have. No fault of one platform or query reaches another."""
+"""Asks the drivers what they have, and explains why the loader found none.
 
+A failure of one platform or one query affects no other.
+"""
+
+import ctypes
+import os
+import re
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pyopencl as cl
 
-from kernelgate.backends.opencl.records import DeviceRecord, PlatformRecord, parse_version
+from kernelgate.backends.opencl.choice import DeviceRecord, PlatformRecord
+from kernelgate.backends.opencl.options import VENDORS_FOLDER
+from kernelgate.backends.protocol import Discovery
 from kernelgate.config.facts import FEATURES, Facts, FactValue, Version
 
 _INFO = cl.device_info
@@ -29,7 +39,7 @@ _WORK_GROUP_FUNCTIONS = "__opencl_c_work_group_collective_functions"
 _QUERY_ERRORS = (cl.Error, ValueError)
 
 
-def survey() -> list[PlatformRecord]:
+def list_platforms() -> list[PlatformRecord]:
     """Every platform, in the loader's order. Raises `cl.Error` if the loader itself fails."""
     try:
         platforms = cl.get_platforms()
@@ -57,7 +67,7 @@ def _platform_record(platform: cl.Platform, index: int) -> PlatformRecord:
 
 
 def _label(owner: Any, query: int) -> str:
-    """Text that is no fact, and so may be missing."""
+    """A text that no condition reads, so a failed query may leave it empty."""
     try:
         return str(owner.get_info(query)).strip()
     except _QUERY_ERRORS:
@@ -167,6 +177,12 @@ def _types(bits: int) -> list[str]:
     return [name for name, bit in _TYPES.items() if bits & bit]
 
 
+def parse_version(text: str) -> Version | None:
+    """Reads a platform's, a device's or a language's version string. None if it is unparsable."""
+    match = re.match(r"\s*OpenCL\s+(?:C\s+)?([0-9]+)\.([0-9]+)", text)
+    return Version(int(match[1]), int(match[2])) if match else None
+
+
 def _version(text: str) -> Version:
     if version := parse_version(text):
         return version
@@ -179,3 +195,59 @@ def _highest_version(entries: list[Any]) -> Version:
     # A cl_version packs major, minor and patch into 10, 10 and 12 bits.
     packed = max(entry.version for entry in entries)
     return Version(packed >> 22, packed >> 12 & 0x3FF)
+
+
+def blame_vendors(unavailable: Discovery, value: str, any_platform: bool) -> Discovery:
+    """Adds what is wrong with OCL_ICD_VENDORS, since the loader ignores a bad value in silence.
+
+    The variable may hide a driver that is installed, so advice to install one would mislead.
+    """
+    faults = _vendors_faults(value)
+    if not (faults or any_platform):
+        faults = ["it offers no platform"]
+    effect = "; ".join(faults) or f"it replaces the drivers of {VENDORS_FOLDER}"
+    remedy = "correct or unset OCL_ICD_VENDORS"
+    return replace(
+        unavailable,
+        reason=f"{unavailable.reason}; OCL_ICD_VENDORS is {value}, and {effect}",
+        remedy=remedy if faults else f"{remedy}, or {unavailable.remedy}",
+    )
+
+
+def why_no_platform(library: str) -> str:
+    """What is wrong with a target's `library`. The loader does not say."""
+    if errors := _load_errors(library):
+        return f"the OpenCL driver {library} does not load: {errors[0]}"
+    return f"{library} offers no OpenCL platform"
+
+
+def _vendors_faults(value: str) -> list[str]:
+    """ocl-icd takes the value for a folder, else for an .icd file, else for a library."""
+    if os.path.isdir(value):  # noqa: PTH112 - Path's raises for a folder that is not ours.
+        files = sorted(Path(value).glob("*.icd"))
+        if not files:
+            return ["that folder has no .icd file"]
+        return [fault for file in files for fault in _icd_faults(file)]
+    if value.endswith(".icd"):
+        registered = "/" not in value and (VENDORS_FOLDER / value).exists()
+        return _icd_faults(VENDORS_FOLDER / value if registered else Path(value))
+    return [f"it is no folder, nor a driver that loads ({why})" for why in _load_errors(value)]
+
+
+def _icd_faults(file: Path) -> list[str]:
+    try:
+        library = os.fsdecode(file.read_bytes()).removesuffix("\n")
+    except OSError as error:
+        return [f"{file} cannot be read: {error.strerror}"]
+    if not library.strip() or "\0" in library:
+        return [f"{file} names no driver"]
+    return [f"{file} names {library!r}, which does not load ({e})" for e in _load_errors(library)]
+
+
+def _load_errors(library: str) -> list[str]:
+    # The loader has tried this library already, so it does not crash the process.
+    try:
+        ctypes.CDLL(library)
+    except OSError as error:
+        return [str(error)]
+    return []

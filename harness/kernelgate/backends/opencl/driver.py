@@ -1,62 +1,89 @@
-"""Finds a target's OpenCL device and opens it. Only device processes import this."""
+"""Opens a target's OpenCL device, moves bytes and runs kernels. Only device processes load this."""
 
+import math
 import os
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, cast
 
-from kernelgate.backends.opencl import linker, oclgrind, pocl_cpu
-from kernelgate.backends.opencl.choice import choose
-from kernelgate.backends.opencl.folders import damage_hint, full_disk, provide_pocl_cache
-from kernelgate.backends.opencl.library import why_no_platform
-from kernelgate.backends.opencl.vendors import blame_vendors
-from kernelgate.backends.protocol import Connection, Discovery
+# PyOpenCL's own cache is a database that all workers would share, and needs a writable home.
+# It reads this variable when it is imported.
+os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
+
+import pyopencl as cl
+
+from kernelgate.backends.opencl import sanitizer
+from kernelgate.backends.opencl.choice import Candidate, choose
+from kernelgate.backends.opencl.compile import Module, build
+from kernelgate.backends.opencl.discover import blame_vendors, list_platforms, why_no_platform
+from kernelgate.backends.opencl.workarounds import pocl_cache, pocl_cpu, pocl_linker
+from kernelgate.backends.opencl.workarounds.quarantine import hide_crashing_drivers
+from kernelgate.backends.protocol import (
+    Argument,
+    Connection,
+    Discovery,
+    Geometry,
+    LocalMemory,
+    RejectedDevice,
+)
+from kernelgate.config.facts import Facts, Version
 from kernelgate.config.model import Target
+from kernelgate.errors import ArgumentError, DeviceLost, LaunchError
+from kernelgate.toolchain.source import Source
+
+_STATUS = cl.status_code
+# What NVIDIA answers to everything once a kernel has faulted. -9999 is its own code.
+_STICKY = {_STATUS.OUT_OF_RESOURCES, _STATUS.INVALID_COMMAND_QUEUE, _STATUS.INVALID_CONTEXT, -9999}
+_WRONG_ARGUMENT = {
+    _STATUS.INVALID_ARG_SIZE,
+    _STATUS.INVALID_ARG_VALUE,
+    _STATUS.INVALID_MEM_OBJECT,
+    _STATUS.INVALID_SAMPLER,
+}
 
 
 def connect_isolated(target: Target) -> Connection:
-    from kernelgate.backends.opencl.quarantine import hide_crashing_drivers
-
     hidden = () if target.sanitize else hide_crashing_drivers()
-    connection = connect(target)
+    connection = connect(target, hidden)
     rejected = (*connection.discovery.rejected, *hidden)
     return replace(connection, discovery=replace(connection.discovery, rejected=rejected))
 
 
-def connect(target: Target) -> Connection:
-    # PyOpenCL's own cache is a database that all workers would share, and needs a writable home.
-    os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
-    provide_pocl_cache()
-    log = oclgrind.activate(target.env) if target.sanitize else None
+def connect(target: Target, hidden: Sequence[RejectedDevice] = ()) -> Connection:
+    pocl_cache.provide_pocl_cache()
+    log = sanitizer.activate(target.env) if target.sanitize else None
+    vendors = os.environ.get("OCL_ICD_VENDORS", "")
     try:
-        import pyopencl as cl
-    except ImportError as error:
-        remedy = "pip install --force-reinstall pyopencl"
-        return Connection(Discovery(None, f"PyOpenCL does not load: {error}", remedy))
-    from kernelgate.backends.opencl.discover import survey
-    from kernelgate.backends.opencl.runtime import OpenCLDriver
-    from kernelgate.backends.opencl.sanitized import OclgrindDriver
-
-    try:
-        platforms = survey()
+        platforms = list_platforms()
     except cl.Error as error:
         remedy = "check OCL_ICD_VENDORS and the files in /etc/OpenCL/vendors"
         return Connection(Discovery(None, f"the OpenCL loader failed: {error}", remedy))
-    if log and not (platforms := [each for each in platforms if each.name == oclgrind.PLATFORM]):
-        reason = f"Oclgrind does not load from {os.environ['OCL_ICD_VENDORS']}"
-        return Connection(Discovery(None, reason, oclgrind.INSTALL))
-    if not platforms and (reason := why_no_platform(target)):
-        return Connection(Discovery(None, reason, "reinstall that runtime, or correct `library`"))
+    if log and not (platforms := [each for each in platforms if each.name == sanitizer.PLATFORM]):
+        reason = f"Oclgrind does not load from {vendors}"
+        return Connection(Discovery(None, reason, sanitizer.INSTALL))
+    has_library = target.options and target.options.library
+    if has_library and not platforms:
+        remedy = "reinstall that runtime, or correct `library`"
+        return Connection(Discovery(None, why_no_platform(vendors), remedy))
     choice = choose(platforms, target)
-    if (chosen := choice.candidate) is None:
-        return Connection(blame_vendors(choice.discovery, target, bool(platforms)))
+    if choice.candidate:
+        return _open(choice.candidate, choice.discovery, log)
+    if vendors and not (log or has_library or hidden):  # The value is the user's, and not ours.
+        return Connection(blame_vendors(choice.discovery, vendors, bool(platforms)))
+    return Connection(choice.discovery)
 
+
+def _open(chosen: Candidate, discovery: Discovery, log: sanitizer.Log | None) -> Connection:
     def unavailable(reason: str, remedy: str) -> Connection:
-        return Connection(replace(choice.discovery, device=None, reason=reason, remedy=remedy))
+        return Connection(replace(discovery, device=None, reason=reason, remedy=remedy))
 
     place = chosen.platform.index, chosen.device.index
-    if chosen.platform.is_pocl and (reason := full_disk()):
+    if chosen.platform.is_pocl and (reason := pocl_cache.full_disk()):
         return unavailable(reason, "free some space, or set POCL_CACHE_DIR")
     on_pocl_cpu = chosen.platform.is_pocl and chosen.device.type == "cpu"
-    if on_pocl_cpu and not (linker.provide_linker() or linker.links_by_itself(*place)):
+    if on_pocl_cpu and not (pocl_linker.provide_linker() or pocl_linker.links_by_itself(*place)):
         return unavailable(
             f"{chosen.driver} needs a linker with libgcc and libc, and none was found",
             "pip install 'kernelgate[cpu]', or install gcc and the C library's development files",
@@ -69,17 +96,197 @@ def connect(target: Target) -> Connection:
                 f"{chosen.driver} cannot compile for this CPU, which is newer than its LLVM",
                 "install PoCL 3.1 or later: apt install pocl-opencl-icd",
             )
-        facts = chosen.device.facts
-        if log:
-            assert choice.discovery.device
-            info = replace(choice.discovery.device, facts=replace(facts, tool=oclgrind.PLATFORM))
-            driver = OclgrindDriver(platform, device, facts, log)
-            return Connection(replace(choice.discovery, device=info), driver)
-        hints = (damage_hint(),) if chosen.platform.is_pocl else ()
-        discovery = replace(choice.discovery, crash_hints=hints)
-        return Connection(discovery, OpenCLDriver(platform, device, facts))
+        driver = OpenCLDriver(platform, device, chosen.device.facts)
     except cl.Error as error:
         return unavailable(
             f"{chosen} cannot be opened: {error}",
             "check the driver with clinfo, or `exclude` the device",
         )
+    if log:
+        assert discovery.device
+        facts = replace(chosen.device.facts, tool=sanitizer.PLATFORM)
+        discovery = replace(discovery, device=replace(discovery.device, facts=facts))
+        return Connection(discovery, sanitizer.SanitizedDriver(driver, log))
+    hints = (pocl_cache.damage_hint(),) if chosen.platform.is_pocl else ()
+    return Connection(replace(discovery, crash_hints=hints), driver)
+
+
+def launch_once(platform_index: int, device_index: int) -> None:
+    """Runs an empty kernel. `pocl_linker` does this in a child process, to see if PoCL aborts."""
+    platform = cl.get_platforms()[platform_index]
+    device = platform.get_devices()[device_index]
+    pocl_cpu.ensure_known(device)
+    driver = OpenCLDriver(platform, device, Facts())
+    driver.launch(driver.build(Source("kernel void empty() {}")), "empty", [], Geometry((1,)))
+
+
+@dataclass(frozen=True)
+class Native:
+    """What `device.call` passes first."""
+
+    platform: cl.Platform
+    device: cl.Device
+    context: cl.Context
+    queue: cl.CommandQueue
+
+
+@dataclass(frozen=True)
+class Buffer:
+    whole: cl.Buffer
+    #: The part that kernels see.
+    native: cl.Buffer
+
+
+class OpenCLDriver:
+    def __init__(self, platform: cl.Platform, device: cl.Device, facts: Facts) -> None:
+        # PyOpenCL's stubs are wrong about this argument.
+        properties: Any = [(cl.context_properties.PLATFORM, platform)]
+        context = cl.Context([device], properties)
+        self._queue = cl.CommandQueue(context, device)
+        self.native = Native(platform, device, context, self._queue)
+        version = facts.values.get("opencl")
+        self._version = version if isinstance(version, Version) else Version(1, 1)
+        self._max_group_size = _limit(facts, "max_group_size")
+        self._local_memory = _limit(facts, "local_memory")
+        self._max_allocation = _limit(facts, "max_allocation")
+        self._copy = partial(cl.enqueue_copy, self._queue, is_blocking=False)
+        #: Each event also keeps its host memory alive.
+        self._copies: list[cl.Event] = []
+
+    def build(self, source: Source) -> Module:
+        arg_info = self._version >= Version(1, 2)
+        return build(self.native.context, self.native.device, source, arg_info)
+
+    def allocate(self, size: int, start: int) -> Buffer:
+        if size > self._max_allocation:
+            raise LaunchError(
+                f"a buffer of {size:,} bytes is over the device's limit of {self._max_allocation:,}"
+            )
+        if start and self._version < Version(1, 1):
+            raise LaunchError("guard zones need sub-buffers, which OpenCL 1.0 lacks")
+        with _checked(f"allocating {size:,} bytes"):
+            whole = cl.Buffer(self.native.context, cl.mem_flags.READ_WRITE, size)
+            return Buffer(whole, whole.get_sub_region(start, size - start) if start else whole)
+
+    def free(self, buffer: Buffer) -> None:
+        with _checked("freeing a buffer"):
+            if buffer.native is not buffer.whole:
+                buffer.native.release()
+            buffer.whole.release()
+
+    def write(self, buffer: Buffer, offset: int, data: memoryview) -> None:
+        if data.nbytes:
+            with _checked("copying to the device"):
+                self._copies.append(self._copy(buffer.whole, data, dst_offset=offset))
+
+    def read(self, buffer: Buffer, offset: int, into: memoryview) -> None:
+        if into.nbytes:
+            with _checked("copying from the device"):
+                self._copies.append(self._copy(into, buffer.whole, src_offset=offset))
+
+    def finish(self) -> None:
+        copies, self._copies = self._copies, []
+        try:
+            self._queue.finish()
+            for copy in copies:
+                with suppress(cl.Error):  # Rusticl's clFinish can return before the events end.
+                    copy.wait()
+                _check(copy, "a copy")
+        except cl.Error as error:
+            raise DeviceLost(f"a copy failed: {error}") from None
+        finally:
+            # A traceback must not keep the events, and so the host memory, in use.
+            copies.clear()
+
+    def launch(
+        self, module: Module, kernel: str, arguments: Sequence[Argument], geometry: Geometry
+    ) -> None:
+        handle = module.handles[kernel]
+        self._check_limits(kernel, module.local_memory[kernel], arguments, geometry)
+        for index, argument in enumerate(arguments):
+            try:
+                handle.set_arg(index, _native_argument(argument))
+            except cl.Error as error:
+                what = f"argument {index + 1} ({module.kernels[kernel][index].name}) of {kernel}"
+                if error.code in _WRONG_ARGUMENT:
+                    raise ArgumentError(f"the driver refused {what}: {error}") from None
+                raise launch_failure(f"setting {what}", error) from None
+        try:
+            event = cl.enqueue_nd_range_kernel(
+                self._queue, handle, geometry.global_size, geometry.local_size
+            )
+        except cl.Error as error:
+            raise launch_failure(f"launching {kernel}", error, self._group_limits(handle)) from None
+        wait_for(event, kernel)
+
+    def _check_limits(
+        self, kernel: str, declared: int, arguments: Sequence[Argument], geometry: Geometry
+    ) -> None:
+        """Some drivers abort, where they should refuse."""
+        if geometry.local_size and (items := math.prod(geometry.local_size)) > self._max_group_size:
+            raise LaunchError(
+                f"{kernel}: a work-group of {items} items is over the device's limit "
+                f"of {self._max_group_size}"
+            )
+        local = declared + sum(a.nbytes for a in arguments if isinstance(a, LocalMemory))
+        if local > self._local_memory:
+            raise LaunchError(
+                f"{kernel}: {local} bytes of local memory are over the device's limit "
+                f"of {self._local_memory}"
+            )
+
+    def _group_limits(self, handle: cl.Kernel) -> str:
+        """Only explains a refusal: NVIDIA runs groups larger than it reports for the kernel."""
+        device, info = self.native.device, cl.kernel_work_group_info
+        try:
+            required = handle.get_work_group_info(info.COMPILE_WORK_GROUP_SIZE, device)
+            if any(required):
+                return f"; the kernel requires work-groups of {tuple(required)}"
+            limit = handle.get_work_group_info(info.WORK_GROUP_SIZE, device)
+            sides = tuple(device.max_work_item_sizes)
+        except cl.Error:
+            return ""
+        return f"; the limit for its work-groups is {limit} items, and {sides} by dimension"
+
+
+def _native_argument(argument: Argument) -> Any:
+    if isinstance(argument, LocalMemory):
+        return cl.LocalMemory(argument.nbytes)
+    return argument if isinstance(argument, bytes) else argument.native
+
+
+def _limit(facts: Facts, name: str) -> float:
+    value = facts.values.get(name)
+    return value if isinstance(value, int) else math.inf
+
+
+def wait_for(event: cl.Event, kernel: str) -> None:
+    try:
+        event.wait()
+        _check(event, kernel)
+    except cl.Error as error:
+        with suppress(cl.Error):
+            _check(event, kernel)  # Its status is more telling than the error of waiting.
+        raise DeviceLost(f"{kernel} failed: {error}") from None
+
+
+def _check(event: cl.Event, what: str) -> None:
+    """PoCL can fail a command and say so nowhere but in its event."""
+    status = cast(int, event.get_info(cl.event_info.COMMAND_EXECUTION_STATUS))
+    if status != cl.command_execution_status.COMPLETE:
+        names = (name for name, code in vars(_STATUS).items() if code == status)
+        name = next(names, "of an error") if status < 0 else "not complete"
+        raise DeviceLost(f"{what} failed: its event has the status {name} ({status})")
+
+
+@contextmanager
+def _checked(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except cl.Error as error:
+        raise launch_failure(doing, error) from None
+
+
+def launch_failure(doing: str, error: cl.Error, hint: str = "") -> LaunchError:
+    kind = DeviceLost if error.code in _STICKY else LaunchError
+    return kind(f"{doing}: {error}{hint}")

@@ -12,8 +12,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from kernelgate.backends.opencl.environment import CTX, TEST
-from kernelgate.backends.opencl.pocl_cpu import is_unknown
+from kernelgate.backends.opencl.options import CTX, TEST
+from kernelgate.backends.opencl.workarounds.pocl_cpu import is_unknown
 from kernelgate.config.model import Exposure
 from kernelgate.errors import ToolchainError
 
@@ -81,12 +81,12 @@ def _run_with(library: str, script: str) -> subprocess.CompletedProcess[str]:
 
 
 def _check_alone(platform: Any, library: str) -> None:
-    trial = _run_with(library, _LIST_PLATFORMS)
-    if trial.returncode:
-        raise ToolchainError(f"{library} does not load by itself: {trial.stderr.strip()}")
+    child = _run_with(library, _LIST_PLATFORMS)
+    if child.returncode:
+        raise ToolchainError(f"{library} does not load by itself: {child.stderr.strip()}")
     wanted = json.dumps([[platform.version, [each.name for each in platform.get_devices()]]])
-    if wanted not in trial.stdout:  # A driver may print too.
-        raise ToolchainError(f"{library} by itself offers {trial.stdout.strip()}, not {wanted}")
+    if wanted not in child.stdout:  # A driver may print too.
+        raise ToolchainError(f"{library} by itself offers {child.stdout.strip()}, not {wanted}")
 
 
 EXPOSURE = Exposure(

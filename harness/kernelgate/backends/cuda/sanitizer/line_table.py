@@ -2,24 +2,27 @@
 
 compute-sanitizer gives no callers for a race, so one in a built-in would be laid to our header.
 For some barriers it gives no line at all. pyelftools drops the opcode with which NVIDIA marks
-inlined calls, so the line program of DWARF 2 to 4 is run here.
+inlined calls, so it parses the header of a line program, and the opcodes are run here.
 """
 
 import io
-import struct
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from elftools.dwarf.structs import DWARFStructs
 from elftools.elf.elffile import ELFFile
 
-from kernelgate.backends.cuda.sanitizer_log import Frame, Place
+from kernelgate.backends.cuda.sanitizer.log import Frame, Place
 
 # Standard opcodes, and then extended ones.
 _COPY, _ADVANCE_PC, _ADVANCE_LINE, _SET_FILE, _CONST_ADD_PC = 1, 2, 3, 4, 8
 _END_SEQUENCE, _SET_ADDRESS = 1, 2
 #: Its first operand is the caller's row, counted from 1 in this function; 0 is no caller.
 _INLINED_CALL = 0x90
+_DWARF: Any = DWARFStructs(little_endian=True, dwarf_format=32, address_size=8)
+_unsigned = _DWARF.Dwarf_uleb128("").parse_stream
+_signed = _DWARF.Dwarf_sleb128("").parse_stream
 
 
 @dataclass(frozen=True)
@@ -58,67 +61,41 @@ def read_rows(cubin: bytes) -> dict[str, list[Row]]:
 
 def _run_program(stream: io.BytesIO) -> Iterator[tuple[int, list[Row]]]:
     """Each function's rows, with where its address stands in the section."""
-    length, version, header_length = struct.unpack("<IHI", stream.read(10))
-    start, end = stream.tell() + header_length, stream.tell() - 6 + length
-    form = "<BxxbBB" if version >= 4 else "<BxbBB"
-    step, line_base, line_range, first_special = struct.unpack(
-        form, stream.read(struct.calcsize(form))
-    )
-    operand_counts = stream.read(first_special - 1)
-    files = _file_names(stream)
-    stream.seek(start)
+    unit = stream.tell()
+    header = _DWARF.Dwarf_lineprog_header.parse_stream(stream)
+    step, first_special = header.minimum_instruction_length, header.opcode_base
+    files = [each.name.decode(errors="replace") for each in header.file_entry]
+    # In DWARF 2 to 4, each length counts from the end of its own field.
+    end = unit + 4 + header.unit_length
+    stream.seek(unit + 10 + header.header_length)
     rows: list[Row] = []
     offset, file, line, caller, address_at = 0, 1, 1, 0, 0
     while stream.tell() < end:
         (opcode,) = stream.read(1)
         if opcode >= first_special:
-            steps, lines = divmod(opcode - first_special, line_range)
-            offset, line = offset + steps * step, line + line_base + lines
+            steps, lines = divmod(opcode - first_special, header.line_range)
+            offset, line = offset + steps * step, line + header.line_base + lines
         elif opcode == 0:
-            operands = io.BytesIO(stream.read(_number(stream)))
+            operands = io.BytesIO(stream.read(_unsigned(stream)))
             (extended,) = operands.read(1)
             if extended == _SET_ADDRESS:
                 address_at = stream.tell() - 8
             elif extended == _INLINED_CALL:
-                caller = _number(operands)
+                caller = _unsigned(operands)
             elif extended == _END_SEQUENCE:
                 yield address_at, rows
                 rows, offset, file, line, caller = [], 0, 1, 1, 0
         elif opcode == _ADVANCE_PC:
-            offset += _number(stream) * step
+            offset += _unsigned(stream) * step
         elif opcode == _CONST_ADD_PC:
-            offset += (255 - first_special) // line_range * step
+            offset += (255 - first_special) // header.line_range * step
         elif opcode == _ADVANCE_LINE:
-            line += _number(stream, signed=True)
+            line += _signed(stream)
         elif opcode == _SET_FILE:
-            file = _number(stream)
+            file = _unsigned(stream)
         else:
-            for _ in range(operand_counts[opcode - 1]):
-                _number(stream)
+            for _ in range(header.standard_opcode_lengths[opcode - 1]):
+                _unsigned(stream)
         if opcode >= first_special or opcode == _COPY:
             callers = rows[caller - 1].stack if 0 < caller <= len(rows) else ()
             rows.append(Row(offset, ((files[file - 1], line), *callers)))
-
-
-def _file_names(stream: io.BytesIO) -> list[str]:
-    while _string(stream):  # The folders.
-        pass
-    names = []
-    while name := _string(stream):
-        names.append(name.decode(errors="replace"))
-        for _ in ("folder", "time", "size"):
-            _number(stream)
-    return names
-
-
-def _string(stream: io.BytesIO) -> bytes:
-    return bytes(iter(lambda: stream.read(1)[0], 0))
-
-
-def _number(stream: io.BytesIO, signed: bool = False) -> int:
-    """In LEB128: seven bits a byte, the lowest first."""
-    value, bits, byte = 0, 0, 0x80
-    while byte & 0x80:
-        (byte,) = stream.read(1)
-        value, bits = value | (byte & 0x7F) << bits, bits + 7
-    return value - (1 << bits) if signed and byte & 0x40 else value

@@ -2,9 +2,10 @@
 
 import os
 import shutil
-import tempfile
 from contextlib import suppress
 from pathlib import Path
+
+from kernelgate.backends.opencl.workarounds import private_temporary_folder
 
 #: With less room than this, PoCL may fail to store a program, and then gives no reason.
 _LEAST_FREE_BYTES = 1 << 20
@@ -41,14 +42,3 @@ def provide_pocl_cache() -> None:
         usual.mkdir(parents=True, exist_ok=True)
     if not os.access(usual, os.W_OK) and (folder := private_temporary_folder()):
         os.environ["POCL_CACHE_DIR"] = str(folder / "pocl")
-
-
-def private_temporary_folder() -> Path | None:
-    try:
-        folder = Path(tempfile.gettempdir(), f"kernelgate-{os.getuid()}")
-        folder.mkdir(mode=0o700, exist_ok=True)
-        status = folder.lstat()
-    except OSError:
-        return None
-    # The name can be guessed, and what is in the folder gets run.
-    return folder if status.st_uid == os.getuid() and not status.st_mode & 0o022 else None

@@ -16,7 +16,7 @@ TOOLS: tuple[Tool, ...] = get_args(Tool)
 UNWATCHED_KERNEL = "kernelgate_copy_unwatched"
 
 _PROGRAM = "compute-sanitizer"
-_LAUNCHER = Path(__file__).with_name("sanitizer_launcher.py")
+_LAUNCHER = Path(__file__).with_name("launcher.py")
 _OPTIONS = (
     "--target-processes=application-only",  # Not the preprocessor.
     "--launch-timeout=0",  # The target's own time-out applies.

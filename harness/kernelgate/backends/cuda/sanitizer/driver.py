@@ -1,23 +1,23 @@
 """The CUDA driver under compute-sanitizer, which writes its reports before a wait returns."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kernelgate.backends.cuda.line_table import users_line
 from kernelgate.backends.cuda.sanitizer import UNWATCHED_KERNEL
-from kernelgate.backends.cuda.sanitizer_launcher import LOG_VARIABLE
-from kernelgate.backends.cuda.sanitizer_log import BANNER, read_log
+from kernelgate.backends.cuda.sanitizer.launcher import LOG_VARIABLE
+from kernelgate.backends.cuda.sanitizer.line_table import users_line
+from kernelgate.backends.cuda.sanitizer.log import BANNER, read_log
 from kernelgate.backends.protocol import Argument, Connection, Discovery, Geometry
 from kernelgate.config.model import Target
 from kernelgate.errors import DeviceLost, LaunchError
 from kernelgate.toolchain.includes import included_files
 from kernelgate.toolchain.source import Language, Source
 
-_COPY = Path(__file__).with_name("native") / "unwatched.cu"
+_COPY = Path(__file__).parents[1] / "native" / "unwatched.cu"
 _COPY_GEOMETRY = Geometry((1 << 16,), (256,))
 _REMEDY = (
     "try `compute-sanitizer` on any CUDA program: it needs a GPU that allows debugging,"
@@ -25,9 +25,8 @@ _REMEDY = (
 )
 
 
-def connect(target: Target, connect_plainly: Callable[[Target], Connection]) -> Connection:
+def connect(target: Target, plain: Connection) -> Connection:
     """A tool that refuses the device says so only in its log, and only once the device is used."""
-    plain = connect_plainly(target)
     found, driver, trouble = plain.discovery, None, ""
     (tool,) = target.options.tools
     if plain.driver:
@@ -66,9 +65,10 @@ class SanitizedDriver:
         self.allocate, self.free = driver.allocate, driver.free
         self.write, self.read = driver.write, driver.read
         self._copier = driver.build(Source(_COPY.read_text(), Language.CUDA))
-        trial = self.allocate(1, 0)
-        self._copy(trial, memoryview(b"\0"))
-        self.free(trial)
+        # The tool judges the device only at the first launch.
+        first = self.allocate(1, 0)
+        self._copy(first, memoryview(b"\0"))
+        self.free(first)
 
     def build(self, source: Source) -> Any:
         self._user_files |= {source.name, *(each.name for each in included_files(source) or ())}

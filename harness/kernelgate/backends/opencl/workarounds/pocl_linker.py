@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from kernelgate.backends.opencl.folders import private_temporary_folder
+from kernelgate.backends.opencl.workarounds import private_temporary_folder
 from kernelgate.toolchain.cache import cache_folder
 from kernelgate.toolchain.compiler import find_zig
 
@@ -33,6 +33,7 @@ for argument do
 done
 exec {zig} ld.lld "$@"
 """
+_LAUNCH = "from kernelgate.backends.opencl.driver import launch_once; launch_once({}, {})"
 
 
 def provide_linker() -> bool:
@@ -74,11 +75,11 @@ def install_shim(zig: Path) -> Path | None:
 
 
 def links_by_itself(platform_index: int, device_index: int) -> bool:
-    """Whether PoCL brought a linker, as conda-forge's does. One that did not aborts the trial."""
-    command = [sys.executable, "-m", f"{__package__}.trial", str(platform_index), str(device_index)]
+    """Whether PoCL brought a linker, as conda-forge's does. Without one, a launch aborts."""
+    command = [sys.executable, "-P", "-c", _LAUNCH.format(platform_index, device_index)]
     environment = {**os.environ, "POCL_KERNEL_CACHE": "0"}
-    trial = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
-    return trial.returncode == 0
+    child = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    return child.returncode == 0
 
 
 def _private_folders() -> Iterator[Path]:

@@ -1,13 +1,18 @@
-"""Finding Oclgrind, setting it up, and reading its reports. None of this loads a driver."""
+"""Oclgrind: finding it, setting it up, and raising what it reports."""
 
 import fcntl
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+import pyopencl as cl
+
+from kernelgate.backends.protocol import Argument, Geometry
 from kernelgate.errors import DeviceLost, MissingTool, SanitizerFailure, SanitizerFinding
 
 PLATFORM = "Oclgrind"
@@ -74,7 +79,7 @@ class Log:
 
 
 def activate(own: Mapping[str, str]) -> Log:
-    """Make Oclgrind this process's only platform, with every check on. Call before PyOpenCL.
+    """Make Oclgrind this process's only platform, with every check on. Call before any query.
 
     `own` is the target's `env`. Only that, and no inherited variable, can turn a check off.
     """
@@ -127,3 +132,51 @@ def _kind(report: str) -> str:
     headline = report.partition("\n")[0]
     known = (kind for pattern, kind in _KINDS.items() if re.search(pattern, headline))
     return next(known, headline[:1].lower() + headline[1:])
+
+
+class SanitizedDriver:
+    """Wraps an `OpenCLDriver` that runs on Oclgrind. Meets `protocol.SanitizingDriver`."""
+
+    def __init__(self, driver: Any, log: Log) -> None:
+        self._driver, self._log = driver, log
+        self.native, self.build, self.allocate = driver.native, driver.build, driver.allocate
+        self.write, self.read = driver.write, driver.read
+
+    def poison(self, buffer: Any, data: memoryview) -> None:
+        """Oclgrind maps a buffer's own memory, and counts a mapping for reading as no write."""
+        self._forget_writes(buffer)
+        map_buffer: Any = cl.enqueue_map_buffer  # Its stub has the wrong result.
+        mapped, _ = map_buffer(
+            self.native.queue, buffer.whole, cl.map_flags.READ, 0, (data.nbytes,), np.uint8
+        )
+        with mapped.base:
+            mapped[:] = np.frombuffer(data, np.uint8)
+
+    def free(self, buffer: Any) -> None:
+        self._forget_writes(buffer)
+        self._driver.free(buffer)
+
+    def _forget_writes(self, buffer: Any) -> None:
+        """A new buffer inherits Oclgrind's record of written bytes from the last at its address.
+
+        Each write from the host replaces that record, so a write of nothing drops it.
+        """
+        cl.enqueue_copy(self.native.queue, buffer.whole, b"")
+
+    def launch(
+        self, module: Any, kernel: str, arguments: Sequence[Argument], geometry: Geometry
+    ) -> None:
+        try:
+            self._driver.launch(module, kernel, arguments, geometry)
+        finally:
+            self._raise_what_was_found(module.folder)
+
+    def finish(self) -> None:
+        try:
+            self._driver.finish()
+        finally:
+            self._raise_what_was_found()
+
+    def _raise_what_was_found(self, folder: Path | None = None) -> None:
+        if log := self._log.read():
+            raise fault_in(log, folder)

@@ -37,14 +37,11 @@ def ensure_known(device: "cl.Device") -> bool:
     """Whether LLVM knows the name of the device's CPU, now that it was replaced if need be."""
     if is_unknown(device):
         return _rename(device, "generic")
-    if device.version.endswith("-znver3") and _is_pips(device) and "avx512f" in _cpu_flags():
+    # Only pip's needs it: a PoCL that was built for one CPU has built-ins that agree with its name.
+    is_pips = device.driver_version == "3.0-rc2"
+    if device.version.endswith("-znver3") and is_pips and "avx512f" in _cpu_flags():
         _rename(device, "znver3")
     return True
-
-
-def _is_pips(device: "cl.Device") -> bool:
-    """A PoCL that was built for one CPU has built-ins that agree with its name."""
-    return device.driver_version == "3.0-rc2"
 
 
 def _cpu_flags() -> set[str]:

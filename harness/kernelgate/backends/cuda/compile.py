@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from kernelgate.backends.cuda import headers, libnvrtc
-from kernelgate.backends.cuda.compiled import Compiled, Kernel
-from kernelgate.backends.cuda.portable import extensions
-from kernelgate.config.facts import Version
+from kernelgate.backends.cuda import libnvrtc
+from kernelgate.backends.cuda.architecture import Architecture, extensions
+from kernelgate.backends.cuda.cubin import Compiled, Kernel, Slot, read_entries
 from kernelgate.errors import BuildError, ToolchainError
 from kernelgate.toolchain.build_options import (
     macro_lines,
@@ -23,7 +23,6 @@ from kernelgate.toolchain.global_functions import entry_point
 from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source
 
 NATIVE_DIR = Path(__file__).with_name("native")
-_ARCH = re.compile(r"sm_(\d+)(\d)[af]?")
 _WARNING_AT_A_LINE = re.compile(r"\d\)?: warning")
 _OPTION_MEANINGS = {
     "-cl-opt-disable": ["--device-debug"],
@@ -35,24 +34,23 @@ _OPTION_MEANINGS = {
 
 def compile_source(source: Source, arch: str = "sm_90") -> Compiled:
     """Raises `BuildError` with the log, or `ToolchainError` if a tool or header is missing."""
-    builder = Builder(source, arch)
+    builder = _Builder(source, arch)
     entry = cached("cuda", builder.key(), lambda: builder.build().to_entry(), source)
     return Compiled.from_entry(entry)
 
 
-class Builder:
+class _Builder:
     def __init__(self, source: Source, arch: str) -> None:
         if source.language is Language.HIP:
             raise BuildError(f"{source.name} is HIP source, which only a hip target builds")
         self._source = source
         self._arch = arch
         self._nvrtc = libnvrtc.load()
-        match = _ARCH.fullmatch(arch)
-        self._compute = Version(*map(int, match.groups())) if match else Version(0)
+        self._compute = Architecture.parse(arch).compute
         if self._compute not in self._nvrtc.computes:
             raise ToolchainError(self._nvrtc.refusal(arch))
-        self._places = headers.places(self._nvrtc.version.major)
-        self._folders = headers.include_folders(self._places)
+        self._places = libnvrtc.header_places(self._nvrtc.version.major)
+        self._folders = libnvrtc.include_folders(self._places)
         self._portable = source.language is Language.OPENCL
 
     def key(self) -> list[str]:
@@ -67,10 +65,8 @@ class Builder:
             raise BuildError(f"{compiled.log}\n-Werror makes these warnings errors")
         return compiled
 
-    # The imports below are slow, and a build from the cache needs none of them.
-
     def _build_portable(self) -> Compiled:
-        from kernelgate.backends.cuda.cubin import read_entries
+        # This import is slow, and a build from the cache does not need it.
         from kernelgate.toolchain.dialect.translate import INCLUDE_DIR, cpp_name, translate
 
         _, others = split_preprocessor_options(self._source.options)
@@ -88,21 +84,13 @@ class Builder:
         slots = read_entries(output.cubin)
         kernels = {}
         for name, symbol in symbols.items():
-            parameters = tuple(
-                Parameter(p.name, p.kind, p.type_name, s.size)
-                if p.kind is ParameterKind.VALUE
-                else p
-                for p, s in zip(translation.kernels[name], slots[symbol], strict=True)
-            )
+            parameters = _sized(translation.kernels[name], slots[symbol])
             required = translation.required_group_sizes.get(name)
             kernels[name] = Kernel(symbol, parameters, slots[symbol], required)
         log = "\n".join(filter(None, [translation.log, output.log]))
         return Compiled(output.cubin, output.ptx, kernels, log)
 
     def _build_native(self) -> Compiled:
-        from kernelgate.backends.cuda.cubin import read_entries
-        from kernelgate.backends.cuda.signatures import describe_kernels
-
         source = self._source
         if "\0" in source.text:  # NVRTC would take it for the end, and say nothing.
             line = source.text.count("\n", 0, source.text.index("\0")) + 1
@@ -133,7 +121,7 @@ class Builder:
             output = self._nvrtc.compile(text, name, [f"-arch={self._arch}", *options, *folders])
         except BuildError as error:
             if not self._folders and re.search(r'source file "(cuda|mma\.h)', str(error)):
-                raise headers.not_found(self._places) from None
+                raise libnvrtc.headers_not_found(self._places) from None
             raise
         if not output.cubin:
             raise BuildError(f"with the options {' '.join(options)}, NVRTC makes no cubin")
@@ -145,3 +133,25 @@ def _folder_identity(folder: Path) -> str:
     """Changes when a header package is replaced."""
     files = sorted(each.path for each in os.scandir(folder) if each.is_file() or each.is_dir())
     return "\n".join(map(file_identity, files))
+
+
+def describe_kernels(
+    entries: Mapping[str, tuple[Slot, ...]], debug_cubin: bytes | None
+) -> dict[str, Kernel]:
+    """Joins the parameters that a CUDA source declares to their slots in the cubin."""
+    from kernelgate.toolchain.signatures import read_signatures
+
+    kernels = {}
+    for name, signature in read_signatures(entries, debug_cubin).items():
+        slots = entries[signature.symbol]
+        kernels[name] = Kernel(signature.symbol, _sized(signature.parameters or (), slots), slots)
+    return kernels
+
+
+def _sized(declared: Sequence[Parameter], slots: Sequence[Slot]) -> tuple[Parameter, ...]:
+    if len(declared) != len(slots):
+        return tuple(Parameter("", ParameterKind.UNKNOWN, size=slot.size) for slot in slots)
+    return tuple(
+        replace(each, size=slot.size) if each.kind is ParameterKind.VALUE else each
+        for each, slot in zip(declared, slots, strict=True)
+    )
