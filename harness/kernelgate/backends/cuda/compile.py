@@ -46,9 +46,10 @@ class _Builder:
         self._source = source
         self._arch = arch
         self._nvrtc = libnvrtc.load()
-        self._compute = Architecture.parse(arch).compute
-        if self._compute not in self._nvrtc.computes:
+        known = {str(Architecture(each)): each for each in self._nvrtc.computes}
+        if (compute := known.get(arch.rstrip("af"))) is None:
             raise ToolchainError(self._nvrtc.refusal(arch))
+        self._compute = compute
         self._places = libnvrtc.header_places(self._nvrtc.version.major)
         self._folders = libnvrtc.include_folders(self._places)
         self._portable = source.language is Language.OPENCL

@@ -10,13 +10,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyopencl as cl
 
 from kernelgate.backends.opencl import sanitizer
 from kernelgate.backends.opencl.choice import POCL_PLATFORM
 from kernelgate.backends.opencl.parameters import parameter, resolve_types
-from kernelgate.backends.opencl.pyopencl_private import RawProgram, build_program
+from kernelgate.backends.opencl.pyopencl_private import RawProgram, build_program, create_program
 from kernelgate.backends.opencl.workarounds.pocl_cache import full_disk
 from kernelgate.errors import ArgumentError, BuildError, ToolchainError
 from kernelgate.toolchain.build_options import macro_lines, split_preprocessor_options
@@ -62,7 +63,7 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
             f"{source.name} is {source.language.name} source, which an OpenCL target cannot build"
         )
     request = prepare(source)
-    program = RawProgram(context, request.text)
+    program = create_program(context, request.text)
     failure = None
     with reachable(request.folders) as folders:
         options = [*(f"-I{name}" for name in folders), *request.options]
@@ -81,25 +82,24 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
             raise machine_fault(reason, log)
         raise build_failure(failure, log, source.name, " ".join(source.options))
 
-    def group_sizes(probes: str, names: list[str]) -> list[list[int]]:
-        probed = RawProgram(context, request.text + f"\n{probes}\n".encode())
+    def group_sizes(probes: str, names: list[str]) -> list[Any]:
+        probed = create_program(context, request.text + f"\n{probes}\n".encode())
         with reachable(request.folders) as reopened:
             includes = (f"-I{name}" for name in reopened)
             build_program(probed, device, " ".join([*includes, *request.options, "-w"]))
         query = cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE
-        return [list(cl.Kernel(probed, each).get_work_group_info(query, device)) for each in names]
+        return [cl.Kernel(probed, each).get_work_group_info(query, device) for each in names]
 
     try:
         kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
         described = {name: _parameters(each, arg_info) for name, each in kernels.items()}
         parameters, warning = resolve_types(described, group_sizes)
-        local = cl.kernel_work_group_info.LOCAL_MEM_SIZE
         return Module(
             cl.Program(program),
             parameters,
             f"{log}\n{warning}".strip(),
             kernels,
-            {name: int(each.get_work_group_info(local, device)) for name, each in kernels.items()},
+            {name: _local_memory(each, device) for name, each in kernels.items()},
             next(iter(request.folders), None),
         )
     except cl.Error as error:
@@ -142,6 +142,10 @@ def _parameters(kernel: cl.Kernel, arg_info: bool) -> tuple[Parameter, ...]:
         return parameter(str(name), space, str(type_text))
 
     return tuple(map(describe, range(kernel.num_args)))
+
+
+def _local_memory(kernel: cl.Kernel, device: cl.Device) -> int:
+    return int(kernel.get_work_group_info(cl.kernel_work_group_info.LOCAL_MEM_SIZE, device))
 
 
 def prepare(source: Source) -> Request:
