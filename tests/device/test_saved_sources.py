@@ -22,9 +22,7 @@ arg_out: 0 buffer int[1] 42
 kernel void k(global int *y) { y[0] = TWICE(21); }
 """
 SAVED = {
-    **{
-        name: TIDY.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")
-    },
+    **{name: TIDY.encode(name) for name in ("utf-8-sig", "utf-16", "utf-32")},
     "crlf": TIDY.replace("\n", "\r\n").encode(),
     "cr": TIDY.replace("\n", "\r").encode(),
     "ctrl-z": f"{TIDY}\x1a".encode(),
@@ -46,6 +44,31 @@ def test_a_file_from_an_old_editor_runs(device_on, tmp_path, target):
     y = device.empty(1, np.int32)
     device.build(str(file)).k(y, global_size=1)
     assert y.get()[0] == 42
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "head"),
+    [
+        ("llvm", "k.cl", b"kernel void k(global char *y) { constant"),
+        ("llvm", "k.cu", b"__global__ void k(char *y) { const"),
+        ("opencl-cpu", "k.cl", b"kernel void k(global char *y) { constant"),
+    ],
+)
+def test_a_kernel_reaches_the_compiler_with_its_bytes(device_on, tmp_path, target, name, head):
+    text = "é€\u2028".encode() + b"\xe9\x81"
+    body = b' char *text = "%s"; for (int i = 0; i < %d; i++) y[i] = text[i]; }' % (text, len(text))
+    (file := tmp_path / name).write_bytes(b"// Caf\xe9\n" + head + body)
+    device = device_on(target)
+    y = device.empty(len(text), np.int8)
+    device.build(file).k(y, global_size=1, local_size=1)
+    assert y.get().tobytes() == text
+
+
+@pytest.mark.parametrize("content", [TIDY.encode("utf-16-le"), TIDY.encode("utf-16")[:-1]])
+def test_utf_16_that_is_unmarked_or_cut_short_is_named(tmp_path, content):
+    (file := tmp_path / "k.cl").write_bytes(content)
+    with pytest.raises(ArgumentError, match=r"UTF-16.*save it as UTF-8"):
+        make_source(file, None, {}, (), ())
 
 
 def test_a_suffix_may_be_in_capitals(tmp_path):

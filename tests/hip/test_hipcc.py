@@ -8,12 +8,13 @@ from functools import cache
 
 import pytest
 
-from kernelgate.backends.hip import Options, toolchain
+from kernelgate.backends.hip import Options
 from kernelgate.backends.hip.driver import connect
 from kernelgate.config.model import Target
 from kernelgate.device.sources import make_source
 from kernelgate.errors import BuildError
 from kernelgate.repro.folder import SCRIPT
+from kernelgate.toolchain import compiler
 
 pytestmark = pytest.mark.skipif(not shutil.which("hipcc"), reason="hipcc is not installed")
 
@@ -132,7 +133,7 @@ def test_a_build_is_cached_until_an_include_or_option_changes(name, head, tmp_pa
     header.write_text("#define VALUE 0x11223344\n")
     first = build(source)
     with monkeypatch.context() as patch:
-        patch.setattr(toolchain, "run_compiler", lambda *_: pytest.fail("it was built again"))
+        patch.setattr(compiler, "run_compiler", lambda *_: pytest.fail("it was built again"))
         assert build(source) == first
     with pytest.raises(BuildError, match="no-such-option"):
         build(source, options=["--no-such-option"])

@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 import ziglang
 
-from kernelgate.backends.hip.architecture import FEATURES, facts_of
-from kernelgate.backends.hip.builder import Builder
-from kernelgate.backends.hip.toolchain import find_toolchain
+from kernelgate.backends.hip.compile import Compiler
+from kernelgate.backends.hip.discover import FEATURES, facts_of, find_toolchain
 from kernelgate.errors import ArgumentError
 from kernelgate.toolchain.source import Source
 
@@ -55,6 +54,6 @@ def test_features_are_found_though_the_ir_lists_none(hipcc, arch, features):
 
 
 def test_a_build_may_not_change_the_architecture(hipcc):
-    builder = Builder(find_toolchain(hipcc, "gfx90a"), frozenset())
+    builder = Compiler(find_toolchain(hipcc, "gfx90a"), frozenset())
     with pytest.raises(ArgumentError, match="changes the architecture from gfx90a"):
         builder.build(Source("kernel void k() {}", options=("--offload-arch=gfx906",)))

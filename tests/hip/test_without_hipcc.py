@@ -1,6 +1,5 @@
 """What needs no hipcc: config, a missing compiler, and `.hip` on other backends."""
 
-import sys
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import pytest
 
 from kernelgate.backends import descriptors
 from kernelgate.backends.hip import Options
-from kernelgate.backends.hip.architecture import gfx_version
+from kernelgate.backends.hip.discover import gfx_version
 from kernelgate.backends.hip.driver import connect
 from kernelgate.config.model import Target
 from kernelgate.device.sources import make_source
@@ -81,10 +80,3 @@ def test_nvrtc_refuses_hip_source():
 
     with pytest.raises(KernelgateError, match="only a hip target builds"):
         compile_source(Source("__global__ void k() {}", Language.HIP))
-
-
-def test_without_pyelftools_the_target_is_unavailable(monkeypatch):
-    monkeypatch.setattr("kernelgate.backends.hip.driver.find_toolchain", lambda *_: None)
-    monkeypatch.setitem(sys.modules, "elftools", None)
-    found = connect(Target("hip", "hip")).discovery
-    assert (found.device, found.remedy) == (None, "pip install 'kernelgate[llvm]'")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from kernelgate import BuildError, DeviceCrash
-from kernelgate.backends.llvm import toolchain
+from kernelgate.backends.llvm import discover
 from kernelgate.backends.llvm.driver import connect
 from kernelgate.config.conditions import Comparison
 from kernelgate.config.facts import Version
@@ -163,7 +163,7 @@ def test_a_missing_compiler_is_named(target, tmp_path):
 
 
 def test_with_no_clang_at_all_the_remedy_is_pip(target, monkeypatch):
-    monkeypatch.setattr(toolchain, "find_clang", lambda: None)
+    monkeypatch.setattr(discover, "find_clang", lambda: None)
     found = connect(target()).discovery
     assert found.device is None
     assert found.remedy.startswith("pip install ziglang")

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from kernelgate.backends import descriptors
-from kernelgate.backends.sycl.toolchain import find_toolchain
+from kernelgate.backends.sycl.discover import find_toolchain
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.device.api import open_device
 from kernelgate.errors import MissingTool

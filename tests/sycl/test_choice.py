@@ -4,7 +4,7 @@ import pytest
 
 from kernelgate.backends import descriptors
 from kernelgate.backends.sycl import prepare
-from kernelgate.backends.sycl.devices import choose, parse_device
+from kernelgate.backends.sycl.discover import choose, parse_device
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Version
 from kernelgate.device.host import DeviceHost

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from kernelgate.backends.protocol import LocalMemory
-from kernelgate.backends.sycl import builder
-from kernelgate.backends.sycl.features import features_of
+from kernelgate.backends.sycl.compile import compile_program
+from kernelgate.backends.sycl.discover import features_of
 from kernelgate.errors import ArgumentError, BuildError, LaunchError
 from kernelgate.numerics.compare import assert_close
 from kernelgate.toolchain.source import Source
@@ -132,7 +132,7 @@ def test_what_sycl_forbids_is_refused_with_its_line(device, text, words):
 def test_double_is_refused_only_where_a_device_without_it_would_meet_it(toolchain):
     def compiled(value):
         source = Source(f"kernel void k(global float *a) {{ *a = {value}; }}")
-        return builder.compile_program(source, toolchain, features_of([]))
+        return compile_program(source, toolchain, features_of([]))
 
     assert list(compiled("acospi(*a) + pown(*a, 3) * 0.1f").kernels) == ["k"]
     with pytest.raises(BuildError, match="lacks the aspect fp64"):
@@ -141,11 +141,13 @@ def test_double_is_refused_only_where_a_device_without_it_would_meet_it(toolchai
 
 def test_a_second_build_runs_no_compiler_unless_the_source_differs(toolchain, monkeypatch):
     source, features = Source("kernel void k(global int *a) { *a = 1; }"), features_of([])
-    first = builder.compile_program(source, toolchain, features)
-    monkeypatch.setattr(builder, "translated", lambda *_: pytest.fail("compiled again"))
-    assert builder.compile_program(source, toolchain, features) == first
+    first = compile_program(source, toolchain, features)
+    monkeypatch.setattr(
+        "kernelgate.backends.sycl.compile.translate", lambda *_, **__: pytest.fail("compiled again")
+    )
+    assert compile_program(source, toolchain, features) == first
     with pytest.raises(pytest.fail.Exception, match="compiled again"):
-        builder.compile_program(replace(source, options=("-DUNSEEN",)), toolchain, features)
+        compile_program(replace(source, options=("-DUNSEEN",)), toolchain, features)
 
 
 def test_a_failure_is_replayed_without_kernelgate(toolchain, project):

@@ -8,8 +8,6 @@ To add one, write a module or a package with two parts, as docs/backends.md desc
 - The module that a descriptor's `driver` names has `connect(target) -> Connection`, and a class
   that meets `protocol.Driver`. Only device processes call it. If it has `connect_isolated`, that
   is used after `connect` has crashed or hung.
-
-For `kernelgate repro`, add `export.py` and `standalone.py` beside the driver; see `exporting.py`.
 """
 
 from collections.abc import Iterator, Mapping

@@ -10,32 +10,19 @@ import numpy as np
 
 from kernelgate.backends.protocol import Geometry
 from kernelgate.errors import ArgumentError
+from kernelgate.toolchain.scalars import SCALARS, TYPE_PATTERN
 from kernelgate.toolchain.source import Parameter, ParameterKind
 
 Extent = SupportsIndex | Sequence[SupportsIndex]
-
-_SCALARS = {
-    "char": "i1",
-    "uchar": "u1",
-    "short": "i2",
-    "ushort": "u2",
-    "int": "i4",
-    "uint": "u4",
-    "long": "i8",
-    "ulong": "u8",
-    "half": "f2",
-    "float": "f4",
-    "double": "f8",
-}
 
 
 @cache
 def split_type(type_name: str) -> tuple[np.dtype[Any], int] | None:
     """The component type and the width of an OpenCL scalar or vector; None for any other."""
-    match = re.fullmatch(r"([a-z]+)(2|3|4|8|16)?", type_name)
-    if not match or match[1] not in _SCALARS:
+    match = re.fullmatch(TYPE_PATTERN, type_name)
+    if not match:
         return None
-    return np.dtype(_SCALARS[match[1]]), int(match[2] or 1)
+    return np.dtype(SCALARS[match[1]]), int(match[2] or 1)
 
 
 def pointer_accepts(type_name: str, dtype: np.dtype[Any]) -> bool:

@@ -96,8 +96,18 @@ def split_preprocessor_options(options: Sequence[str]) -> tuple[list[str], list[
     return taken, others
 
 
+def native_parts(source: Source) -> tuple[list[str], list[str], list[str]]:
+    """For a CUDA or HIP source: the lines that define its macros, its text, and its -I options."""
+    preprocessing, others = split_preprocessor_options(source.options)
+    forced = [f'#include "{name}"' for name in split_forced_includes(others)[0]]
+    folders = [f"-I{folder}" for folder in source.include_dirs]
+    folders += [each for each in preprocessing if each.startswith("-I")]
+    text = [*forced, source.opening, source.text.removeprefix("\ufeff")]
+    return list(macro_lines(source, preprocessing)), text, folders + (["-I."] if forced else [])
+
+
 def macro_lines(source: Source, options: Sequence[str]) -> Iterator[str]:
-    """As options, macros would reach the compiler's own headers too, which a macro `T` breaks."""
+    """The macros as lines. As options they would reach the compiler's headers, and break them."""
     for name, value in source.defines:
         yield f"#define {name} {value}"
     for option in options:

@@ -11,15 +11,17 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import platformdirs
 
 from kernelgate.toolchain.includes import find_includes, fingerprint
-from kernelgate.toolchain.source import Source
+from kernelgate.toolchain.source import Parameter, ParameterKind, Source
 
 #: What a build gives: the binary, and what is known about it, as JSON can hold it.
 Entry = tuple[bytes, Mapping[str, Any]]
+
+T = TypeVar("T")
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
@@ -32,7 +34,7 @@ def cache_folder() -> Path:
 def cached(
     backend: str, key: Sequence[str], build: Callable[[], Entry], source: Source | None = None
 ) -> Entry:
-    """What `build` gives. `key` names all that it depends on, but for Kernelgate and `source`."""
+    """What `build` gives. `key` names all it depends on except Kernelgate and `source`."""
     if source:
         includes = find_includes(source)
         if not includes.complete:
@@ -48,6 +50,25 @@ def cached(
     with suppress(OSError):
         _write(path, json.dumps(details).encode() + b"\n" + binary)
     return binary, details
+
+
+def cached_translation(
+    backend: str,
+    key: Sequence[str],
+    source: Source,
+    translate: Callable[[], T],
+    build: Callable[[T], Entry],
+) -> Entry:
+    """Like `cached`, but a source whose includes only the preprocessor can find is kept too."""
+    if find_includes(source).complete:
+        return cached(backend, key, lambda: build(translate()), source)
+    translation = translate()
+    return cached(backend, [*key, ascii(translation), *source.options], lambda: build(translation))
+
+
+def load_parameters(stored: Sequence[Mapping[str, Any]]) -> tuple[Parameter, ...]:
+    """The parameters that `asdict` put into an entry."""
+    return tuple(Parameter(**{**each, "kind": ParameterKind(each["kind"])}) for each in stored)
 
 
 def _read(path: Path) -> Entry | None:

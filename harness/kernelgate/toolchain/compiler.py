@@ -1,12 +1,18 @@
-"""Finding and running the compilers that the translating backends need."""
+"""Finding and running compilers, and telling a refused kernel from a dead compiler."""
 
 import os
 import re
+import shlex
 import shutil
+import tempfile
+import weakref
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from kernelgate.errors import ToolchainError
+from kernelgate.config.facts import Version
+from kernelgate.errors import DeviceCrash, MissingTool, ToolchainError
+from kernelgate.toolchain.includes import SEARCH_VARIABLES
 from kernelgate.toolchain.tools import ToolResult as ToolResult
 from kernelgate.toolchain.tools import run_compiler as run_compiler
 
@@ -47,8 +53,84 @@ def find_preprocessor() -> tuple[str, ...]:
     )
 
 
+def find_compiler(name: str, remedy: str, path: str | None = None, what: str = "compiler") -> str:
+    """The compiler that a target names, by its path or by its name on `path`, or else on PATH."""
+    if found := shutil.which(name, path=path):
+        return found
+    if os.sep not in name:
+        raise MissingTool(f"the {what} {name} is not on PATH", remedy)
+    fault = "is not a program" if Path(name).exists() else "does not exist"
+    raise MissingTool(f"the {what} {name} {fault}", remedy)
+
+
+def ask_version(command: Sequence[str], what: str, lead: str) -> tuple[Version, str]:
+    """The version that follows the pattern `lead` in the answer to `--version`, and that answer.
+
+    Ask at every start: a wrapper script stays the same when the compiler behind it changes.
+    """
+    answer = run_compiler([*command, "--version"])
+    banner = f"{answer.stdout.decode(errors='replace')}\n{answer.log}".strip()
+    found = re.search(rf"\b(?:{lead}) (\d+)\.(\d+)\.(\d+)", banner)
+    if not (answer.succeeded and found):
+        said = repr(banner.splitlines()[0]) if banner else "nothing"
+        raise ToolchainError(
+            f"{shlex.join(command)} is not a working {what}: --version says {said}"
+        )
+    return Version(*map(int, found.groups())), banner
+
+
+def compile_text(command: Sequence[str], text: str, file: str | None = None) -> ToolResult:
+    """Compile `text`, and return what the compiler made as `stdout`.
+
+    On standard input, a source includes from the current folder. With `file`, it is saved under
+    that name in an empty folder instead.
+    """
+    data = text.encode(errors="surrogateescape")
+    if file is None:
+        command = [*command, "-", "-o", "-"]
+        result = run_compiler(command, data)
+    else:
+        with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
+            given, made = Path(folder, file), Path(folder, "output")
+            given.write_bytes(data)
+            command = [*command, str(given), "-o", str(made)]
+            result = run_compiler(command)
+            result = ToolResult(
+                result.succeeded, made.read_bytes() if made.exists() else b"", result.log
+            )
+    if result.succeeded and not result.stdout:
+        raise DeviceCrash(
+            f"the compiler exited with status 0 and made nothing: {shlex.join(command)}\n"
+            f"{result.log}".rstrip()
+        )
+    return result
+
+
+def join_logs(*logs: str) -> str:
+    return "\n".join(filter(None, logs))
+
+
+def ignore_search_variables() -> None:
+    """clang obeys these despite -nostdinc, and would read headers that the cache does not see."""
+    for name in SEARCH_VARIABLES:
+        os.environ.pop(name, None)
+
+
 def file_identity(path: str | Path) -> str:
     """Text that changes when a file is replaced, without reading what may be 200 MB."""
     real = Path(path).resolve()
     status = real.stat()
     return f"{real} {status.st_size} {status.st_mtime_ns}"
+
+
+class MemoryFile:
+    """A file in memory, which needs no writable folder and is not left behind by a killed process.
+
+    It lasts as long as this object does. Other processes of this user can open `path`.
+    """
+
+    def __init__(self, content: bytes = b"") -> None:
+        descriptor = os.memfd_create("kernelgate")
+        weakref.finalize(self, os.close, descriptor)
+        self.path = Path("/proc/self/fd").resolve() / str(descriptor)
+        self.path.write_bytes(content)

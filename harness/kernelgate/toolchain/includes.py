@@ -34,7 +34,7 @@ _OPAQUE_OPTION = re.compile(
     r"@|-Wp,|-Xpre|--?(?:sysroot|config|options-file|optf)|-f\S*(?:list|profile\S*|plugin)="
     r"|-i(?:sysroot|prefix|with|vfs)|-mlink|--include(?!-path)|--imacros"
 )
-_SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
+SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 #: A device process stays here when a test changes its own working folder.
 _FIRST_FOLDER = Path.cwd()
 
@@ -100,7 +100,7 @@ def included_files(source: Source) -> dict[Path, bytes] | None:
 
 def _search_folders(source: Source) -> list[Path]:
     named = [*_option_values(source.options, _FOLDER_OPTIONS), "."]
-    named += [each for name in _SEARCH_VARIABLES for each in os.getenv(name, "").split(os.pathsep)]
+    named += [each for name in SEARCH_VARIABLES for each in os.getenv(name, "").split(os.pathsep)]
     others = (base / name for name in named for base in (_FIRST_FOLDER, Path.cwd()))
     return list(dict.fromkeys([*source.include_dirs, *others]))
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from elftools.dwarf.die import DIE
 from elftools.elf.elffile import ELFFile
 
+from kernelgate.toolchain.scalars import SCALARS
 from kernelgate.toolchain.source import Parameter, ParameterKind
 
 _ALIASES = {"DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_restrict_type"}
@@ -19,8 +20,7 @@ _POINTERS = {"DW_TAG_pointer_type", "DW_TAG_reference_type"}
 _DW_CC_PASS_BY_REFERENCE = 4
 _DW_ATE_FLOAT = 4
 _DW_ATE_SIGNED = (5, 6)
-_FLOATS = {2: "half", 4: "float", 8: "double"}
-_INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
+_NAMES = {code: name for name, code in SCALARS.items()}
 _VECTOR = re.compile(r"(u?(?:char|short|int|long)|float|double)(?:long)?([1-4])(?:_\d+a)?")
 _HIP_VECTOR = re.compile(r"HIP_vector_type<(unsigned )?(?:long )?(\w+), ([1-4])U?>")
 
@@ -67,7 +67,7 @@ def _symbol(function: DIE) -> str:
 
 
 def _names(symbol: str, function: DIE | None) -> tuple[str, str]:
-    """Without and with its namespaces."""
+    """The function's name without its namespaces, and with them."""
     # A mangled name starts with its parts, each after its length: _ZN4fast3addE...
     parts = []
     rest = re.sub(r"^_ZN?", "", symbol) if symbol.startswith("_Z") else ""
@@ -115,13 +115,11 @@ def _spelling(kind: DIE | None, by_value: bool) -> str:
         return ""
     name, size = _text(kind, "DW_AT_name"), _number(kind, "DW_AT_byte_size")
     if kind.tag == "DW_TAG_enumeration_type":
-        return _INTEGERS.get(size, name)
+        return _NAMES.get(f"i{size}", name)
     if kind.tag == "DW_TAG_base_type":
         encoding = _number(kind, "DW_AT_encoding")
-        if encoding == _DW_ATE_FLOAT:
-            return _FLOATS.get(size, name)
-        sign = "" if encoding in _DW_ATE_SIGNED else "u"
-        return sign + _INTEGERS[size] if size in _INTEGERS else name
+        family = "f" if encoding == _DW_ATE_FLOAT else "i" if encoding in _DW_ATE_SIGNED else "u"
+        return _NAMES.get(f"{family}{size}", name)
     if name in ("__half", "__half2"):
         return name.removeprefix("__")
     if vector := _HIP_VECTOR.fullmatch(name):

@@ -1,6 +1,7 @@
 """A program as a test hands it over, and the kernels that it declares."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -19,6 +20,7 @@ class Language(StrEnum):
 
 @dataclass(frozen=True)
 class Source:
+    #: Bytes that are not UTF-8 are lone surrogates, so encode it with "surrogateescape".
     text: str
     language: Language = Language.OPENCL
     #: The file that the text was read from. Its folder is searched for includes.
@@ -69,3 +71,13 @@ class Parameter:
     type_name: str = ""
     #: The bytes in a value, where known.
     size: int | None = None
+
+
+def with_sizes(
+    parameters: Sequence[Parameter], sizes: Iterable[int | None]
+) -> tuple[Parameter, ...]:
+    """The parameters, with the size that the compiler gave to each one that is passed by value."""
+    return tuple(
+        replace(each, size=size) if each.kind is ParameterKind.VALUE else each
+        for each, size in zip(parameters, sizes, strict=True)
+    )

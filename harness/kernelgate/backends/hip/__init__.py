@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
-from kernelgate.backends.hip.architecture import FEATURES, gfx_version
+from kernelgate.backends.hip.discover import FEATURES, gfx_version
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode, Target
 from kernelgate.toolchain.build_options import keep_architecture

@@ -1,8 +1,13 @@
-"""From preprocessed CUDA to C++ for the host: what the macros of keywords.h cannot do."""
+"""What only CUDA source needs: rewriting what keywords.h cannot, and naming its kernels."""
 
 import re
+from typing import TYPE_CHECKING
 
 from kernelgate.errors import BuildError
+from kernelgate.toolchain.source import ParameterKind
+
+if TYPE_CHECKING:
+    from kernelgate.toolchain.signatures import Signature
 
 #: What the C++ compiler would misread, or refuse without saying what it is.
 _UNSUPPORTED = {
@@ -18,6 +23,20 @@ _UNROLL = re.compile(r"^[ \t]*#pragma (?:unroll|nv_)\w*.*", re.MULTILINE)
 _SHARED = re.compile(r"\b__shared__\b")
 _STATIC = '__attribute__((used, abi_tag("kg_local"))) static'
 _DYNAMIC = ' __asm__("kg_dynamic_shared")'
+_SLOT_SIZES = (1, 2, 4, 8)
+_TYPEDEFS = {
+    "half": "__half",
+    "half2": "__half2",
+    "size_t": "unsigned long",
+    "int8_t": "signed char",
+    "uint8_t": "unsigned char",
+    "int16_t": "short",
+    "uint16_t": "unsigned short",
+    "int32_t": "int",
+    "uint32_t": "unsigned int",
+    "int64_t": "long",
+    "uint64_t": "unsigned long",
+}
 
 
 def host_text(preprocessed: str) -> str:
@@ -63,3 +82,32 @@ def _place(text: str, offset: int) -> str:
     *_, marker = _LINE_MARKER.finditer(text, 0, offset)
     line = int(marker[1]) + text.count("\n", marker.end(), offset)
     return f"{marker[2]}:{line}"
+
+
+def argument_copies(file: str, name: str, signature: "Signature") -> tuple[int, ...]:
+    """For each parameter, the bytes that blocks.cpp must copy, or 0 if it is passed in a slot."""
+    if signature.parameters is None:
+        raise BuildError(f"{file}: error: kernel '{name}' has no debug information")
+    copies = []
+    for index, each in enumerate(signature.parameters):
+        size = each.size if each.kind is ParameterKind.VALUE else 8
+        if size is None:
+            raise BuildError(
+                f"{file}: error: the type of parameter '{each.name}' of kernel '{name}' "
+                "is not supported on llvm"
+            )
+        copies.append(0 if size in _SLOT_SIZES and index not in signature.indirect else size)
+    return tuple(copies)
+
+
+def as_nvrtc_spells(name: str, text: str) -> str:
+    """NVRTC drops the namespaces of template arguments, and keeps the typedefs that name them."""
+    function, bracket, arguments = name.partition("<")
+    arguments = re.sub(r"(?:\w+|\(anonymous namespace\))::", "", arguments).replace(", ", ",")
+    arguments = re.sub(r"> (?=> )", ">", arguments)
+    arguments = re.sub(r"\bbool\b", "__nv_bool", arguments)
+    written = " ".join(re.findall(rf"\b{re.escape(function.split('::')[-1])}\s*<([^;(]*)", text))
+    for alias, meaning in _TYPEDEFS.items():
+        if re.search(rf"\b{alias}\b", written):
+            arguments = re.sub(rf"(?<![\w ]){meaning}(?=[,>])", alias, arguments)
+    return function + bracket + arguments

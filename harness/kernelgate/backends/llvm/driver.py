@@ -1,54 +1,58 @@
-"""The llvm backend's part of the device process."""
+"""Opening an llvm target, and its programs, buffers and launches."""
 
+import _ctypes
 import ctypes
+import itertools
 import platform
-from collections.abc import Sequence
-from functools import partial
-from importlib.util import find_spec
+import re
+import sys
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from kernelgate.backends.llvm import machine
-from kernelgate.backends.llvm.builder import NATIVE, Builder
-from kernelgate.backends.llvm.cuda_builder import CudaBuilder
-from kernelgate.backends.llvm.cuda_program import CudaProgram
+from kernelgate.backends.groups import Limits, check_local_memory, plan_grid
+from kernelgate.backends.llvm.compile import NATIVE, Compiled, Compiler
+from kernelgate.backends.llvm.discover import (
+    LOCAL_MEMORY,
+    MINIMUM_CLANG,
+    Toolchain,
+    describe,
+    find_toolchain,
+    max_allocation,
+)
 from kernelgate.backends.llvm.findings import Finding
 from kernelgate.backends.llvm.memory import HostBuffer
-from kernelgate.backends.llvm.program import LOCAL_MEMORY, Program, as_pointer
-from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, Scheduler
-from kernelgate.backends.llvm.toolchain import MINIMUM_CLANG, Toolchain, find_toolchain
+from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Scheduler, Span
 from kernelgate.backends.protocol import (
     Argument,
     Connection,
-    DeviceInfo,
     Discovery,
     Geometry,
     LocalMemory,
 )
-from kernelgate.config.facts import Facts
 from kernelgate.config.model import Target
 from kernelgate.errors import BuildError, DeviceCrash, LaunchError, ToolchainError
-from kernelgate.toolchain.compiler import INSTALL_CLANG
-from kernelgate.toolchain.dialect.translate import INCLUDE_DIR
-from kernelgate.toolchain.source import Language, Source
-
-FEATURES = frozenset(
-    {
-        "cl_khr_byte_addressable_store",
-        "cl_khr_fp16",
-        "cl_khr_fp64",
-        "cl_khr_global_int32_base_atomics",
-        "cl_khr_global_int32_extended_atomics",
-        "cl_khr_int64_base_atomics",
-        "cl_khr_int64_extended_atomics",
-        "cl_khr_local_int32_base_atomics",
-        "cl_khr_local_int32_extended_atomics",
-    }
+from kernelgate.toolchain.compiler import (
+    INSTALL_CLANG,
+    MemoryFile,
 )
+from kernelgate.toolchain.dialect.translate import INCLUDE_DIR
+from kernelgate.toolchain.source import Language, Source, with_sizes
+
+_LIMITS = {
+    Language.OPENCL: Limits(MAX_GROUP_SIZE, (MAX_GROUP_SIZE,) * 3, (sys.maxsize,) * 3),
+    # These are CUDA's own, so that a launch which no GPU takes does not pass here.
+    Language.CUDA: Limits(MAX_GROUP_SIZE, (1024, 1024, 64), (2**31 - 1, 65535, 65535)),
+}
+_UNTOUCHED = b"\xff" * LOCAL_MEMORY
+_UNDEFINED = re.compile(r"undefined symbol: (?:_ZN2kg4userL?(\d+))?(\w+)")
 _SHUFFLED = (
     "Work-items and groups ran in a shuffled order, the same in every run."
     " A value that is wrong only here points to a race."
 )
+
+_serials = itertools.count()
 
 
 def connect(target: Target) -> Connection:
@@ -61,59 +65,79 @@ def connect(target: Target) -> Connection:
     except (ToolchainError, DeviceCrash) as error:
         choose = f"set `compiler:` to clang {MINIMUM_CLANG.major} or later, or remove it and run "
         return Connection(Discovery(None, str(error), (choose if compiler else "") + INSTALL_CLANG))
-    if target.sanitize and not find_spec("elftools"):
-        reason = "`sanitize` needs pyelftools to find source lines, and it is not installed"
-        return Connection(Discovery(None, reason, "pip install 'kernelgate[llvm]'"))
-    discovery = Discovery(_describe(toolchain), failure_note=_SHUFFLED if target.sanitize else "")
+    discovery = Discovery(describe(toolchain), failure_note=_SHUFFLED if target.sanitize else "")
     return Connection(discovery, HostDriver(toolchain, target.sanitize))
 
 
-def _describe(toolchain: Toolchain) -> DeviceInfo:
-    version = ".".join(map(str, toolchain.version))
-    facts = Facts(
-        {
-            "name": machine.cpu_name(),
-            "type": "cpu",
-            "vendor": machine.cpu_vendor(),
-            "max_group_size": MAX_GROUP_SIZE,
-            "local_memory": LOCAL_MEMORY,
-            "max_allocation": _max_allocation(),
-            "denormals": True,
-            "half_denormals": True,
-            "clang": toolchain.version,
-        },
-        FEATURES,
-    )
-    return DeviceInfo(machine.cpu_name(), "cpu", f"clang {version}", "host", version, facts)
+class Program:
+    """A compiled source, loaded into this process."""
 
+    def __init__(self, source: Source, compiled: Compiled) -> None:
+        self.compiled = compiled
+        self.has_variables = compiled.has_variables
+        self.log = compiled.log
+        self.limits = _LIMITS[source.language]
+        self.native = _load_library(source.name, compiled.image)
+        weakref.finalize(self, _ctypes.dlclose, self.native._handle)
+        run = ctypes.addressof(ctypes.c_char.in_dll(self.native, "kg_run"))
+        #: The address at which the image was loaded.
+        self.base = run - compiled.offsets["kg_run"]
+        self.kernels = {name: kernel.parameters for name, kernel in compiled.kernels.items()}
+        self.entries: dict[str, KernelEntry] = {}
+        for index, (name, kernel) in enumerate(compiled.kernels.items()):
+            count = len(kernel.parameters)
+            if kernel.offset is None:
+                entry = (KernelEntry * len(self.kernels)).in_dll(self.native, "kg_kernels")[index]
+                self.kernels[name] = with_sizes(kernel.parameters, entry.parameter_sizes[:count])
+            else:
+                copies = (ctypes.c_ulong * (1 + count))(count, *kernel.copies)
+                entry = KernelEntry(self.base + kernel.offset, None, copies)
+            self.entries[name] = entry
 
-def _max_allocation() -> int:
-    # Linux would grant more, and kill some process once the pages are filled.
-    return machine.physical_memory() // 4
+    @contextmanager
+    def dynamic_shared(self, kernel: str, size: int) -> Iterator[list[Span]]:
+        """Yields the span of CUDA's `extern __shared__` array, and checks for writes past it."""
+        if (offset := self.compiled.offsets.get("kg_dynamic_shared")) is None:
+            yield []
+            return
+        start, rest = self.base + offset, _UNTOUCHED[size:]
+        ctypes.memmove(start + size, rest, len(rest))
+        yield [(start, size)]
+        if (found := ctypes.string_at(start + size, len(rest))) != rest:
+            used = size + len(found.rstrip(b"\xff"))
+            raise LaunchError(
+                f"kernel {kernel}: it wrote as far as byte {used:,} of its `extern __shared__` "
+                f"array, and shared_bytes is {size:,}"
+            )
+
+    def locate(self, finding: Finding) -> tuple[str, int]:
+        """The user's file and line. For a check in our headers, it is the line that called them."""
+        from kernelgate.backends.llvm.callers import source_lines  # It is slow to import.
+
+        def is_users(place: tuple[str, int]) -> bool:
+            return not any(map(Path("/", place[0]).is_relative_to, (NATIVE, INCLUDE_DIR)))
+
+        if is_users(finding.place):
+            return finding.place
+        offsets = [each - self.base for each in finding.callers if each]
+        return next(filter(is_users, source_lines(self.compiled.image, offsets)), finding.place)
 
 
 class HostDriver:
     def __init__(self, toolchain: Toolchain, sanitize: bool = False) -> None:
         #: What `device.call` passes first.
         self.native = toolchain
-        self._builder = Builder(toolchain, FEATURES, sanitize)
+        self._compiler = Compiler(toolchain, sanitize)
         self._sanitize = sanitize
         self._scheduler = Scheduler()
         # Programs are linked without libraries, and find the math functions here.
         self._libm = ctypes.CDLL("libm.so.6", ctypes.RTLD_GLOBAL)
 
-    def build(self, source: Source) -> Program | CudaProgram:
-        if source.language is Language.CUDA:
-            return CudaBuilder(self._builder).build(source)
-        if source.language is not Language.OPENCL:
-            raise BuildError(
-                f"{source.name} is {source.language.name} source, which the llvm backend does not "
-                f"build: write the kernel in portable OpenCL C, or use a {source.language} target"
-            )
-        return self._builder.build(source)
+    def build(self, source: Source) -> Program:
+        return Program(source, self._compiler.compile(source))
 
     def allocate(self, size: int, start: int) -> HostBuffer:
-        if size - 2 * start > (limit := _max_allocation()):
+        if size - 2 * start > (limit := max_allocation()):
             raise LaunchError(f"cannot allocate {size:,} bytes: the limit is {limit:,}")
         return HostBuffer(size, start)
 
@@ -130,29 +154,53 @@ class HostDriver:
         """Copies are done when they return."""
 
     def launch(
-        self,
-        module: Program | CudaProgram,
-        kernel: str,
-        arguments: Sequence[Argument],
-        geometry: Geometry,
+        self, module: Program, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> None:
-        # The device layer gives a CUDA source no `LocalMemory`.
-        values: list[Any] = [
-            each if isinstance(each, bytes | LocalMemory) else as_pointer(each.native)
-            for each in arguments
-        ]
-        locate = partial(_users_line, module)
-        module.launch(self._scheduler, kernel, values, geometry, self._sanitize, locate)
+        described = module.compiled.kernels[kernel]
+        grid = plan_grid(kernel, geometry, module.limits, described.required_group_size)
+        asked = sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
+        if described.offset is not None:  # Only a CUDA kernel has a use for it.
+            asked += geometry.shared_bytes
+        declared = sum(size for _, size in described.local_variables)
+        check_local_memory(kernel, declared + asked, LOCAL_MEMORY)
+
+        variables = (*described.local_variables, *module.compiled.local_variables)
+        spans = [(module.base + offset, size) for offset, size in variables]
+        blocks: list[HostBuffer] = []  # This holds local memory until the kernel has ended.
+        values = []
+        for argument in arguments:
+            if isinstance(argument, LocalMemory):
+                blocks.append(HostBuffer(argument.nbytes))
+                spans.append((blocks[-1].native, argument.nbytes))
+                argument = blocks[-1]
+            if not isinstance(argument, bytes):
+                argument = argument.native.to_bytes(8, sys.byteorder)
+            values.append(argument.ljust(8, b"\0"))  # blocks.cpp reads whole slots.
+        entry, dimensions = module.entries[kernel], len(geometry.global_size)
+        with module.dynamic_shared(kernel, geometry.shared_bytes) as dynamic:
+            spans += dynamic
+            self._scheduler.run(
+                module.native,
+                kernel,
+                entry,
+                values,
+                spans,
+                grid,
+                dimensions,
+                self._sanitize,
+                module.locate,
+            )
 
 
-def _users_line(program: Program | CudaProgram, finding: Finding) -> tuple[str, int]:
-    """For a check in our headers, that is the line which called them."""
-    from kernelgate.backends.llvm.callers import source_lines
-
-    def is_users(place: tuple[str, int]) -> bool:
-        return not any(map(Path("/", place[0]).is_relative_to, (NATIVE, INCLUDE_DIR)))
-
-    if is_users(finding.place):
-        return finding.place
-    offsets = [each - program.base for each in finding.callers if each]
-    return next(filter(is_users, source_lines(program.image, offsets)), finding.place)
+def _load_library(name: str, image: bytes) -> ctypes.CDLL:
+    file = MemoryFile(image)
+    # The loader takes a path that it has seen for the library that it has seen, and descriptors
+    # are used again. So each load spells the path differently.
+    padding = f"{next(_serials):b}".replace("0", "/").replace("1", "./")
+    try:
+        return ctypes.CDLL(f"{file.path.parent}/{padding}{file.path.name}")
+    except OSError as error:
+        if missing := _UNDEFINED.search(str(error)):
+            symbol = missing[2][: int(missing[1])] if missing[1] else missing[2]
+            raise BuildError(f"{name}: error: '{symbol}' is used but never defined") from None
+        raise ToolchainError(f"cannot load the code compiled from {name}: {error}") from None

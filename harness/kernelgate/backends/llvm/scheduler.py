@@ -74,8 +74,8 @@ class Scheduler:
         local_memory: Sequence[Span],
         grid: Grid,
         dimensions: int,
-        shuffled: bool = False,
-        locate: Callable[[Finding], tuple[str, int]] = lambda finding: finding.place,
+        shuffled: bool,
+        locate: Callable[[Finding], tuple[str, int]],
     ) -> None:
         count = prod(grid.local_size)
         if self._stacks is None or len(self._stacks.view) < count * STACK_SIZE:

@@ -4,8 +4,7 @@ import os
 from dataclasses import dataclass, field, replace
 
 from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
-from kernelgate.backends.sycl.features import ASPECTS, EXTENSIONS
-from kernelgate.backends.sycl.toolchain import find_compiler, runtime_folder
+from kernelgate.backends.sycl.discover import ASPECTS, EXTENSIONS, find_dpcpp, runtime_folder
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Target
 
@@ -22,7 +21,7 @@ class Options:
 
 def prepare(target: Target) -> Target:
     """Put the runtime that came with the compiler ahead of any other."""
-    compiler = find_compiler((target.options or Options()).compiler, target.env)
+    compiler = find_dpcpp((target.options or Options()).compiler, target.env)
     if not (folder := runtime_folder(compiler)):
         return target
     others = {**os.environ, **target.env}.get("LD_LIBRARY_PATH")

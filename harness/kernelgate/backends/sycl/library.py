@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Any
 
 from kernelgate.errors import KernelgateError, ToolchainError
-from kernelgate.toolchain.memory_file import MemoryFile
+from kernelgate.toolchain.compiler import MemoryFile
 
 
 class SlotKind(IntEnum):

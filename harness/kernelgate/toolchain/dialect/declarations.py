@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from kernelgate.toolchain.dialect import names
 from kernelgate.toolchain.dialect.tokens import Kind, Tokens
+from kernelgate.toolchain.scalars import VECTOR_SIZES
 
 _SPECIFIERS = names.QUALIFIERS | names.TYPES | names.TAGS | names.TYPEOF | names.ATTRIBUTE
 
@@ -31,7 +32,7 @@ class Type:
 
     @property
     def is_vector(self) -> bool:
-        return self.base in names.VECTOR_SIZES and not (self.is_pointer or self.is_array)
+        return self.base in VECTOR_SIZES and not (self.is_pointer or self.is_array)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from kernelgate.toolchain.dialect import names
 from kernelgate.toolchain.dialect.declarations import Outline
 from kernelgate.toolchain.dialect.swizzles import ASSIGNMENTS, lanes, rewrite_swizzles
 from kernelgate.toolchain.dialect.tokens import Kind, Tokens
+from kernelgate.toolchain.scalars import VECTOR_SIZES
 
 _TYPE_STARTS = names.TYPES | names.QUALIFIERS | names.TAGS | names.TYPEOF
 _HEADERS = names.words("if while for switch")
@@ -42,7 +43,7 @@ class _Rewriter:
                 continue
             typedef = outline.typedef_uses.get(index)
             bases = outline.value_uses.get(index) or {typedef.base if typedef else token.text}
-            if not bases.isdisjoint(names.VECTOR_SIZES) or _GIVES_VECTOR.fullmatch(token.text):
+            if not bases.isdisjoint(VECTOR_SIZES) or _GIVES_VECTOR.fullmatch(token.text):
                 self.vectors.add(index)
             if any(map(_GIVES_HALF.fullmatch, bases)):
                 self.halves.add(index)
@@ -73,7 +74,7 @@ class _Rewriter:
 
     def _names_vector_type(self, index: int) -> bool:
         typedef = self.typedef_uses.get(index)
-        return typedef.is_vector if typedef else self.tokens[index].text in names.VECTOR_SIZES
+        return typedef.is_vector if typedef else self.tokens[index].text in VECTOR_SIZES
 
     def _literal(self, cast: int) -> None:
         """Left alone, `(int2)(a, b)` would be a cast of C++'s comma operator."""

@@ -9,11 +9,12 @@ from kernelgate.toolchain.dialect import names
 from kernelgate.toolchain.dialect.annotations import attributes
 from kernelgate.toolchain.dialect.declarations import Declaration, Outline
 from kernelgate.toolchain.dialect.tokens import Kind, Tokens
+from kernelgate.toolchain.scalars import SCALAR_SIZES, VECTOR_SIZES
 from kernelgate.toolchain.source import Parameter, ParameterKind
 
 GroupSize = tuple[int, int, int]
 
-_SIZES = names.SCALAR_SIZES | names.VECTOR_SIZES
+_SIZES = SCALAR_SIZES | VECTOR_SIZES
 _OPERATORS: dict[type[ast.AST], Callable[[int, int], int]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,

@@ -2,15 +2,7 @@
 
 import re
 
-SCALAR_SIZES = {
-    "char": 1, "uchar": 1, "short": 2, "ushort": 2, "int": 4, "uint": 4, "long": 8, "ulong": 8,
-    "half": 2, "float": 4, "double": 8,
-}  # fmt: skip
-VECTOR_SIZES = {
-    f"{scalar}{width}": size * (4 if width == 3 else width)
-    for scalar, size in SCALAR_SIZES.items()
-    for width in (2, 3, 4, 8, 16)
-}
+from kernelgate.toolchain.scalars import SCALAR_SIZES, VECTOR_SIZES
 
 
 def words(text: str) -> frozenset[str]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kernelgate.errors import BuildError
+from kernelgate.toolchain.compiler import ToolResult, run_compiler
 from kernelgate.toolchain.source import Language, Source
-from kernelgate.toolchain.tools import ToolResult, run_compiler
 
 INCLUDE_DIR = Path(__file__).with_name("include")
 
@@ -20,7 +20,7 @@ def preprocess(source: Source, command: Sequence[str], features: frozenset[str])
     output = _run(source, [*command, *_FLAGS, *_arguments(source, features)])
     if not output.succeeded:
         raise BuildError(output.log)
-    return output.stdout.decode(errors="replace"), output.log
+    return output.stdout.decode(errors="surrogateescape"), output.log
 
 
 def files_read(source: Source, command: Sequence[str]) -> list[str]:

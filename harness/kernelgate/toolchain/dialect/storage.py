@@ -3,6 +3,7 @@
 from kernelgate.toolchain.dialect import names
 from kernelgate.toolchain.dialect.declarations import Declaration, Declarator, Outline, Place
 from kernelgate.toolchain.dialect.tokens import Kind, Tokens
+from kernelgate.toolchain.scalars import VECTOR_SIZES
 
 
 def rewrite_declarations(tokens: Tokens, outline: Outline, local_references: bool = False) -> None:
@@ -136,7 +137,7 @@ def _initialise_by_assignment(tokens: Tokens, declaration: Declaration) -> None:
 def _refuse_flat_vector_list(tokens: Tokens, declarator: Declarator) -> None:
     """In `int2 a[] = {1, 2}` C fills one vector, and C++ would fill two."""
     initialiser, declared = declarator.initialiser, declarator.type
-    if not (initialiser and declared.is_array and declared.base in names.VECTOR_SIZES):
+    if not (initialiser and declared.is_array and declared.base in VECTOR_SIZES):
         return
     if declared.is_pointer or tokens[initialiser.start].text != "{":
         return

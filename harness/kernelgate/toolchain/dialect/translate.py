@@ -18,7 +18,16 @@ from kernelgate.toolchain.dialect.storage import rewrite_declarations
 from kernelgate.toolchain.dialect.tokens import render, tokenize
 from kernelgate.toolchain.source import Parameter, Source
 
-__all__ = ["INCLUDE_DIR", "Translation", "cpp_name", "translate"]
+__all__ = ["INCLUDE_DIR", "OPENCL_MEANING", "Translation", "cpp_name", "translate"]
+
+#: These make a C++ compiler keep to what OpenCL C means, where C++ would take liberties.
+OPENCL_MEANING = (
+    "-fno-strict-aliasing",
+    "-fsigned-char",
+    "-fno-finite-loops",
+    "-fno-strict-return",
+    "-Wno-register",
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,10 @@ class Translation:
     required_group_sizes: Mapping[str, GroupSize]
     #: The preprocessor's warnings.
     log: str
+
+    @property
+    def contraction_flag(self) -> str:
+        return f"-ffp-contract={'on' if self.fp_contract else 'off'}"
 
 
 def translate(

@@ -1,21 +1,91 @@
-"""What the runtime says of its devices, and which of them a target takes."""
+"""Finding DPC++ and its runtime, and choosing among the runtime's devices."""
 
-from collections.abc import Mapping, Sequence
+import os
+import shutil
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from kernelgate.backends.protocol import DeviceInfo, Discovery, RejectedDevice
-from kernelgate.backends.sycl import Options
-from kernelgate.backends.sycl.features import features_of
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Facts, FactValue, Version
 from kernelgate.config.model import Target
+from kernelgate.errors import MissingTool
+from kernelgate.toolchain.compiler import (
+    ask_version,
+    file_identity,
+    find_compiler,
+)
 
+#: The aspects that native/runtime.cpp asks about.
+ASPECTS = {
+    name: f"aspect_{name}"
+    for name in (
+        *("cpu", "gpu", "accelerator", "emulated", "fp16", "fp64", "atomic64"),
+        *(f"usm_{kind}_allocations" for kind in ("device", "host", "shared", "system")),
+    )
+}
+#: Each extension of portable kernels, and the aspect that brings it. None is every device.
+EXTENSIONS = {
+    "cl_khr_byte_addressable_store": None,
+    "cl_khr_global_int32_base_atomics": None,
+    "cl_khr_global_int32_extended_atomics": None,
+    "cl_khr_local_int32_base_atomics": None,
+    "cl_khr_local_int32_extended_atomics": None,
+    "cl_khr_fp16": "fp16",
+    "cl_khr_fp64": "fp64",
+    "cl_khr_int64_base_atomics": "atomic64",
+    "cl_khr_int64_extended_atomics": "atomic64",
+}
 _PREFERENCE = ("gpu", "accelerator", "other", "cpu")
 _NUMBERS = ("max_group_size", "local_memory", "max_allocation", "compute_units")
 _INSTALL_DRIVER = (
     "install the GPU's Level Zero or OpenCL driver, or intel-opencl-rt for the CPU; "
     "sycl-ls shows what the runtime finds"
 )
+
+INSTALL_DPCPP = (
+    "micromamba create -p PREFIX -c conda-forge dpcpp_linux-64 intel-opencl-rt ocl-icd, "
+    "and set `compiler:` or KERNELGATE_SYCL to PREFIX/bin/icpx"
+)
+_NAMES = ("icpx", "dpcpp")
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    compiler: str
+    version: Version
+    #: Text that changes when the compiler does.
+    identity: str
+
+
+def find_dpcpp(named: str | None, env: Mapping[str, str] | None = None) -> str:
+    """The compiler for a target with this `compiler` and `env`. It is not run."""
+    environ = {**os.environ, **(env or {})}
+    path = environ.get("PATH")
+    if named := named or environ.get("KERNELGATE_SYCL"):
+        return find_compiler(named, INSTALL_DPCPP, path, "SYCL compiler")
+    for name in _NAMES:
+        if found := shutil.which(name, path=path):
+            return found
+    raise MissingTool(f"no SYCL compiler: PATH has no {' or '.join(_NAMES)}", INSTALL_DPCPP)
+
+
+def runtime_folder(compiler: str) -> Path | None:
+    folders = (each / "lib" for each in Path(compiler).resolve().parents[1:3])
+    return next((each for each in folders if (each / "libsycl.so").exists()), None)
+
+
+def find_toolchain(named: str | None) -> Toolchain:
+    """Raises `ToolchainError` or `DeviceCrash`."""
+    compiler = find_dpcpp(named)
+    version, banner = ask_version([compiler], "DPC++", r"DPC\+\+/C\+\+ Compiler|clang version")
+    return Toolchain(compiler, version, f"{banner}\n{file_identity(compiler)}")
+
+
+def features_of(aspects: Collection[str]) -> frozenset[str]:
+    extensions = [name for name, aspect in EXTENSIONS.items() if aspect in (None, *aspects)]
+    return frozenset([*(ASPECTS[name] for name in aspects), *extensions])
 
 
 @dataclass(frozen=True)
@@ -47,7 +117,7 @@ def choose(devices: Sequence[Device | str], target: Target) -> tuple[int | None,
     if not devices:
         return None, Discovery(None, "the SYCL runtime finds no device", _INSTALL_DRIVER)
     labels = [f"{index}: {_label(each)}" for index, each in enumerate(devices)]
-    wanted = (target.options or Options()).device
+    wanted = target.options.device
     named = [i for i, each in enumerate(devices) if _matches(wanted, i, _label(each))]
     if not named:
         reason = f"no SYCL device matches {wanted!r}; the devices are {', '.join(labels)}"
@@ -91,7 +161,7 @@ def _objection(device: Device | str, target: Target) -> tuple[str, str] | None:
     """Why this device cannot be taken, and the remedy."""
     if isinstance(device, str):
         return f"a query failed: {device}", _INSTALL_DRIVER
-    for part in (target.options or Options()).exclude:
+    for part in target.options.exclude:
         if part.casefold() in _label(device).casefold():
             return f"excluded by {part!r}", "change the target's `exclude`"
     if device.info.type == "cpu" and not target.fallback:

@@ -1,4 +1,4 @@
-"""Finds hipcc, and asks it how it calls clang.
+"""Finding hipcc, asking it how it calls clang, and the facts of an AMD architecture.
 
 Builds then call that clang themselves. hipcc hands its arguments to a shell, trims them, unpacks
 those that end in `.a`, and exits 0 when a signal kills clang, so a test's text is kept from it.
@@ -8,14 +8,35 @@ import os
 import re
 import shlex
 import shutil
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelgate.config.facts import Version
-from kernelgate.errors import BuildError, DeviceCrash, MissingTool
-from kernelgate.toolchain.compiler import file_identity, run_compiler
+from kernelgate.config.facts import Facts, FactValue, Version
+from kernelgate.errors import MissingTool
+from kernelgate.toolchain.compiler import (
+    file_identity,
+    find_compiler,
+    ignore_search_variables,
+    run_compiler,
+)
+
+#: Each feature, and LLVM's instruction sets of which any one brings it. With none, all have it.
+FEATURES: dict[str, tuple[str, ...]] = {
+    "cl_khr_byte_addressable_store": (),
+    "cl_khr_global_int32_base_atomics": (),
+    "cl_khr_global_int32_extended_atomics": (),
+    "cl_khr_local_int32_base_atomics": (),
+    "cl_khr_local_int32_extended_atomics": (),
+    "cl_khr_int64_base_atomics": (),
+    "cl_khr_int64_extended_atomics": (),
+    "cl_khr_fp64": (),
+    "cl_khr_fp16": ("16-bit-insts",),
+    "int8_dot": ("dot1-insts", "dot8-insts"),
+    "matrix_cores": ("mai-insts", "gfx11-insts"),
+    "fp8_instructions": ("fp8-insts", "fp8-conversion-insts", "gfx940-insts"),
+}
+_NAME = re.compile(r"gfx([0-9]{1,2})([0-9])([0-9a-f])(?::[a-z]+[+-])*")
 
 INSTALL_HIPCC = (
     "apt install hipcc rocm-device-libs libamdhip64-dev, or install ROCm and set `compiler`"
@@ -37,8 +58,6 @@ _PROBE = "__attribute__((global)) void probe() {}\n" + "".join(
     f'__attribute__((device, used)) char has_{built_in}[] = "+{name}";\n#endif\n'
     for name, built_in in _BUILT_INS.items()
 )
-# clang obeys these, and the cache would not see the headers that they bring in.
-_SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 
 
 @dataclass(frozen=True)
@@ -53,37 +72,11 @@ class Toolchain:
     #: Text that changes with the command, the compiler, the linker or a device library.
     identity: str
 
-    def link(self, text: str, flags: Sequence[str]) -> tuple[bytes, str]:
-        """A code object, and the compiler's warnings."""
-        image, log = self.compile(text, [*flags, "-c", "--no-gpu-bundle-output"])
-        if not image.startswith(b"\x7fELF"):
-            raise BuildError(f"the build options keep hipcc from making a code object\n{log}")
-        return image, log
-
-    def compile(self, text: str, flags: Sequence[str]) -> tuple[bytes, str]:
-        """The file that `flags` ask for, and the warnings. Raises `BuildError` with the log."""
-        # In an empty folder, because a source on standard input would include from the current one.
-        with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
-            path, made = Path(folder, "kernelgate-input.hip"), Path(folder, "output")
-            path.write_bytes(f"{text}\n".encode(errors="surrogateescape"))
-            files = ["-x", "hip", str(path), "-o", str(made)]
-            command = [*self.command, *flags, *files]
-            output = run_compiler(command)
-            if not output.succeeded:
-                raise BuildError(output.log)
-            if not made.exists():
-                raise DeviceCrash(
-                    f"the compiler exited with status 0 and made nothing: {shlex.join(command)}\n"
-                    f"{output.log}".rstrip()
-                )
-            return made.read_bytes(), output.log
-
 
 def find_toolchain(compiler: str | None, arch: str) -> Toolchain:
     """`compiler` is the target's option. Raises `ToolchainError` or `DeviceCrash`."""
     hipcc = _find_hipcc(compiler)
-    for name in _SEARCH_VARIABLES:
-        os.environ.pop(name, None)
+    ignore_search_variables()
     target = f"--offload-arch={arch}"
     banner = _ask(hipcc, target, "--version")
     hip = re.search(r"^HIP version: (\d+)\.(\d+)", banner, re.MULTILINE)
@@ -111,17 +104,12 @@ def find_toolchain(compiler: str | None, arch: str) -> Toolchain:
 
 
 def _find_hipcc(compiler: str | None) -> str:
-    if compiler is None:
-        rocm = Path(os.environ.get("ROCM_PATH", "/opt/rocm"), "bin")
-        if path := shutil.which("hipcc") or shutil.which(rocm / "hipcc"):
-            return str(path)
-        raise MissingTool(f"there is no hipcc on PATH or in {rocm}", INSTALL_HIPCC)
-    if path := shutil.which(compiler):
-        return path
-    if os.sep not in compiler:
-        raise MissingTool(f"the compiler {compiler} is not on PATH", INSTALL_HIPCC)
-    fault = "is not a program" if Path(compiler).exists() else "does not exist"
-    raise MissingTool(f"the compiler {compiler} {fault}", INSTALL_HIPCC)
+    if compiler is not None:
+        return find_compiler(compiler, INSTALL_HIPCC)
+    rocm = Path(os.environ.get("ROCM_PATH", "/opt/rocm"), "bin")
+    if path := shutil.which("hipcc") or shutil.which(rocm / "hipcc"):
+        return str(path)
+    raise MissingTool(f"there is no hipcc on PATH or in {rocm}", INSTALL_HIPCC)
 
 
 def _ask(*command: str) -> str:
@@ -140,3 +128,30 @@ def _other_architectures(command: tuple[str, ...]) -> str:
         return INSTALL_HIPCC
     known = ", ".join(f"gfx{name}" for name in sorted(names, key=lambda name: (len(name), name)))
     return f"set `compiler` to a newer ROCm's hipcc, or `arch` to one of {known}"
+
+
+def gfx_version(arch: str) -> Version:
+    """gfx90a is 9.0.10, and gfx1030 is 10.3."""
+    match = _NAME.fullmatch(arch)
+    if not match:
+        raise ValueError(f"arch {arch!r} is not an AMD architecture, such as gfx90a or gfx1030")
+    return Version(int(match[1]), int(match[2]), int(match[3], 16))
+
+
+def facts_of(arch: str, instruction_sets: Set[str], hip: Version) -> Facts:
+    values: dict[str, FactValue] = {
+        "name": arch,
+        "type": "gpu",
+        "vendor": "AMD",
+        "max_group_size": 1024,
+        "local_memory": 64 * 2**10,
+        "max_allocation": 2**30,  # An architecture has no memory size. Nothing is allocated.
+        "denormals": True,
+        "half_denormals": True,
+        "gfx": gfx_version(arch),
+        "hip": hip,
+    }
+    features = (
+        name for name, any_of in FEATURES.items() if not any_of or instruction_sets & set(any_of)
+    )
+    return Facts(values, frozenset(features))

@@ -1,0 +1,182 @@
+"""From a portable, CUDA or HIP source to a code object, by way of the disk cache."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+from kernelgate.backends.hip.discover import INSTALL_HIPCC, Toolchain
+from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain.build_options import (
+    compiler_options,
+    keep_architecture,
+    native_parts,
+)
+from kernelgate.toolchain.cache import Entry, cached, load_parameters
+from kernelgate.toolchain.compiler import (
+    MemoryFile,
+    compile_text,
+    file_identity,
+    join_logs,
+)
+from kernelgate.toolchain.dialect.preprocess import prerequisites
+from kernelgate.toolchain.dialect.translate import (
+    INCLUDE_DIR,
+    OPENCL_MEANING,
+    cpp_name,
+    translate,
+)
+from kernelgate.toolchain.elf import read_symbols
+from kernelgate.toolchain.global_functions import entry_point
+from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source, with_sizes
+
+_NATIVE = Path(__file__).with_name("native")
+#: It comes before the test's macros: a macro `T` would break it.
+_RUNTIME_PRELUDE = "#include <hip/hip_runtime.h>\n"
+
+_FLAGS = ("-std=c++17", "-fno-color-diagnostics", "-fno-crash-diagnostics", "-Qunused-arguments")
+_PORTABLE_FLAGS = ("-nogpuinc", "-nostdinc", *OPENCL_MEANING, "-fwrapv")
+_OPTION_MEANINGS = {
+    "-cl-opt-disable": ("-O0",),
+    "-cl-denorms-are-zero": ("-fgpu-flush-denormals-to-zero",),
+    "-cl-fast-relaxed-math": ("-ffast-math",),
+}
+# The header must outlive its main file, and a reinstall that only changes the others' dates.
+_PRECOMPILE_FLAGS = ("-emit-pch", "-fmodules-embed-all-files", "-fno-pch-timestamp")
+# The source of a kernel's parameters. With clang it does not change the code.
+_DEBUG_FLAGS = ("-g", "-gdwarf-4", "-fstandalone-debug")
+
+Kernels = Mapping[str, tuple[Parameter, ...]]
+
+
+@dataclass(frozen=True)
+class CodeObject:
+    #: The linked ELF file for one architecture.
+    native: bytes
+    kernels: Kernels
+    #: The compiler's warnings.
+    log: str
+
+
+class Compiler:
+    def __init__(self, toolchain: Toolchain, features: frozenset[str]) -> None:
+        self._toolchain = toolchain
+        self._features = features
+        self._headers: dict[tuple[str, ...], MemoryFile] = {}
+
+    def build(self, source: Source) -> CodeObject:
+        keep_architecture(source.options, self._toolchain.arch)
+        portable = source.language is Language.OPENCL
+        tools = self._toolchain.identity + ("" if portable else self._runtime_identity)
+
+        def make() -> Entry:
+            made = (self._make_portable if portable else self._make_native)(source, tools)
+            kernels = {name: list(map(asdict, each)) for name, each in made.kernels.items()}
+            return made.native, {"kernels": kernels, "log": made.log}
+
+        image, details = cached("hip", [tools], make, source)
+        kernels = {name: load_parameters(each) for name, each in details["kernels"].items()}
+        return CodeObject(image, kernels, details["log"])
+
+    def _make_portable(self, source: Source, tools: str) -> CodeObject:
+        translation = translate(source, self._toolchain.command[:1], self._features)
+        kernels = translation.kernels
+        lines = [
+            "#pragma clang force_cuda_host_device begin",
+            translation.text,
+            "#pragma clang force_cuda_host_device end",
+            '#line 1 "entry points"',
+            *(
+                entry_point(_entry_symbol(name), f"kg::user::{cpp_name(name)}", parameters)
+                for name, parameters in kernels.items()
+            ),
+        ]
+        flags = [*_FLAGS, *_PORTABLE_FLAGS, translation.contraction_flag]
+        flags += compiler_options(source, _OPTION_MEANINGS)
+        flags += [f"-isystem{_NATIVE}", f"-isystem{INCLUDE_DIR}"]
+        flags += self._precompiled("#include <platform.hpp>\n", flags, tools)
+        # Only the compiler knows the size of a struct, and asking it is slow.
+        if _takes_a_struct(kernels):
+            image, log = self._link(lines, [*flags, *_DEBUG_FLAGS])
+            entries = _read_kernels(image)
+            kernels = {
+                name: with_sizes(parameters, (each.size for each in entries[_entry_symbol(name)]))
+                for name, parameters in kernels.items()
+            }
+        else:
+            image, log = self._link(lines, flags)
+        return CodeObject(image, kernels, join_logs(translation.log, log))
+
+    def _make_native(self, source: Source, tools: str) -> CodeObject:
+        flags = [*_FLAGS, *compiler_options(source, _OPTION_MEANINGS)]
+        if source.language is Language.CUDA:
+            flags.append(f"-isystem{_NATIVE / 'cuda_names'}")
+        flags += self._precompiled(_RUNTIME_PRELUDE, flags, tools)
+        macros, text, folders = native_parts(source)
+        lines = ['#line 1 "defines"', *macros, *text]
+        image, log = self._link(lines, [*flags, *folders, *_DEBUG_FLAGS])
+        return CodeObject(image, _read_kernels(image), log)
+
+    def _link(self, lines: Sequence[str], flags: Sequence[str]) -> tuple[bytes, str]:
+        """A code object, and the compiler's warnings."""
+        image, log = self._clang("\n".join(lines), [*flags, "-c", "--no-gpu-bundle-output"])
+        if not image.startswith(b"\x7fELF"):
+            raise BuildError(f"the build options keep hipcc from making a code object\n{log}")
+        return image, log
+
+    def _clang(self, text: str, flags: Sequence[str]) -> tuple[bytes, str]:
+        """The file that `flags` ask for, and the warnings. Raises `BuildError` with the log."""
+        command = [*self._toolchain.command, *flags, "-x", "hip"]
+        made = compile_text(command, f"{text}\n", "kernelgate-input.hip")
+        if not made.succeeded:
+            raise BuildError(made.log)
+        return made.stdout, made.log
+
+    @cached_property
+    def _runtime_identity(self) -> str:
+        """Changes with hip_runtime.h, and with any header that it includes."""
+        try:
+            rule, _ = self._clang(_RUNTIME_PRELUDE, ["-M"])
+        except BuildError as error:
+            raise ToolchainError(f"HIP's headers do not work: {INSTALL_HIPCC}\n{error}") from None
+        return "\n".join(map(file_identity, prerequisites(rule)))
+
+    def _precompiled(self, prelude: str, flags: Sequence[str], tools: str) -> list[str]:
+        """The options that load `prelude`: parsing it would be most of a small build."""
+
+        def make() -> Entry:
+            emit = ["-S", *_for_front_end(*_PRECOMPILE_FLAGS)]
+            return self._clang(prelude, [*flags, *emit])[0], {}
+
+        key = (prelude, tools, *flags)
+        if key not in self._headers:
+            self._headers[key] = MemoryFile(cached("hip", key, make)[0])
+        # Its key covers all that clang would check, and clang's check fails on a moved file.
+        return _for_front_end("-fno-validate-pch", "-include-pch", str(self._headers[key].path))
+
+
+def _for_front_end(*words: str) -> list[str]:
+    return [each for word in words for each in ("-Xclang", word)]
+
+
+def _takes_a_struct(kernels: Kernels) -> bool:
+    values = (p for each in kernels.values() for p in each if p.kind is ParameterKind.VALUE)
+    return any(each.size is None for each in values)
+
+
+def _entry_symbol(kernel: str) -> str:
+    return f"kernelgate_entry_{kernel}"
+
+
+def _read_kernels(image: bytes) -> Kernels:
+    """The kernels of a code object that has debug information."""
+    from kernelgate.toolchain.signatures import read_signatures  # It is slow to import.
+
+    # Each kernel has a descriptor, named after it.
+    symbols = [each.name[:-3] for each in read_symbols(image) if each.name.endswith(".kd")]
+    kernels = {}
+    for name, signature in read_signatures(symbols, image).items():
+        if signature.parameters is None:
+            raise BuildError(f"the kernel {name} has no debug information to give its parameters")
+        kernels[name] = signature.parameters
+    return kernels

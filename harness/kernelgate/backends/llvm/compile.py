@@ -1,0 +1,298 @@
+"""From OpenCL C or CUDA to a shared library: make C++ of it, compile, link, and cache."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from kernelgate.backends.groups import Triple, as_triple
+from kernelgate.backends.llvm import cuda_source
+from kernelgate.backends.llvm.discover import FEATURES, Toolchain, cpu_identity
+from kernelgate.backends.llvm.scheduler import Span
+from kernelgate.config.facts import Version
+from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain import build_options
+from kernelgate.toolchain.cache import Entry, cached, cached_translation, load_parameters
+from kernelgate.toolchain.compiler import (
+    MemoryFile,
+    ToolResult,
+    compile_text,
+    ignore_search_variables,
+    join_logs,
+    run_compiler,
+)
+from kernelgate.toolchain.dialect.translate import (
+    INCLUDE_DIR,
+    OPENCL_MEANING,
+    Translation,
+    cpp_name,
+    translate,
+)
+from kernelgate.toolchain.elf import Symbol, read_symbols
+from kernelgate.toolchain.source import Language, Parameter, Source
+
+NATIVE = Path(__file__).with_name("native")
+_PRELUDE = "#include <platform.hpp>\n#include <kernelgate/portable.hpp>\n"
+_RUNTIME = "#include <scheduler.cpp>\n#include <checks.cpp>\n#include <support.cpp>\n"
+_CUDA_PRELUDE = "#include <cuda_on_host/builtins.hpp>\n"
+_CUDA_RUNTIME = f"#define KG_CUDA\n{_RUNTIME}#include <cuda_on_host/blocks.cpp>\n"
+
+_FLAGS = (
+    "--target=x86_64-linux-gnu",
+    "-std=c++17",
+    "-O2",
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-fno-color-diagnostics",
+    "-fno-crash-diagnostics",
+    # Nothing of the system's, and nothing that needs a C++ runtime library.
+    "-nostdinc",
+    "-nostdinc++",
+    f"-isystem{NATIVE}",
+    f"-isystem{INCLUDE_DIR}",
+    "-fno-exceptions",
+    "-fno-rtti",
+    "-fno-threadsafe-statics",
+    "-fno-stack-protector",
+    *OPENCL_MEANING,
+    "-fno-math-errno",
+    # A large private array must hit its stack's guard page, not jump into the next stack.
+    "-fstack-clash-protection",
+)
+# Left out is what OpenCL C defines or leaves to the device: shifts, float division, float casts.
+_CHECK_FLAGS = (
+    "-fsanitize=signed-integer-overflow,integer-divide-by-zero,array-bounds,alignment",
+    "-DKG_SANITIZE",
+    # These lead from a check in our headers back to the user's line.
+    "-gdwarf-4",
+    "-gline-tables-only",
+    "-fdebug-compilation-dir=/",
+    "-fno-omit-frame-pointer",
+    "-fno-optimize-sibling-calls",
+)
+_OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",)}
+_CUDA_FLAGS = (
+    # Kernels' names and parameters are read from it.
+    *("-g", "-gdwarf-4", "-fstandalone-debug", "-fdebug-compilation-dir=/"),
+    "-fno-strict-float-cast-overflow",  # Casts to integers saturate, as on a GPU.
+    "-ffp-contract=off",
+    # NVRTC only warns of the first, and does not mind the others.
+    *("-Wno-c++11-narrowing", "-Wno-c11-extensions", "-Wno-unknown-pragmas"),
+)
+# All but the first are NVRTC's. The last four permit an approximation, or ask for what is so.
+_CUDA_OPTION_MEANINGS = {
+    "-cl-opt-disable": ("-O0",),
+    **dict.fromkeys(("-G", "--device-debug"), ("-O0",)),
+    **dict.fromkeys(("--fmad=true", "--fmad=false", "--use_fast_math", "-lineinfo"), ()),
+}
+_SUBSET = (
+    "note: llvm builds a subset of CUDA. It lacks wmma, cooperative groups, bf16, fp8, textures, "
+    "libcu++, CUB, the host API and some intrinsics: see docs/cuda-on-llvm.md"
+)
+_MAY_BE_OUTSIDE = ("file not found", "undeclared identifier", "unknown type name", "no template")
+
+_CUDA_KERNELS = "kg_global"  # The section of `__global__` in keywords.h.
+_LOCAL_TAG = "B8kg_local"  # The `abi_tag` of KG_SHARED, as C++ mangles it.
+#: The variables of our own headers, and the compiler's unnamed ones.
+_NOT_THE_USERS = re.compile(r"_ZZ?N2kg(?!4user)|kg_kernels$|\.L|$")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    parameters: tuple[Parameter, ...]
+    #: The `__local` or `__shared__` variables that it declares.
+    local_variables: Sequence[Span]
+    required_group_size: Triple | None = None
+    #: A CUDA kernel's offset. The others are in the library's table `kg_kernels`, in order.
+    offset: int | None = None
+    #: What `cuda_source.argument_copies` gives for a CUDA kernel.
+    copies: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A shared library. Its offsets and spans count from the address at which it is loaded."""
+
+    image: bytes
+    kernels: Mapping[str, Kernel]
+    #: The local variables that are declared outside the kernels, so that any kernel may use them.
+    local_variables: Sequence[Span]
+    #: The offsets of our runtime's symbols, whose names start with `kg_`.
+    offsets: Mapping[str, int]
+    #: Whether it has memory of its own that outlives a launch.
+    has_variables: bool
+    log: str
+
+    @classmethod
+    def from_entry(cls, entry: Entry) -> Self:
+        image, details = entry
+        kernels = {}
+        for name, stored in details["kernels"].items():
+            kernel = Kernel(**stored | {"parameters": load_parameters(stored["parameters"])})
+            size = kernel.required_group_size
+            kernels[name] = replace(kernel, required_group_size=size and as_triple(size))
+        return cls(image, **{**details, "kernels": kernels})
+
+
+class Compiler:
+    def __init__(self, toolchain: Toolchain, sanitize: bool) -> None:
+        self._toolchain = toolchain
+        self._sanitize = sanitize
+        self._flags = [*_FLAGS, *(_CHECK_FLAGS if sanitize else ["-fwrapv"])]
+        if toolchain.version >= Version(16):  # Before that, half had no excess precision.
+            self._flags += ["-Xclang", "-ffloat16-excess-precision=none"]
+        self._shared_parts: dict[tuple[str, ...], MemoryFile] = {}
+        ignore_search_variables()
+
+    def compile(self, source: Source) -> Compiled:
+        if source.language is Language.OPENCL:
+            options = build_options.compiler_options(source, _OPTION_MEANINGS)
+            translated = partial(translate, source, self._toolchain.clang, FEATURES)
+            make = partial(self._make_portable, source, options)
+            entry = cached_translation("llvm", self._key(options), source, translated, make)
+        elif source.language is Language.CUDA:
+            # A GPU and the host give different results for a shift by the width or more.
+            options = [*_CUDA_FLAGS, *(["-fsanitize=shift-exponent"] if self._sanitize else [])]
+            options += build_options.compiler_options(source, _CUDA_OPTION_MEANINGS)
+            entry = cached(
+                "llvm", self._key(options), lambda: self._make_cuda(source, options), source
+            )
+        else:
+            raise BuildError(
+                f"{source.name} is {source.language.name} source, which the llvm backend does not "
+                f"build: write the kernel in portable OpenCL C, or use a {source.language} target"
+            )
+        return Compiled.from_entry(entry)
+
+    def _key(self, parts: Sequence[str]) -> list[str]:
+        tuned = any(part.endswith("=native") for part in parts)
+        return [self._toolchain.identity, cpu_identity() * tuned, *self._flags, *parts]
+
+    def _make_portable(
+        self, source: Source, options: Sequence[str], translation: Translation
+    ) -> Entry:
+        self._runtime(_RUNTIME)  # A compiler that cannot build this is at fault, not the source.
+        text = translation.text + _kernel_table(translation)
+        code = self._compile_after(_PRELUDE, text, [translation.contraction_flag, *options])
+        log = join_logs(translation.log, code.log)
+        if not code.succeeded:
+            raise BuildError(log)
+        image = self._link(source, code.stdout, _RUNTIME)
+        symbols = read_symbols(image)
+        kernels = {}
+        for name, parameters in translation.kernels.items():
+            function = _mangled(cpp_name(name))
+            local = _local_variables(symbols, f"_ZZN2kg4user{function}", f"_ZZN2kg4userL{function}")
+            kernels[name] = Kernel(parameters, local, translation.required_group_sizes.get(name))
+        return image, _details(code.stdout, symbols, kernels, log)
+
+    def _make_cuda(self, source: Source, options: Sequence[str]) -> Entry:
+        from kernelgate.toolchain.signatures import read_signatures  # It is slow to import.
+
+        macros, lines, folders = build_options.native_parts(source)
+        text = "\n".join([*macros, "#include <cuda_on_host/keywords.h>", *lines])
+        headers = f"-isystem{NATIVE / 'cuda_on_host' / 'include'}"
+        preprocessed = self._clang(text, [*folders, headers, *options, "-E", "-x", "c++"])
+        if not preprocessed.succeeded:
+            raise _cuda_refusal(preprocessed.log)
+        text = cuda_source.host_text(preprocessed.stdout.decode(errors="surrogateescape"))
+        code = self._compile_after(_CUDA_PRELUDE, text, options)
+        log = join_logs(preprocessed.log, code.log)
+        if not code.succeeded:
+            raise _cuda_refusal(log)
+        image = self._link(source, code.stdout, _CUDA_RUNTIME)
+        symbols = read_symbols(image)
+        offsets = {s.name: s.offset for s in symbols if s.size and s.section == _CUDA_KERNELS}
+        kernels: dict[str, Kernel] = {}
+        for name, signature in read_signatures(offsets, image).items():
+            symbol = signature.symbol
+            function = symbol[2:] if symbol.startswith("_Z") else _mangled(symbol)
+            spelt = cuda_source.as_nvrtc_spells(name, text)
+            kernels[symbol if spelt in kernels else spelt] = Kernel(
+                signature.parameters or (),
+                _local_variables(symbols, f"_ZZ{function}E"),
+                offset=offsets[symbol],
+                copies=cuda_source.argument_copies(source.name, name, signature),
+            )
+        return image, _details(code.stdout, symbols, kernels, log)
+
+    def _compile_after(self, prelude: str, text: str, flags: Sequence[str]) -> ToolResult:
+        # Parsing the built-ins again for each program would take most of a build's time.
+        header_flags = [*flags, "-fpch-instantiate-templates", "-x", "c++-header"]
+        header = self._shared_part(prelude, header_flags, BuildError)
+        # Its key covers all that clang would check, and clang's check fails on a moved file.
+        use_header = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header.path)]
+        return self._clang(text, [*flags, *use_header, "-c", "-x", "c++"])
+
+    def _runtime(self, text: str) -> MemoryFile:
+        return self._shared_part(
+            text, ["-fno-sanitize=all", "-g0", "-c", "-x", "c++"], ToolchainError
+        )
+
+    def _shared_part(self, text: str, flags: Sequence[str], fault: type[Exception]) -> MemoryFile:
+        """Our own code, compiled once for all programs."""
+
+        def make() -> Entry:
+            compiled = self._clang(text, flags)
+            if not compiled.succeeded:
+                raise fault(compiled.log)
+            return compiled.stdout, {}
+
+        key = (text, str(NATIVE), *flags)
+        if key not in self._shared_parts:
+            self._shared_parts[key] = MemoryFile(cached("llvm", self._key(key), make)[0])
+        return self._shared_parts[key]
+
+    def _clang(self, text: str, flags: Sequence[str]) -> ToolResult:
+        return compile_text([*self._toolchain.clang, *self._flags, *flags], text)
+
+    def _link(self, source: Source, code: bytes, runtime: str) -> bytes:
+        kernels, library = MemoryFile(code), MemoryFile()
+        # lld writes a file by renaming another onto it, which a memory file cannot take.
+        to_stdout = any("lld" in Path(word).name for word in self._toolchain.linker)
+        inputs = [str(kernels.path), str(self._runtime(runtime).path)]
+        command = [*self._toolchain.linker, "-shared", "-z", "noexecstack", *inputs]
+        linked = run_compiler([*command, "-o", "-" if to_stdout else str(library.path)])
+        if not linked.succeeded:
+            raise BuildError(f"{source.name}: {linked.log}")
+        return linked.stdout if to_stdout else library.path.read_bytes()
+
+
+def _kernel_table(translation: Translation) -> str:
+    rows = "".join(
+        f"    kg::host::describe(kg::user::{cpp_name(name)}),\n" for name in translation.kernels
+    )
+    table = f"KG_EXPORT const kg::host::Kernel kg_kernels[] = {{\n{rows}    {{}}}};\n"
+    return f'\n#line 1 "<entry points>"\n{table}'
+
+
+def _mangled(name: str) -> str:
+    return f"{len(name.encode())}{name}"
+
+
+def _local_variables(symbols: Sequence[Symbol], *prefixes: str) -> list[Span]:
+    """The mangled name of a function's static variable starts with that of the function."""
+    return [
+        (s.offset, s.size) for s in symbols if _LOCAL_TAG in s.name and s.name.startswith(prefixes)
+    ]
+
+
+def _details(
+    code: bytes, symbols: Sequence[Symbol], kernels: Mapping[str, Kernel], log: str
+) -> dict[str, Any]:
+    """The fields of `Compiled`. `code` is the user's object file, and `symbols` the library's."""
+    owned = {span for kernel in kernels.values() for span in kernel.local_variables}
+    variables = [each.name for each in read_symbols(code) if each.writable and each.size]
+    return {
+        "kernels": {name: asdict(kernel) for name, kernel in kernels.items()},
+        "local_variables": [span for span in _local_variables(symbols, "") if span not in owned],
+        "offsets": {each.name: each.offset for each in symbols if each.name.startswith("kg_")},
+        "has_variables": not all(_LOCAL_TAG in v or _NOT_THE_USERS.match(v) for v in variables),
+        "log": log,
+    }
+
+
+def _cuda_refusal(log: str) -> BuildError:
+    return BuildError(f"{log}\n{_SUBSET}" if any(w in log for w in _MAY_BE_OUTSIDE) else log)
