@@ -64,6 +64,11 @@ def test_a_kernel_reaches_the_compiler_with_its_bytes(device_on, tmp_path, targe
     assert y.get().tobytes() == text
 
 
+def test_a_report_marks_only_the_bytes_that_are_not_utf_8(tmp_path):
+    (file := tmp_path / "k.cl").write_bytes(b"// Caf\xe9, caf\xc3\xa9")
+    assert make_source(file, None, {}, (), ()).readable_text == "// Caf\ufffd, café"
+
+
 @pytest.mark.parametrize("content", [TIDY.encode("utf-16-le"), TIDY.encode("utf-16")[:-1]])
 def test_utf_16_that_is_unmarked_or_cut_short_is_named(tmp_path, content):
     (file := tmp_path / "k.cl").write_bytes(content)

@@ -1,5 +1,6 @@
 """A program as a test hands it over, and the kernels that it declares."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -38,6 +39,11 @@ class Source:
     def name(self) -> str:
         """What a compiler's log calls the file."""
         return self.path.name if self.path else f"source{self.language.suffix}"
+
+    @property
+    def readable_text(self) -> str:
+        """The text for a report, with U+FFFD for each byte that is not UTF-8."""
+        return re.sub(r"[\ud800-\udfff]", "\ufffd", self.text)
 
     @property
     def opening(self) -> str:
