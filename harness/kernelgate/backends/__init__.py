@@ -1,13 +1,7 @@
-"""The backends.
+"""The backends. docs/backends.md says how to add one, here or in another distribution.
 
-To add one, write a module or a package with two parts, as docs/backends.md describes. Name it in
-`_PACKAGES` if it lies here, or else in the `kernelgate.backends` entry point of its distribution.
-
-- `DESCRIPTORS` has its options, facts and default gates. pytest processes import it, so that
-  import must load no driver.
-- The module that a descriptor's `driver` names has `connect(target) -> Connection`, and a class
-  that meets `protocol.Driver`. Only device processes call it. If it has `connect_isolated`, that
-  is used after `connect` has crashed or hung.
+pytest processes import each one's `DESCRIPTORS`, so that import must load no driver. Only device
+processes call a driver module's `connect`, or its `connect_isolated` after that crashed or hung.
 """
 
 from collections.abc import Iterator, Mapping

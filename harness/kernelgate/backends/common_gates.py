@@ -1,4 +1,4 @@
-"""Default gates that backends share."""
+"""The default gates and extensions that backends share."""
 
 COMMON_GATES = {
     "float_subnormals": ("denormals == true",),
@@ -27,6 +27,20 @@ HARDWARE_GATES = (
     "bf16",
     "fp8",
     "tensor_cores",
+)
+#: The extensions that the portable subset covers, on a device that has them all.
+SUBSET_EXTENSIONS = frozenset(
+    {
+        "cl_khr_byte_addressable_store",
+        "cl_khr_fp16",
+        "cl_khr_fp64",
+        "cl_khr_global_int32_base_atomics",
+        "cl_khr_global_int32_extended_atomics",
+        "cl_khr_int64_base_atomics",
+        "cl_khr_int64_extended_atomics",
+        "cl_khr_local_int32_base_atomics",
+        "cl_khr_local_int32_extended_atomics",
+    }
 )
 #: For backends that translate: these gates mean OpenCL C's built-ins, which the subset lacks.
 OUTSIDE_THE_SUBSET = {

@@ -12,6 +12,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
+from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
 from kernelgate.config.facts import Facts, FactValue, Version
 from kernelgate.errors import MissingTool
 from kernelgate.toolchain.compiler import (
@@ -23,14 +24,7 @@ from kernelgate.toolchain.compiler import (
 
 #: Each feature, and LLVM's instruction sets of which any one brings it. With none, all have it.
 FEATURES: dict[str, tuple[str, ...]] = {
-    "cl_khr_byte_addressable_store": (),
-    "cl_khr_global_int32_base_atomics": (),
-    "cl_khr_global_int32_extended_atomics": (),
-    "cl_khr_local_int32_base_atomics": (),
-    "cl_khr_local_int32_extended_atomics": (),
-    "cl_khr_int64_base_atomics": (),
-    "cl_khr_int64_extended_atomics": (),
-    "cl_khr_fp64": (),
+    **dict.fromkeys(sorted(SUBSET_EXTENSIONS), ()),
     "cl_khr_fp16": ("16-bit-insts",),
     "int8_dot": ("dot1-insts", "dot8-insts"),
     "matrix_cores": ("mai-insts", "gfx11-insts"),

@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
 from kernelgate.backends.groups import Triple, as_triple
 from kernelgate.backends.llvm import cuda_source
-from kernelgate.backends.llvm.discover import FEATURES, Toolchain, cpu_identity
+from kernelgate.backends.llvm.discover import Toolchain, cpu_identity
 from kernelgate.backends.llvm.scheduler import Span
 from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError, ToolchainError
@@ -149,7 +150,7 @@ class Compiler:
     def compile(self, source: Source) -> Compiled:
         if source.language is Language.OPENCL:
             options = build_options.compiler_options(source, _OPTION_MEANINGS)
-            translated = partial(translate, source, self._toolchain.clang, FEATURES)
+            translated = partial(translate, source, self._toolchain.clang, SUBSET_EXTENSIONS)
             make = partial(self._make_portable, source, options)
             entry = cached_translation("llvm", self._key(options), source, translated, make)
         elif source.language is Language.CUDA:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE
 from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.facts import Facts, Version
@@ -20,19 +21,6 @@ from kernelgate.toolchain.compiler import (
     find_zig,
 )
 
-FEATURES = frozenset(
-    {
-        "cl_khr_byte_addressable_store",
-        "cl_khr_fp16",
-        "cl_khr_fp64",
-        "cl_khr_global_int32_base_atomics",
-        "cl_khr_global_int32_extended_atomics",
-        "cl_khr_int64_base_atomics",
-        "cl_khr_int64_extended_atomics",
-        "cl_khr_local_int32_base_atomics",
-        "cl_khr_local_int32_extended_atomics",
-    }
-)
 #: The bytes of local memory for one group. Any size would work; this one is above every GPU's.
 #: It is also the size of `kg_dynamic_shared` in blocks.cpp.
 LOCAL_MEMORY = 256 * 1024
@@ -93,7 +81,7 @@ def describe(toolchain: Toolchain) -> DeviceInfo:
             "half_denormals": True,
             "clang": toolchain.version,
         },
-        FEATURES,
+        SUBSET_EXTENSIONS,
     )
     return DeviceInfo(name, "cpu", f"clang {version}", "host", version, facts)
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
 from kernelgate.backends.protocol import DeviceInfo, Discovery, RejectedDevice
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Facts, FactValue, Version
@@ -27,11 +28,7 @@ ASPECTS = {
 }
 #: Each extension of portable kernels, and the aspect that brings it. None is every device.
 EXTENSIONS = {
-    "cl_khr_byte_addressable_store": None,
-    "cl_khr_global_int32_base_atomics": None,
-    "cl_khr_global_int32_extended_atomics": None,
-    "cl_khr_local_int32_base_atomics": None,
-    "cl_khr_local_int32_extended_atomics": None,
+    **dict.fromkeys(SUBSET_EXTENSIONS),
     "cl_khr_fp16": "fp16",
     "cl_khr_fp64": "fp64",
     "cl_khr_int64_base_atomics": "atomic64",

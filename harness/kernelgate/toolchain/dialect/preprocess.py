@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kernelgate.errors import BuildError
+from kernelgate.toolchain.build_options import split_forced_includes, split_preprocessor_options
 from kernelgate.toolchain.compiler import ToolResult, run_compiler
 from kernelgate.toolchain.source import Language, Source
 
@@ -52,14 +53,11 @@ def _arguments(source: Source, features: frozenset[str]) -> Iterator[str]:
     yield from (f"-D{name}=1" for name in sorted(features) if name.startswith("cl_"))
     yield from (f"-D{name}={replacement}" for name, replacement in source.defines)
     yield from (f"-I{folder}" for folder in source.include_dirs)
-    options = iter(source.options)
-    for option in options:
-        if option.startswith(("-D", "-U", "-I")):
-            yield option[:2] + (option[2:].lstrip() or next(options, ""))
-        elif option == "-include":
-            yield from (option, next(options, ""))
-        elif option == "-cl-fast-relaxed-math":
-            yield "-D__FAST_RELAXED_MATH__=1"
-        elif option in ("-w", "-Werror"):
-            yield option
+    preprocessing, others = split_preprocessor_options(source.options)
+    if "-cl-fast-relaxed-math" in others:
+        yield "-D__FAST_RELAXED_MATH__=1"
+    yield from preprocessing
+    for name in split_forced_includes(others)[0]:
+        yield from ("-include", name)
+    yield from (each for each in others if each in ("-w", "-Werror"))
     yield "-I."  # OpenCL compilers look here last.
