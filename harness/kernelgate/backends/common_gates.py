@@ -42,6 +42,8 @@ SUBSET_EXTENSIONS = frozenset(
         "cl_khr_local_int32_extended_atomics",
     }
 )
+#: For backends that offer none of the types and units of machine learning.
+NO_TENSOR_TYPES = dict.fromkeys(("int8", "bf16", "fp8", "tensor_cores"), ("false",))
 #: For backends that translate: these gates mean OpenCL C's built-ins, which the subset lacks.
 OUTSIDE_THE_SUBSET = {
     "images": ("false",),

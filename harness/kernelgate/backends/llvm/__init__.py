@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
+from kernelgate.backends.common_gates import COMMON_GATES, NO_TENSOR_TYPES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.llvm.visibility import EXPOSURE
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode
@@ -25,10 +25,7 @@ DESCRIPTORS = (
             "fp64": ("true",),
             "int32_atomics": ("true",),
             "int64_atomics": ("true",),
-            "int8": ("false",),
-            "bf16": ("false",),
-            "fp8": ("false",),
-            "tensor_cores": ("false",),
+            **NO_TENSOR_TYPES,
             **OUTSIDE_THE_SUBSET,
             **COMMON_GATES,
         },

@@ -21,7 +21,7 @@ from kernelgate.backends.llvm.discover import (
     find_toolchain,
     max_allocation,
 )
-from kernelgate.backends.llvm.findings import Finding
+from kernelgate.backends.llvm.findings import Finding, source_lines
 from kernelgate.backends.llvm.memory import HostBuffer
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Scheduler, Span
 from kernelgate.backends.protocol import (
@@ -112,7 +112,6 @@ class Program:
 
     def locate(self, finding: Finding) -> tuple[str, int]:
         """The user's file and line. For a check in our headers, it is the line that called them."""
-        from kernelgate.backends.llvm.callers import source_lines  # It is slow to import.
 
         def is_users(place: tuple[str, int]) -> bool:
             return not any(map(Path("/", place[0]).is_relative_to, (NATIVE, INCLUDE_DIR)))

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field, replace
 
-from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
+from kernelgate.backends.common_gates import COMMON_GATES, NO_TENSOR_TYPES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.sycl.discover import ASPECTS, EXTENSIONS, find_dpcpp, runtime_folder
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Target
@@ -40,10 +40,7 @@ DESCRIPTORS = (
             "fp64": ("aspect_fp64",),
             "int32_atomics": ("true",),
             "int64_atomics": ("aspect_atomic64",),
-            "int8": ("false",),
-            "bf16": ("false",),
-            "fp8": ("false",),
-            "tensor_cores": ("false",),
+            **NO_TENSOR_TYPES,
             **OUTSIDE_THE_SUBSET,
             **COMMON_GATES,
         },
