@@ -3,9 +3,8 @@
 import os
 from dataclasses import dataclass, field, replace
 
-from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
-from kernelgate.backends.sycl.features import ASPECTS, EXTENSIONS
-from kernelgate.backends.sycl.toolchain import find_compiler, runtime_folder
+from kernelgate.backends.common_gates import COMMON_GATES, NO_TENSOR_TYPES, OUTSIDE_THE_SUBSET
+from kernelgate.backends.sycl.discover import ASPECTS, EXTENSIONS, find_dpcpp, runtime_folder
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Target
 
@@ -22,7 +21,7 @@ class Options:
 
 def prepare(target: Target) -> Target:
     """Put the runtime that came with the compiler ahead of any other."""
-    compiler = find_compiler((target.options or Options()).compiler, target.env)
+    compiler = find_dpcpp((target.options or Options()).compiler, target.env)
     if not (folder := runtime_folder(compiler)):
         return target
     others = {**os.environ, **target.env}.get("LD_LIBRARY_PATH")
@@ -41,10 +40,7 @@ DESCRIPTORS = (
             "fp64": ("aspect_fp64",),
             "int32_atomics": ("true",),
             "int64_atomics": ("aspect_atomic64",),
-            "int8": ("false",),
-            "bf16": ("false",),
-            "fp8": ("false",),
-            "tensor_cores": ("false",),
+            **NO_TENSOR_TYPES,
             **OUTSIDE_THE_SUBSET,
             **COMMON_GATES,
         },
