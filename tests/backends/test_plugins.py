@@ -1,11 +1,26 @@
 """Other people's backends. The one used here is the example in the manual."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 MANUAL = (Path(__file__).parents[2] / "docs/backends.md").read_text()
+OWN_OPTIONS = """
+import dataclasses, enum
+
+class Volume(enum.Enum):
+    QUIET, LOUD = "quiet", "loud"
+
+@dataclasses.dataclass(frozen=True)
+class Options(llvm.Options):
+    volume: Volume = Volume.QUIET
+    api_key: str = ""
+
+DESCRIPTORS = replace(*DESCRIPTORS, options=Options)
+"""
 
 
 def install(project, entry="noisy"):
@@ -30,11 +45,24 @@ def test_an_installed_backend_runs_cases_and_its_own_gate_harms_no_other(project
     assert ran.statuses("noisy") == {"test_wrong": "fail", "test_gated": "pass"}
     assert "launching iota" in ran.cases("noisy")["test_wrong"]["log"]
     assert ran.statuses("llvm") == {"test_wrong": "fail", "test_gated": "error"}
-    case = ran.cases("noisy")["test_wrong"]["id"]
-    arguments = "reports/latest", case, "--target", "noisy", "--out", "bug"
-    refused = project.command("repro", *arguments, env=env)
-    assert refused.code == 2
-    assert "own backends, and noisy is from noisy" in " ".join(refused.output.split())
+
+
+def test_a_repro_folder_runs_without_the_package_and_without_its_secrets(project):
+    env = install(project)
+    with (project.root / "noisy.py").open("a") as file:
+        file.write(OWN_OPTIONS)
+    project.write("kernelgate.yaml", "targets: [{name: noisy, volume: loud, api_key: hidden-1}]")
+    project.tests("def test_wrong(device): check_iota(device, offset=1)")
+    case = project.run("--suite", "./mine", env=env).cases("noisy")["test_wrong"]["id"]
+    wrote = project.command("repro", "reports/latest", case, "--out", "bug", env=env)
+    assert wrote.code == 0, wrote.output
+    script = (wrote.out / "repro.py").read_text()
+    assert ("Volume('loud')" in script, "hidden-1" in script) == (True, False)
+    assert "noisy 1" in (wrote.out / "README.md").read_text()
+
+    (project.root / "noisy.py").unlink()
+    ran = subprocess.run([sys.executable, wrote.out / "repro.py"], capture_output=True, text=True)
+    assert (ran.returncode, "launching iota" in ran.stdout) == (1, True), ran.stdout
 
 
 def test_requires_holds_for_a_backend_that_never_reads_it(project):

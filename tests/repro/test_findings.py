@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ import pytest
 from kernelgate.backends import descriptors
 from kernelgate.device.api import Device
 from kernelgate.device.host import DeviceHost
-from kernelgate.errors import SanitizerFinding
+from kernelgate.errors import BuildError, SanitizerFinding
 from kernelgate.matrix import load_matrix
 from kernelgate.repro.capture import capturing
 from kernelgate.repro.folder import write_folder
@@ -33,9 +32,10 @@ def host(request, tmp_path):
         host.stop()
 
 
-def write_and_run(folder, target, trace, message):
+def write_and_run(folder, target, trace, message, *options):
     write_folder(folder, Case("it", target.name, Status.FAIL, message=message), target, trace)
-    return subprocess.run([sys.executable, folder / "repro.py"], capture_output=True, text=True)
+    command = [sys.executable, folder / "repro.py", *options]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("host", ["{backend: opencl-cpu, sanitize: true}"], indirect=True)
@@ -57,14 +57,28 @@ def test_oclgrind_finds_it_again_and_not_in_the_sound_launch_before(host, kernel
 
 
 @pytest.mark.parametrize(
+    "host", ["{backend: cuda, sanitize: true, tools: [memcheck]}"], indirect=True
+)
+def test_compute_sanitizer_finds_it_again(host, tmp_path):
+    with capturing() as trace:
+        device = Device(host)
+        program = device.build("__global__ void k(int *a) { a[0] = a[8]; }", language="cuda")
+        with pytest.raises(SanitizerFinding) as caught:
+            program.k(device.zeros(8, np.int32), global_size=1)
+    ran = write_and_run(tmp_path / "out", host.target, trace, str(caught.value))
+    assert ran.returncode == 1
+    assert f"FAULT: {str(caught.value).splitlines()[0]}" in ran.stdout
+
+
+@pytest.mark.parametrize(
     "host", ["{backend: cuda, compile_only: true, arch: sm_90}"], indirect=True
 )
-def test_a_script_without_its_sanitizer_cannot_judge_and_names_the_tool(host, tmp_path):
-    with capturing() as trace:
-        Device(host).build("__global__ void k() {}", language="cuda")
-    trace.steps[-1].error = SanitizerFinding("data race")  # A real one needs a GPU.
-    target = replace(host.target, options=replace(host.target.options, tools=("racecheck",)))
-    ran = write_and_run(tmp_path / "out", target, trace, "data race")
-    assert ran.returncode == 2
-    for text in (ran.stdout, (tmp_path / "out/README.md").read_text()):
-        assert "compute-sanitizer --tool racecheck" in text
+def test_the_script_can_keep_the_text_that_nvrtc_refused(host, tmp_path):
+    with capturing() as trace, pytest.raises(BuildError) as caught:
+        Device(host).build("kernel void k() { nothing; }")
+    kept = tmp_path / "kept"
+    ran = write_and_run(tmp_path / "out", host.target, trace, str(caught.value), "--keep", kept)
+    assert ran.returncode == 1
+    (folder,) = kept.glob("*-nvrtc")
+    assert "nothing" in (folder / "input.txt").read_text()
+    assert "sm_90" in (folder / "command.txt").read_text()

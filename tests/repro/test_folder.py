@@ -141,7 +141,8 @@ def test_failures_that_the_test_caught_are_left_out(folder_of):
 
 
 @pytest.mark.parametrize(
-    ("index", "said"), [(8, "outside argument 1, which has 8"), (1 << 44, "got a crash: signal 11")]
+    ("index", "said"),
+    [(8, "outside buffer 'out' (float32[8]): index 8"), (1 << 44, "killed by SIGSEGV")],
 )
 def test_a_stray_write_or_a_crash_shows(folder_of, index, said):
     def test(device):
@@ -160,8 +161,45 @@ def test_a_build_error_shows_and_a_step_can_time_out(folder_of):
     assert "undeclared identifier 'nothing'" in output
     code, output = run(folder, "--timeout", "0.0001")
     assert code == 1
-    assert "got a time-out" in output
+    assert "FAULT: no end after 0.0001 s" in output
     assert run(folder, "--platform", "no such one")[0] == 2
+
+
+def test_views_vectors_and_an_include_option_survive_a_move(folder_of, tmp_path):
+    header = tmp_path / "headers" / "step.h"
+    header.parent.mkdir()
+    header.write_text("#define STEP 1234")
+    text = """#include "step.h"
+        kernel void add(global float *x, float3 v) { x[get_global_id(0)] += v.z + STEP; }"""
+
+    def test(device):
+        x = device.zeros((2, 16), np.int8).view(np.float32)
+        x.set(X)
+        program = device.build(text, options=["-I", str(header.parent)])
+        program.add(x, np.float32([0, 0, 1]), global_size=8)
+        assert_close(x.get(), X + 1)
+
+    folder = folder_of(test, "llvm")
+    header.unlink()
+    code, output = run(folder, "--keep", tmp_path / "kept")
+    assert (code, "got:      [1235." in output) == (1, True)
+    assert any("1234" in each.read_text() for each in tmp_path.glob("kept/*/input.txt"))
+    assert run(folder, "--clang", "no-such-clang")[0] == 2
+    edit(folder, "1234", "0")
+    assert run(folder)[0] == 0
+
+
+def test_another_device_of_the_platform_stands_in_for_the_recorded_one(folder_of, host_of):
+    folder = folder_of(lambda device: assert_close(scaled_twice(device), X))
+    script, name = folder / "repro.py", host_of("opencl-cpu").discovery.device.name
+    script.write_text(script.read_text().replace(name, "An absent CPU"))
+    code, output = run(folder)
+    assert (code, "recorded on: An absent CPU" in output, "running on: " in output) == (
+        1,
+        True,
+        True,
+    )
+    assert run(folder, "--platform", "portable", "--device", "0")[0] == 1
 
 
 def test_device_call_is_refused_and_nothing_is_written(folder_of, tmp_path):

@@ -3,21 +3,23 @@
 import subprocess
 import sys
 
-import pytest
+from kernelgate.repro.support import LIBRARIES, copy_harness
 
-from kernelgate.backends import descriptors
-from kernelgate.backends.exporting import package_of
-from kernelgate.repro.folder import copy_module
+#: It prints the libraries that were imported, and then imports each driver.
+CODE = """
+import importlib, sys
+before = set(sys.modules)
+import kernelgate.device.server, kernelgate.repro.replay
+drivers = [each.driver for each in kernelgate.backends.descriptors().values()]
+new = [each for name, each in sys.modules.items() if name not in before]
+print(*{each.__name__.split(".")[0] for each in new if "-packages" in str(each)})
+assert all(sys.argv[1] in importlib.import_module(each).__file__ for each in drivers)
+"""
 
-#: No folder asks its reader to install these.
-ABSENT = ("kernelgate", "pytest", "pydantic", "yaml", "platformdirs", "gmpy2", "rich", "jinja2")
 
-
-@pytest.mark.parametrize("package", sorted({package_of(name) for name in descriptors()}))
-def test_it_imports_without_kernelgate(package, tmp_path):
-    modules = [f"{package.removeprefix('kernelgate.')}.standalone", "repro.replay"]
-    code = f"import sys; sys.modules.update(dict.fromkeys({ABSENT}))"
-    for module in modules:
-        copy_module(module, tmp_path / "support")
-        code += f"; import support.{module}"
-    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+def test_it_is_complete_and_needs_only_the_libraries_that_the_readme_names(tmp_path):
+    copy_harness(tmp_path)
+    command = [sys.executable, "-c", CODE, tmp_path]
+    imported = subprocess.check_output(command, cwd=tmp_path, text=True).split()
+    assert set(imported) <= {name.replace("-", "_") for name in LIBRARIES}
+    assert "numpy" in imported

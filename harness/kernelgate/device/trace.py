@@ -31,7 +31,7 @@ class Allocate(Step):
     dtype: np.dtype[Any]
     #: A pattern to repeat, or the values.
     contents: bytes | npt.NDArray[Any]
-    #: Chooses the pattern of its guard zones.
+    #: Counts the case's buffers, from 0.
     serial: int
 
 

@@ -1,12 +1,17 @@
 """A repro folder is sent to strangers, so it holds the values of drivers' variables only."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
-from kernelgate.backends.exporting import DRIVER_VARIABLES
 from kernelgate.errors import ConfigError
 
+#: The variables that drivers, their compilers and their loaders read.
+_DRIVER_VARIABLES = re.compile(
+    r"(OCL|OPENCL|CL_CONFIG|PYOPENCL|POCL|OCLGRIND|RUSTICL|MESA|GALLIUM|LP|CUDA|NVRTC"
+    r"|HIP|HIPCC|HSA|ROCM|ROCR|AMD_OCL|SYCL|ONEAPI|UR|ZE|IGC)_\w+"
+    r"|LD_LIBRARY_PATH|LD_PRELOAD|KERNELGATE_(SYCL|INTEL|POCL)"
+)
 _SECRET = re.compile(
     r"TOKEN|SECRET|PASSW|CREDENTIAL|LICEN[CS]E|(?<![A-Z])(API)?(KEY|AUTH|PASS)S?(?![A-Z])"
 )
@@ -15,8 +20,12 @@ _ASSIGNMENT = re.compile(r"""(?<![\w-])([A-Za-z_]\w*)=("[^"]*"|'[^']*'|\S+)""")
 _TELLING_LENGTH = 6
 
 
+def is_secret(name: str) -> bool:
+    return bool(_SECRET.search(name.upper()))
+
+
 def is_drivers(name: str) -> bool:
-    return bool(DRIVER_VARIABLES.fullmatch(name)) and not _SECRET.search(name.upper())
+    return bool(_DRIVER_VARIABLES.fullmatch(name)) and not is_secret(name)
 
 
 class Privacy:
@@ -37,18 +46,12 @@ class Privacy:
     def mask(self, text: str) -> str:
         return _masked(text, self._withheld)
 
-    def refuse_secrets_in(self, folder: Path) -> None:
+    def refuse_secrets_in(self, place: str, content: bytes) -> None:
         """A program or its data cannot be masked, since it would then be another."""
-        secrets = [
-            (name, value.encode(errors="surrogateescape"))
-            for name, value in self._withheld
-            if _SECRET.search(name.upper()) and len(value) >= _TELLING_LENGTH
-        ]
-        for file in filter(Path.is_file, folder.rglob("*") if secrets else ()):
-            content = file.read_bytes()
-            if held := [name for name, value in secrets if value in content]:
+        for name, value in self._withheld:
+            if is_secret(name) and len(value) >= _TELLING_LENGTH and os.fsencode(value) in content:
                 raise ConfigError(
-                    f"{file.name} would hold the value of {held[0]}, so nothing was written;"
+                    f"{place} would hold the value of {name}, so nothing was written;"
                     " give that variable a value that may be sent, or unset it"
                 )
 
@@ -73,7 +76,7 @@ class Privacy:
 
 
 def _is_secret_flag(word: str) -> bool:
-    return bool(re.fullmatch(r"-[\w-]+", word) and _SECRET.search(word.upper()))
+    return bool(re.fullmatch(r"-[\w-]+", word)) and is_secret(word)
 
 
 def _variable_for(flag: str) -> str:

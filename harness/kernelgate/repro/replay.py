@@ -1,255 +1,241 @@
-"""What `repro.py` is written in: guarded buffers, checks, and a watch for crashes and hangs."""
+"""What `repro.py` calls. It replays a case through the same device layer and driver as a run."""
 
 import json
-import math
 import os
 import re
-import shutil
-import signal
-import subprocess
 import sys
+import tempfile
 import traceback
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from importlib import import_module
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
+from itertools import product
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any
 
 import numpy as np
 
-from kernelgate.backends.protocol import Geometry, LocalMemory
-from kernelgate.device.poison import guard_pattern, poison_pattern
+from kernelgate.backends import descriptors
+from kernelgate.backends.protocol import DeviceInfo, LocalMemory
+from kernelgate.config.model import Target
+from kernelgate.config.prelude import Prelude
+from kernelgate.device.api import Array, Device, Program
+from kernelgate.device.array import bytes_of
+from kernelgate.device.host import DeviceHost
 from kernelgate.errors import (
     BuildError,
     DeviceCrash,
+    DeviceTimeout,
     LaunchError,
-    MemoryDamage,
     Mismatch,
     ToolchainError,
 )
 from kernelgate.numerics.compare import assert_close
 from kernelgate.numerics.formats import Values
+from kernelgate.toolchain.keep import KEEP_VARIABLE
+from kernelgate.toolchain.source import Language, Source
 
-GUARD_BYTES = 4096
 NO_FAULT, FAULT, CANNOT_RUN = 0, 1, 2
-#: Added to the child's exit code, so that a driver which calls `exit` is seen as a crash.
-_FINISHED = 80
-_CHILD = "REPRO_CHILD"
-
-
-class Runtime(Protocol):
-    name: str
-    version: str
-    #: The exceptions with which its driver reports a fault.
-    faults: tuple[type[Exception], ...]
-
-    @staticmethod
-    def add_options(parser: ArgumentParser) -> None: ...
-
-    def __init__(self, recorded: Mapping[str, str], options: Namespace) -> None: ...
-
-    def build(self, folder: Path, recipe: Mapping[str, Any]) -> Any: ...
-
-    def allocate(self, size: int, start: int) -> tuple[Any, Any]:
-        """The whole buffer, and the kernel argument for the part from `start` on."""
-
-    def write(self, whole: Any, offset: int, data: Values) -> None: ...
-
-    def read(self, whole: Any, offset: int, into: Values) -> None: ...
-
-    def launch(self, program: Any, name: str, arguments: Sequence[Any], sizes: Geometry) -> None:
-        """An argument is what `allocate` gave, a `LocalMemory`, or a value's bytes."""
-
-
-class Watched(Protocol):
-    """A runtime whose `watched` is true has a sanitizer, which guard zones would blind."""
-
-    watched: bool
-
-    def poison(self, whole: Any, data: Values) -> None:
-        """Fill a buffer in a way that the sanitizer counts as no write."""
-
-
-@dataclass
-class Buffer:
-    whole: Any
-    argument: Any
-    nbytes: int
-    itemsize: int
-    guard: Values
+#: The flags for each of a backend's options that the script can change.
+_FLAGS = {
+    "platform": ["--platform"],
+    "device": ["--device"],
+    "compiler": ["--compiler", "--clang"],
+}
 
 
 class Replay:
+    """The steps that a script is made of."""
+
     local_memory = LocalMemory
 
-    def __init__(self, runtime: Runtime, folder: Path, timeout: float) -> None:
-        self._runtime, self._folder, self._timeout = runtime, folder, timeout
-        self._watched = cast(Watched, runtime) if getattr(runtime, "watched", False) else None
+    def __init__(self, device: Device, folder: Path) -> None:
+        self._device, self._folder = device, folder
+        self.array, self.empty, self.zeros = device.array, device.empty, device.zeros
 
     def load(self, name: str) -> Values:
         return np.asarray(np.load(self._folder / "data" / name))
 
-    def build(self, name: str) -> Any:
-        folder = self._folder / "programs" / name
-        with self._stage(f"building programs/{name}"):
-            return self._runtime.build(folder, json.loads((folder / "build.json").read_bytes()))
+    def build(self, name: str) -> Program:
+        print(f"building programs/{name}")
+        return Program(self._device._session, _read_source(self._folder / "programs" / name))
 
-    def empty(self, shape: Any, dtype: Any, guard: int) -> Buffer:
-        """It holds poison: a marked NaN, or 0xA5 bytes."""
-        pattern, nbytes = poison_pattern(np.dtype(dtype)), math.prod(shape) * _size(dtype)
-        values = np.frombuffer(pattern * (nbytes // len(pattern)), dtype)
-        if not (self._watched and nbytes):
-            return self.array(values, guard)
-        with self._stage():
-            whole, argument = self._runtime.allocate(nbytes, 0)
-            self._watched.poison(whole, _bytes(values))
-        return Buffer(whole, argument, nbytes, values.itemsize, np.empty(0, np.uint8))
+    def write(self, buffer: Array, values: Values) -> None:
+        buffer.set(np.frombuffer(bytes_of(values), buffer.dtype).reshape(buffer.shape))
 
-    def array(self, values: Values, guard: int) -> Buffer:
-        """A buffer between two guard zones, whose pattern `guard` chooses."""
-        size = 0 if self._watched and values.nbytes else GUARD_BYTES
-        zone = np.resize(np.frombuffer(guard_pattern(values.dtype, guard), np.uint8), size)
-        with self._stage():
-            whole, argument = self._runtime.allocate(values.nbytes + 2 * size, size)
-            self._runtime.write(whole, 0, np.concatenate([zone, _bytes(values), zone]))
-        return Buffer(whole, argument, values.nbytes, values.itemsize, zone)
+    def read(self, buffer: Array, shape: Any, dtype: Any) -> Values:
+        return np.asarray(buffer.view(dtype).get().reshape(shape))
 
-    def write(self, buffer: Buffer, values: Values) -> None:
-        if values.size:
-            with self._stage():
-                self._runtime.write(buffer.whole, buffer.guard.size, _bytes(values))
-
-    def read(self, buffer: Buffer, shape: Any, dtype: Any) -> Values:
-        return np.asarray(self._fetch(buffer, 0, buffer.nbytes).view(dtype).reshape(shape))
-
-    def launch(self, program: Any, kernel: str, arguments: Sequence[Any], **sizes: Any) -> None:
-        with self._stage(f"running {kernel}"):
-            self._runtime.launch(program, kernel, [*map(_argument, arguments)], Geometry(**sizes))
-        for number, buffer in enumerate(arguments, 1):
-            for start in (buffer.nbytes, -GUARD_BYTES) if isinstance(buffer, Buffer) else ():
-                zone = self._fetch(buffer, start, buffer.guard.size)
-                if (changed := np.flatnonzero(zone != buffer.guard)).size:
-                    first, size = int(changed[0]), buffer.itemsize
-                    at = slice(first - first % size, first - first % size + size)
-                    raise MemoryDamage(
-                        f"{kernel} wrote outside argument {number}, which has "
-                        f"{buffer.nbytes // size} elements, from index {(start + first) // size}: "
-                        f"expected the guard's bytes {buffer.guard[at].tobytes().hex()}, "
-                        f"got {zone[at].tobytes().hex()}"
-                    )
+    def launch(self, program: Program, kernel: str, arguments: Sequence[Any], **sizes: Any) -> None:
+        print(f"running {kernel}")
+        program[kernel](*arguments, **sizes)
 
     def check(self, got: Values, expected: Values, **rule: Any) -> None:
-        """The test's own comparison."""
+        """Repeat the test's own comparison."""
         print(f"expected: {expected}\ngot:      {got}")
         assert_close(got, expected, **rule)
 
     def check_changed(self, *pairs: tuple[Values, Values]) -> None:
-        """For a test whose own check cannot be replayed: each output, and the one that failed."""
+        """Compare each output with the one that failed, where the test's check cannot be rerun."""
         print("The test's own check cannot be replayed. Comparing with the outputs that it failed.")
         for got, failed in pairs:
             print(f"failed: {failed}\ngot:    {got}")
         if all(got.tobytes() == failed.tobytes() for got, failed in pairs):
             said = (self._folder / "failure.txt").read_text("utf-8")
             raise Mismatch(f"the same outputs, bit for bit, of which the test said:\n{said}")
-        self.cannot_judge("the outputs have changed, and only the test can tell if they are right")
+        raise ToolchainError(
+            "the outputs have changed, and only the test can tell if they are right"
+        )
 
-    def cannot_judge(self, why: str) -> None:
-        """For a fault that the script cannot see, so that it never says there is none."""
-        raise ToolchainError(why)
 
-    def _fetch(self, buffer: Buffer, start: int, nbytes: int) -> Values:
-        into = np.empty(nbytes, np.uint8)
-        if nbytes:
-            with self._stage():
-                self._runtime.read(buffer.whole, buffer.guard.size + start, into)
-        return into
+def _read_source(folder: Path) -> Source:
+    """The reverse of `programs.write_program`."""
 
-    @contextmanager
-    def _stage(self, doing: str = "") -> Iterator[None]:
-        if doing:
-            print(doing)
-        signal.setitimer(signal.ITIMER_REAL, self._timeout)  # Unhandled, it ends any driver call.
-        yield
-        signal.setitimer(signal.ITIMER_REAL, 0)
+    def read(name: str) -> tuple[str, Path]:
+        return (folder / name).read_bytes().decode(errors="surrogateescape"), folder / name
+
+    recipe = json.loads(read("build.json")[0])
+    text, path = read(recipe["source"])
+    return Source(
+        text,
+        Language(recipe["language"]),
+        path,
+        tuple(recipe["defines"].items()),
+        tuple(folder / name for name in recipe["include"]),
+        tuple(recipe["options"]),
+        Prelude(*read(recipe["prelude"])) if recipe["prelude"] else None,
+    )
 
 
 def main(
-    steps: Callable[[Replay], None],
-    script: str,
-    runtime: str,
-    recorded: Mapping[str, str],
-    timeout: float,
-    env: Mapping[str, str],
-    wrapper: Sequence[str],
+    steps: Callable[[Replay], None], folder: Path, target: Target, recorded: DeviceInfo
 ) -> int:
-    if not os.environ.get(_CHILD):
-        return _watch(script, env, wrapper)
-    try:
-        kind: type[Runtime] = import_module(runtime).Runtime
-        parser = ArgumentParser()
-        parser.add_argument("--timeout", type=float, default=timeout, help="seconds for one step")
-        kind.add_options(parser)
-        options = parser.parse_args()
-        device = kind(recorded, options)
-    except SystemExit as exit_:
-        return _FINISHED + (CANNOT_RUN if exit_.code else NO_FAULT)
-    except Exception as error:
-        print(f"CANNOT RUN: {error}")
-        return _FINISHED + CANNOT_RUN
-    print(f"recorded on: {recorded['name']} ({recorded['version']})")
-    print(f"running on:  {device.name} ({device.version})")
+    """Run the steps, and give the script's exit code."""
     np.set_printoptions(threshold=32, floatmode="unique")
-    replay = Replay(device, Path(script).resolve().parent, options.timeout)
-    faults = (Mismatch, BuildError, LaunchError, DeviceCrash, *device.faults)
     try:
-        steps(replay)
-    except Exception as error:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        if isinstance(error, ToolchainError):
-            print(f"CANNOT RUN: {error}")
-            return _FINISHED + CANNOT_RUN
-        if isinstance(error, faults):
-            print(f"FAULT: {error}")
-            return _FINISHED + FAULT
-        print("CANNOT RUN:", *traceback.format_exception_only(error))
-        return _FINISHED + CANNOT_RUN
-    print("NO FAULT: every step ended, and no check failed")
-    return _FINISHED + NO_FAULT
-
-
-def _watch(script: str, env: Mapping[str, str], wrapper: Sequence[str]) -> int:
-    """Run the script again as a child, so that its death can be told."""
-    usable = {k: v for k, v in env.items() if v[:1] != "/" or Path(v.split(":")[0]).exists()}
-    for name in env.keys() - usable.keys():
-        print(f"{name} is left unset: {env[name]} is not on this machine", flush=True)
-    if wrapper and not shutil.which(wrapper[0]):
-        print(f"CANNOT RUN: the case ran under {wrapper[0]}; install it, or edit `wrapper`")
+        _replay(steps, folder, target, recorded)
+    except ToolchainError as error:  # First, since a sanitizer that gives up raises both kinds.
+        print(f"CANNOT RUN: {error}")
         return CANNOT_RUN
+    except (Mismatch, BuildError, LaunchError, DeviceCrash, DeviceTimeout) as error:
+        print(f"FAULT: {error}")
+        return FAULT
+    except Exception as error:
+        print("CANNOT RUN:", *traceback.format_exception_only(error))
+        return CANNOT_RUN
+    print("NO FAULT: every step ended, and no check failed")
+    return NO_FAULT
+
+
+def _replay(
+    steps: Callable[[Replay], None], folder: Path, target: Target, recorded: DeviceInfo
+) -> None:
+    arguments = _parse_arguments(target)
+    chosen = {name: v for name in _FLAGS if (v := getattr(arguments, name, None)) is not None}
+    if arguments.keep:
+        arguments.keep.mkdir(parents=True, exist_ok=True)
+        os.environ[KEEP_VARIABLE] = str(arguments.keep.absolute())
+    # The device process must import the folder's copy of the driver too.
+    search_path = filter(None, [str(folder / "support"), os.environ.get("PYTHONPATH")])
+    os.environ.update(PYTHONPATH=os.pathsep.join(search_path), PYTHONDONTWRITEBYTECODE="1")
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["KERNELGATE_CACHE_DIR"] = cache  # An empty cache makes the compiler run.
+        target = replace(_on_this_machine(target), timeout=arguments.timeout)
+        host, found = _open(target, recorded, chosen)
+        print(f"recorded on: {recorded.name} ({recorded.driver})")
+        print(f"running on:  {found.name} ({found.driver})")
+        try:
+            device = Device(host)
+            steps(Replay(device, folder))
+            device.close()
+        finally:
+            host.stop()
+
+
+def _parse_arguments(target: Target) -> Namespace:
+    def index_or_name(text: str) -> int | str:
+        return int(text) if text.isdecimal() else text
+
+    def program(text: str) -> str:
+        return str(Path(text).absolute()) if os.sep in text else text
+
+    parser = ArgumentParser(description=sys.modules["__main__"].__doc__)
+    add = parser.add_argument
+    add("--timeout", type=float, default=target.timeout, help="seconds for one step")
+    add("--keep", type=Path, metavar="DIR", help="save the text and options that compilers get")
+    for field in fields(descriptors()[target.backend].options):
+        if field.name == "compiler":
+            add(*_FLAGS[field.name], type=program, help="a path, or a name on PATH")
+        elif field.name in _FLAGS:
+            add(*_FLAGS[field.name], type=index_or_name, help="an index, or part of a name")
+    return parser.parse_args()
+
+
+def _on_this_machine(target: Target) -> Target:
+    env = dict(target.env)
+    for name, value in target.env.items():
+        if value.startswith("/") and not Path(value.split(":")[0]).exists():
+            print(f"{name} is left unset: {env.pop(name)} is not on this machine")
     # A value that was left out of the folder stands as ${NAME}.
-    wrapper = [re.sub(r"\$\{(\w+)\}", lambda m: os.environ.get(m[1], m[0]), w) for w in wrapper]
-    command = [*wrapper, sys.executable, "-u", "-B", script, *sys.argv[1:]]
-    code = subprocess.call(command, env={**os.environ, **usable, _CHILD: "1"})
-    if code - _FINISHED in (NO_FAULT, FAULT, CANNOT_RUN):
-        return code - _FINISHED
-    if code == -signal.SIGALRM:
-        print("FAULT: expected the step above to end, got a time-out")
-    else:
-        death = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit code {code}"
-        print(f"FAULT: expected the step above to end, got a crash: {death}")
-    return FAULT
+    wrapper = [
+        re.sub(r"\$\{(\w+)\}", lambda found: os.environ.get(found[1], found[0]), word)
+        for word in target.wrapper
+    ]
+    return replace(target, env=env, wrapper=tuple(wrapper))
 
 
-def _size(dtype: Any) -> int:
-    return int(np.dtype(dtype).itemsize)
+def _open(
+    target: Target, recorded: DeviceInfo, chosen: dict[str, Any]
+) -> tuple[DeviceHost, DeviceInfo]:
+    """Open the device that the flags choose, else the recorded one, else one of its platform."""
+    elsewhere = "platform" in chosen or "device" in chosen
+    if not chosen:
+        host = DeviceHost(target)
+        if (found := host.discovery.device) and summary_of(found) == recorded:
+            return host, found
+        host.stop()
+    for each in _attempts(_for_any_device(target) if elsewhere else target, recorded, chosen):
+        host = DeviceHost(each)
+        found = host.discovery.device
+        if found and (elsewhere or found.platform == recorded.platform):
+            return host, found
+        host.stop()
+    if found:
+        raise ToolchainError(f"{found.name} is not of {recorded.platform}; choose it with --device")
+    raise ToolchainError(f"{host.discovery.reason}\n{host.discovery.remedy}")
 
 
-def _bytes(values: Values) -> Values:
-    return np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+def summary_of(device: DeviceInfo) -> DeviceInfo:
+    """What a folder records of a device, in order to find it again."""
+    return DeviceInfo(device.name, device.type, device.driver, device.platform)
 
 
-def _argument(value: Any) -> Any:
-    if isinstance(value, Buffer):
-        return value.argument
-    return value.tobytes() if isinstance(value, np.generic) else value
+def _for_any_device(target: Target) -> Target:
+    """Lift what ties a target to a kind of device, as `opencl-cpu` is tied to CPUs."""
+    own = descriptors()[target.backend]
+    family = descriptors().get(own.family, own)
+    backend = family.name if family.driver == own.driver else own.name
+    # Where there are platforms, the sanitizer is one of them.
+    sanitize = target.sanitize and all(each.name != "platform" for each in fields(own.options))
+    return replace(target, backend=backend, fallback=True, sanitize=sanitize)
+
+
+def _attempts(target: Target, recorded: DeviceInfo, chosen: dict[str, Any]) -> list[Target]:
+    """The target with ever fewer demands on its device, and then without its recorded paths."""
+    kind = descriptors()[target.backend].options
+    default = kind()
+    own = {each.name: getattr(target.options or default, each.name) for each in fields(kind)}
+    paths = [each.name for each in fields(kind) if each.metadata.get("path")]
+    choosing = ["platform", "device", "driver", "exclude"]
+    same_platform = {"platform": recorded.platform}
+    same_name = same_platform | {"device": recorded.name}
+    demands = [same_name | {"driver": recorded.driver}, same_name, same_platform]
+    if "platform" in chosen or "device" in chosen:
+        demands = [{}]
+    attempts = []
+    for dropped, demand in product([choosing, choosing + paths], demands):
+        kept = {name: value for name, value in own.items() if name not in dropped}
+        options = kind(**{name: v for name, v in (kept | demand | chosen).items() if name in own})
+        if (attempt := replace(target, options=options)) not in attempts:
+            attempts.append(attempt)
+    return attempts

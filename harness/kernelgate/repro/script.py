@@ -4,23 +4,21 @@ import hashlib
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import Field, fields, is_dataclass
+from enum import Enum
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
 from kernelgate.backends.protocol import LocalMemory
+from kernelgate.device.arguments import pointer_accepts, split_type
 from kernelgate.device.messages import BufferRef
 from kernelgate.device.trace import Allocate, Build, Launch, Read, Step, Write
 from kernelgate.errors import ConfigError
 from kernelgate.numerics.formats import Values
 from kernelgate.repro.capture import Comparison, Origin, failure_of
 from kernelgate.toolchain.source import Parameter
-
-_SCALARS = {
-    **{"char": "i1", "short": "i2", "int": "i4", "long": "i8"},
-    **{"uchar": "u1", "ushort": "u2", "uint": "u4", "ulong": "u8"},
-    **{"half": "f2", "float": "f4", "double": "f8"},
-}
 
 
 class Script:
@@ -33,16 +31,13 @@ class Script:
         self._files: dict[object, str] = {}
         self._program_names: dict[str, str] = {}
         self._buffers = _buffer_names(steps)
+        self._dtypes = {step.handle: step.dtype for step in steps if isinstance(step, Allocate)}
         self._reads: dict[Read, str] = {}
         lines = [line for step in steps for line in self._lines(step)]
         last = steps[-1] if steps else Step()
         if failed and not (last.error or (failure_of(last) and getattr(last, "origin", None))):
             lines += self._check_changed()
         self.lines = list(_fold_repeats(lines))
-
-    def cannot_judge(self, why: str) -> None:
-        self.lines.append(f"run.cannot_judge({why!r})")
-        self.caveats[f"{why} The script cannot judge, so it exits 2."] = None
 
     def _lines(self, step: Step) -> Iterator[str]:
         match step:
@@ -78,10 +73,10 @@ class Script:
     def _allocate(self, step: Allocate) -> str:
         name, form = self._buffers[step.handle], f"{step.shape}, {_dtype(step.dtype)}"
         if not isinstance(step.contents, bytes):
-            return f"{name} = run.array({self._upload(name, step.contents)}, guard={step.serial})"
+            return f"{name} = run.array({self._upload(name, step.contents)})"
         if any(step.contents):
-            return f"{name} = run.empty({form}, guard={step.serial})"
-        return f"{name} = run.array(np.zeros({form}), guard={step.serial})"
+            return f"{name} = run.empty({form})"
+        return f"{name} = run.zeros({form})"
 
     def _check_changed(self) -> list[str]:
         if not self._reads:
@@ -91,8 +86,8 @@ class Script:
             )
         self.caveats[
             "The test failed on a check of its own, which cannot be replayed. The script fails"
-            " while the outputs are, bit for bit, those that failed. Other outputs exit 0, and"
-            " may still be wrong."
+            " while the outputs are, bit for bit, those that failed. Other outputs may still be"
+            " wrong, so it then exits 2."
         ] = None
         pairs = [
             f"({name}, {self._load('failed', read.values)})"
@@ -113,14 +108,16 @@ class Script:
 
     def _argument(self, parameter: Parameter, value: object) -> str:
         if isinstance(value, BufferRef):
-            return self._buffers[value.handle]
+            # If the types differ, the test passed a view. Raw bytes suit any pointer.
+            fits = pointer_accepts(parameter.type_name, self._dtypes[value.handle])
+            return self._buffers[value.handle] + ("" if fits else '.view("V1")')
         if isinstance(value, LocalMemory):
             return f"run.local_memory({value.nbytes})"
         assert isinstance(value, bytes)
-        dtype = np.dtype(_SCALARS.get(parameter.type_name, "V0"))
+        dtype = known[0] if (known := split_type(parameter.type_name)) else np.dtype("V0")
         if dtype.itemsize == len(value) and np.isfinite(number := np.frombuffer(value, dtype)[0]):
             return f"np.{dtype.name}({number.item()!r})"
-        return f'bytes.fromhex("{value.hex()}")'
+        return f'np.void(bytes.fromhex("{value.hex()}"))'
 
     def _upload(self, name: str, values: Values) -> str:
         if self._reads:
@@ -135,6 +132,36 @@ class Script:
             name = self._files[key] = f"{len(self.arrays) + 1}-{stem}.npy"
             self.arrays[name] = values
         return f'run.load("{self._files[key]}")'
+
+
+def expression(value: Any, imports: set[str]) -> str:
+    """Python code that makes a value again. The imports that it needs are added to `imports`."""
+    kind = type(value)
+    if isinstance(value, dict):
+        pairs = (f"{expression(k, imports)}: {expression(v, imports)}" for k, v in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, tuple | list | set | frozenset) and value:
+        items = ", ".join(expression(each, imports) for each in value)
+        return f"({items},)" if isinstance(value, tuple) else f"{kind.__name__}([{items}])"
+    if isinstance(value, PurePath):
+        return f"Path({str(value)!a})"
+    if isinstance(value, Enum):
+        arguments = [ascii(value.value)]
+    elif is_dataclass(value):
+        arguments = [
+            f"{each.name}={expression(given, imports)}"
+            for each in fields(value)
+            if each.init and not _is_default(given := getattr(value, each.name), each)
+        ]
+    else:
+        return ascii(value)
+    imports.add(f"from {kind.__module__} import {kind.__name__}")
+    return f"{kind.__name__}({', '.join(arguments)})"
+
+
+def _is_default(value: object, field: Field[Any]) -> bool:
+    factory = field.default_factory
+    return value == (factory() if callable(factory) else field.default)
 
 
 def _buffer_names(steps: Sequence[Step]) -> Mapping[int, str]:
