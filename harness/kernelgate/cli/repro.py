@@ -109,20 +109,15 @@ def _rerun_case(rerun: Results, wanted: Case) -> Case:
     return case
 
 
+def _device_of(case: Case, results: Results) -> str:
+    device = next((each.device for each in results.targets if each.name == case.target), None)
+    return f"{device.name} ({device.driver})" if device else ""
+
+
 def _differences(stored: Results, before: Case, rerun: Results, now: Case) -> Iterator[str]:
     if stored.part_of(before).run.suites_hash != rerun.run.suites_hash:
         yield "The suites' source has changed since the run. This is the case as it is now."
-    old, new = (
-        next(
-            (
-                f"{d.name} ({d.driver})"
-                for t in r.targets
-                if t.name == now.target and (d := t.device)
-            ),
-            "",
-        )
-        for r in (stored, rerun)
-    )
+    old, new = _device_of(now, stored), _device_of(now, rerun)
     if old and old != new:
         yield f"The run was on {old}. This was traced on {new}."
     if now.status is Status.PASS:
@@ -133,7 +128,7 @@ def _differences(stored: Results, before: Case, rerun: Results, now: Case) -> It
 
 
 def _try_script(out: Path, case: Case) -> int:
-    """A folder that does not show the fault must not be sent unawares."""
+    """Run the script once, so that nobody sends a folder that does not show the fault."""
     if case.status is Status.TIMEOUT:
         print("The script was not tried, since it would hang the device again.")
         return 0

@@ -68,7 +68,7 @@ class Call(Step):
 @dataclass
 class Trace:
     device: DeviceInfo | None = None
-    #: Each is added before it is tried, so the last is the one that an error belongs to.
+    #: A step is added before it is tried, so an error belongs to the last one.
     steps: list[Step] = field(default_factory=list)
 
     def keep_only_requests(self, start: int) -> None:

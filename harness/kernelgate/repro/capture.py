@@ -37,6 +37,8 @@ class Comparison(Step):
 
 @contextmanager
 def capturing() -> Iterator[Trace]:
+    """Record the device's steps, and each `assert_close` among them."""
+
     def observe(
         actual: Values, expected: Values, rule: Rule, ordered: bool, failure: Mismatch | None
     ) -> None:
@@ -58,7 +60,7 @@ def capturing() -> Iterator[Trace]:
 
 
 def steps_to_replay(trace: Trace, message: str) -> list[Step]:
-    """Up to the failure that `message` tells of, without those that the test caught."""
+    """The steps up to the failure in `message`, without the failures that the test caught."""
     steps: list[Step] = []
     for step in trace.steps:
         if isinstance(step, Call):

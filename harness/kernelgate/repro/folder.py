@@ -2,8 +2,8 @@
 
 import os
 import shutil
+import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -63,7 +63,7 @@ def require_empty(out: Path) -> None:
 def write_folder(
     out: Path, case: Case, target: Target, trace: Trace, notes: Sequence[str] = ()
 ) -> list[str]:
-    """Write all of it or nothing. Return the caveats about what the script compares."""
+    """Write the folder, or nothing if the case is refused. Return the caveats for its reader."""
     steps = steps_to_replay(trace, case.message)
     if target.compile_only:
         steps = [step for step in steps if isinstance(step, Build)]
@@ -79,19 +79,10 @@ def write_folder(
             " are in this folder, so set those yourself if the fault needs them."
         )
     require_empty(out)
-    existed = out.exists()
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        _fill(out, case, target, trace, script, [*notes, *caveats], privacy)
-    except BaseException:
-        for name in ("programs", "data", "support"):
-            shutil.rmtree(out / name, ignore_errors=True)
-        for name in (SCRIPT, "README.md", "failure.txt"):
-            (out / name).unlink(missing_ok=True)
-        if not existed:
-            with suppress(OSError):
-                out.rmdir()
-        raise
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch, "draft")
+        _fill(draft, case, target, trace, script, [*notes, *caveats], privacy)
+        shutil.copytree(draft, out, dirs_exist_ok=True)
     return caveats
 
 
@@ -109,9 +100,9 @@ def _fill(
     descriptor = descriptors()[target.backend]
     for name, build in script.programs.items():
         write_program(build.source, out / "programs" / name)
-    (out / "data").mkdir()
-    for name, values in script.arrays.items():
-        np.save(out / "data" / name, values)
+    (out / "data").mkdir(parents=True)
+    for name, array in script.arrays.items():
+        np.save(out / "data" / name, array)
     plugin = copy_plugin(descriptor, out / "support")
     for file in filter(Path.is_file, out.rglob("*")):
         privacy.refuse_secrets_in(file.name, file.read_bytes())

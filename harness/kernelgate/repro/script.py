@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import Field, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from enum import Enum
 from pathlib import PurePath
 from typing import Any
@@ -148,20 +148,12 @@ def expression(value: Any, imports: set[str]) -> str:
     if isinstance(value, Enum):
         arguments = [ascii(value.value)]
     elif is_dataclass(value):
-        arguments = [
-            f"{each.name}={expression(given, imports)}"
-            for each in fields(value)
-            if each.init and not _is_default(given := getattr(value, each.name), each)
-        ]
+        given = [(each.name, getattr(value, each.name)) for each in fields(value) if each.init]
+        arguments = [f"{name}={expression(each, imports)}" for name, each in given]
     else:
         return ascii(value)
     imports.add(f"from {kind.__module__} import {kind.__name__}")
     return f"{kind.__name__}({', '.join(arguments)})"
-
-
-def _is_default(value: object, field: Field[Any]) -> bool:
-    factory = field.default_factory
-    return value == (factory() if callable(factory) else field.default)
 
 
 def _buffer_names(steps: Sequence[Step]) -> Mapping[int, str]:
