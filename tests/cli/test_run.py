@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kernelgate.cli.cores import usable_cores
+from kernelgate.cli.common import usable_cores
 
 PASSES = "def test_it(device): touch(device)"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}

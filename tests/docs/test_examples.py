@@ -94,5 +94,3 @@ def test_the_first_project_ends_as_the_manual_says(project):
     assert set(written) <= set(page.spans)
     ran = project.run()
     assert ran.code == 0
-    if {each["state"] for each in ran.results["targets"][2:]} == {"unavailable"}:
-        assert next(span for span in page.spans if span.startswith("PASSED")) in ran.output

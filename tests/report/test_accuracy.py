@@ -8,10 +8,8 @@ from functools import partial
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kernelgate.report import plot
-from kernelgate.report.diff_digest import DiffDigest
-from kernelgate.report.diff_html import render_diff
-from kernelgate.report.diff_terminal import print_diff
+from kernelgate.report.accuracy import FLOOR, LEFT, RIGHT, TOP, Axes
+from kernelgate.report.diff import DiffDigest, print_diff, render_diff
 from kernelgate.report.terminal import print_summary
 from kernelgate.results.diff import diff_runs
 from kernelgate.results.model import Status, Verdict
@@ -59,16 +57,16 @@ def test_names_stay_text_and_fit_a_phone(visit):  # noqa: F811
 )
 def test_any_profile_is_drawn_in_order_inside_its_frame(profile, bound):
     record = accuracy(0, bound=bound, profile=profile)
-    drawn = plot.Axes([record]).plot(record)
+    drawn = Axes([record]).plot(record)
     bars = [(int(x), int(y)) for x, y in re.findall(r"M(\d+) \d+V(\d+)", drawn.within)]
     assert len(bars) == len(record.profile)
     assert [x for x, _ in bars] == sorted(x for x, _ in bars)
-    assert all(plot.LEFT <= x <= plot.RIGHT and plot.TOP <= y < plot.FLOOR for x, y in bars)
+    assert all(LEFT <= x <= RIGHT and TOP <= y < FLOOR for x, y in bars)
 
 
 def test_only_bars_over_the_bound_cross_its_line():
     record = accuracy(math.inf, profile=((1, 2), (2, 1e6), (3, math.inf)))
-    drawn = plot.Axes([record]).plot(record)
+    drawn = Axes([record]).plot(record)
     [low], [high, top] = (map(int, re.findall(r"V(\d+)", p)) for p in (drawn.within, drawn.beyond))
     assert low > drawn.bound > high > top
     assert drawn.crosses.count("M") == 1

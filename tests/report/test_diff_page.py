@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from kernelgate.report.diff_digest import DiffDigest
-from kernelgate.report.diff_html import render_diff
+from kernelgate.report.diff import DiffDigest, render_diff
 from kernelgate.results.diff import diff_runs
 from kernelgate.results.model import Status, Verdict
 from report import samples

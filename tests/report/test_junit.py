@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from junitparser import Error, Failure, JUnitXml, Skipped
 
-from kernelgate.report import junit
 from kernelgate.report.digest import Digest
-from kernelgate.report.junit import render_junit
+from kernelgate.report.formats import junit
+from kernelgate.report.formats.junit import render_junit
 from kernelgate.results.model import Case, Results, Run, Status, Verdict
 from kernelgate.results.outcome import ExitCode, outcome_of
 from report import samples

@@ -4,7 +4,7 @@ from hypothesis import given
 from markdown_it import MarkdownIt
 
 from kernelgate.report.digest import Digest
-from kernelgate.report.markdown import render_markdown
+from kernelgate.report.formats.markdown import render_markdown
 from kernelgate.results.model import Case, Results, Run, Status, Verdict
 from report import samples
 from report.samples import ANY_TEXT, POCL, SEEDED, failure, with_cases

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from kernelgate.report import html
 from kernelgate.report.files import write_reports
+from kernelgate.report.formats import html
 from kernelgate.results.model import Case, Status, Verdict
 from report import samples
 from report.samples import failure, with_cases

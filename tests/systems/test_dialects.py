@@ -7,11 +7,12 @@ import sys
 
 import pytest
 
-from kernelgate.systems.dialects.base import Invocation
 from kernelgate.systems.junit import read_junit
+from kernelgate.systems.junit_dialects.base import Invocation
 
 NOW, NEVER = "2025-03-01T10:00:00.000", "1970-01-01T00:00:00.000"
 FAILURE = '<failure message="wrong"/>'
+XSI = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
 TWO = f'<testcase classname="c" name="ok"/><testcase classname="c" name="bad">{FAILURE}</testcase>'
 
 
@@ -114,7 +115,7 @@ FILES = {
     "gtest": gtest_file(A=(NOW, BAD)),
     "catch2": f'<testsuites><testsuite hostname="tbd">{TWO}</testsuite></testsuites>',
     "nextest": f'<testsuites name="nextest-run"><testsuite>{TWO}</testsuite></testsuites>',
-    "maven": f'<testsuite xsi:noNamespaceSchemaLocation="surefire.xsd">{TWO}</testsuite>',
+    "maven": f'<testsuite {XSI} xsi:noNamespaceSchemaLocation="surefire.xsd">{TWO}</testsuite>',
 }
 LEAK = "==7==ERROR: LeakSanitizer: detected memory leaks\n"
 MAVEN = "[ERROR] Tests run: 9, Failures: {}, Errors: 0, Skipped: 0\n"

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from kernelgate.systems.dialects.base import Invocation
 from kernelgate.systems.junit import JunitUnusable, read_junit
+from kernelgate.systems.junit_dialects.base import Invocation
 
 ONE_PASS = '<testsuite><testcase name="a"/></testsuite>'
 

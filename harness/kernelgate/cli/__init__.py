@@ -23,12 +23,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _ENVIRONMENT
     except (KernelgateError, OSError) as error:
-        from kernelgate.report.text import inert
+        from kernelgate.report.text import escape_ci
 
         said = str(error)
         if isinstance(error, OSError) and error.filename:
             said = f"{error.filename}: {error.strerror}"
-        print(inert(f"kernelgate: {said}"), file=sys.stderr)
+        print(escape_ci(f"kernelgate: {said}"), file=sys.stderr)
         return _USAGE if isinstance(error, ConfigError) else _ENVIRONMENT
     except KeyboardInterrupt:
         print("kernelgate: interrupted", file=sys.stderr)

@@ -1,6 +1,5 @@
 """`kernelgate accept`: a run's failures become known failures."""
 
-import os
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -9,7 +8,7 @@ from kernelgate.errors import ConfigError
 from kernelgate.known.accept import UNEXPLAINED, obstacles, update_for
 from kernelgate.known.file import read_known
 from kernelgate.known.writing import render
-from kernelgate.results.file import load_results, replace_file
+from kernelgate.results.file import load_results, save_user_file
 
 _MOST_SHOWN = 10
 
@@ -30,22 +29,10 @@ def main(arguments: Namespace) -> int:
     if document and not (update.new or update.worse or update.fixed):
         print(f"{out} needs no change.")
         return 0
-    _write(out, render(document, sections, update.kept, update.added))
+    save_user_file(out, render(document, sections, update.kept, update.added))
     print(f"Wrote {out}: {update.new:,} new, {update.worse:,} changed, {update.fixed:,} fixed.")
     if any(entry.reason.startswith(UNEXPLAINED) for entry in update.added):
         print(f"Replace each '{UNEXPLAINED}' with a reason.")
     if not document:
         print("To use it, name it under `known:` in the config, or with --known.")
     return 0
-
-
-def _write(out: Path, text: str) -> None:
-    file = Path(os.path.realpath(out))  # A link stays a link.
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        mode = file.stat().st_mode if file.exists() else None
-        replace_file(file, text)
-        if mode is not None:
-            file.chmod(mode)
-    except OSError as error:
-        raise ConfigError(f"cannot write {out}: {error.strerror}") from None

@@ -4,8 +4,7 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 
-from kernelgate.cli.console import open_console
-from kernelgate.cli.inputs import matrix_from
+from kernelgate.cli.common import matrix_from, open_console
 from kernelgate.report.devices import print_devices
 from kernelgate.results.outcome import ExitCode, target_problems
 from kernelgate.run.targets import probe_targets

@@ -1,16 +1,13 @@
 """`kernelgate diff`: what changed between two runs, or two targets."""
 
-import os
 from argparse import Namespace
 from pathlib import Path
 
-from kernelgate.cli.console import open_console
+from kernelgate.cli.common import open_console
 from kernelgate.errors import ConfigError
-from kernelgate.report.diff_digest import DiffDigest
-from kernelgate.report.diff_html import SIGNATURE, render_diff
-from kernelgate.report.diff_terminal import print_diff
+from kernelgate.report.diff import SIGNATURE, DiffDigest, print_diff, render_diff
 from kernelgate.results.diff import diff_runs
-from kernelgate.results.file import load_results, replace_file
+from kernelgate.results.file import load_results, save_user_file
 
 
 def main(arguments: Namespace) -> int:
@@ -31,17 +28,9 @@ def main(arguments: Namespace) -> int:
 
 def _write_page(digest: DiffDigest, out: Path) -> Path:
     page = out if out.suffix.lower() in (".html", ".htm") else out / "diff.html"
-    try:
-        if page.exists() and not _is_replaceable(page):
-            raise ConfigError(f"{page} exists and is not a diff; choose another --out")
-        file = Path(os.path.realpath(page))  # A link stays a link.
-        file.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(file, render_diff(digest))
-    except OSError as error:
-        raise ConfigError(f"cannot write {page}: {error.strerror}") from None
+    # Only an earlier diff may be replaced, or an empty file such as `mktemp` makes.
+    replaceable = page.is_file() and (SIGNATURE.encode() in (old := page.read_bytes()) or not old)
+    if page.exists() and not replaceable:
+        raise ConfigError(f"{page} exists and is not a diff; choose another --out")
+    save_user_file(page, render_diff(digest))
     return page
-
-
-def _is_replaceable(page: Path) -> bool:
-    """An earlier diff, or an empty file such as `mktemp` makes."""
-    return page.is_file() and (not page.stat().st_size or SIGNATURE.encode() in page.read_bytes())

@@ -50,7 +50,8 @@ def _run(add_command: _AddCommand) -> None:
     levels = ("quick", "full", "exhaustive")
     add("--level", choices=levels, type=str.lower, default="quick", help="default: quick")
     add("--seed", metavar="N", type=int, default=0, help="of the tests' inputs (default: 0)")
-    add("--budget", **_duration(), help="generate kernels for this long, such as 90s, 10m or 1h")
+    budget = "generate kernels for this long, such as 90s, 10m or 1h"
+    add("--budget", metavar="TIME", type=_seconds, default=0.0, help=budget)
     add("--out", metavar="DIR", type=Path, help="for the reports (default: reports/latest)")
     add("--known", **_repeated("FILE"), help="known failures, beside those of the config")
     add("--no-known", action="store_true", help="ignore the bundled known driver defects")
@@ -69,14 +70,12 @@ def _run(add_command: _AddCommand) -> None:
 
 
 def _devices(add_command: _AddCommand) -> None:
-    command = add_command(
-        "devices", "show what each target found, chose and ignored, and its gates"
-    )
+    summary = "show what each target found, chose and ignored, and its gates"
+    command = add_command("devices", summary)
     _matrix_arguments(command)
-    command.add_argument("--json", action="store_true", help="print JSON")
-    command.add_argument(
-        "--check", action="store_true", help="exit 3 if a run would, for a target's fault"
-    )
+    add = command.add_argument
+    add("--json", action="store_true", help="print JSON")
+    add("--check", action="store_true", help="exit 3 if a run would, for a target's fault")
 
 
 def _report(add_command: _AddCommand) -> None:
@@ -148,30 +147,24 @@ def _worker_spec(text: str) -> str:
 
 def _count(least: int, default: int | None = None) -> dict[str, Any]:
     def parse(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) <= limits.COUNT:
-            message = f"{text!r} is not a whole number from {least} up to {limits.COUNT:,}"
-            raise argparse.ArgumentTypeError(message)
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} up")
         return int(text)
 
     return {"metavar": "N", "type": parse, "default": least if default is None else default}
 
 
-def _duration() -> dict[str, Any]:
-    def parse(text: str) -> float:
-        part = r"([0-9]{1,6}(?:\.[0-9]+)?) *(h|min|m|s|$) *"
-        parts = re.findall(part, lowered := text.strip().lower())
-        seconds = sum(float(count) * _SECONDS[unit] for count, unit in parts)
-        if not (re.fullmatch(f"(?:{part})+", lowered) and seconds):
-            raise argparse.ArgumentTypeError(f"{text!r} is not a time, such as 90s, 10m or 1h30m")
-        return seconds
-
-    return {"metavar": "TIME", "type": parse, "default": 0.0}
+def _seconds(text: str) -> float:
+    part = r"([0-9]{1,6}(?:\.[0-9]+)?) *(h|min|m|s|$) *"
+    parts = re.findall(part, lowered := text.strip().lower())
+    seconds = sum(float(count) * _SECONDS[unit] for count, unit in parts)
+    if not (re.fullmatch(f"(?:{part})+", lowered) and seconds):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time, such as 90s, 10m or 1h30m")
+    return seconds
 
 
 def _shard(text: str) -> tuple[int, int]:
     index, _, count = text.partition("/")
     if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
         raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 2/3")
-    if int(count) > limits.COUNT:
-        raise argparse.ArgumentTypeError(f"{text!r} makes over {limits.COUNT:,} shards")
     return int(index), int(count)

@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from kernelgate.backends import descriptors
-from kernelgate.cli.console import open_console
+from kernelgate.cli.common import open_console
 from kernelgate.config.model import Target
 from kernelgate.config.suites import bundled_suites
 from kernelgate.errors import ConfigError

@@ -6,9 +6,7 @@ import time
 from argparse import Namespace
 from dataclasses import replace
 
-from kernelgate.cli.console import open_console
-from kernelgate.cli.cores import usable_cores
-from kernelgate.cli.inputs import matrix_from
+from kernelgate.cli.common import matrix_from, open_console, usable_cores
 from kernelgate.errors import ConfigError
 from kernelgate.report.files import FORMATS, write_after_run
 from kernelgate.report.github import publish
@@ -41,7 +39,7 @@ def main(arguments: Namespace) -> int:
         raise ConfigError("--tx names the workers, so -n has no meaning; write --tx '4*popen'")
     plan = _plan(arguments)
     check_runnable(plan, arguments.tx)
-    gc.freeze()  # Spares every later collection, the one at exit too, the imported modules.
+    gc.freeze()  # Later collections, such as the one at exit, then skip the imported modules.
     out = arguments.out or DEFAULT_OUT
     workers = usable_cores() if arguments.workers is None else arguments.workers
     deadline = time.time() + plan.policy.budget

@@ -1,18 +1,15 @@
 """Lines on a console. Text is never read as markup, and only prose is ever wrapped."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
 
 from kernelgate.report.tally import Mark, Tally
-from kernelgate.report.text import inert, one_line, printable
-
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.text import Text
+from kernelgate.report.text import escape_ci, one_line, printable
 
 #: A piece of a line: plain text, or text and its style.
 Span = str | tuple[str, str]
@@ -28,6 +25,7 @@ MARK_STYLES = {
     Mark.SKIPPED: "yellow",
     Mark.UNAVAILABLE: "dim",
 }
+_REMARK_STYLES = {"note": "cyan", "warning": "bold yellow", "problem": "bold red"}
 
 # A command in backticks counts as one word, so that it can be copied.
 _WORD = re.compile(r"(?:`[^`]*`|\S)+")
@@ -67,7 +65,6 @@ class Printer:
         return one_line(text).encode(encoding, "backslashreplace").decode(encoding)
 
     def width_of(self, text: str) -> int:
-        from rich.cells import cell_len
 
         return cell_len(self.shown(text))
 
@@ -75,11 +72,10 @@ class Printer:
         return text + " " * (width - self.width_of(text))
 
     def text(self, *spans: Span) -> Text:
-        from rich.text import Text
 
         pairs = [(span, "") if isinstance(span, str) else span for span in spans]
         text = Text.assemble(*((self.shown(part), style) for part, style in pairs))
-        if (safe := inert(text.plain)) != text.plain:
+        if (safe := escape_ci(text.plain)) != text.plain:
             text = Text(safe)
         text.rstrip()
         return text
@@ -104,6 +100,11 @@ class Printer:
             room = max(self.console.width - self.width_of(label), 30)
             text = "\n".join(self._wrap(line, room) for line in printable(text).splitlines())
         self.verbatim(label, text, style)
+
+    def remarks(self, kind: str, texts: Iterable[str], indent: str = "") -> None:
+        """Print notes, warnings or problems, each after the name of its kind."""
+        for text in texts:
+            self.prose(f"{indent}{kind}: ", text, _REMARK_STYLES[kind])
 
     def _wrap(self, line: str, room: int) -> str:
         if self.width_of(line) <= room:

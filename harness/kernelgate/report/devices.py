@@ -1,17 +1,13 @@
 """The output of `kernelgate devices`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+
+from rich.console import Console
 
 from kernelgate.report.console import Printer
-from kernelgate.report.digest import GATE_WORDS, device_rows, further_facts, need_of
+from kernelgate.report.digest import device_rows, further_facts, need_of
 from kernelgate.report.text import counted
 from kernelgate.results.model import GateRecord, TargetRecord, TargetState
-
-if TYPE_CHECKING:
-    from rich.console import Console
 
 _GATE_STYLES = {True: "green", False: "yellow", None: "bold red"}
 
@@ -22,8 +18,7 @@ def print_devices(targets: Sequence[TargetRecord], notes: Sequence[str], console
         for target in targets:
             _print_target(printer, target)
             printer.line()
-        for note in notes:
-            printer.prose("note: ", note, "cyan")
+        printer.remarks("note", notes)
         absent = [target.name for target in targets if target.state is TargetState.UNAVAILABLE]
         printer.line(
             (f"{len(targets) - len(absent)} of {counted(len(targets), 'target')} ready", "bold"),
@@ -46,10 +41,8 @@ def _print_target(printer: Printer, target: TargetRecord) -> None:
         printer.prose("  why:    ", target.reason, "dim")
     if target.remedy:
         printer.verbatim("  remedy: ", target.remedy, "dim")
-    for warning in target.warnings:
-        printer.prose("  warning: ", warning, "bold yellow")
-    for problem in target.problems:
-        printer.prose("  problem: ", problem, "bold red")
+    printer.remarks("warning", target.warnings, "  ")
+    printer.remarks("problem", target.problems, "  ")
     if target.device:
         _print_rows(printer, "chosen", device_rows(target.device))
         features = {"features": " ".join(target.device.features)} if target.device.features else {}
@@ -75,5 +68,5 @@ def _print_gates(printer: Printer, gates: Sequence[GateRecord]) -> None:
         printer.line(("  gates", "bold"))
     width = max((printer.width_of(gate.name) for gate in gates), default=0)
     for gate in gates:
-        label = f"    {printer.padded(gate.name, width)}  {GATE_WORDS[gate.open]:<7}  "
+        label = f"    {printer.padded(gate.name, width)}  {gate.state:<7}  "
         printer.prose(label, gate.reason, _GATE_STYLES[gate.open])

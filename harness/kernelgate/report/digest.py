@@ -1,7 +1,7 @@
-"""What every format says about a run, worked out once."""
+"""The counts, causes and notes of a run, worked out once for every format."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +20,6 @@ VERDICT_WORDS = {
     ExitCode.RED: "FAILED",
     ExitCode.ENVIRONMENT: "INCOMPLETE",
 }
-GATE_WORDS = {True: "open", False: "closed", None: "unknown"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,11 @@ def target_name(target: str | None) -> str:
     return NO_TARGET if target is None else target
 
 
+def spread(targets: Counter[str | None], name: Callable[[str | None], str] = target_name) -> str:
+    """How many cases each target has: `3 on llvm, 1 on cuda`."""
+    return ", ".join(f"{count:,} on {name(target)}" for target, count in targets.items())
+
+
 def device_title(target: TargetRecord) -> str:
     assert target.device
     prelude = target.prelude and f"prelude {target.prelude}"
@@ -44,7 +48,7 @@ def device_title(target: TargetRecord) -> str:
 
 
 def device_rows(device: DeviceRecord) -> dict[str, str]:
-    """Who a device is, without the fields that it left empty."""
+    """The fields that identify a device, without the empty ones."""
     rows = {
         "device": device.name,
         "type": device.type,
@@ -81,8 +85,9 @@ class Digest:
             for tally in (self.total, self.by_target[target], self._cells[suite, target]):
                 tally[mark] += count
         self.suites = sorted({suite for suite, _ in self._cells})
+        targets = dict.fromkeys([*self.records, *self.by_target])
         #: Every target in the config's order, then None if any case has no target.
-        self.columns = sorted(dict.fromkeys([*self.records, *self.by_target]), key=_is_none)
+        self.columns = sorted(targets, key=lambda target: target is None)
 
     def cell(self, suite: str, target: str | None) -> Tally:
         return self._cells.get((suite, target), Tally())
@@ -183,7 +188,7 @@ class Digest:
         return f"level {levels}, seed {seeds}, {elapsed(self.results.run.duration)}"
 
     @property
-    def scope(self) -> str:
+    def shard_label(self) -> str:
         """What the headline adds for a shard or a merge."""
         if shard := self.results.run.shard:
             return f"shard {shard}"
@@ -191,10 +196,6 @@ class Digest:
             return ""
         noun = "shard" if all(part.run.shard for part in parts) else "run"
         return f"merged from {counted(len(parts), noun)}"
-
-
-def _is_none(target: str | None) -> bool:
-    return target is None
 
 
 def _series(words: Sequence[str]) -> str:

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from kernelgate.report.digest import Digest
-from kernelgate.report.html import render_html
-from kernelgate.report.junit import render_junit
-from kernelgate.report.markdown import render_markdown
+from kernelgate.report.formats.html import render_html
+from kernelgate.report.formats.junit import render_junit
+from kernelgate.report.formats.markdown import render_markdown
 from kernelgate.results.file import dump_results, replace_file
 from kernelgate.results.folder import MANIFEST_FILE, set_aside, write_manifest
 from kernelgate.results.model import Results
 
-#: To add a format, write a module with one such function and give it a line here.
+#: To add a format, write a module in `formats/` with one such function and give it a line here.
 #: results.json comes first, because all the others can be made again from it.
 FORMATS: dict[str, Callable[[Digest], str]] = {
     "results.json": lambda digest: dump_results(digest.results),
@@ -33,8 +33,7 @@ def write_reports(results: Results, out: Path) -> None:
 
 
 def write_after_run(results: Results, out: Path) -> tuple[Results, Path | None]:
-    """The results and folder to sum up. A full disk is a problem of the run, and no reason to
-    withhold what it found."""
+    """Returns the results and the folder, or None if a full disk kept the reports from it."""
     try:
         # A test or a system may have written there since the folder was cleared.
         notes = set_aside(out, [*FORMATS, MANIFEST_FILE])

@@ -9,10 +9,10 @@ from typing import IO
 
 from kernelgate.report.causes import Cause
 from kernelgate.report.digest import Digest, target_name
-from kernelgate.report.markdown import render_markdown
+from kernelgate.report.formats.markdown import render_markdown
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.tally import explanation_of, history_of, label_of
-from kernelgate.report.text import counted, inert, one_line, printable, shorten
+from kernelgate.report.text import counted, escape_ci, one_line, printable, shorten
 from kernelgate.results.model import Case, Results
 
 #: GitHub shows 10 annotations of each level for a step, and cuts a message at 4,096 characters.
@@ -39,7 +39,8 @@ def publish(results: Results, environ: Mapping[str, str], stream: IO[str]) -> No
             with Path(summary).open("a", encoding="utf-8", errors="backslashreplace") as file:
                 file.write(f"\n{render_markdown(digest)}\n")
         except OSError as error:
-            lines.append(inert(one_line(f"warning: cannot write to {summary}: {error.strerror}")))
+            warning = f"warning: cannot write to {summary}: {error.strerror}"
+            lines.append(escape_ci(one_line(warning)))
     if annotate:
         lines += _annotations(digest, Path(environ.get("GITHUB_WORKSPACE") or Path.cwd()))
     with contextlib.suppress(OSError):

@@ -1,11 +1,13 @@
 """Progress while cases run: a live bar on a terminal, a few plain lines anywhere else."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections import deque
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
 
 from kernelgate.report.causes import function_of
 from kernelgate.report.console import Printer, Span, tally_spans
@@ -14,11 +16,6 @@ from kernelgate.report.tally import Tally, mark_of
 from kernelgate.report.terminal import case_spans
 from kernelgate.report.text import counted, elapsed
 from kernelgate.results.model import Case, CaseKey, Status
-
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.live import Live
-    from rich.text import Text
 
 REDRAW_SECONDS = 0.1
 #: The least time between two plain lines. It grows to a tenth of the time run so far.
@@ -32,8 +29,8 @@ class Progress:
     """`advance` only counts. A thread does the drawing, so a slow terminal slows no case."""
 
     def __init__(self, console: Console, *, with_systems: bool = False) -> None:
-        self._screen = Printer(console)
-        #: Their cases are not known at the start.
+        self._printer = Printer(console)
+        #: The cases of systems are not known at the start.
         self._with_systems = with_systems
         self._total = 0
         self._tally = Tally()
@@ -55,10 +52,8 @@ class Progress:
         self._total = total
         if self._drawer:
             return
-        console = self._screen.console
+        console = self._printer.console
         if console.is_terminal and not console.is_dumb_terminal:
-            from rich.live import Live
-
             self._live = Live(
                 console=console,
                 auto_refresh=False,
@@ -66,14 +61,14 @@ class Progress:
                 redirect_stdout=False,
                 redirect_stderr=False,
             )
-        with self._screen.writing():
+        with self._printer.writing():
             if self._live:
                 self._live.start()
             elif self._with_systems:
                 first = f"{counted(total, 'case')}, then " if total else ""
-                self._screen.line(f"running {first}the systems")
+                self._printer.line(f"running {first}the systems")
             else:
-                self._screen.line(f"running {counted(total, 'case')}")
+                self._printer.line(f"running {counted(total, 'case')}")
         self._started = time.monotonic()
         self._drawer = threading.Thread(target=self._keep_drawing, name="progress", daemon=True)
         self._drawer.start()
@@ -96,23 +91,23 @@ class Progress:
         self._stopping.set()
         if self._drawer:
             self._drawer.join()
-        with self._screen.writing():
+        with self._printer.writing():
             if self._live:
                 self._live.stop()
             self._print_red_cases()
             if unnamed := self._red_count - len(self._named):
-                self._screen.line(f"... {counted(unnamed, 'more red case')}")
+                self._printer.line(f"... {counted(unnamed, 'more red case')}")
 
     def _keep_drawing(self) -> None:
         while not self._stopping.wait(REDRAW_SECONDS):
-            with self._screen.writing():
+            with self._printer.writing():
                 self._print_red_cases()
                 self._draw(time.monotonic() - self._started)
 
     def _print_red_cases(self) -> None:
         while self._red:
             case = self._red.popleft()
-            self._screen.line(*case_spans(case, target_name(case.target)))
+            self._printer.line(*case_spans(case, target_name(case.target)))
 
     def _draw(self, seconds: float) -> None:
         tally = Tally(dict(self._tally))  # A copy, since `advance` may add a key meanwhile.
@@ -124,22 +119,19 @@ class Progress:
             colour = "red" if self._red_count else "green"
             lines = [self._bar(done / max(self._total, 1), colour, state)]
             lines += [self._bar(share, "cyan", _long_case(key, share)) for key, share in long_cases]
-            text = lines[0]
-            for line in lines[1:]:
-                text.append("\n").append(line)
-            self._live.update(text, refresh=True)
+            self._live.update(Text("\n").join(lines), refresh=True)
         elif seconds >= self._next_plain_line:
             self._next_plain_line = seconds + max(PLAIN_LINE_SECONDS, seconds / 10)
-            self._screen.line(*state)
+            self._printer.line(*state)
             for key, share in long_cases:
-                self._screen.line("  ", *_long_case(key, share))
+                self._printer.line("  ", *_long_case(key, share))
 
     def _bar(self, share: float, colour: str, spans: list[Span]) -> Text:
-        full, empty = "#-" if self._screen.ascii_only else "━─"
+        full, empty = "#-" if self._printer.ascii_only else "━─"
         filled = min(_BAR_WIDTH, int(_BAR_WIDTH * share))
         rest = empty * (_BAR_WIDTH - filled) + " "
-        text = self._screen.text((full * filled, colour), (rest, "dim"), *spans)
-        text.truncate(self._screen.console.width - 1, overflow="crop")
+        text = self._printer.text((full * filled, colour), (rest, "dim"), *spans)
+        text.truncate(self._printer.console.width - 1, overflow="crop")
         return text
 
 

@@ -1,22 +1,18 @@
 """The summary that ends a run. What matters most comes last, next to the prompt."""
 
-from __future__ import annotations
-
 from itertools import groupby, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from rich.console import Console
 
 from kernelgate.report.causes import Cause
 from kernelgate.report.console import MARK_STYLES, Printer, Span, tally_spans
-from kernelgate.report.digest import Digest, need_of, target_name
+from kernelgate.report.digest import Digest, need_of, spread, target_name
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.tally import Tally, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.text import counted, elapsed, excerpt, gist, shorten
 from kernelgate.results.model import Case, Results, Status
 from kernelgate.results.outcome import ExitCode
-
-if TYPE_CHECKING:
-    from rich.console import Console
 
 MAX_CAUSES = 20
 MAX_OTHER_CASES = 3
@@ -89,8 +85,7 @@ class _Summary:
             for other in cause.others[:MAX_OTHER_CASES]:
                 printer.line(f"    {other.id}  on {target_name(other.target)}")
         if len(cause.others) > MAX_OTHER_CASES:
-            spread = (f"{n:,} on {target_name(target)}" for target, n in cause.targets.items())
-            self._left_out(f"in all {', '.join(spread)}", indent="    ")
+            self._left_out(f"in all {spread(cause.targets)}", indent="    ")
 
     def _history(self, margin: str, case: Case) -> None:
         self._excerpt(margin, "\n".join(history_of(case)), MAX_MESSAGE_LINES, "list of attempts")
@@ -162,8 +157,7 @@ class _Summary:
             reasons = list(group)
             title = f"gate {gate}" if gate else "by the test itself"
             for skips in reasons[:MAX_SKIP_REASONS]:
-                spread = (f"{n:,} on {target_name(target)}" for target, n in skips.targets.items())
-                self.printer.line("  ", (title, "yellow"), f": {', '.join(spread)}")
+                self.printer.line("  ", (title, "yellow"), f": {spread(skips.targets)}")
                 self.printer.prose("    ", shorten(skips.reason, 400))
             if len(reasons) > MAX_SKIP_REASONS:
                 self._left_out(counted(len(reasons) - MAX_SKIP_REASONS, "more reason"))
@@ -180,12 +174,9 @@ class _Summary:
     def remarks(self) -> None:
         digest, printer = self.digest, self.printer
         printer.line()
-        for note in digest.notes:
-            printer.prose("note: ", note, "cyan")
-        for warning in digest.warning_lines:
-            printer.prose("warning: ", warning, "bold yellow")
-        for problem in digest.outcome.problems:
-            printer.prose("problem: ", problem.message, "bold red")
+        printer.remarks("note", digest.notes)
+        printer.remarks("warning", digest.warning_lines)
+        printer.remarks("problem", (each.message for each in digest.outcome.problems))
         if digest.accuracy.rows:
             printer.line(("accuracy: ", "dim"), digest.accuracy.summary)
         for record in digest.results.targets:
@@ -203,7 +194,7 @@ class _Summary:
             f"{counted(len(problems), 'problem')}; " if problems else "",
             *tally_spans(digest.total),
             f" in {elapsed(digest.results.run.duration)}",
-            f" ({digest.scope})" if digest.scope else "",
+            f" ({digest.shard_label})" if digest.shard_label else "",
         )
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")
 # Controls, line separators and direction overrides, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -16,7 +16,7 @@ def printable(text: str) -> str:
     """Drop a compiler's colours and spell out other controls. Tabs and newlines stay."""
     if text.isprintable():
         return text
-    return _UNPRINTABLE.sub(_spell_out, _COLOUR_CODE.sub("", text.replace("\r\n", "\n")))
+    return _UNPRINTABLE.sub(_spell_out, COLOUR_CODE.sub("", text.replace("\r\n", "\n")))
 
 
 def _spell_out(match: re.Match[str]) -> str:
@@ -27,12 +27,12 @@ def _spell_out(match: re.Match[str]) -> str:
 
 
 def one_line(text: str) -> str:
-    """A name, whole and on one line."""
+    """Spell out newlines and tabs too, so that a name stays on one line."""
     return printable(text).replace("\n", "\\n").replace("\t", "\\t")
 
 
-def inert(text: str) -> str:
-    """Lines of which none is a command to a CI runner that reads them."""
+def escape_ci(text: str) -> str:
+    """Escape what a CI runner that reads the output would obey as a command."""
     return _CI_COMMAND.sub(lambda m: "#\\" if m[1] is None else f"{m[1]}:\\", text)
 
 
@@ -55,15 +55,6 @@ def excerpt(text: str, max_lines: int, max_width: int = 400) -> tuple[list[str],
     lines = printable(text).strip("\n").rstrip().splitlines()
     kept = [shorten(line, max_width) for line in lines[:max_lines]]
     return kept, kept != lines
-
-
-def both_ends(text: str, limit: int) -> str:
-    """Cut the middle from a long log: the first error and the last words matter most."""
-    if len(text) <= limit:
-        return text
-    half = limit // 2
-    cut = len(text) - 2 * half
-    return f"{text[:half]}\n[{cut:,} characters left out; results.json has them]\n{text[-half:]}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,13 +1,12 @@
 """What changed between two runs, or between two targets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from kernelgate.errors import ConfigError
 from kernelgate.results.accuracy import Move, moves_between
-from kernelgate.results.diff_absences import Absences
-from kernelgate.results.diff_setup import Difference as Difference
-from kernelgate.results.diff_setup import run_differences, target_differences
 from kernelgate.results.failure import (
     FAILURES,
     GRAVE,
@@ -15,7 +14,16 @@ from kernelgate.results.failure import (
     symptom_of,
     wrong_elements_of,
 )
-from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
+from kernelgate.results.model import (
+    Case,
+    Level,
+    Results,
+    Run,
+    Status,
+    TargetRecord,
+    Verdict,
+    names_in_system,
+)
 from kernelgate.results.outcome import ExitCode, outcome_of
 
 
@@ -51,6 +59,15 @@ class Change:
         case = self.new or self.old
         assert case
         return case
+
+
+class Difference(NamedTuple):
+    """A setting or a fact whose value changed. An empty value means that there is none."""
+
+    subject: str
+    name: str
+    old: str
+    new: str
 
 
 @dataclass(frozen=True)
@@ -188,17 +205,17 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
             changes.append(Change(kind, earlier, case))
 
     if unmatched:
-        absences = Absences(old.run, new.run, new_cases)
+        absences = _Absences(old.run, new.run, new_cases)
         for (_, target), case in unmatched.items():
             why = absences.why(case, target)
             changes.append(
                 Change(Kind.LOST if why and case.status.tried else Kind.VANISHED, case, None, why)
             )
 
-    differences = run_differences(old.run, new.run)
+    differences = _differences("run", _settings(old.run), _settings(new.run))
     for name in before | after:
         subject = " to ".join(targets) if targets else name
-        differences += target_differences(subject, before.get(name), after.get(name))
+        differences += _target_differences(subject, before.get(name), after.get(name))
     problems, warnings = _remarks(old, new, targets)
     still_red = sum(case.verdict.red for case in unchanged)
     return Diff(
@@ -237,3 +254,129 @@ def _remarks(
     if first and not any(case.target == first and case.status.tried for case in old.cases):
         warnings.append(f"no case ran on {first}")
     return tuple(problems), tuple(warnings)
+
+
+class _Absences:
+    """Says why the new run lacks a case that the old one had."""
+
+    def __init__(self, old: Run, new: Run, new_cases: Sequence[Case]) -> None:
+        self._targets_left = {case.target for case in new_cases}
+        self._suites_left = {case.suite for case in new_cases}
+        self._shortfall = _shortfall(old, new)
+        self._same_source = bool(old.suites_hash) and old.suites_hash == new.suites_hash
+        self._systems = {system.name for system in old.systems}
+        self._reached = {
+            (name, case.target)
+            for case in (new_cases if self._systems else ())
+            if case.suite in self._systems and case.status.tried
+            for name in names_in_system(case.id)
+        }
+        budgeted = new_cases if old.policy.budget and new.policy.budget else ()
+        self._drawn_in_both = {(case.id.partition("[")[0], case.target) for case in budgeted}
+
+    def why(self, case: Case, target: str | None) -> str:
+        """Empty if no coverage was lost. `target` is what the new run calls the case's."""
+        if case.status is Status.ERROR and "::" not in case.id:
+            return ""  # It stood for a file that could not be collected, and covered nothing.
+        failed = case.status.ran and case.status is not Status.PASS
+        if failed and (case.id, target) in self._reached:
+            return ""  # It stood for a system or a file, whose tests now run.
+        if target is not None and target not in self._targets_left:
+            return f"the new run has no case on {target}"
+        if case.suite not in self._suites_left:
+            return f"the new run has no case of the suite {case.suite}"
+        if self._shortfall:
+            return self._shortfall
+        if (case.id.partition("[")[0], target) in self._drawn_in_both:
+            return ""  # Two budgets never end at the same draw.
+        if case.suite in self._systems:
+            # Its source is not ours to see, and it may list its tests by the devices that it finds.
+            return "its system no longer lists it"
+        return "it is gone, though the suites' source is the same" if self._same_source else ""
+
+
+def _shortfall(old: Run, new: Run) -> str:
+    """How the new run covers less than the old one. Empty if it does not."""
+    if new.interrupted:
+        return "the new run was interrupted"
+    if new.problems:
+        return "the new run is incomplete" if new.systems else "the new run is an incomplete merge"
+    if new.shard and new.shard != old.shard:
+        return f"the new run is only shard {new.shard}"
+    levels = list(Level)
+    if levels.index(new.level) < levels.index(old.level):
+        return f"the new run is at the lower level {new.level}"
+    filters = (new.selection.keyword, new.selection.cases)
+    if any(filters) and filters != (old.selection.keyword, old.selection.cases):
+        return "the new run selects other cases"
+    return ""
+
+
+def _target_differences(
+    subject: str, old: TargetRecord | None, new: TargetRecord | None
+) -> list[Difference]:
+    if not (old and new and old.device and new.device):
+        # With a device on one side only, its every fact would differ, and say nothing.
+        return _differences(subject, {"state": _state(old)}, {"state": _state(new)})
+    rows = _differences(subject, _identity(old), _identity(new))
+    gates = [{gate.name: gate for gate in target.gates} for target in (old, new)]
+    for name in gates[0] | gates[1]:
+        pair = [side.get(name) for side in gates]
+        if len({gate and gate.state for gate in pair}) > 1:
+            was, now = (f"{gate.state}: {gate.reason}" if gate else "" for gate in pair)
+            rows.append(Difference(subject, f"gate {name}", was, now))
+    # Facts repeat the device's name and driver.
+    told = {(row.old, row.new) for row in rows}
+    facts = _differences(subject, old.device.facts, new.device.facts)
+    rows += [row for row in facts if (row.old, row.new) not in told]
+    had, has = set(old.device.features), set(new.device.features)
+    if had != has:
+        was, now = " ".join(sorted(had - has)), " ".join(sorted(has - had))
+        rows.append(Difference(subject, "features on one side only", was, now))
+    return rows
+
+
+def _settings(run: Run) -> dict[str, str]:
+    return {
+        "seed": str(run.seed),
+        "level": run.level.value,
+        "suite source": run.suites_hash,
+        "config": run.config_hash,
+        "Kernelgate": run.kernelgate,
+        "--target": ", ".join(run.selection.targets),
+        "--suite": ", ".join(run.selection.suites),
+        "-k": run.selection.keyword,
+        "--case": ", ".join(run.selection.cases),
+        "--shard": str(run.shard or ""),
+        "--known": ", ".join(run.policy.known),
+        "--no-known": "on" if run.policy.no_known else "off",
+        "--retries": str(run.policy.retries),
+        "--repeat": str(run.policy.repeat),
+        "--fail-on-flaky": "on" if run.policy.fail_on_flaky else "off",
+    }
+
+
+def _state(target: TargetRecord | None) -> str:
+    if not target:
+        return "not in the run"
+    device = target.device
+    return f"{target.state}: {f'{device.driver}, {device.name}' if device else target.reason}"
+
+
+def _identity(target: TargetRecord) -> dict[str, str]:
+    assert target.device
+    return {
+        "backend": target.backend,
+        "mode": target.mode,
+        "prelude": target.prelude,
+        "device": target.device.name,
+        "type": target.device.type,
+        "platform": target.device.platform,
+        "driver": target.device.driver,
+        "driver version": target.device.driver_version,
+    }
+
+
+def _differences(subject: str, old: dict[str, str], new: dict[str, str]) -> list[Difference]:
+    rows = (Difference(subject, name, old.get(name, ""), new.get(name, "")) for name in old | new)
+    return [row for row in rows if row.old != row.new]

@@ -76,6 +76,19 @@ def replace_file(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def save_user_file(path: Path, text: str) -> None:
+    """Write a file that the user named. A link stays a link, and a file keeps its permissions."""
+    file = Path(os.path.realpath(path))
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        mode = file.stat().st_mode if file.exists() else None
+        replace_file(file, text)
+        if mode is not None:
+            file.chmod(mode)
+    except OSError as error:
+        raise ConfigError(f"cannot write {path}: {error.strerror}") from None
+
+
 def _unpacked(content: bytes) -> bytes:
     if not content.startswith(_XZ_MAGIC):
         return content

@@ -67,16 +67,16 @@ def clear_reports(out: Path, names: Iterable[str]) -> list[str]:
 
 
 def set_aside(out: Path, names: Iterable[str]) -> list[str]:
-    """Rename what has one of these names and is not as Kernelgate wrote it. A note on each."""
+    """Rename each of these files that Kernelgate did not write. Returns a note on each."""
     manifest = out / MANIFEST_FILE
     lines = manifest.read_text("latin-1").splitlines() if _is_ours(manifest, None) else []
     hashes = {line[66:]: line[:64] for line in lines}
     notes = []
     for file in (out / name for name in names):
         if os.path.lexists(file) and not _is_ours(file, hashes.get(file.name)):
-            spares = (file.with_name(f"{file.name}.{n}.bak") for n in itertools.count(1))
-            spare = file.rename(next(each for each in spares if not os.path.lexists(each)))
-            notes.append(f"{file} was not Kernelgate's, and is now {spare.name}.")
+            backups = (file.with_name(f"{file.name}.{n}.bak") for n in itertools.count(1))
+            backup = file.rename(next(each for each in backups if not os.path.lexists(each)))
+            notes.append(f"{file} was not Kernelgate's, and is now {backup.name}.")
     return notes
 
 
@@ -85,7 +85,7 @@ def write_manifest(out: Path, names: Iterable[str]) -> None:
 
 
 def last_durations(out: Path) -> dict[CaseKey, float]:
-    """The seconds of each case that ran last time. They only order the work, so none will do."""
+    """The last run's durations. They only order the work, so an unreadable file is no error."""
     try:
         cases = json.loads((out / RESULTS_FILE).read_bytes())["cases"]
         ran = (each for each in cases if each["status"] != Status.NOT_RUN)

@@ -76,7 +76,7 @@ def require(results: Results, backends: Mapping[str, str], to_run: Collection[st
 
 
 def owed_targets(results: Results) -> dict[str, str]:
-    """Runs that divide a config's targets among them owe all that it requires."""
+    """When runs divide a config's targets among them, the required ones that none of them took."""
     splits = defaultdict(list)
     for part in results.parts:
         splits[part.run.config_hash].append(part.run.left_out)
@@ -90,7 +90,7 @@ def owed_targets(results: Results) -> dict[str, str]:
 
 
 def absent_targets(results: Results) -> list[str]:
-    """Those that a run's config requires, and that no run has."""
+    """The targets that a run's config requires, and that no run has."""
     left_out = {name for part in _parts_of(results) for name in part.run.left_out}
     return sorted(left_out - {target.name for target in results.targets})
 

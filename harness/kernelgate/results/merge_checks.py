@@ -22,7 +22,9 @@ def mismatches(parts: Sequence[Part]) -> list[str]:
     targets_by_fault = defaultdict(list)
     for name in ready:
         group = [part for part in parts if name in ready_targets(part)]
-        for fault in dict.fromkeys([*_gaps(name, group, parts), *_repeats(group), *_aliens(group)]):
+        for fault in dict.fromkeys(
+            [*_gaps(name, group, parts), *_repeats(group), *_outliers(group)]
+        ):
             targets_by_fault[fault].append(name)
     faults = [f"{', '.join(names)}: {fault}" for fault, names in targets_by_fault.items()]
     faults += _other_sources(parts)
@@ -69,8 +71,8 @@ def _repeats(group: Sequence[Part]) -> Iterator[str]:
             yield f"shard {shard} is repeated ({count} times)"
 
 
-def _aliens(group: Sequence[Part]) -> Iterator[str]:
-    """The parts that differ from most of the others."""
+def _outliers(group: Sequence[Part]) -> Iterator[str]:
+    """A message for each part whose settings differ from those of most of the others."""
     identities = [_identity(part.run) for part in group]
     for aspect in identities[0]:
         [(usual, _)] = Counter(identity[aspect] for identity in identities).most_common(1)

@@ -78,6 +78,10 @@ class GateRecord:
     open: bool | None
     reason: str
 
+    @property
+    def state(self) -> str:
+        return "unknown" if self.open is None else "open" if self.open else "closed"
+
 
 @dataclass(frozen=True)
 class IgnoredDevice:

@@ -1,15 +1,16 @@
-"""What a foreign process reported becomes a case."""
+"""Makes cases from what a system's own test runner reported."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from kernelgate.device.output import shortened
 from kernelgate.results.attempts import after_retries
 from kernelgate.results.model import AttemptRecord, Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation, verdict_of
 
 #: Given the ids of a system's tests, it says which of them are wanted.
 Choose = Callable[[Sequence[str]], Sequence[str]]
-#: Of a message or a log. Both ends are kept.
+#: The longest message or log that is kept whole.
 _MOST_CHARACTERS = 64_000
 
 
@@ -50,7 +51,7 @@ def make_case(
 
 
 def describe_test(key: CaseKey, reports: Sequence[Report]) -> Case:
-    """The outcome that pytest itself counts it under. Of two, the worse."""
+    """One case from a test's reports. If pytest counts the test twice, the worse outcome wins."""
     duration = round(sum(report.duration for report in reports), 6)
     # pytest-rerunfailures gives a failed attempt that it repeats the outcome "rerun".
     reruns = [index for index, report in enumerate(reports) if report.outcome == "rerun"]
@@ -105,7 +106,4 @@ def _outcome(key: CaseKey, reports: Sequence[Report]) -> Case:
 
 
 def _fit(text: str) -> str:
-    if len(text) > _MOST_CHARACTERS:
-        half = _MOST_CHARACTERS // 2
-        text = f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
-    return text.strip().encode(errors="backslashreplace").decode()
+    return shortened(text, _MOST_CHARACTERS).strip().encode(errors="backslashreplace").decode()

@@ -1,6 +1,5 @@
 """A system's `build`, and its `command` with the JUnit file."""
 
-import re
 import shlex
 import time
 from collections.abc import Generator
@@ -8,11 +7,12 @@ from dataclasses import replace
 
 from kernelgate.config.model import System
 from kernelgate.errors import ToolchainError
+from kernelgate.report.text import COLOUR_CODE
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation
 from kernelgate.systems.cases import Choose, after_own_retries, make_case
-from kernelgate.systems.dialects.base import Invocation
 from kernelgate.systems.junit import JunitUnusable, Reported, read_junit
+from kernelgate.systems.junit_dialects.base import Invocation
 from kernelgate.systems.process import Process, ProcessSetup
 
 #: A target's `timeout` is for one test, and a command runs them all.
@@ -20,15 +20,14 @@ _COMMAND_SECONDS = 3600.0
 #: File times are coarse, and the last command's file must not pass for this one's.
 _APART_SECONDS = 0.05
 _LINES_QUOTED = 20
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-def build(system: System, launch: ProcessSetup) -> Case | None:
-    """The `build-error`, if there is one."""
-    key, started = CaseKey(system.name, launch.target), time.monotonic()
-    command = launch.command(system.build)
+def build(system: System, setup: ProcessSetup) -> Case | None:
+    """Run the build. Returns its `build-error` case if it fails."""
+    key, started = CaseKey(system.name, setup.target), time.monotonic()
+    command = setup.command(system.build)
     try:
-        with Process(command, launch) as process:
+        with Process(command, setup) as process:
             process.wait(system.build_timeout)
             if process.code == 0:
                 return None
@@ -39,27 +38,27 @@ def build(system: System, launch: ProcessSetup) -> Case | None:
     return make_case(key, Status.BUILD_ERROR, message, duration=time.monotonic() - started)
 
 
-def run_command(system: System, launch: ProcessSetup, choose: Choose) -> Generator[Case]:
+def run_command(system: System, setup: ProcessSetup, choose: Choose) -> Generator[Case]:
     """Raises `JunitUnusable` and `ToolchainError`."""
-    key, timeout = CaseKey(system.name, launch.target), system.timeout or _COMMAND_SECONDS
+    key, timeout = CaseKey(system.name, setup.target), system.timeout or _COMMAND_SECONDS
     time.sleep(_APART_SECONDS)
     started = time.time()
-    command = launch.command(system.command)
-    with Process([*launch.wrapper, *command], launch) as process:
+    command = setup.command(system.command)
+    with Process([*setup.wrapper, *command], setup) as process:
         process.wait(timeout)
         code, ending = process.code, f"the command {process.ending(timeout)}"
     printed = str(process.output)
-    invocation = Invocation(" ".join(command), code, _COLOUR.sub("", printed))
+    invocation = Invocation(" ".join(command), code, COLOUR_CODE.sub("", printed))
     death = None
     if code is None or code < 0:
         death = make_case(key, Status.TIMEOUT if code is None else Status.CRASH, ending, printed)
     try:
-        junit = read_junit(launch.folder / launch.fill(system.junit), started, invocation)
+        junit = read_junit(setup.folder / setup.fill(system.junit), started, invocation)
     except JunitUnusable as error:
         if death:
             yield death
-        last_words = printed.splitlines()[-_LINES_QUOTED:]
-        raise JunitUnusable("\n".join([f"{error}; {ending}", *last_words])) from None
+        last_lines = printed.splitlines()[-_LINES_QUOTED:]
+        raise JunitUnusable("\n".join([f"{error}; {ending}", *last_lines])) from None
     if junit.doubt:  # It comes first, since a death can be a known failure and an error cannot.
         yield make_case(key, Status.ERROR, f"{ending}, but {junit.doubt}", printed)
     elif death:

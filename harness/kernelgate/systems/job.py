@@ -1,4 +1,4 @@
-"""The plan's systems, each on each target in turn, joined to the run's other results.
+"""Runs each system on each target, and gives its cases to the run's recorder.
 
 They run one at a time, since two targets may share a build folder or a JUnit file.
 """
@@ -31,7 +31,6 @@ from kernelgate.run.targets import probe_targets
 from kernelgate.systems.cases import Choose, make_case
 from kernelgate.systems.commands import build, run_command
 from kernelgate.systems.environment import exposing
-from kernelgate.systems.gates import idle_patterns, inner_id
 from kernelgate.systems.junit import JunitUnusable
 from kernelgate.systems.process import ProcessSetup
 from kernelgate.systems.pytest_suite import PytestSuite
@@ -71,9 +70,9 @@ class _Job:
         self._record = record
         self._whole = CaseKey(system.name, target.name)
         self._baseline = Baseline(self._plan.matrix.known)
-        self._gates = PatternIndex((Pattern.parse(text), gate) for text, gate in system.gates)
+        self._gates = PatternIndex((Pattern.parse(rule[0]), rule) for rule in system.gates)
         self._matches = compile_keyword(self._plan.selection.keyword)
-        #: Each test that is still to run.
+        #: The attempts of each test that is still to run.
         self._attempts: dict[str, Attempts] = {}
         self._others: set[str] = set()
         self._reads = Reads()
@@ -94,37 +93,37 @@ class _Job:
         else:
             try:
                 with exposing(target, self._record) as env:
-                    self._build_and_test(self._launch(env))
+                    self._build_and_test(self._setup(env))
             except (ToolchainError, JunitUnusable) as error:
                 self._recorder.add_problem(f"{system.name} on {target.name}: {error}")
-                self._leave("its system could not be run again")
+                self._abandon("its system could not be run again")
 
-    def _launch(self, exposed: dict[str, str]) -> ProcessSetup:
+    def _setup(self, exposed: dict[str, str]) -> ProcessSetup:
         target = self._target
-        # The first could change which tests run, and no report would show it. The second keeps
-        # the ids that come from a set the same in each process.
+        # A fixed hash seed keeps the ids that come from a set the same in each process.
         exposed = {"PYTHONHASHSEED": "0", **exposed}
+        # This could change which tests run, and no report would show it.
         exposed.pop("PYTEST_ADDOPTS", None)
-        launch = ProcessSetup(target.name, self._system.folder, exposed, target.wrapper)
-        own = {name: launch.fill(text) for name, text in self._system.env[target.name].items()}
-        return replace(launch, env=exposed | own)
+        setup = ProcessSetup(target.name, self._system.folder, exposed, target.wrapper)
+        own = {name: setup.fill(text) for name, text in self._system.env[target.name].items()}
+        return replace(setup, env=exposed | own)
 
-    def _build_and_test(self, launch: ProcessSetup) -> None:
+    def _build_and_test(self, setup: ProcessSetup) -> None:
         system = self._system
-        if system.build and (failure := build(system, launch)):
+        if system.build and (failure := build(system, setup)):
             self._add_other(failure)
         elif self._target.compile_only:
             why = "its build succeeded; the target only compiles, so no test was run"
             self._add_other(make_case(self._whole, Status.COMPILED, why))
         elif system.command:
-            self._test(partial(run_command, system, launch))
+            self._test(partial(run_command, system, setup))
         else:
             timeout = system.timeout or self._target.timeout
-            self._test(PytestSuite(system, launch, timeout, self._reads).run)
+            self._test(PytestSuite(system, setup, timeout, self._reads).run)
 
     def _test(self, run: _Pass) -> None:
         """Each repetition and retry is a further pass, in a new process."""
-        choose: Choose = self._admit
+        choose: Choose = self._select
         while True:
             again: list[str] = []
             deaths, limit = 0, self._plan.policy.give_up_after
@@ -141,10 +140,10 @@ class _Job:
                     died = case.status in (Status.CRASH, Status.TIMEOUT) and case.verdict.red
                     deaths = deaths + 1 if died and not self._system.command else 0
                     if 0 < limit <= deaths:
-                        self._leave(f"it was given up on: {limit} tests in a row ended pytest")
+                        self._abandon(f"it was given up on: {limit} tests in a row ended pytest")
                         return
             if not again:
-                self._leave("pytest ended without running it")
+                self._abandon("pytest ended without running it")
                 return
             choose = partial(_among, set(again))
 
@@ -157,10 +156,9 @@ class _Job:
         first = self._baseline.judge(first, self._record)
         return first if first.verdict is Verdict.KNOWN else case
 
-    def _admit(self, ids: Sequence[str]) -> list[str]:
+    def _select(self, ids: Sequence[str]) -> list[str]:
         """Enter the selected tests in the matrix. Returns those that have to run."""
-        for note in idle_patterns(self._system, self._target.name, ids):
-            self._recorder.note(note)
+        self._note_unused_patterns(ids)
         selected = list(filter(self._selected, ids))
         if not self._system.command:
             self._recorder.note_listed(selected)
@@ -186,21 +184,21 @@ class _Job:
         )
         self._recorder.add(message, for_resuming=True)
 
-    def _leave(self, why: str) -> None:
+    def _abandon(self, why: str) -> None:
         for case_id, attempts in self._attempts.items():
             unrun = make_case(self._whole._replace(id=case_id), Status.NOT_RUN, why)
             self._recorder.add(FinishedCase(attempts.result or unrun))
 
     def _add_other(self, case: Case) -> None:
-        """The whole system, or a file that gave no tests. Each new process may report it again."""
+        """Record, only once, a case that stands for the system or for a file without tests."""
         whole = case.id == self._system.name
-        if case.id in self._others or not (whole or self._concerns(case)):
+        if case.id in self._others or not (whole or self._may_hold_selected(case)):
             return
         self._others.add(case.id)
         self._recorder.expect_more([case.key])
         self._recorder.add(FinishedCase(self._judge(case)))
 
-    def _concerns(self, file: Case) -> bool:
+    def _may_hold_selected(self, file: Case) -> bool:
         """A broken file may hold tests that `-k` or this shard would have chosen."""
         if file.status is Status.SKIP:
             return self._selected(file.id) and self._in_shard(file.id)
@@ -215,10 +213,23 @@ class _Job:
         words = [case_id, self._target.name, *self._gates_of(case_id)]
         return self._matches(" ".join(words).casefold())
 
+    def _gate_rules(self, case_id: str) -> set[tuple[str, str]]:
+        """The (pattern, gate) pairs that match. A pattern may leave out the system's name."""
+        inner = case_id.removeprefix(self._system.name).lstrip("/:")
+        return {*self._gates.find(case_id), *self._gates.find(inner)}
+
     def _gates_of(self, case_id: str) -> list[str]:
-        """A pattern may leave out the system's name."""
-        inner = inner_id(self._system, case_id)
-        return sorted({*self._gates.find(case_id), *self._gates.find(inner)})
+        return sorted({gate for _, gate in self._gate_rules(case_id)})
+
+    def _note_unused_patterns(self, ids: Sequence[str]) -> None:
+        """An unused pattern is no error, since a system's tests can vary by target."""
+        used = {pattern for case_id in ids for pattern, _ in self._gate_rules(case_id)}
+        for pattern in dict(self._system.gates):
+            if ids and pattern not in used:
+                self._recorder.note(
+                    f"{self._system.name} on {self._target.name}: the `gates` pattern {pattern!r}"
+                    f" matches no test; an id looks like {ids[0]!r}."
+                )
 
     def _in_shard(self, case_id: str) -> bool:
         shard = self._plan.shard

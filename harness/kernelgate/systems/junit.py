@@ -1,23 +1,24 @@
-"""Reads the JUnit XML that a foreign command wrote. What differs by tool is in `dialects/`."""
+"""Reads the JUnit XML that a system wrote. What differs by tool is in `junit_dialects/`."""
 
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DTDForbidden, ElementTree
 
 from kernelgate.config import limits
 from kernelgate.config.textfile import read_bytes
 from kernelgate.errors import KernelgateError
 from kernelgate.results.model import AttemptRecord, Status
-from kernelgate.systems.dialects import dialect_of
-from kernelgate.systems.dialects.base import SUITES, Dialect, Invocation, faults_of
+from kernelgate.systems.junit_dialects import dialect_of
+from kernelgate.systems.junit_dialects.base import SUITES, Dialect, Invocation, Result, failures_of
 
 #: Linux stamps files with a clock that lags by up to a timer tick.
 _CLOCK_LAG = 0.02
-#: A checker's report. Most checkers then exit 1, as a runner does for a failed test.
+#: A sanitizer's report. Most sanitizers then exit 1, just as a runner does for a failed test.
 _FINDING = re.compile(
     r"(?:ERROR|WARNING|SUMMARY): (?!Undefined)\w+Sanitizer: .*|ERROR SUMMARY: [1-9]\d* errors?"
 )
@@ -27,16 +28,12 @@ class JunitUnusable(KernelgateError):
     """The file is missing, stale, empty or broken, so it says nothing of this run."""
 
 
-@dataclass(frozen=True)
-class Reported:
+@dataclass(frozen=True, kw_only=True)
+class Reported(Result):
     #: Unique in its file.
     name: str
-    status: Status
     duration: float = 0.0
-    message: str = ""
     log: str = ""
-    #: If the tool itself tolerates the failure, why.
-    tolerated: str = ""
     #: The further attempts that failed, if the tool tried it more than once.
     retries: tuple[AttemptRecord, ...] = ()
 
@@ -49,13 +46,21 @@ class Reported:
 class JunitFile:
     #: In the file's order.
     tests: list[Reported]
-    #: Why the tests do not account for the whole command. Empty if they do.
+    #: Why the tests do not explain how the command ended. Empty if they do.
     doubt: str
 
 
 def read_junit(path: Path, not_before: float, invocation: Invocation) -> JunitFile:
     """`not_before` is the `time.time()` of the command's start."""
-    root = _parse(path, _fresh_content(path, not_before))
+    try:
+        # Only a DOCTYPE can declare entities, which could fill memory or name other files.
+        root = ElementTree.fromstring(_fresh_content(path, not_before), forbid_dtd=True)
+    except DTDForbidden:
+        raise JunitUnusable(f"the JUnit file {path} has a DOCTYPE, which is not allowed") from None
+    except (ParseError, LookupError, ValueError) as error:  # The last two are for its encoding.
+        raise JunitUnusable(f"the JUnit file {path} is not valid XML: {error}") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]  # Some tools declare a namespace.
     if root.tag not in SUITES:
         raise JunitUnusable(f"{path} is not JUnit XML: it starts with <{root.tag}>")
     dialect = dialect_of(root)(root, invocation)
@@ -102,23 +107,6 @@ def _fresh_content(path: Path, not_before: float) -> bytes:
     return content
 
 
-def _parse(path: Path, content: bytes) -> Element:
-    def refuse_doctype(*_: object) -> None:
-        # Only a DOCTYPE can declare entities, which could fill memory or name other files.
-        raise JunitUnusable(f"the JUnit file {path} has a DOCTYPE, which is not allowed")
-
-    builder, parser = TreeBuilder(), expat.ParserCreate()
-    parser.StartDoctypeDeclHandler = refuse_doctype
-    parser.StartElementHandler = builder.start
-    parser.EndElementHandler = builder.end
-    parser.CharacterDataHandler = builder.data
-    try:
-        parser.Parse(content, True)
-    except (expat.ExpatError, LookupError, ValueError) as error:  # The last two: its encoding.
-        raise JunitUnusable(f"the JUnit file {path} is not valid XML: {error}") from None
-    return builder.close()
-
-
 def _tests(path: Path, dialect: Dialect) -> Iterator[Reported]:
     waiting: list[tuple[Element, tuple[str, ...]]] = [(dialect.root, ())]
     while waiting:
@@ -131,7 +119,7 @@ def _tests(path: Path, dialect: Dialect) -> Iterator[Reported]:
                 raise JunitUnusable(f"the JUnit file {path} nests suites more than {most} deep")
             if element.tag == "testsuite":
                 suites = (*suites, element.get("name", ""))
-            if faults_of(element):  # As in the suite's own set-up.
+            if failures_of(element):  # As in the suite's own set-up.
                 # It may have kept tests from running, so it is an error, which is never known.
                 own = _report(dialect, element, "::".join(filter(None, [*suites, "(suite)"])))
                 yield replace(own, status=Status.ERROR)
@@ -152,9 +140,7 @@ def _report(dialect: Dialect, case: Element, name: str) -> Reported:
     printed = (each.text or "" for each in case if each.tag in ("system-out", "system-err"))
     log = "\n".join(filter(None, map(str.strip, printed)))
     retries = dialect.retries(case)
-    return Reported(
-        name, outcome.status, duration, outcome.message, log, outcome.tolerated, retries
-    )
+    return Reported(**vars(outcome), name=name, duration=duration, log=log, retries=retries)
 
 
 def _number(element: Element, attribute: str) -> float:

@@ -18,8 +18,8 @@ from kernelgate.errors import ToolchainError
 
 #: Its children inherit this variable, even those that leave its process group.
 _MARK = "KERNELGATE_PROCESS"
-#: Between looks at whether it lives. A pipe's end cannot tell, since its children hold the pipe.
-_LOOK_SECONDS = 0.05
+#: How often to check that it is alive. Its children hold its pipe, so end of file cannot tell.
+_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class ProcessSetup:
 
 class Process:
     def __init__(
-        self, command: Sequence[str], launch: ProcessSetup, shared: Sequence[int] = ()
+        self, command: Sequence[str], setup: ProcessSetup, shared: Sequence[int] = ()
     ) -> None:
         self.output = BoundedText()
         self._mark = uuid.uuid4().hex
@@ -51,8 +51,8 @@ class Process:
         try:
             self._child = subprocess.Popen(
                 command,
-                cwd=launch.folder,
-                env={**launch.env, "PWD": str(launch.folder), _MARK: self._mark},
+                cwd=setup.folder,
+                env={**setup.env, "PWD": str(setup.folder), _MARK: self._mark},
                 stdin=subprocess.DEVNULL,
                 stdout=printer,
                 stderr=printer,
@@ -91,7 +91,7 @@ class Process:
         return self._child.poll()
 
     def ending(self, timeout: float) -> str:
-        """The end of a sentence that starts with its name."""
+        """How it ended, worded to follow its name in a message."""
         code = self.code
         return f"had no end after {timeout:g} s" if code is None else describe_exit(code)
 
@@ -100,7 +100,7 @@ class Process:
         poll = select.poll()
         for descriptor in (*others, *[self._printed] * self._may_print):
             poll.register(descriptor, select.POLLIN)
-        poll.poll(_LOOK_SECONDS * 1000)
+        poll.poll(_POLL_SECONDS * 1000)
 
     def read(self) -> bytes:
         """What it has printed since the last call."""

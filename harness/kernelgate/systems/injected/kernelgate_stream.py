@@ -31,6 +31,7 @@ class Stream:
         self._replies = os.fdopen(channel, "rb")
         self._pid = getpid()
         self._avoided: list[str] = []
+        self._captures: list[int] = []
         self._indices: dict[int, int] = {}
         #: What was done to which file since the last test, in order.
         self._uses: dict[tuple[str, str], None] = {}
@@ -82,11 +83,14 @@ class Stream:
             option.numprocesses, option.dist, option.distload, option.tx = 0, "no", False, []
         yield
 
+    def pytest_load_initial_conftests(self) -> None:
+        """pytest is capturing now, so these are the files that will hold what a test prints."""
+        self._captures = [os.dup(1), os.dup(2)]
+
     def pytest_sessionstart(self, session: Any) -> None:
         # A hung test is sent this before it is killed, and so shows where it was.
         faulthandler.register(signal.SIGRTMAX, os.dup(2))
-        captures = _capture_files(session.config)
-        self._avoided = self._ask("session", pid=self._pid, captures=captures)
+        self._avoided = self._ask("session", pid=self._pid, captures=self._captures)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
@@ -143,16 +147,6 @@ def _describe(report: Any) -> dict[str, object]:
         "log": "" if report.passed else report.longreprtext + printed,
         "subtest": hasattr(report, "context"),
     }
-
-
-def _capture_files(config: Any) -> list[int]:
-    """Where pytest holds what a test prints. A crash would take that with it."""
-    manager = config.pluginmanager.getplugin("capturemanager")
-    try:
-        capture = manager._global_capturing
-        return [capture.out.tmpfile.fileno(), capture.err.tmpfile.fileno()]
-    except (AttributeError, OSError):  # Capture is off, or not at the level of descriptors.
-        return []
 
 
 # Taken out, so that a pytest which a test starts does not speak on it.

@@ -5,26 +5,22 @@ The cases travel as JSON, and the script draws only the few that are in view.
 """
 
 import json
+from collections.abc import Callable
 from itertools import chain
+from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
+from kernelgate.device.output import shortened
 from kernelgate.report import accuracy
 from kernelgate.report import digest as words
 from kernelgate.report.digest import Digest, target_name
-from kernelgate.report.plot import Axes
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.tally import MEANINGS, Mark, explanation_of, history_of, label_of, mark_of
-from kernelgate.report.templates import PAGE, load_template
-from kernelgate.report.text import (
-    both_ends,
-    gist,
-    is_web_address,
-    one_line,
-    printable,
-    shorten,
-)
+from kernelgate.report.text import counted, gist, is_web_address, one_line, printable, shorten
 from kernelgate.results.model import Case
 
+PAGE = Path(__file__).parents[1] / "page"
 #: Causes and skip reasons written out as HTML. The rest are found in the list of cases.
 MAX_GROUPS = 50
 #: Characters of one message, log or source.
@@ -36,32 +32,51 @@ _LEFT_OUT = "Left out to keep this page small. results.json has it."
 
 
 def render_html(digest: Digest) -> str:
-    template = load_template(
+    filters: dict[str, Callable[..., Any]] = {
+        "label": label_of,
+        "mark": mark_of,
+        "explanation": lambda case: shortened(explanation_of(case), MAX_TEXT // 10),
+        "history": lambda case: history_of(case, with_link=not is_web_address(case.link)),
+        "web_link": lambda case: case.link if is_web_address(case.link) else "",
+    }
+    return fill_template(
         "index.html.j2",
-        label=label_of,
-        mark=mark_of,
-        explanation=lambda case: both_ends(explanation_of(case), MAX_TEXT // 10),
-        history=lambda case: history_of(case, with_link=not is_web_address(case.link)),
-        web_link=_web_link,
-    )
-    return template.render(
+        filters,
         digest=digest,
         run=digest.results.run,
         words=words,
         accuracy=accuracy,
-        axes_of=Axes,
         meanings=MEANINGS,
         max_groups=MAX_GROUPS,
         link=_link,
         rerun=lambda case: rerun_command(digest.results, case),
-        styles=(PAGE / "report.css").read_text(encoding="utf-8"),
         script=(PAGE / "report.js").read_text(encoding="utf-8"),
         data=_data(digest),
     )
 
 
-def _web_link(case: Case) -> str:
-    return case.link if is_web_address(case.link) else ""
+def fill_template(name: str, filters: dict[str, Callable[..., Any]], **values: object) -> str:
+    """Render a page of `page/`. `filters` are its own, beside those that every page has."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(PAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        # Markup, which is a subclass of str, is the page's own and must stay as it is.
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        counted=counted,
+        thousands="{:,}".format,
+        target=target_name,
+        gist=lambda text: shorten(gist(text), 300),
+        **filters,
+    )
+    styles = (PAGE / "report.css").read_text(encoding="utf-8")
+    return environment.get_template(name).render(styles=styles, **values)
 
 
 def _link(**filters: object) -> str:
@@ -95,7 +110,7 @@ class _Strings:
         return self.logs.setdefault(tuple(map(self.add, lines)), len(self.logs))
 
     def _within_room(self, text: str, keep_gist: bool = False) -> str:
-        text = both_ends(text, MAX_TEXT)
+        text = shortened(text, MAX_TEXT)
         if text not in self._evidence:
             if len(text) > self._room:
                 start = f"{shorten(gist(text), 200)}\n" if keep_gist else ""

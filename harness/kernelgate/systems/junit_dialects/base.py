@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from kernelgate.results.model import AttemptRecord, Status
 
 SUITES = ("testsuites", "testsuite")
-_FAULTS = ("failure", "error")
+_FAILURE_TAGS = ("failure", "error")
 NO_REASON = "skipped, with no reason given"
 #: The failed attempts of a test that its runner tried again, as Surefire and nextest write them.
 _RETRIES = {
@@ -31,7 +31,7 @@ class Invocation:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Result:
     status: Status
     message: str = ""
     #: If the tool itself tolerates the failure, why.
@@ -50,32 +50,32 @@ class Dialect:
         self.invocation = invocation
 
     @staticmethod
-    def wrote(root: Element) -> bool:
+    def recognises(root: Element) -> bool:
         """Whether this is the tool's file."""
         return root.tag in SUITES
 
-    def outcome(self, case: Element) -> Outcome:
+    def outcome(self, case: Element) -> Result:
         state, result = case.get("status", "").lower(), case.get("result", "")
-        if faults := faults_of(case):
-            message = "\n\n".join(filter(None, map(words_of, faults)))
+        if faults := failures_of(case):
+            message = "\n\n".join(filter(None, map(message_of, faults)))
             status = Status.ERROR if all(each.tag == "error" for each in faults) else Status.FAIL
-            return Outcome(status, message or "failed; its log may say why")
+            return Result(status, message or "failed; its log may say why")
         if state in ("fail", "failed", "failure", "error"):
-            return Outcome(Status.FAIL, f"its status is {state!r}")
+            return Result(Status.FAIL, f"its status is {state!r}")
         if (skipped := case.find("skipped")) is not None:
-            return Outcome(Status.SKIP, words_of(skipped) or NO_REASON)
+            return Result(Status.SKIP, message_of(skipped) or NO_REASON)
         if state == "disabled" or result == "suppressed":
-            return Outcome(Status.SKIP, "disabled")
+            return Result(Status.SKIP, "disabled")
         if state in ("notrun", "skipped") or result == "skipped":
-            return Outcome(Status.SKIP, NO_REASON)
-        return Outcome(Status.PASS)
+            return Result(Status.SKIP, NO_REASON)
+        return Result(Status.PASS)
 
     def is_test(self, element: Element) -> bool:
         return element.tag == "testcase"
 
     def retries(self, case: Element) -> tuple[AttemptRecord, ...]:
         return tuple(
-            AttemptRecord(_RETRIES[child.tag], message=words_of(child) or "failed")
+            AttemptRecord(_RETRIES[child.tag], message=message_of(child) or "failed")
             for child in case
             if child.tag in _RETRIES
         )
@@ -85,7 +85,7 @@ class Dialect:
         return code in self.failure_codes
 
     def doubt(self) -> str:
-        """After a test has failed: why the file may not tell of the whole run. Empty if it does."""
+        """Given that a test failed, why the file may be incomplete. Empty if it is complete."""
         option = rf"(?<![\w-])(?:{self.stop_options})(?![\w-]|=(?:0|false)\b)"
         if found := re.search(option, self.invocation.command):
             return stopped_by(found[0])
@@ -96,11 +96,11 @@ def stopped_by(option: str) -> str:
     return f"`{option}` ends the run at a failure, so tests may not have run; leave it out"
 
 
-def faults_of(element: Element) -> list[Element]:
-    return [child for child in element if child.tag in _FAULTS]
+def failures_of(element: Element) -> list[Element]:
+    return [child for child in element if child.tag in _FAILURE_TAGS]
 
 
-def words_of(element: Element) -> str:
+def message_of(element: Element) -> str:
     """gtest repeats the message as the text, and pytest adds a traceback to it."""
     message = element.get("message", "").strip()
     text = (element.text or "").strip() or element.findtext("stackTrace", "").strip()

@@ -6,7 +6,7 @@ from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from kernelgate.results.model import AttemptRecord, Status
-from kernelgate.systems.dialects.base import Dialect, Outcome, faults_of
+from kernelgate.systems.junit_dialects.base import Dialect, Result, failures_of
 
 #: As in `!!! stopping after 1 failures !!!`.
 _BANNER = re.compile(r"^!+ (stopping after|Interrupted|_pytest\.outcomes\.Exit).*", re.MULTILINE)
@@ -19,14 +19,14 @@ class Pytest(Dialect):
     stop_options = "--exitfirst|--maxfail|-[qsv]*x[qsv]*"
 
     @staticmethod
-    def wrote(root: Element) -> bool:
+    def recognises(root: Element) -> bool:
         suites = (suite.get("name") for suite in root.iter("testsuite"))
         return root.get("name") == "pytest tests" or "pytest" in suites
 
-    def outcome(self, case: Element) -> Outcome:
+    def outcome(self, case: Element) -> Result:
         outcome = super().outcome(case)
         if outcome.status is Status.SKIP and case.find("skipped[@type='pytest.xfail']") is not None:
-            return Outcome(Status.SKIP, f"expected to fail: {outcome.message}")
+            return Result(Status.SKIP, f"expected to fail: {outcome.message}")
         return outcome
 
     def is_test(self, element: Element) -> bool:
@@ -43,7 +43,7 @@ class Pytest(Dialect):
         for _, group in groupby(self.root.iter("testcase"), _name_of):
             *earlier, last = group
             # A test that fails in its call and its tear-down is listed twice too.
-            failed = [case for case in earlier if faults_of(case)]
+            failed = [case for case in earlier if failures_of(case)]
             attempts |= dict.fromkeys([*failed, last], len(earlier) - len(failed))
         return attempts
 

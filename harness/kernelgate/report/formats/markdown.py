@@ -5,13 +5,12 @@ finds @mentions, #123 and links after it has read the Markdown, everywhere but i
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 from urllib.parse import quote
 
 from kernelgate.report.causes import Cause
-from kernelgate.report.digest import NO_TARGET, Digest, Skips, device_title, need_of
+from kernelgate.report.digest import NO_TARGET, Digest, Skips, device_title, need_of, spread
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.tally import Mark, Tally, explanation_of, history_of, label_of
 from kernelgate.report.text import counted, excerpt, gist, is_web_address, one_line, shorten
@@ -36,7 +35,7 @@ def render_markdown(digest: Digest) -> str:
     remarks = [f"**Warning** for {_code(name)}: {_code(text)}" for name, text in digest.warnings]
     remarks += [f"**Warning**: {_code(text)}" for text in digest.stale_entries]
     remarks += [f"Note: {_code(note)}" for note in digest.notes]
-    scope = f" ({digest.scope})" if digest.scope else ""
+    scope = f" ({digest.shard_label})" if digest.shard_label else ""
     ready = [target for target in digest.results.targets if target.device]
     sections = [
         f"## {_SIGNS[digest.outcome.exit_code]} Kernelgate: {digest.verdict}{scope}\n",
@@ -143,20 +142,16 @@ def _heading(cause: Cause) -> str:
     if not cause.others:
         return heading
     more = counted(len(cause.others), "more case")
-    return f"{heading}, and {more} like it (in all {_spread(cause.targets)})"
+    return f"{heading}, and {more} like it (in all {spread(cause.targets, _target)})"
 
 
 def _skips(skips: Skips) -> str:
     title = f"Gate {_code(skips.gate)}" if skips.gate else "By the test itself"
-    return f"- {title}, {_spread(skips.targets)}: {_code(skips.reason)}"
+    return f"- {title}, {spread(skips.targets, _target)}: {_code(skips.reason)}"
 
 
 def _device(target: TargetRecord) -> str:
     return f"- {_code(target.name)}: {_code(device_title(target))}"
-
-
-def _spread(targets: Counter[str | None]) -> str:
-    return ", ".join(f"{count:,} on {_target(target)}" for target, count in targets.items())
 
 
 def _target(target: str | None) -> str:

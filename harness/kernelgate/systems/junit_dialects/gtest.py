@@ -5,7 +5,7 @@ from functools import cached_property
 from xml.etree.ElementTree import Element
 
 from kernelgate.results.model import Status
-from kernelgate.systems.dialects.base import NO_REASON, Dialect, Outcome, faults_of
+from kernelgate.systems.junit_dialects.base import NO_REASON, Dialect, Result, failures_of
 
 #: What never started has the time zero, written in the local zone.
 _NEVER = ("1970-01-01T", "1969-12-31T")
@@ -20,24 +20,24 @@ class GoogleTest(Dialect):
     failure_codes = (1,)
 
     @staticmethod
-    def wrote(root: Element) -> bool:
+    def recognises(root: Element) -> bool:
         results = (case.get("result") for case in root.iter("testcase"))
         return root.get("name") == "AllTests" or "completed" in results
 
-    def outcome(self, case: Element) -> Outcome:
+    def outcome(self, case: Element) -> Result:
         outcome = super().outcome(case)
         if outcome.status is Status.FAIL and not case.get("name"):
-            return Outcome(Status.ERROR, f"in set-up or tear-down: {outcome.message}")
+            return Result(Status.ERROR, f"in set-up or tear-down: {outcome.message}")
         if case in self._cut_off:
             why = "gtest never started it, after a failure in set-up or under --gtest_fail_fast"
-            return Outcome(Status.NOT_RUN, why)
+            return Result(Status.NOT_RUN, why)
         if outcome.status is Status.PASS and _never_started(case):
-            return Outcome(Status.SKIP, self._environment_skip)
+            return Result(Status.SKIP, self._environment_skip)
         if outcome.status is Status.SKIP and (
             placed := re.fullmatch(r"(.+:\d+)(?:\n((?s:.*)))?", outcome.message)
         ):
             # Reports show a message's first line, where gtest has the place.
-            return Outcome(Status.SKIP, f"{placed[2] or NO_REASON}\nat {placed[1]}")
+            return Result(Status.SKIP, f"{placed[2] or NO_REASON}\nat {placed[1]}")
         return outcome
 
     def doubt(self) -> str:
@@ -68,14 +68,11 @@ class GoogleTest(Dialect):
                 summarised
                 and suite.get("name") not in broken
                 and not _never_started(suite)
-                and not any(map(faults_of, suite))
+                and not any(map(failures_of, suite))
             )
             if not skipped_itself:
-                cases.update(
-                    case
-                    for case in suite
-                    if case.get("status") == "run" and _never_started(case) and not faults_of(case)
-                )
+                enabled = suite.findall("*[@status='run']")
+                cases.update(c for c in enabled if _never_started(c) and not failures_of(c))
         return cases
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from xml.etree.ElementTree import Element
 
 from kernelgate.results.model import Status
-from kernelgate.systems.dialects.base import Dialect, Outcome, faults_of, stopped_by
+from kernelgate.systems.junit_dialects.base import Dialect, Result, failures_of, stopped_by
 
 #: It stands for `[!shouldfail]` too.
 _MAY_FAIL = "skipped[@message='TEST_CASE tagged with !mayfail']"
@@ -17,19 +17,19 @@ _SHORT_ABORT = re.compile(r"(?<!\S)(?:-[bdeis]*a[bdeis]*(?!\S)|-x[ =:](\d+))")
 
 class Catch2(Dialect):
     @staticmethod
-    def wrote(root: Element) -> bool:
+    def recognises(root: Element) -> bool:
         return any(suite.get("hostname") == "tbd" for suite in root.iter("testsuite"))
 
-    def outcome(self, case: Element) -> Outcome:
+    def outcome(self, case: Element) -> Result:
         outcome = super().outcome(case)
         if case.find(_MAY_FAIL) is not None:
-            if faults_of(case):
-                return Outcome(Status.FAIL, outcome.message, "tagged [!mayfail] or [!shouldfail]")
-            return Outcome(Status.SKIP, "one of its sections failed, as its tag allows")
+            if failures_of(case):
+                return Result(Status.FAIL, outcome.message, "tagged [!mayfail] or [!shouldfail]")
+            return Result(Status.SKIP, "one of its sections failed, as its tag allows")
         if outcome.status is Status.SKIP:
-            return Outcome(Status.SKIP, outcome.message.removeprefix("SKIPPED\n"))
+            return Result(Status.SKIP, outcome.message.removeprefix("SKIPPED\n"))
         if outcome.status is Status.PASS and self._sections_skipped.get(_path_of(case)):
-            return Outcome(Status.SKIP, "all its sections were skipped")
+            return Result(Status.SKIP, "all its sections were skipped")
         return outcome
 
     def explains(self, code: int) -> bool:
@@ -49,7 +49,7 @@ class Catch2(Dialect):
     @cached_property
     def _failed_assertions(self) -> int:
         cases = self.root.iter("testcase")
-        return sum(len(faults_of(case)) for case in cases if case.find(_MAY_FAIL) is None)
+        return sum(len(failures_of(case)) for case in cases if case.find(_MAY_FAIL) is None)
 
     @cached_property
     def _sections_skipped(self) -> dict[str, bool]:

@@ -3,8 +3,9 @@
 import re
 from xml.etree.ElementTree import Element
 
-from kernelgate.systems.dialects.base import Dialect, faults_of
+from kernelgate.systems.junit_dialects.base import Dialect, failures_of
 
+_SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
 #: A module's totals. The line of one class goes on to give its time.
 _TOTALS = re.compile(
     r"Tests run: \d+, Failures: (\d+), Errors: (\d+), Skipped: \d+(?:, Flakes: \d+)?$", re.MULTILINE
@@ -20,13 +21,13 @@ class Surefire(Dialect):
     stop_options = r"-D(?:surefire|failsafe)\.skipAfterFailureCount"
 
     @staticmethod
-    def wrote(root: Element) -> bool:
-        return "surefire" in root.get("xsi:noNamespaceSchemaLocation", "")
+    def recognises(root: Element) -> bool:
+        return "surefire" in root.get(_SCHEMA, "")
 
     def doubt(self) -> str:
         printed = self.invocation.printed
         failed = sum(int(failures) + int(errors) for failures, errors in _TOTALS.findall(printed))
-        listed = sum(1 for case in self.root.iter("testcase") if faults_of(case))
+        listed = sum(1 for case in self.root.iter("testcase") if failures_of(case))
         if failed > listed:
             return f"Maven counts {failed} failed tests, and the JUnit file has {listed}"
         if found := _SKIPPED_MODULE.search(printed):

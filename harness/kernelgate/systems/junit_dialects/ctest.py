@@ -4,8 +4,8 @@ import re
 from xml.etree.ElementTree import Element
 
 from kernelgate.results.model import Status
-from kernelgate.systems.dialects.base import Dialect, Outcome
-from kernelgate.systems.dialects.gtest import environment_skip
+from kernelgate.systems.junit_dialects.base import Dialect, Result
+from kernelgate.systems.junit_dialects.gtest import environment_skip
 
 #: How ctest words a failure that was no plain exit.
 _ENDINGS = {
@@ -22,24 +22,24 @@ class CTest(Dialect):
     stop_options = "--stop-on-failure|--stop-time"
 
     @staticmethod
-    def wrote(root: Element) -> bool:
+    def recognises(root: Element) -> bool:
         return all(
             case.get("status") and case.get("name") == case.get("classname")
             for case in root.iter("testcase")
         )
 
-    def outcome(self, case: Element) -> Outcome:
+    def outcome(self, case: Element) -> Result:
         outcome = super().outcome(case)
         if outcome.status is Status.FAIL:
-            return Outcome(_ENDINGS.get(outcome.message, Status.FAIL), outcome.message)
+            return Result(_ENDINGS.get(outcome.message, Status.FAIL), outcome.message)
         # ctest writes a test that it could not start as skipped, though it counts it as failed.
         if case.get("status") == "notrun" and not re.match("SKIP_|Disabled", outcome.message):
-            return Outcome(Status.ERROR, f"not run: {outcome.message}")
+            return Result(Status.ERROR, f"not run: {outcome.message}")
         # A gtest program exits 0 when its global environment skips.
         if outcome.status is Status.PASS and (
             reason := environment_skip(case.findtext("system-out", ""))
         ):
-            return Outcome(Status.SKIP, reason)
+            return Result(Status.SKIP, reason)
         return outcome
 
     def doubt(self) -> str:

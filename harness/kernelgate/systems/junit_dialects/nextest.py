@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from kernelgate.systems.dialects.base import Dialect
+from kernelgate.systems.junit_dialects.base import Dialect
 
 #: As in `5 tests run`, or `3/5 tests run` after a stop.
 _SUMMARY = re.compile(r"Summary \[.*\] (\d+)(?:/(\d+))? tests? run")
@@ -13,7 +13,7 @@ class Nextest(Dialect):
     failure_codes = (100,)
 
     @staticmethod
-    def wrote(root: Element) -> bool:
+    def recognises(root: Element) -> bool:
         return root.get("name") == "nextest-run" or "uuid" in root.attrib
 
     def doubt(self) -> str:
