@@ -1,6 +1,6 @@
 import pytest
 
-from kernelgate.report.causes import group_by_cause
+from kernelgate.report.cases import group_by_cause
 from kernelgate.results.model import Case, Status
 from report.samples import failure
 

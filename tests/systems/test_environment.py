@@ -12,7 +12,7 @@ from kernelgate.backends.cuda.visibility import variables_for
 from kernelgate.errors import ToolchainError
 from kernelgate.matrix import load_matrix
 from kernelgate.run.targets import probe_targets
-from kernelgate.systems.environment import exposing
+from kernelgate.systems.process import environment_for
 
 PYOPENCL_SEES = """
 import json, pyopencl as cl
@@ -63,9 +63,9 @@ def test_each_of_two_platforms_of_one_name_is_shown_alone(found, monkeypatch, dr
     )
     monkeypatch.setenv("OCL_ICD_FILENAMES", "libpocl.so.2")
     try:
-        with exposing(target, record) as environment:
-            seen = run(PYOPENCL_SEES, environment)
-            counted = run(SYSTEM_LOADER_COUNTS, environment)
+        environment = environment_for(target, record)
+        seen = run(PYOPENCL_SEES, environment)
+        counted = run(SYSTEM_LOADER_COUNTS, environment)
     except ToolchainError as error:
         if driver == "PoCL 3.0" and "newer than its LLVM" in str(error):
             pytest.skip(str(error))
@@ -83,9 +83,9 @@ def test_each_of_two_platforms_of_one_name_is_shown_alone(found, monkeypatch, dr
 
 
 def test_llvm_shows_no_opencl_platform_and_no_gpu(found):
-    with exposing(*found("llvm")) as environment:
-        assert "PLATFORM_NOT_FOUND" in run(PYOPENCL_SEES, environment).stderr
-        assert run(SYSTEM_LOADER_COUNTS, environment).stdout in ("0\n", "")
+    environment = environment_for(*found("llvm"))
+    assert "PLATFORM_NOT_FOUND" in run(PYOPENCL_SEES, environment).stderr
+    assert run(SYSTEM_LOADER_COUNTS, environment).stdout in ("0\n", "")
     assert environment["CUDA_VISIBLE_DEVICES"] == ""
     assert environment["TVM_TEST_TARGETS"] == "llvm"
     assert environment["PATH"] == os.environ["PATH"]
@@ -97,8 +97,8 @@ def test_llvm_shows_no_opencl_platform_and_no_gpu(found):
 )
 def test_a_target_that_cannot_keep_its_promise_is_refused(found, change, cause):
     target, record = found("llvm")
-    with pytest.raises(ToolchainError, match=cause), exposing(replace(target, **change), record):
-        pass
+    with pytest.raises(ToolchainError, match=cause):
+        environment_for(replace(target, **change), record)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kernelgate.device.accuracy import Accuracy
-from kernelgate.report.tally import Mark, mark_of
+from kernelgate.report.cases import Mark, mark_of
 from kernelgate.report.text import counted, shorten
 from kernelgate.results.accuracy import Measured, Subject, gather
 from kernelgate.results.model import Case

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from kernelgate.report.tally import Mark, Tally
+from kernelgate.report.cases import Mark, Tally
 from kernelgate.report.text import escape_ci, one_line, printable
 
 #: A piece of a line: plain text, or text and its style.

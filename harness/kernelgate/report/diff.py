@@ -12,12 +12,11 @@ from rich.console import Console
 from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.output import shortened
 from kernelgate.report.accuracy import bound_text, input_text, worst_figure
-from kernelgate.report.causes import group_by_cause
+from kernelgate.report.cases import Mark, explanation_of, group_by_cause, mark_of
 from kernelgate.report.console import Printer, Span
 from kernelgate.report.digest import spread, target_name
 from kernelgate.report.formats.html import fill_template
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.tally import Mark, explanation_of, mark_of
 from kernelgate.report.terminal import VERDICT_STYLES
 from kernelgate.report.text import counted, excerpt, gist, one_line, shorten
 from kernelgate.results.accuracy import Move

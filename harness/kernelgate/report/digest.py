@@ -6,8 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kernelgate.report.accuracy import AccuracyTable
-from kernelgate.report.causes import Cause, group_by_cause
-from kernelgate.report.tally import Mark, Tally, did_not_show, explanation_of, mark_of
+from kernelgate.report.cases import (
+    Cause,
+    Mark,
+    Tally,
+    did_not_show,
+    explanation_of,
+    group_by_cause,
+    mark_of,
+)
 from kernelgate.report.text import counted, elapsed, gist
 from kernelgate.results.model import Case, DeviceRecord, Level, Results, TargetRecord, TargetState
 from kernelgate.results.outcome import ExitCode, outcome_of

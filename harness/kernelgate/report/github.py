@@ -7,11 +7,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
-from kernelgate.report.causes import Cause
+from kernelgate.report.cases import Cause, explanation_of, history_of, label_of
 from kernelgate.report.digest import Digest, target_name
 from kernelgate.report.formats.markdown import render_markdown
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.tally import explanation_of, history_of, label_of
 from kernelgate.report.text import counted, escape_ci, one_line, printable, shorten
 from kernelgate.results.model import Case, Results
 

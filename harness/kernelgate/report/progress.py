@@ -9,10 +9,9 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from kernelgate.report.causes import function_of
+from kernelgate.report.cases import Tally, function_of, mark_of
 from kernelgate.report.console import Printer, Span, tally_spans
 from kernelgate.report.digest import target_name
-from kernelgate.report.tally import Tally, mark_of
 from kernelgate.report.terminal import case_spans
 from kernelgate.report.text import counted, elapsed
 from kernelgate.results.model import Case, CaseKey, Status

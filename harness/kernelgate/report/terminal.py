@@ -5,11 +5,10 @@ from pathlib import Path
 
 from rich.console import Console
 
-from kernelgate.report.causes import Cause
+from kernelgate.report.cases import Cause, Tally, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.console import MARK_STYLES, Printer, Span, tally_spans
 from kernelgate.report.digest import Digest, need_of, spread, target_name
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.tally import Tally, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.text import counted, elapsed, excerpt, gist, shorten
 from kernelgate.results.model import Case, Results, Status
 from kernelgate.results.outcome import ExitCode

@@ -1,6 +1,5 @@
 """Reading and writing `results.json`."""
 
-import dataclasses
 import json
 import lzma
 import math
@@ -109,13 +108,8 @@ def _adapter(kind: type) -> Any:
     return TypeAdapter(kind)
 
 
-@cache
-def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in dataclasses.fields(kind))
-
-
 def _fields(record: Any) -> dict[str, Any]:
-    fields = {name: getattr(record, name) for name in _field_names(type(record))}  # type: ignore[arg-type]
+    fields = {name: getattr(record, name) for name in record.__dataclass_fields__}
     if (worst := fields.get("worst_error")) is not None:
         fields["worst_error"] = _finite(worst)
     if isinstance(record, Accuracy):

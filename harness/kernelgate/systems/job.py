@@ -30,9 +30,8 @@ from kernelgate.run.selection import closed_gate, compile_keyword, shard_of
 from kernelgate.run.targets import probe_targets
 from kernelgate.systems.cases import Choose, make_case
 from kernelgate.systems.commands import build, run_command
-from kernelgate.systems.environment import exposing
 from kernelgate.systems.junit import JunitUnusable
-from kernelgate.systems.process import ProcessSetup
+from kernelgate.systems.process import ProcessSetup, environment_for
 from kernelgate.systems.pytest_suite import PytestSuite
 
 #: One pass over a system's tests.
@@ -92,8 +91,7 @@ class _Job:
             self._add_other(make_case(self._whole, Status.SKIP, why))
         else:
             try:
-                with exposing(target, self._record) as env:
-                    self._build_and_test(self._setup(env))
+                self._build_and_test(self._setup(environment_for(target, self._record)))
             except (ToolchainError, JunitUnusable) as error:
                 self._recorder.add_problem(f"{system.name} on {target.name}: {error}")
                 self._abandon("its system could not be run again")

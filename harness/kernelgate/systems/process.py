@@ -1,4 +1,4 @@
-"""A foreign process: what it prints, how it ends, and that nothing of it is left."""
+"""A system's processes: their environment, what they print and how they end."""
 
 import contextlib
 import os
@@ -12,9 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from kernelgate.backends import descriptors
+from kernelgate.config.model import Exposure, Target
 from kernelgate.device.output import BoundedText
 from kernelgate.device.process import describe_exit, kill_when_closed
-from kernelgate.errors import ToolchainError
+from kernelgate.errors import KernelgateError, ToolchainError
+from kernelgate.results.model import TargetRecord
 
 #: Its children inherit this variable, even those that leave its process group.
 _MARK = "KERNELGATE_PROCESS"
@@ -124,3 +127,39 @@ def _kill_marked(mark: bytes) -> None:
         with contextlib.suppress(OSError):  # It has ended, or is another user's.
             if mark in (process / "environ").read_bytes().split(b"\0"):
                 os.kill(int(process.name), signal.SIGKILL)
+
+
+def environment_for(target: Target, record: TargetRecord) -> dict[str, str]:
+    """An environment that shows only the target's device. Raises `ToolchainError` if none can."""
+    descriptor = descriptors()[target.backend]
+    if target.sanitize:
+        raise ToolchainError(
+            f"{target.name} is sanitized, and a sanitizer's findings in a foreign process cannot "
+            "be seen: its tests would pass unchecked"
+        )
+    variables: dict[str, str | None] = dict(os.environ)
+    for each in descriptors().values():
+        variables |= each.exposure.hide if each.exposure else {}
+    variables |= (descriptor.prepare(target) if descriptor.prepare else target).env
+    if not target.compile_only:
+        variables |= _device_variables(descriptor.exposure, target, record)
+    variables["KERNELGATE_TARGET"] = target.name
+    return {name: value for name, value in variables.items() if value is not None}
+
+
+def _device_variables(
+    exposure: Exposure | None, target: Target, record: TargetRecord
+) -> Mapping[str, str | None]:
+    # Imported late because it loads numpy, which a run without systems does not need.
+    from kernelgate.device.api import open_device
+
+    problem = f"a foreign process cannot be held to the device of {target.name}"
+    if exposure is None:
+        raise ToolchainError(f"{problem}: the {target.backend} backend has no way to do so")
+    try:
+        with open_device(target) as device:
+            if record.device and device.name != record.device.name:
+                raise ToolchainError(f"a new device process chose {device.name}")
+            return device.call(exposure.show)
+    except KernelgateError as error:
+        raise ToolchainError(f"{problem}: {error}") from None

@@ -14,9 +14,9 @@ from urllib.parse import urlencode
 from kernelgate.device.output import shortened
 from kernelgate.report import accuracy
 from kernelgate.report import digest as words
+from kernelgate.report.cases import MEANINGS, Mark, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.digest import Digest, target_name
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.tally import MEANINGS, Mark, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.text import counted, gist, is_web_address, one_line, printable, shorten
 from kernelgate.results.model import Case
 

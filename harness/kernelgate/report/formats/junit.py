@@ -7,9 +7,9 @@ from functools import partial
 from xml.etree.ElementTree import Element, tostring
 
 from kernelgate.device.output import shortened
+from kernelgate.report.cases import Mark, history_of, label_of, mark_of
 from kernelgate.report.digest import Digest, device_rows, further_facts, target_name
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.tally import Mark, history_of, label_of, mark_of
 from kernelgate.report.text import counted, gist, one_line, printable, shorten
 from kernelgate.results.merge_checks import ready_targets
 from kernelgate.results.model import Case, Status

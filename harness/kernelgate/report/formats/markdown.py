@@ -9,10 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 from urllib.parse import quote
 
-from kernelgate.report.causes import Cause
+from kernelgate.report.cases import Cause, Mark, Tally, explanation_of, history_of, label_of
 from kernelgate.report.digest import NO_TARGET, Digest, Skips, device_title, need_of, spread
 from kernelgate.report.rerun import rerun_command
-from kernelgate.report.tally import Mark, Tally, explanation_of, history_of, label_of
 from kernelgate.report.text import counted, excerpt, gist, is_web_address, one_line, shorten
 from kernelgate.results.model import TargetRecord
 from kernelgate.results.outcome import ExitCode
