@@ -1,6 +1,5 @@
 """Reading and writing `results.json`."""
 
-import dataclasses
 import json
 import lzma
 import math
@@ -76,6 +75,19 @@ def replace_file(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def save_user_file(path: Path, text: str) -> None:
+    """Write a file that the user named. A link stays a link, and a file keeps its permissions."""
+    file = Path(os.path.realpath(path))
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        mode = file.stat().st_mode if file.exists() else None
+        replace_file(file, text)
+        if mode is not None:
+            file.chmod(mode)
+    except OSError as error:
+        raise ConfigError(f"cannot write {path}: {error.strerror}") from None
+
+
 def _unpacked(content: bytes) -> bytes:
     if not content.startswith(_XZ_MAGIC):
         return content
@@ -96,13 +108,8 @@ def _adapter(kind: type) -> Any:
     return TypeAdapter(kind)
 
 
-@cache
-def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in dataclasses.fields(kind))
-
-
 def _fields(record: Any) -> dict[str, Any]:
-    fields = {name: getattr(record, name) for name in _field_names(type(record))}  # type: ignore[arg-type]
+    fields = {name: getattr(record, name) for name in record.__dataclass_fields__}
     if (worst := fields.get("worst_error")) is not None:
         fields["worst_error"] = _finite(worst)
     if isinstance(record, Accuracy):
