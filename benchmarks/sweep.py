@@ -22,8 +22,8 @@ from kernelgate.device.api import open_device
 from kernelgate.matrix import load_matrix
 from kernelgate.numerics.accuracy_bounds import bound_for
 from kernelgate.numerics.functions import FUNCTIONS
-from kernelgate.numerics.screen import BLOCK, BLOCKS, inputs_of
 from kernelgate.numerics.sweep import sweep
+from kernelgate.numerics.sweep_models import BLOCK, BLOCKS, inputs_of
 
 KERNEL = Path(__file__).with_name("kernels") / "unchecked.cl"
 RUNS = 32

@@ -24,6 +24,7 @@ from kernelgate.errors import (
 
 if TYPE_CHECKING:
     from kernelgate.backends.protocol import LocalMemory
+    from kernelgate.config.facts import Version
     from kernelgate.device.accuracy import Accuracy
     from kernelgate.device.api import Array, Device, Program
     from kernelgate.numerics.compare import assert_close
@@ -46,6 +47,7 @@ __all__ = [
     "Mismatch",
     "Program",
     "SanitizerFinding",
+    "Version",
     "assert_close",
 ]
 
@@ -55,6 +57,7 @@ _HOMES = {
     "Device": "device.api",
     "LocalMemory": "backends.protocol",
     "Program": "device.api",
+    "Version": "config.facts",
     "assert_close": "numerics.compare",
 }
 

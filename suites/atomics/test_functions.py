@@ -25,7 +25,7 @@ from kernelgate.testing import (
     group_size,
     shrunk,
 )
-from kernelgate.testing.atomics import FUNCTIONS, Function, assert_serial
+from kernelgate.testing.atomics import FUNCTIONS, AtomicFunction, assert_serial
 
 SOURCE = Path(__file__).with_name("functions.cl")
 CELLS = 5
@@ -50,7 +50,7 @@ COUNTS = [
 def test_some_serial_order_gives_the_results(
     device: Device,
     rng: np.random.Generator,
-    operation: Function,
+    operation: AtomicFunction,
     space: str,
     scalar: Scalar,
     shape: Shape,
@@ -60,7 +60,7 @@ def test_some_serial_order_gives_the_results(
 
 @cases(function=FUNCTIONS, space=["global", "local"], scalar=TYPES[:2])
 def test_the_atom_names_do_the_same_with_32_bits(
-    device: Device, rng: np.random.Generator, function: Function, space: str, scalar: Scalar
+    device: Device, rng: np.random.Generator, function: AtomicFunction, space: str, scalar: Scalar
 ) -> None:
     program = build_for(device, scalar, extension_names=True)
     check_serial(device, rng, program, function, space, scalar, Shape.of(257))
@@ -68,7 +68,7 @@ def test_the_atom_names_do_the_same_with_32_bits(
 
 @cases(function=FUNCTIONS, scalar=[*TYPES[:3], *full(TYPES[3])])
 def test_no_step_is_lost_under_contention(
-    device: Device, level: str, function: Function, scalar: Scalar
+    device: Device, level: str, function: AtomicFunction, scalar: Scalar
 ) -> None:
     """A load and a store in place of one step pass the short cases, which one core finishes."""
     program = build_for(device, scalar)
@@ -89,7 +89,7 @@ def check_serial(
     device: Device,
     rng: np.random.Generator,
     program: Program,
-    operation: Function,
+    operation: AtomicFunction,
     space: str,
     scalar: Scalar,
     shape: Shape,

@@ -8,9 +8,8 @@ import numpy as np
 import numpy.typing as npt
 
 from kernelgate import Device, Mismatch, Program, assert_close
-from kernelgate.device.poison import holds_poison
 from kernelgate.numerics.accuracy import spell
-from kernelgate.testing import Values, grid, random_values
+from kernelgate.testing import Values, grid, holds_poison, random_values
 
 
 def call(

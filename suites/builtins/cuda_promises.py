@@ -12,8 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kernelgate.device.poison import holds_poison
-from kernelgate.testing import Values
+from kernelgate.testing import Values, holds_poison
 
 _RANGES: dict[str, Callable[..., Values]] = {
     "": lambda x, *_: np.ones(x.size, bool),

@@ -6,7 +6,7 @@ A known failure can then name just the forms and inputs of its defect, and hides
 from collections.abc import Iterable
 
 from kernelgate import Mismatch
-from kernelgate.testing.failures import wrong_elements_of
+from kernelgate.testing import wrong_elements_of
 
 _DETAILS = 4
 

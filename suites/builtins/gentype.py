@@ -9,13 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pytest
 
 from kernelgate import Accuracy, Device, Mismatch, Program, assert_close
-from kernelgate.numerics.judge import Judgement, Rule, judge
 from kernelgate.testing import (
     CHAR,
     DOUBLE,
@@ -29,14 +28,16 @@ from kernelgate.testing import (
     ULONG,
     USHORT,
     Expected,
+    Judgement,
     Scalar,
     Values,
     full,
     group_size,
+    judge_elements,
+    parametrize,
     round_up,
 )
 from kernelgate.testing.accuracy import may_flush
-from kernelgate.testing.cases import parametrize
 from kernelgate.testing.relaxed import promises, without_undefined
 
 from .each_type import padded
@@ -201,22 +202,19 @@ class Findings:
         actual, exact = without_undefined(self._device, actual, np.asarray(wanted.values))
         ulp, bound = (None if x is None else np.asarray(x) for x in (wanted.ulp, wanted.bound))
         signed_zero = wanted.signed_zero and promises(self._device, "signed_zeros")
-        rule = Rule(ulp, bound, signed_zero, self.flush)
+        rule: dict[str, Any] = {
+            "ulp": ulp,
+            "bound": bound,
+            "signed_zero": signed_zero,
+            "flush": self.flush,
+        }
         if ulp is not None:
-            self._record(arguments, judge(actual, exact, rule)[""], float(ulp))
+            self._record(arguments, judge_elements(actual, exact, **rule), float(ulp))
         types = ", ".join(map(_type_of, arguments))
         try:
-            assert_close(
-                actual,
-                exact,
-                ulp=ulp,
-                bound=bound,
-                signed_zero=rule.signed_zero,
-                flush=rule.flush,
-                what=f"{self._function}({types})",
-            )
+            assert_close(actual, exact, what=f"{self._function}({types})", **rule)
         except Mismatch as failure:
-            wrong, error, _ = judge(actual, exact, rule)[""]
+            wrong, error, _ = judge_elements(actual, exact, **rule)
             sizes = np.where(wrong, np.fmin(error, np.inf), -1)
             kinds = _kinds(arguments, exact, self._lanewise)
             found, lines = np.unique(kinds[wrong]).tolist(), [str(failure)]

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelgate.device.poison import holds_poison
-from kernelgate.testing import Values
+from kernelgate.testing import Values, holds_poison
 
 #: Random values for each argument of each form.
 SAMPLE = {"quick": 2048, "full": 1 << 15, "exhaustive": 1 << 18}

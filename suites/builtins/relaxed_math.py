@@ -14,7 +14,7 @@ import numpy as np
 
 from kernelgate import Device
 from kernelgate.numerics.accuracy_bounds import Bound
-from kernelgate.numerics.functions import MathFunction, Output
+from kernelgate.numerics.functions import MathFunction, MathOutput
 from kernelgate.testing import Scalar, Values
 from kernelgate.testing.relaxed import admitted, flushes_by_option, promises
 
@@ -132,7 +132,7 @@ class Terms:
             promised &= self.looser.domain(*arguments)
         return np.asarray(promised)
 
-    def _allows(self, output: Output, result: Values, *arguments: Values) -> Values:
+    def _allows(self, output: MathOutput, result: Values, *arguments: Values) -> Values:
         exact = _exact(output, arguments)
         allowed = (result == 0) & (exact.astype(result.dtype) == 0)
         if output.allows:
@@ -152,7 +152,7 @@ class Terms:
         return np.asarray(allowed | flushed | ((abs(result - exact) <= room) & (room > 0)))
 
 
-def _exact(output: Output, arguments: Sequence[Values]) -> Values:
+def _exact(output: MathOutput, arguments: Sequence[Values]) -> Values:
     """numpy's value in a wider type, whose own error is far below any bound here."""
     if output.exact is None:
         return np.asarray(output.wide(*arguments))

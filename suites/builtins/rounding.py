@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from kernelgate import Mismatch, assert_close
-from kernelgate.numerics.judge import Rule, judge
-from kernelgate.testing import Values
+from kernelgate.testing import Values, judge_elements
 from kernelgate.testing.casting import PRECISIONS, cast_inputs
 
 from .faults import Faults
@@ -112,7 +111,7 @@ def judge_converted(faults: Faults, name: str, x: Values, got: Values, expected:
     try:
         assert_close(got, expected, what=name)
     except Mismatch as failure:
-        wrong = judge(got, expected, Rule())[""].wrong
+        wrong = judge_elements(got, expected).wrong
         x, got, expected = x[wrong], got[wrong], expected[wrong]
         sizes = abs(x.astype(np.float64))
         at = np.argsort(sizes)[0]

@@ -1,5 +1,5 @@
 // Runs a function on blocks of consecutive floats, and compares each result with a model from the
-// host (kernelgate/numerics/screen.py). The comparison calls no math function.
+// host (kernelgate/numerics/sweep_models.py). The comparison calls no math function.
 //
 //   FUNCTION   The built-in; or RECIPROCAL is defined, for 1 / x.
 //   RETURNS    What it returns: float or int.

@@ -22,10 +22,10 @@ from kernelgate.testing import (
     full,
     grid,
     group_size,
+    parametrize,
     random_values,
 )
 from kernelgate.testing import atomics as older
-from kernelgate.testing.cases import parametrize
 
 from .language import build_newest
 
@@ -61,8 +61,8 @@ def few_values(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values
 
 OLDER = {function.name: function for function in older.FUNCTIONS}
 ON_ANY_TYPE = [
-    older.Function("atomic_load", lambda old, x, _: old),
-    older.Function("atomic_store", lambda old, x, _: x),
+    older.AtomicFunction("atomic_load", lambda old, x, _: old),
+    older.AtomicFunction("atomic_store", lambda old, x, _: x),
     replace(OLDER["xchg"], name="atomic_exchange"),
     replace(OLDER["cmpxchg"], name="atomic_compare_exchange_strong", values=few_values),
     replace(OLDER["cmpxchg"], name="atomic_compare_exchange_weak", values=few_values),
@@ -97,7 +97,11 @@ def build_for(device: Device, scalar: Scalar, form: Form, **defines: object) -> 
     ],
 )
 def test_some_serial_order_gives_the_results(
-    device: Device, rng: np.random.Generator, function: older.Function, scalar: Scalar, form: Form
+    device: Device,
+    rng: np.random.Generator,
+    function: older.AtomicFunction,
+    scalar: Scalar,
+    form: Form,
 ) -> None:
     program = build_for(device, scalar, form)
     group = group_size(device)

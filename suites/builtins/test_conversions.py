@@ -17,10 +17,10 @@ from kernelgate.testing import (
     build,
     cases,
     grid,
+    parametrize,
     round_up,
     thinned,
 )
-from kernelgate.testing.cases import parametrize
 from kernelgate.testing.relaxed import admitted
 
 from ..fp16.subnormals import may_flush as may_flush_half

@@ -10,10 +10,8 @@ import numpy as np
 import pytest
 
 from kernelgate import Accuracy, Device, Mismatch
-from kernelgate.numerics.accuracy import spell
-from kernelgate.numerics.oracle_mpfr import evaluate
-from kernelgate.testing import DOUBLE, FLOAT, Choice, Scalar, Values, cases
-from kernelgate.testing.failures import wrong_elements_of
+from kernelgate.numerics.accuracy import evaluate, spell
+from kernelgate.testing import DOUBLE, FLOAT, Choice, Scalar, Values, cases, wrong_elements_of
 
 from . import cuda_references as derived
 from .cuda_calls import any_floats, call, describe, floats_between, with_edges

@@ -12,12 +12,22 @@ from kernelgate import Device, DeviceTimeout, Program
 from kernelgate.numerics.accuracy import Finding, assess, largest
 from kernelgate.numerics.accuracy_bounds import has_overload
 from kernelgate.numerics.functions import FUNCTIONS, MathFunction
-from kernelgate.numerics.inputs import arguments_for, around, edge_rows
-from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Scalar, Values, build, grid, thinned
+from kernelgate.testing import (
+    DOUBLE,
+    FLOAT,
+    HALF,
+    Choice,
+    Scalar,
+    Values,
+    build,
+    grid,
+    parametrize,
+    thinned,
+)
 from kernelgate.testing.accuracy import may_flush, promise_of, record
-from kernelgate.testing.cases import parametrize
 
 from .language import build_newest
+from .math_inputs import arguments_for, around, edge_rows
 from .relaxed_math import Terms, gates_of
 
 SOURCE = Path(__file__).with_name("math.cl")

@@ -16,13 +16,12 @@ from kernelgate import Device, LocalMemory
 from kernelgate.numerics.accuracy import Finding, assess
 from kernelgate.numerics.accuracy_bounds import has_overload
 from kernelgate.numerics.functions import FUNCTIONS
-from kernelgate.numerics.inputs import arguments_for
-from kernelgate.testing import DOUBLE, FLOAT, Scalar, Values, grid, round_up, thinned
+from kernelgate.testing import DOUBLE, FLOAT, Scalar, Values, grid, parametrize, round_up, thinned
 from kernelgate.testing.accuracy import may_flush, promise_of
-from kernelgate.testing.cases import parametrize
 
 from .gentype_inputs import bits_of
 from .math_defects import KEPT_APART, LEFT_OUT, as_judged, is_affected, within
+from .math_inputs import arguments_for
 from .relaxed_math import Terms
 from .test_math import FAMILIES, WIDTHS, gates_for, results_of
 

@@ -18,10 +18,10 @@ from kernelgate.testing import (
     cases,
     full,
     group_size,
+    parametrize,
     thinned,
 )
 from kernelgate.testing.accuracy import may_flush
-from kernelgate.testing.cases import parametrize
 from kernelgate.testing.relaxed import admitted
 
 from .each_type import TYPES, WIDTHS, padded, type_macros

@@ -26,9 +26,9 @@ from kernelgate.testing import (
     cases,
     full,
     grid,
+    wrong_elements_of,
 )
 from kernelgate.testing.casting import cast_inputs, cast_is_defined
-from kernelgate.testing.failures import wrong_elements_of
 from kernelgate.testing.relaxed import admitted
 
 SOURCE = Path(__file__).with_name("dynamic.cl")

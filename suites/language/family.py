@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from kernelgate import Device, Program
-from kernelgate.testing import Choice, Values, build, group_size
-from kernelgate.testing.shapes import Grid
+from kernelgate.testing import Choice, Grid, Values, build, group_size
 
 Words = TypeVar("Words", int, Values)
 

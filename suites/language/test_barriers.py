@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kernelgate import Device, assert_close
-from kernelgate.testing import Values, full, random_values
-from kernelgate.testing.cases import parametrize
+from kernelgate.testing import Values, full, parametrize, random_values
 
 from .family import GROUPS, Variant, chosen, four_groups, rounds, stir, variants
 

@@ -28,8 +28,8 @@ from kernelgate.testing import (
     full,
     grid,
     random_values,
+    wrong_elements_of,
 )
-from kernelgate.testing.failures import wrong_elements_of
 
 from .integers import quotient, remainder, signed
 from .literals import literal

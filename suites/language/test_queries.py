@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from kernelgate import Device, assert_close
-from kernelgate.testing import Values, build, cases
-from kernelgate.testing.shapes import Grid
+from kernelgate.testing import Grid, Values, build, cases
 
 from .family import Named, four_groups, named
 

@@ -14,8 +14,7 @@ from typing import Any, Self
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate.numerics.bounds import gamma
-from kernelgate.numerics.formats import FloatFormat, float_format
+from kernelgate.numerics.bounds import FloatFormat, float_format, gamma
 from kernelgate.testing import Expected, Values, accumulator, division_ulp
 
 #: In float and in double: the larger of the bounds in OpenCL C's full profile and CUDA's guide.

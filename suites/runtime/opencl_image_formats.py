@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelgate import assert_close
-from kernelgate.config.facts import Version
+from kernelgate import Version, assert_close
 from kernelgate.testing import Choice, Values, random_values
 
 TYPES = {

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pytest
 
-from kernelgate import Device, Mismatch, assert_close
-from kernelgate.config.facts import Version
+from kernelgate import Device, Mismatch, Version, assert_close
 from kernelgate.testing import GROUP, Values, cases, random_values
 
 pytestmark = pytest.mark.only_on("cuda", reason="it calls CUDA's driver API")

@@ -8,10 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernelgate import Array, Device, Mismatch, Program, assert_close
-from kernelgate.config.facts import Version
-from kernelgate.testing import Values, full
-from kernelgate.testing.cases import parametrize
+from kernelgate import Array, Device, Mismatch, Program, Version, assert_close
+from kernelgate.testing import Values, full, parametrize
 from kernelgate.testing.relaxed import tamed
 
 from . import opencl_image_calls as calls

@@ -51,7 +51,7 @@ def test_saved_binaries_load_in_a_new_context(device: Device, rng: np.random.Gen
 def device_of_another_platform(native: Any) -> Any:
     import pyopencl as cl
 
-    from kernelgate.backends.opencl import linker, pocl_cpu
+    from kernelgate.testing.opencl import prepare_device
 
     for platform in cl.get_platforms():
         try:
@@ -59,10 +59,7 @@ def device_of_another_platform(native: Any) -> Any:
         except cl.Error:
             continue  # `kernelgate devices` reports it; it is no fault of this target.
         for device in devices:
-            # PoCL on a CPU needs the help that it would get as a target.
-            is_pocl = "Portable Computing Language" in platform.name
-            ready = not is_pocl or (linker.provide_linker() and pocl_cpu.ensure_known(device))
-            if ready and device.available and device.compiler_available:
+            if prepare_device(device):
                 return device
     return None
 

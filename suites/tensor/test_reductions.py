@@ -15,6 +15,7 @@ from kernelgate.testing import (
     FLOATS,
     GROUP,
     Expected,
+    Grid,
     Operation,
     Scalar,
     Shape,
@@ -28,7 +29,6 @@ from kernelgate.testing import (
     random_values,
 )
 from kernelgate.testing.relaxed import strict_beyond_float
-from kernelgate.testing.shapes import Grid
 
 from .lines import (
     KEYS,

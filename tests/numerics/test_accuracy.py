@@ -11,7 +11,7 @@ from kernelgate.errors import ArgumentError
 from kernelgate.numerics.accuracy import assess, largest
 from kernelgate.numerics.accuracy_bounds import Bound, bound_for
 from kernelgate.numerics.functions import FUNCTIONS
-from kernelgate.numerics.inputs import arguments_for, around
+from kernelgate.suites.builtins.math_inputs import arguments_for, around
 from kernelgate.suites.builtins.test_math import FAMILIES
 
 INF, NAN = np.inf, np.nan

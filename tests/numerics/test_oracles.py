@@ -5,8 +5,8 @@ import pytest
 
 from kernelgate.numerics.accuracy_bounds import has_overload
 from kernelgate.numerics.functions import FUNCTIONS
-from kernelgate.numerics.inputs import arguments_for
 from kernelgate.numerics.oracle_mpfr import evaluate
+from kernelgate.suites.builtins.math_inputs import arguments_for
 
 PLAIN = [name for name in FUNCTIONS if not name.startswith(("half_", "native_"))]
 

@@ -9,8 +9,8 @@ from kernelgate.numerics import sweep as sweeping
 from kernelgate.numerics.accuracy import assess, spell
 from kernelgate.numerics.accuracy_bounds import Bound, bound_for
 from kernelgate.numerics.functions import FUNCTIONS
-from kernelgate.numerics.screen import BLOCK, BLOCKS, inputs_of
 from kernelgate.numerics.sweep import sweep
+from kernelgate.numerics.sweep_models import BLOCK, BLOCKS, inputs_of
 from kernelgate.testing.accuracy import table_of
 
 SAMPLE = np.arange(0, BLOCKS, 4099)

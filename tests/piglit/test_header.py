@@ -7,11 +7,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from kernelgate.device.poison import poison_pattern
-from kernelgate.piglit.arguments import parse_argument
+from kernelgate.piglit.arguments import numbers, parse_argument
 from kernelgate.piglit.compare import difference
-from kernelgate.piglit.header import is_piglit_file, parse_program_test
-from kernelgate.piglit.literals import numbers
-from kernelgate.piglit.model import HeaderError, Launch
+from kernelgate.piglit.header import is_piglit_file, parse_program_test, read_program_test
+from kernelgate.piglit.model import HeaderError, KernelRange, original_bytes
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
@@ -113,7 +112,7 @@ def test_a_section_that_would_go_unchecked_is_an_error(rest, error):
 
 def test_a_test_inherits_from_config_and_has_groups_of_one():
     (test,) = parse_program_test(VALID, Path("a.program_test")).tests
-    assert test.launch == Launch("k", (4, 2), (1, 1), None)
+    assert test.launch == KernelRange("k", (4, 2), (1, 1), None)
     assert test.inputs[0].data.laid_out().tolist() == [[1, 2, 1, 0], [2, 1, 2, 0]]
 
 
@@ -188,3 +187,34 @@ def test_no_tolerance_accepts_poison(expected):
     pattern, dtype = poison_pattern(output.data.dtype), output.data.dtype
     got = np.frombuffer(pattern * (dtype.itemsize // len(pattern)), dtype)
     assert "never written" in difference(got, output.data, output.tolerance).text
+
+
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_a_program_keeps_its_bytes(tmp_path, mark, end):
+    header = end.join([b"", b"[config]", b"kernel_name: k", b"[test]", b"name: caf\xe9", b""])
+    code = b"// caf\xe9" + end + 'constant char s[] = "é";'.encode() + end
+    commented = b"/*!" + header + b"!*/" + code
+    (tmp_path / "code.inc").write_bytes(mark + code)
+    for name, content, program in [
+        ("a.cl", commented, commented),
+        ("b.program_test", header + b"[program source]" + end + code, code),
+        (
+            "c.program_test",
+            header.replace(b"[test]", b"program_source_file: code.inc\n[test]"),
+            code,
+        ),
+    ]:
+        (file := tmp_path / name).write_bytes(mark + content)
+        assert is_piglit_file(file)
+        read = read_program_test(file)
+        assert original_bytes(read.program) == program.replace(end, b"\n")
+        assert [test.name for test in read.tests] == ["caf\ufffd"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_unmarked_utf_16_is_refused_and_not_passed_over(tmp_path, encoding):
+    (file := tmp_path / "a.cl").write_text(f"{START}!*/", encoding)
+    assert is_piglit_file(file)
+    with pytest.raises(HeaderError, match="save it as UTF-8"):
+        read_program_test(file)

@@ -78,6 +78,11 @@ FILES = {
     "lost.program_test": "[config]\nprogram_source_file: gone.inc",
     "ordinary.cl": f"/*! Doxygen */ {PUT}",
 }
+#: Latin-1 in a comment, and UTF-8 in a string.
+MIXED_ENCODINGS = (
+    b"/*!\r\n[config]\r\nkernel_name: k\r\n[test]\r\narg_out: 0 buffer int[1] 3\r\n!*/ // \xe9\r\n"
+    b'kernel void k(global int *y) { *y = sizeof("\xc3\xa9"); }'
+)
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +90,7 @@ def ran(shared_project):
     shutil.copytree(EXAMPLE, shared_project.root, dirs_exist_ok=True)
     for name, text in FILES.items():
         shared_project.write(f"mine/{name}", text)
+    (shared_project.root / "mine/bytes.cl").write_bytes(MIXED_ENCODINGS)
     shared_project.write("both.yaml", "targets: [opencl-cpu, llvm]\nsuites: [./mine]\n")
     return shared_project.run("both.yaml")
 
@@ -109,6 +115,7 @@ def case_of(ran, name, target="opencl-cpu"):
         ("put.cl::test[huge input]", "error", "argument 0 has 4,000,000,000,000 bytes, and the"),
         ("put.cl::test[huge random input]", "error", "bytes, and the device's limit is"),
         ("put.cl::test[huge image]", "error", "argument 0 has 16,000,000,000,000 bytes"),
+        ("bytes.cl::test[1]", "pass", ""),
         ("image.cl::test[1]", "pass", ""),
         ("fatal.cl::test[1]", "crash", "the compiler"),
         ("fatal.cl::test[2]", "build-error", "crashed or hung on this file, in test[1]"),

@@ -1,16 +1,4 @@
-"""The judge of math functions: numpy screens every value, and MPFR has the last word.
-
-    function = FUNCTIONS["sin"]                    # numerics.functions, or a row of your own
-    bound = bound_for("sin", np.float32, "cuda")   # numerics.accuracy_bounds, or your own Bound
-    finding = assess(function, [x], [y], bound, flush=may_flush(device, x.dtype))
-    finding.worst, finding.worst_input, finding.wrong
-    record(device, "sin", "float", 1, finding)     # for the report
-    finding.check()                                # raises Mismatch if any value is wrong
-
-`may_flush`, `record` and `promise_of`, which gives a device's own bound, are in
-`kernelgate.testing.accuracy`.
-Findings add up with `+`. `worst` is in ULP from the exact value, however the bound counts.
-"""
+"""Judges a math function's results: numpy estimates every error, and MPFR has the last word."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -19,26 +7,28 @@ import numpy as np
 
 from kernelgate.errors import Mismatch
 from kernelgate.numerics.accuracy_bounds import Bound
-from kernelgate.numerics.accuracy_census import Group, Kind, merged
-from kernelgate.numerics.accuracy_judge import Fault, OutputJudge, Rerun, largest
-from kernelgate.numerics.accuracy_rule import OutputRule
+from kernelgate.numerics.accuracy_faults import FaultGroup, FaultKind, merged
+from kernelgate.numerics.accuracy_judge import Fault, OutputJudge, OutputRule, Rerun, largest
 from kernelgate.numerics.formats import Values, ordinal, spell
 from kernelgate.numerics.functions import MathFunction
+from kernelgate.numerics.oracle_mpfr import evaluate
 
-__all__ = ["Bound", "Fault", "Finding", "Rerun", "assess", "largest", "ordinal", "spell"]
+__all__ = ["Bound", "Fault", "Finding", "Rerun", "assess", "evaluate", "largest", "spell"]
 
 _PROFILE_POINTS = 64
 
 
 @dataclass(frozen=True)
 class Finding:
+    """What `assess` found. Findings add up with `+`."""
+
     function: str
     bound: Bound
     count: int
     wrong: int
     #: Every wrong value is in one of these.
-    groups: tuple[Group, ...]
-    #: The largest error that has a size, and its arguments.
+    groups: tuple[FaultGroup, ...]
+    #: The largest error that has a size, in ULP from the exact value, and its arguments.
     worst: float
     worst_input: tuple[str, ...]
     #: The worst of the wrong values.
@@ -61,7 +51,7 @@ class Finding:
 
     @property
     def profile(self) -> tuple[tuple[float, float], ...]:
-        """(x, the screen's worst error near x), in equal stretches of the floats' order."""
+        """Pairs of x and the worst estimated error near it, over equal stretches of floats."""
         sized = np.isfinite(self.positions) & np.isfinite(self.errors)
         x, errors = self.positions[sized], self.errors[sized]
         if x.dtype.kind != "f":
@@ -79,11 +69,11 @@ class Finding:
         if self.fault is None:
             return
         kinds = {group.kind for group in self.groups}
-        if kinds == {Kind.SIGN}:
+        if kinds == {FaultKind.SIGN}:
             what = f"zeros of the wrong sign ({self.bound.source})"
-        elif kinds <= {Kind.SIGN, Kind.EDGE}:
+        elif kinds <= {FaultKind.SIGN, FaultKind.EDGE}:
             what = f"wrong at an edge value ({self.bound.source})"
-        elif kinds & {Kind.SIGN, Kind.EDGE} or self.bound.limit is None:
+        elif kinds & {FaultKind.SIGN, FaultKind.EDGE} or self.bound.limit is None:
             what = f"wrong ({self.bound.source})"
         else:
             what = str(self.bound)

@@ -22,7 +22,7 @@ import numpy.typing as npt
 from kernelgate.errors import ArgumentError
 from kernelgate.numerics.formats import FloatFormat, Values, float_format
 
-__all__ = ["dot_bound", "gamma", "product_bound", "sum_bound"]
+__all__ = ["FloatFormat", "dot_bound", "float_format", "gamma", "product_bound", "sum_bound"]
 
 Axis = int | tuple[int, ...] | None
 

@@ -1,6 +1,6 @@
 """`assert_close`: the one way in which a test compares a result with its reference."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -8,11 +8,9 @@ import numpy as np
 import numpy.typing as npt
 
 from kernelgate.errors import ArgumentError, Mismatch
-from kernelgate.numerics.explain import explain_elements, explain_leftovers
+from kernelgate.numerics.explain import mismatch_in_any_order, mismatch_in_order
 from kernelgate.numerics.formats import Values, float_format
-from kernelgate.numerics.judge import Rule, parts
-from kernelgate.numerics.pairing import unpaired_rows
-from kernelgate.numerics.survey import survey
+from kernelgate.numerics.judge import Judgement, Rule, judge, parts
 
 #: Each is told of every comparison: actual, expected, the rule, `ordered`, and the failure.
 observers: list[Callable[[Values, Values, Rule, bool, Mismatch | None], None]] = []
@@ -63,6 +61,26 @@ def assert_close(
         raise failure
 
 
+def judge_elements(
+    actual: Values,
+    expected: Values,
+    *,
+    ulp: npt.ArrayLike | None = None,
+    bound: npt.ArrayLike | None = None,
+    signed_zero: bool = True,
+    flush: bool = False,
+) -> Judgement:
+    """What `assert_close` would find of each element, for arrays of real numbers."""
+    limits = _tolerance(ulp, "ulp", expected), _tolerance(bound, "bound", expected)
+    return judge(actual, expected, Rule(*limits, signed_zero, flush))[""]
+
+
+def wrong_elements_of(failures: Iterable[Mismatch]) -> int | None:
+    """The total of the failures' wrong elements, or None if any of them has no count."""
+    counts = [each.wrong_elements for each in failures]
+    return None if None in counts else sum(filter(None, counts))
+
+
 def _compare(actual: Values, expected: Values, rule: Rule, ordered: bool) -> Mismatch | None:
     if actual.shape != expected.shape:
         return Mismatch(f"the shape is {actual.shape}, expected {expected.shape}")
@@ -72,13 +90,8 @@ def _compare(actual: Values, expected: Values, rule: Rule, ordered: bool) -> Mis
             return Mismatch(gist)
         if rule.tolerance is None:
             return Mismatch(f"{gist}\na wider reference needs ulp= or bound=")
-    if not ordered and actual.ndim:
-        leftovers = unpaired_rows(actual, expected, rule)
-        if not leftovers.unexpected.size:
-            return None
-        return explain_leftovers(actual, expected, rule, leftovers)
-    found = survey(actual, expected, rule)
-    return explain_elements(actual, expected, rule, found) if found.wrong.count else None
+    compare = mismatch_in_order if ordered or not actual.ndim else mismatch_in_any_order
+    return compare(actual, expected, rule)
 
 
 def _as_array(values: npt.ArrayLike, name: str) -> Values:

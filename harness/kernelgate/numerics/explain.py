@@ -3,15 +3,23 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from kernelgate.errors import Mismatch
-from kernelgate.numerics.formats import Values, float_format
-from kernelgate.numerics.judge import Rule, judge, parts
-from kernelgate.numerics.pairing import Leftovers
-from kernelgate.numerics.survey import Spread, Survey, WrongPart
+from kernelgate.numerics.formats import Mask, Values, float_format
+from kernelgate.numerics.judge import (
+    PIECE,
+    Judgement,
+    Rule,
+    doubtful_pieces,
+    judge,
+    parts,
+    wrong_anywhere,
+)
+from kernelgate.numerics.pairing import unpaired_rows
 
 _ROWS_SHOWN = 3
 _VALUES_SHOWN = 8
@@ -19,8 +27,99 @@ _WIDEST_VECTOR = 16
 _FEWEST_FOR_A_STRIDE = 4  # fewer are evenly spaced by chance too often
 
 
-def explain_elements(actual: Values, expected: Values, rule: Rule, found: Survey) -> Mismatch:
-    count = found.wrong.count
+@dataclass
+class Positions:
+    """Some positions along an axis."""
+
+    count: int = 0
+    first: int = 0
+    last: int = 0
+    #: The largest step that leads from the first to each of the others; 0 if there is only one.
+    stride: int = 0
+
+    def add(self, positions: Values) -> None:
+        """The positions must rise, within a call and from one call to the next."""
+        if not positions.size:
+            return
+        if not self.count:
+            self.first = int(positions[0])
+        self.count, self.last = self.count + positions.size, int(positions[-1])
+        if self.stride != 1:
+            self.stride = math.gcd(self.stride, int(np.gcd.reduce(positions - self.first)))
+
+
+@dataclass
+class WrongPart:
+    """The wrong values in one field, or in one part of complex numbers."""
+
+    #: The worst one's error, which is infinite if it has no size, and its flat index.
+    error: float = -1
+    index: int = 0
+    unwritten: bool = False
+    all_zero: bool = True
+    all_nan: bool = True
+    all_expected_zero: bool = True
+    all_expected_subnormal: bool = True
+
+    def add(self, start: int, got: Values, wanted: Values, judgement: Judgement) -> None:
+        form = float_format(got.dtype)
+        with np.errstate(all="ignore"):
+            errors = np.asarray(judgement.error, np.float64)
+            errors = np.where(np.isnan(errors) | judgement.unwritten, np.inf, errors)
+            worst = int(np.where(judgement.wrong, errors, -1).argmax())
+            if errors[worst] > self.error:
+                self.error, self.index = float(errors[worst]), start + worst
+                self.unwritten = bool(judgement.unwritten[worst])
+            got, wanted = got[judgement.wrong], wanted[judgement.wrong]
+            self.all_zero &= bool((got == 0).all())
+            self.all_nan &= bool((got != got).all())
+            self.all_expected_zero &= bool((wanted == 0).all())
+            self.all_expected_subnormal &= bool(form and (abs(wanted) < form.smallest_normal).all())
+
+
+@dataclass
+class Differences:
+    """What is wrong in a result, gathered piece by piece so that no temporary is as large."""
+
+    shape: tuple[int, ...]
+    #: The flat indices of the wrong elements.
+    wrong: Positions = field(default_factory=Positions)
+    unwritten: int = 0
+    parts: dict[str, WrongPart] = field(default_factory=dict)
+    _hit: dict[int, Mask] = field(default_factory=dict)
+
+    def add(self, start: int, actual: Values, expected: Values, rule: Rule) -> None:
+        judgements = judge(actual, expected, rule)
+        places = start + np.flatnonzero(wrong_anywhere(judgements))
+        if not places.size:
+            return
+        self.wrong.add(places)
+        self.unwritten += int(np.any([each.unwritten for each in judgements.values()], 0).sum())
+        for (name, got), (_, wanted) in zip(parts(actual), parts(expected), strict=True):
+            if judgements[name].wrong.any():
+                self.parts.setdefault(name, WrongPart()).add(start, got, wanted, judgements[name])
+        for axis, length in enumerate(self.shape):
+            if length < math.prod(self.shape):
+                if axis not in self._hit:
+                    self._hit[axis] = np.zeros(length, bool)
+                self._hit[axis][places // math.prod(self.shape[axis + 1 :]) % length] = True
+
+    def along(self, axis: int) -> Positions:
+        """The positions along an axis at which any element is wrong."""
+        if axis not in self._hit:
+            return self.wrong
+        positions = Positions()
+        for start in range(0, self.shape[axis], PIECE):
+            positions.add(start + np.flatnonzero(self._hit[axis][start : start + PIECE]))
+        return positions
+
+
+def mismatch_in_order(actual: Values, expected: Values, rule: Rule) -> Mismatch | None:
+    found = Differences(actual.shape)
+    for piece in doubtful_pieces(actual, expected, rule):
+        found.add(*piece)
+    if not (count := found.wrong.count):
+        return None
     guilty = (name for name, _ in parts(actual) if name in found.parts)
     name = max(guilty, key=lambda part: found.parts[part].error)
     flat, error = found.parts[name].index, found.parts[name].error
@@ -40,10 +139,10 @@ def explain_elements(actual: Values, expected: Values, rule: Rule, found: Survey
     return Mismatch("\n".join(lines), error if error < np.inf else None, count)
 
 
-def explain_leftovers(
-    actual: Values, expected: Values, rule: Rule, leftovers: Leftovers
-) -> Mismatch:
-    count = len(leftovers.unexpected)
+def mismatch_in_any_order(actual: Values, expected: Values, rule: Rule) -> Mismatch | None:
+    leftovers = unpaired_rows(actual, expected, rule)
+    if not (count := len(leftovers.unexpected)):
+        return None
     noun = "values" if actual.ndim == 1 else "rows"
     lines = [
         f"{'' if leftovers.complete else 'at least '}{count:,} of {len(actual):,} {noun}"
@@ -119,7 +218,7 @@ def _never_written(unwritten: int, count: int) -> str:
     return f"{share}never written (the poison of device.empty is still there)"
 
 
-def _patterns(actual: Values, found: Survey) -> Iterator[str]:
+def _patterns(actual: Values, found: Differences) -> Iterator[str]:
     count, types = found.wrong.count, {name: part.dtype for name, part in parts(actual)}
     name, *others = found.parts
     if found.unwritten:
@@ -131,7 +230,7 @@ def _patterns(actual: Values, found: Survey) -> Iterator[str]:
     yield from _places(found, count)
 
 
-def _places(found: Survey, count: int) -> Iterator[str]:
+def _places(found: Differences, count: int) -> Iterator[str]:
     told, shape = False, found.shape
     for axis, length in enumerate(shape):
         if place := _place(found.along(axis), length, count):
@@ -152,7 +251,7 @@ def _value_patterns(part: WrongPart, dtype: np.dtype[Any], count: int) -> Iterat
         yield f"every wrong value is {'zero' if part.all_zero else 'NaN'}"
 
 
-def _place(positions: Spread, length: int, count: int) -> str | None:
+def _place(positions: Positions, length: int, count: int) -> str | None:
     """What the wrong positions along one axis have in common."""
     first, last = positions.first, positions.last
     if positions.count == length:

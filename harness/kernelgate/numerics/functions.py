@@ -18,7 +18,7 @@ from kernelgate.numerics.oracle_mpfr import Real, mp
 
 
 @dataclass(frozen=True)
-class Output:
+class MathOutput:
     """One result of a function. Each callable takes the function's arguments, as arrays."""
 
     #: numpy's value, from float64 arguments; from long double ones to judge double.
@@ -46,7 +46,7 @@ class MathFunction:
     name: str
     #: A letter for each argument: `f` is the floating type, `i` is int.
     arguments: str
-    outputs: tuple[Output, ...]
+    outputs: tuple[MathOutput, ...]
     #: Where anything is promised at all. None is everywhere.
     domain: Callable[..., Mask] | None = None
     #: It may flush subnormal numbers on any device.
@@ -61,9 +61,9 @@ class MathFunction:
 
 
 def _row(
-    name: str, arguments: str, numpy: Callable[..., Any], mpfr: Any, *more: Output, **rules: Any
+    name: str, arguments: str, numpy: Callable[..., Any], mpfr: Any, *more: MathOutput, **rules: Any
 ) -> MathFunction:
-    return MathFunction(name, arguments, (Output(numpy, mpfr, **rules), *more))
+    return MathFunction(name, arguments, (MathOutput(numpy, mpfr, **rules), *more))
 
 
 def _at_zero(x: Values) -> Mask:
@@ -135,7 +135,7 @@ _STANDARD = (
     _row("sin", "f", np.sin, mp.sin),
     _row("cos", "f", np.cos, mp.cos, fixed=_at_zero),
     _row("tan", "f", np.tan, mp.tan),
-    _row("sincos", "f", np.sin, mp.sin, Output(np.cos, mp.cos, "cosine", fixed=_at_zero)),
+    _row("sincos", "f", np.sin, mp.sin, MathOutput(np.cos, mp.cos, "cosine", fixed=_at_zero)),
     _row("sinpi", "f", wide.sinpi, exact.sinpi),
     _row("cospi", "f", wide.cospi, exact.cospi, fixed=_at_zero),
     _row(
@@ -186,7 +186,7 @@ _STANDARD = (
         "lgamma_r",
         "f",
         *_LGAMMA,
-        Output(
+        MathOutput(
             wide.gamma_sign,
             lambda x: 0 if x <= 0 and mp.is_integer(x) else mp.lgamma(x)[1],
             "sign",
@@ -204,11 +204,15 @@ _STANDARD = (
         "f",
         wide.fract,
         exact.fract,
-        Output(np.floor, mp.rint_floor, "whole part"),
+        MathOutput(np.floor, mp.rint_floor, "whole part"),
         below_one=True,
     ),
     _row(
-        "modf", "f", lambda x: np.modf(x)[0], _modf, Output(np.trunc, mp.rint_trunc, "whole part")
+        "modf",
+        "f",
+        lambda x: np.modf(x)[0],
+        _modf,
+        MathOutput(np.trunc, mp.rint_trunc, "whole part"),
     ),
     _row("fmod", "ff", np.fmod, mp.fmod),
     _row("remainder", "ff", *_REMAINDER),
@@ -216,7 +220,7 @@ _STANDARD = (
         "remquo",
         "ff",
         *_REMAINDER,
-        Output(
+        MathOutput(
             lambda x, y: wide.remquo(x, y)[1],
             exact.quotient_bits,
             "quotient",
@@ -256,7 +260,7 @@ _STANDARD = (
         "f",
         lambda x: np.frexp(x)[0],
         lambda x: mp.frexp(x)[1] if mp.is_regular(x) else x,
-        Output(
+        MathOutput(
             lambda x: np.where(np.isfinite(x), np.frexp(x)[1], 0),
             lambda x: mp.get_exp(x) if mp.is_regular(x) else 0,
             "exponent",

@@ -1,14 +1,18 @@
 """Which elements are wrong, and by how much."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kernelgate.device.poison import holds_poison, poison_pattern
 from kernelgate.numerics.formats import FloatFormat, Mask, Values, float_format
+
+#: Judging takes about a hundred bytes of temporaries for each number.
+PIECE = 2**15
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,12 @@ class Rule:
     def tolerance(self) -> Values | None:
         return self.bound if self.ulp is None else self.ulp
 
-    def at(self, index: Any) -> "Rule":
-        """The rule for `expected[index]`."""
+    def at(self, index: Any, pick: Callable[[Values, Any], Values] = getitem) -> "Rule":
+        """The rule for `pick(expected, index)`, which by default is `expected[index]`."""
         if self.tolerance is None or self.tolerance.ndim == 0:
             return self
-        if self.ulp is None:
-            return replace(self, bound=self.tolerance[index])
-        return replace(self, ulp=self.tolerance[index])
+        limit = pick(self.tolerance, index)
+        return replace(self, bound=limit) if self.ulp is None else replace(self, ulp=limit)
 
 
 class Judgement(NamedTuple):
@@ -122,3 +125,47 @@ def _judge_floats(
         right |= (got == 0) & (exact != 0) & (least < form.smallest_normal)
     right |= np.isnan(got) & np.isnan(exact)
     return ~right, error
+
+
+def doubtful_pieces(
+    actual: Values, expected: Values, rule: Rule
+) -> Iterator[tuple[int, Values, Values, Rule]]:
+    """The flat stretches that no short cut clears. Each comes with its first index and its rule."""
+    step = max(1, 8 * PIECE // max(8, actual.itemsize))
+    for start in range(0, actual.size, step):
+        where = slice(start, start + step)
+        got, wanted, own = _piece(actual, where), _piece(expected, where), rule.at(where, _piece)
+        if not (_identical(got, wanted) or _plainly_right(got, wanted, own)):
+            yield start, got, wanted, own
+
+
+def _piece(values: Values, where: slice) -> Values:
+    # `reshape` copies all of an array that has gaps, and `flat` is slow.
+    whole = values.flags.c_contiguous or values.ndim == 1 or values.size <= PIECE
+    return np.asarray(values.reshape(-1)[where] if whole else values.flat[where])
+
+
+def _identical(actual: Values, expected: Values) -> bool:
+    """A short cut for exact results: the same bytes, and no float that may be poison."""
+    if actual.dtype != expected.dtype or actual.dtype.names:
+        return False
+    raw = actual.tobytes()
+    return raw == expected.tobytes() and (
+        actual.dtype.kind not in "fc" or poison_pattern(actual.dtype) not in raw
+    )
+
+
+def _plainly_right(actual: Values, expected: Values, rule: Rule) -> bool:
+    """A short cut for ordinary floats well inside their tolerance. False decides nothing."""
+    form = float_format(actual.dtype)
+    if form is None or rule.tolerance is None or actual.dtype.kind != "f":
+        return False
+    exact = expected.astype(np.promote_types(expected.dtype, np.float64), copy=False)
+    with np.errstate(all="ignore"):
+        # ulp(x) is at least roundoff * |x|. A NaN or an infinity fails either comparison.
+        error = abs(actual - exact)
+        if rule.ulp is None:
+            inside = error < rule.tolerance
+        else:
+            inside = error / abs(exact) < form.roundoff * rule.ulp
+    return bool((inside & (np.signbit(actual) == np.signbit(exact))).all())

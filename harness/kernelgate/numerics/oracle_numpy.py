@@ -1,6 +1,6 @@
 """The math functions that numpy lacks, on arrays of float64 or long double.
 
-These only screen. Each is good to a few units of the wide type, and right at the edges.
+These only estimate. Each is good to a few units of the wide type, and right at the edges.
 """
 
 import ctypes

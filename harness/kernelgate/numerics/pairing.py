@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelgate.numerics.formats import Mask, Values, float_format
-from kernelgate.numerics.judge import Rule, judge, parts, wrong_anywhere
-from kernelgate.numerics.survey import doubtful_pieces
+from kernelgate.numerics.judge import Rule, doubtful_pieces, judge, parts, wrong_anywhere
 
 # Each search costs a pass over the reference, and one failed search settles the outcome.
 _MOST_FAILED_SEARCHES = 16

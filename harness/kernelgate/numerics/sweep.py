@@ -1,6 +1,6 @@
 """Judges a function of one float at every input.
 
-The device screens its own results against the models of `screen.py`, and returns a summary of
+The device screens its own results against the models of `sweep_models.py`, and returns a summary of
 each block. `accuracy.assess` has the last word: it gets every suspect, the largest errors, and all
 the blocks that have no model.
 """
@@ -16,9 +16,18 @@ from kernelgate.device.api import Device, Program
 from kernelgate.errors import ArgumentError, Mismatch
 from kernelgate.numerics.accuracy import Finding, assess, spell
 from kernelgate.numerics.accuracy_bounds import Bound
+from kernelgate.numerics.formats import Mask
 from kernelgate.numerics.functions import MathFunction
-from kernelgate.numerics.screen import BLOCK, BLOCKS, Bits, Kind, Mask, inputs_of, model_blocks
-from kernelgate.numerics.screen_shapes import reference_of, shape_of
+from kernelgate.numerics.sweep_models import (
+    BLOCK,
+    BLOCKS,
+    Bits,
+    ModelKind,
+    inputs_of,
+    model_blocks,
+    periodicity_of,
+    reference_of,
+)
 
 KERNELS = SUITES / "builtins" / "sweep.cl"
 
@@ -36,7 +45,7 @@ _NO_LIMIT = np.finfo(np.float32).max
 
 
 @dataclass(frozen=True)
-class Layout:
+class Tiling:
     """How the work is cut up. It changes the speed, and never the verdict."""
 
     #: In one launch.
@@ -47,8 +56,8 @@ class Layout:
     group: int
 
 
-_GPU = Layout(blocks=2**16, lanes=1, group=64)
-_CPU = Layout(blocks=2**13, lanes=16, group=1)
+_GPU = Tiling(blocks=2**16, lanes=1, group=64)
+_CPU = Tiling(blocks=2**13, lanes=16, group=1)
 
 
 @dataclass(frozen=True)
@@ -96,17 +105,17 @@ def sweep(
         if not first.size:
             raise ArgumentError(f"nothing is promised of {function} in these blocks")
 
-    layout = _CPU if device.facts["type"] == "cpu" else _GPU
-    layout = replace(layout, lanes=max(layout.lanes, width))
+    tiling = _CPU if device.facts["type"] == "cpu" else _GPU
+    tiling = replace(tiling, lanes=max(tiling.lanes, width))
     flush = flush or function.flushes
     parts = [
-        _OutputSweep(device, function, output, bound, flush, width, layout)
+        _OutputSweep(device, function, output, bound, flush, width, tiling)
         for output in range(len(function.outputs))
     ]
-    for start in range(0, first.size, layout.blocks):
+    for start in range(0, first.size, tiling.blocks):
         for part in parts:
-            part.take(first[start : start + layout.blocks])
-        device.progress(min(start + layout.blocks, first.size), first.size)
+            part.take(first[start : start + tiling.blocks])
+        device.progress(min(start + tiling.blocks, first.size), first.size)
     findings = [part.finding() for part in parts]
     return Swept(
         replace(sum(findings[1:], findings[0]), count=min(part.checked for part in parts)),
@@ -144,15 +153,18 @@ class _OutputSweep:
         bound: Bound,
         flush: bool,
         width: int,
-        layout: Layout,
+        tiling: Tiling,
     ) -> None:
         self._device, self._bound, self._flush, self._width = device, bound, flush, width
         self._function = replace(function, outputs=(function.outputs[output],))
         self._integer = function.outputs[output].integer
-        self._reference, self._shape = reference_of(function, output), shape_of(function, output)
-        self._group = layout.group
+        self._reference, self._periodicity = (
+            reference_of(function, output),
+            periodicity_of(function, output),
+        )
+        self._group = tiling.group
         self._screens = device.is_open("fp64")
-        lanes = layout.lanes if self._screens else None
+        lanes = tiling.lanes if self._screens else None
         self._program = _build(device, function, output, width, lanes)
         self._judged: Finding | None = None
         #: Pairs of inputs and results, which give the worst error and the plot.
@@ -161,8 +173,8 @@ class _OutputSweep:
 
     def take(self, first: Bits) -> None:
         if self._screens:
-            models = model_blocks(self._reference, self._shape, first)
-            modelled = models.blocks["kind"] != Kind.HOST
+            models = model_blocks(self._reference, self._periodicity, first)
+            modelled = models.blocks["kind"] != ModelKind.HOST
             if modelled.any():
                 self._screen(models.blocks[modelled], models.table)
             first = first[~modelled]

@@ -1,12 +1,13 @@
-"""The value of an `arg_in` or `arg_out` line."""
+"""The values in a header. Numbers are read as C reads them, and a bad value is a ValueError."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 
-from kernelgate.piglit import literals
 from kernelgate.piglit.model import Argument, Buffer, Data, Image, Sampler, Tolerance, Value
 
 _DTYPES: dict[str, np.dtype[Any]] = {
@@ -22,6 +23,8 @@ _DTYPES: dict[str, np.dtype[Any]] = {
     "float": np.dtype("f4"),
     "double": np.dtype("f8"),
 }
+_INTEGER = re.compile(r"[+-]?(?:(0[xX][0-9a-fA-F]+)|(0[0-7]*)|[1-9][0-9]{0,30})")
+_FLAGS = {"0": False, "false": False, "1": True, "true": True}
 _TYPE = re.compile(rf"({'|'.join(_DTYPES)})(2|3|4|8|16)?")
 _ORDERS = "R Rx A INTENSITY LUMINANCE RG RGx RA RGB RGBx RGBA ARGB BGRA"
 _CHANNEL_TYPES = (
@@ -41,10 +44,10 @@ _SAMPLER_KEYS = ("normalized_coords", "addressing_mode", "filter_mode")
 
 
 def parse_argument(text: str) -> tuple[int, Argument]:
-    """Its index, and what it is. Raises ValueError."""
+    """The index and the argument of an `arg_in` or `arg_out` line."""
     if len(words := text.split()) < 3:
         raise ValueError("an argument needs an index, a type and a value")
-    index, kind, rest = literals.unsigned(words[0]), words[1], words[2:]
+    index, kind, rest = unsigned(words[0]), words[1], words[2:]
     if kind == "sampler":
         return index, _sampler(rest)
     if kind == "image":
@@ -60,7 +63,7 @@ def _buffer(declaration: str, words: list[str]) -> Buffer:
     if not (match := re.fullmatch(r"(\w+)\[(\d+)\]", declaration)):
         raise ValueError(f"{declaration!r} is not a type with a length, such as int[4]")
     words, tolerance = _split_at("tolerance", words)
-    data = _data(match[1], literals.unsigned(match[2]), words)
+    data = _data(match[1], unsigned(match[2]), words)
     return Buffer(data, _tolerance(tolerance, data))
 
 
@@ -69,7 +72,7 @@ def _image(type_name: str, words: list[str]) -> Image:
     words, properties = _split_at(_IMAGE_KEYS[0], words)
     kind, width, height, order, channel_type = _properties(properties, _IMAGE_KEYS)
     _choice(kind, "2d")
-    size = literals.unsigned(width), literals.unsigned(height)
+    size = unsigned(width), unsigned(height)
     data = _data(type_name, size[0] * size[1], words)
     if data.is_null:
         raise ValueError("an image cannot be NULL")
@@ -80,7 +83,7 @@ def _image(type_name: str, words: list[str]) -> Image:
 def _sampler(words: list[str]) -> Sampler:
     normalized, addressing, filtering = _properties(words, _SAMPLER_KEYS)
     return Sampler(
-        literals.flag(normalized),
+        flag(normalized),
         _choice(addressing, _ADDRESSING),
         _choice(filtering, "NEAREST LINEAR"),
     )
@@ -97,7 +100,7 @@ def _data(type_name: str, length: int, words: list[str]) -> Data:
         words = words[1:]
     elif len(words) != length * width or not words:
         raise ValueError(f"{length} of {type_name} take {length * width} numbers, not {len(words)}")
-    return Data(dtype, width, length, literals.numbers(words, dtype))
+    return Data(dtype, width, length, numbers(words, dtype))
 
 
 def _tolerance(words: list[str], data: Data) -> Tolerance:
@@ -106,11 +109,11 @@ def _tolerance(words: list[str], data: Data) -> Tolerance:
         case []:
             return Tolerance()
         case [_, amount, "ulp"] if is_real:
-            return Tolerance(literals.unsigned(amount), in_ulp=True)
+            return Tolerance(unsigned(amount), in_ulp=True)
         case [_, amount] if not is_real:
-            return Tolerance(literals.unsigned(amount))
-        case [_, amount] if literals.real(amount) >= 0:
-            return Tolerance(literals.real(amount))
+            return Tolerance(unsigned(amount))
+        case [_, amount] if real(amount) >= 0:
+            return Tolerance(real(amount))
     raise ValueError(f"{' '.join(words)!r} is not `tolerance N`, or for reals `tolerance N ulp`")
 
 
@@ -130,3 +133,47 @@ def _choice(word: str, choices: str) -> str:
         if choice.lower() == word.lower():
             return choice
     raise ValueError(f"{word!r} is not one of: {choices}")
+
+
+def flag(word: str) -> bool:
+    if word not in _FLAGS:
+        raise ValueError(f"{word!r} is not true, false, 1 or 0")
+    return _FLAGS[word]
+
+
+def integer(word: str) -> int:
+    if not (match := _INTEGER.fullmatch(word)):
+        raise ValueError(f"{word!r} is not an integer")
+    number = int(word, 16 if match[1] else 8 if match[2] else 10)
+    if not -(2**63) <= number < 2**64:
+        raise ValueError(f"{word} does not fit in 64 bits")
+    return number
+
+
+def unsigned(word: str) -> int:
+    if (number := integer(word)) < 0:
+        raise ValueError(f"{word} is negative")
+    return number
+
+
+def real(word: str) -> float:
+    try:
+        return float.fromhex(word) if "x" in word or "X" in word else float(word)
+    except OverflowError:
+        return -math.inf if word.startswith("-") else math.inf
+    except ValueError:
+        raise ValueError(f"{word!r} is not a number") from None
+
+
+def numbers(words: Sequence[str], dtype: np.dtype[Any]) -> npt.NDArray[Any]:
+    """Integers wrap to the type, as in a cast."""
+    if dtype.kind != "f":
+        read = unsigned if dtype.kind == "u" else integer
+        return np.array([read(word) % 2**64 for word in words], np.uint64).astype(dtype)
+    exact = np.array([real(word) for word in words])
+    with np.errstate(over="ignore"):
+        rounded = exact.astype(dtype)
+    if dtype.itemsize == 2:  # piglit cuts a half's digits off, and its expected values assume so.
+        too_far = (np.abs(rounded) > np.abs(exact)) & (np.abs(exact) < 2**16)  # Or it overflows.
+        rounded[too_far] = np.nextafter(rounded[too_far], np.float16(0))
+    return rounded

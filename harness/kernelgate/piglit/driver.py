@@ -1,4 +1,4 @@
-"""The half that runs in the device process.
+"""The part of a piglit test that runs in the device process.
 
 `device.build` would change a file's text and options, which are what many of piglit's files test,
 and a `Kernel` takes no images, samplers, null pointers or offsets.
@@ -18,15 +18,22 @@ from pyopencl import _cl
 from kernelgate.backends.opencl.program import build_failure, build_log
 from kernelgate.backends.opencl.runtime import Native, launch_failure, wait_for
 from kernelgate.errors import ArgumentError, BuildError, LaunchError
-from kernelgate.piglit.model import Build, DeviceFacts, Image, Launch, Sampler
+from kernelgate.piglit.model import (
+    BuildRequest,
+    DeviceInfo,
+    Image,
+    KernelRange,
+    Sampler,
+    original_bytes,
+)
 
 
-def describe(native: Native) -> DeviceFacts:
+def describe(native: Native) -> DeviceInfo:
     platform, device = native.platform, native.device
     version = min(_version(platform.version), _version(device.version))
     if version > 10:
         version = min(version, _version(device.opencl_c_version))
-    return DeviceFacts(
+    return DeviceInfo(
         platform.name,
         device.name,
         frozenset(platform.extensions.split()),
@@ -44,38 +51,38 @@ def _version(text: str) -> int:
     return int(match[1] + match[2])
 
 
-def build(native: Native, request: Build, kernel: str) -> None:
+def build(native: Native, request: BuildRequest, kernel: str) -> None:
     """Raises BuildError if the compiler refuses it."""
     _kernels(native, request)
     if kernel:
         _kernel(native, request, kernel)
 
 
-def _kernels(native: Native, request: Build) -> Mapping[str, cl.Kernel]:
+def _kernels(native: Native, request: BuildRequest) -> Mapping[str, cl.Kernel]:
     if isinstance(built := _build_once(native, request), str):
         raise BuildError(built)
     return built
 
 
-def _kernel(native: Native, request: Build, name: str) -> cl.Kernel:
+def _kernel(native: Native, request: BuildRequest, name: str) -> cl.Kernel:
     if name not in (kernels := _kernels(native, request)):
         raise LaunchError(f"the program has no kernel {name}, only: {', '.join(kernels)}")
     return kernels[name]
 
 
 @lru_cache(maxsize=1)  # The tests of a file come one after another.
-def _build_once(native: Native, request: Build) -> Mapping[str, cl.Kernel] | str:
+def _build_once(native: Native, request: BuildRequest) -> Mapping[str, cl.Kernel] | str:
     """The kernels, or why the compiler refused."""
     try:
         if isinstance(request.program, str):
-            program = _cl._Program(native.context, request.program)
+            program = _cl._Program(native.context, original_bytes(request.program))
         else:
             program = _cl._Program(native.context, [native.device], [request.program])
     except cl.Error as error:
         raise LaunchError(f"the driver refused to load the program: {error}") from None
     try:
         with contextlib.chdir(request.folder):
-            program._build(options=request.options.encode(), devices=[native.device])
+            program._build(options=original_bytes(request.options), devices=[native.device])
     except cl.Error as error:
         log = build_log(program, native.device).replace("\0", "").strip()
         failure = build_failure(error, log, "the program", request.options)
@@ -89,13 +96,17 @@ def _build_once(native: Native, request: Build) -> Mapping[str, cl.Kernel] | str
 
 
 def launch(
-    native: Native, request: Build, shape: Launch, read_back: Sequence[int], *arguments: Any
+    native: Native,
+    request: BuildRequest,
+    call: KernelRange,
+    read_back: Sequence[int],
+    *arguments: Any,
 ) -> dict[int, npt.NDArray[Any]]:
     """Returns the images at the indices `read_back`."""
-    kernel = _kernel(native, request, shape.kernel)
+    kernel = _kernel(native, request, call.kernel)
     if kernel.num_args != len(arguments):
         raise ArgumentError(
-            f"{shape.kernel} takes {kernel.num_args} arguments, and the test gives {len(arguments)}"
+            f"{call.kernel} takes {kernel.num_args} arguments, and the test gives {len(arguments)}"
         )
     held = []
     for index, argument in enumerate(arguments):
@@ -103,15 +114,15 @@ def launch(
             held.append(_native_argument(native, argument, index in read_back))
             kernel.set_arg(index, held[index])
         except cl.Error as error:
-            raise launch_failure(f"setting argument {index} of {shape.kernel}", error) from None
+            raise launch_failure(f"setting argument {index} of {call.kernel}", error) from None
     try:
         event = cl.enqueue_nd_range_kernel(
-            native.queue, kernel, shape.global_size, shape.local_size, shape.offset
+            native.queue, kernel, call.global_size, call.local_size, call.offset
         )
-        wait_for(event, shape.kernel)
+        wait_for(event, call.kernel)
         return {index: _read(native, held[index], arguments[index][0]) for index in read_back}
     except cl.Error as error:
-        raise launch_failure(f"launching {shape.kernel}", error) from None
+        raise launch_failure(f"launching {call.kernel}", error) from None
 
 
 def _native_argument(native: Native, argument: Any, is_output: bool) -> Any:

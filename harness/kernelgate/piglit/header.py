@@ -1,27 +1,29 @@
 """A piglit file becomes a `ProgramTest`."""
 
+import errno
+import io
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from kernelgate.config import limits
 from kernelgate.config.regexes import checked_regex
 from kernelgate.config.spelling import suggest
-from kernelgate.config.textfile import decode, read_bytes, read_source
-from kernelgate.piglit import literals
-from kernelgate.piglit.arguments import parse_argument
+from kernelgate.piglit.arguments import flag, parse_argument, unsigned
 from kernelgate.piglit.model import (
     Argument,
     Buffer,
     HeaderError,
     Image,
+    KernelRange,
     KernelTest,
-    Launch,
     ProgramTest,
     Requirements,
     Tolerance,
+    original_bytes,
 )
 from kernelgate.piglit.sections import (
     PROGRAM_SECTIONS,
@@ -39,7 +41,7 @@ _NULL = ("NULL", "null")
 def _sizes(text: str) -> tuple[int, ...]:
     if len(words := text.split()) != 3:
         raise ValueError(f"it takes 3 numbers, not {len(words)}")
-    return tuple(map(literals.unsigned, words))
+    return tuple(map(unsigned, words))
 
 
 def _optional_sizes(text: str) -> tuple[int, ...] | None:
@@ -47,7 +49,7 @@ def _optional_sizes(text: str) -> tuple[int, ...] | None:
 
 
 def _dimensions(text: str) -> int:
-    if (count := literals.unsigned(text)) not in (1, 2, 3):
+    if (count := unsigned(text)) not in (1, 2, 3):
         raise ValueError(f"it is 1, 2 or 3, not {count}")
     return count
 
@@ -60,9 +62,10 @@ def _regex(text: str) -> str:
 
 _Readers = Mapping[str, Callable[[str], Any]]
 _TEST_KEYS: _Readers = {
-    "name": str,
+    # A name goes into reports, which hold valid text only.
+    "name": lambda text: original_bytes(text).decode(errors="replace"),
     "kernel_name": lambda text: "" if text in _NULL else text,
-    "expect_test_fail": literals.flag,
+    "expect_test_fail": flag,
     "dimensions": _dimensions,
     "global_size": _sizes,
     "local_size": _optional_sizes,
@@ -70,17 +73,17 @@ _TEST_KEYS: _Readers = {
 }
 _CONFIG_KEYS: _Readers = {
     **_TEST_KEYS,
-    "clc_version_min": literals.unsigned,
-    "clc_version_max": literals.unsigned,
+    "clc_version_min": unsigned,
+    "clc_version_max": unsigned,
     "platform_regex": _regex,
     "device_regex": _regex,
     "require_platform_extensions": str.split,
     "require_device_extensions": str.split,
-    "need_image_support": literals.flag,
+    "need_image_support": flag,
     "program_source_file": str,
     "program_binary_file": str,
     "build_options": str,
-    "expect_build_fail": literals.flag,
+    "expect_build_fail": flag,
 }
 _DEFAULTS: dict[str, Any] = {
     "kernel_name": "",
@@ -93,20 +96,39 @@ _DEFAULTS: dict[str, Any] = {
 
 
 def is_piglit_file(path: Path) -> bool:
-    """A `.cl` file without a header is somebody's kernel."""
+    """A `.cl` file counts only if it has a header. Without one it is an ordinary kernel."""
     if (suffix := path.suffix.lower()) != ".cl":
         return suffix == ".program_test"
     try:
-        return find_header(decode(read_bytes(path, limits.SOURCE_MEGABYTES))) is not None
+        # Without its zero bytes a header in UTF-16 is seen too, so the file is not passed over.
+        ascii_part = _read_bytes(path).replace(b"\0", b"").replace(b"\r", b"\n")
+        return find_header(ascii_part.decode("latin-1")) is not None
     except OSError:  # It may be one, so let reading it report the cause.
         return True
 
 
 def read_program_test(path: Path) -> ProgramTest:
     try:
-        return parse_program_test(read_source(path, limits.SOURCE_MEGABYTES), path)
+        return parse_program_test(read_kernel(path), path)
     except OSError as error:
         raise HeaderError(f"{path}: {error.strerror}") from None
+
+
+def _read_bytes(path: Path) -> bytes:
+    if path.stat().st_size > limits.SOURCE_MEGABYTES * limits.MEGABYTE:
+        cause = f"the file is too large: the limit is {limits.SOURCE_MEGABYTES:,} MB"
+        raise OSError(errno.EFBIG, cause)
+    return path.read_bytes()
+
+
+def read_kernel(path: Path) -> str:
+    stream = io.BytesIO(_read_bytes(path))
+    text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape").read()
+    # A driver takes a NUL for the end, and would build only what stands before it.
+    if (at := text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
+        raise OSError(errno.EILSEQ, f"line {line} has the character U+0000; save it as UTF-8 text")
+    return text
 
 
 def parse_program_test(text: str, path: Path) -> ProgramTest:
@@ -120,7 +142,7 @@ def parse_program_test(text: str, path: Path) -> ProgramTest:
 
 
 @contextmanager
-def _blaming(entry: Entry) -> Iterator[None]:
+def _at_line_of(entry: Entry) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
@@ -146,6 +168,10 @@ def _program_test(sections: list[Section], path: Path, programs: list[str | byte
         )
     if not programs[0].strip():
         raise LineError(config.line, "the program is empty")
+    keys = settings.keys() & {each.name for each in fields(Requirements)}
+    wanted = Requirements(**{key: settings[key] for key in keys})
+    if 0 < (highest := wanted.clc_version_max) < (lowest := wanted.clc_version_min):
+        raise LineError(config.line, f"clc_version_max {highest} is below clc_version_min {lowest}")
     named = settings.get("program_source_file") or settings.get("program_binary_file")
     return ProgramTest(
         path,
@@ -153,7 +179,7 @@ def _program_test(sections: list[Section], path: Path, programs: list[str | byte
         settings.get("build_options", ""),
         settings["kernel_name"],
         must_not_build,
-        _requirements(settings, config.line),
+        wanted,
         tests,
         path.parent / named if named else None,
     )
@@ -175,7 +201,7 @@ def _settings(entries: list[Entry], readers: _Readers) -> dict[str, Any]:
         if entry.key not in readers:
             hint = suggest(entry.key, list(readers))
             raise LineError(entry.line, f"{entry.key!r} is not a key of this section{hint}")
-        with _blaming(entry):
+        with _at_line_of(entry):
             settings[entry.key] = readers[entry.key](entry.value)
     return settings
 
@@ -184,28 +210,13 @@ def _programs(sections: list[Section], config: Section, folder: Path) -> Iterato
     for section in sections:
         if section.name in PROGRAM_SECTIONS:
             body = "\n".join(section.body)
-            yield body if section.name == "program source" else body.encode()
+            yield body if section.name == "program source" else original_bytes(body)
     for entry in config.entries:
         if entry.key in ("program_source_file", "program_binary_file"):
-            read = read_source if entry.key == "program_source_file" else read_bytes
-            with _blaming(entry):
-                program = read(folder / entry.value, limits.SOURCE_MEGABYTES)
+            read = read_kernel if entry.key == "program_source_file" else _read_bytes
+            with _at_line_of(entry):
+                program = read(folder / entry.value)
             yield program
-
-
-def _requirements(settings: Mapping[str, Any], line: int) -> Requirements:
-    lowest, highest = settings.get("clc_version_min", 10), settings.get("clc_version_max", 0)
-    if 0 < highest < lowest:
-        raise LineError(line, f"clc_version_max {highest} is below clc_version_min {lowest}")
-    return Requirements(
-        lowest,
-        highest,
-        settings.get("platform_regex", ""),
-        settings.get("device_regex", ""),
-        tuple(settings.get("require_platform_extensions", ())),
-        tuple(settings.get("require_device_extensions", ())),
-        settings.get("need_image_support", False),
-    )
 
 
 def _test(section: Section, number: int, defaults: Mapping[str, Any]) -> KernelTest:
@@ -214,7 +225,7 @@ def _test(section: Section, number: int, defaults: Mapping[str, Any]) -> KernelT
     others = []
     for entry in section.entries:
         if entry.key in ("arg_in", "arg_out"):
-            with _blaming(entry):
+            with _at_line_of(entry):
                 _add_argument(entry, inputs, outputs)
         else:
             others.append(entry)
@@ -227,7 +238,7 @@ def _test(section: Section, number: int, defaults: Mapping[str, Any]) -> KernelT
         settings[key] and settings[key][: settings["dimensions"]]
         for key in ("global_size", "local_size", "global_offset")
     )
-    launch = Launch(settings["kernel_name"], global_size, local_size, offset)
+    launch = KernelRange(settings["kernel_name"], global_size, local_size, offset)
     return KernelTest(
         settings["name"], section.line, launch, inputs, outputs, settings["expect_test_fail"]
     )

@@ -1,6 +1,6 @@
 """What a piglit file asks for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ class Data:
     dtype: np.dtype[Any]
     width: int
     length: int
-    #: They repeat to fill it. None for NULL and for random data.
+    #: The numbers repeat until the data is full. They are None for NULL and for random data.
     numbers: npt.NDArray[Any] | None
     random: bool = False
 
@@ -85,7 +85,7 @@ Argument = Value | Buffer | Image | Sampler
 
 
 @dataclass(frozen=True)
-class Launch:
+class KernelRange:
     kernel: str
     global_size: tuple[int, ...]
     local_size: tuple[int, ...] | None
@@ -98,7 +98,7 @@ class KernelTest:
 
     name: str
     line: int
-    launch: Launch
+    launch: KernelRange
     inputs: Mapping[int, Argument]
     outputs: Mapping[int, Buffer | Image]
     must_differ: bool
@@ -106,14 +106,16 @@ class KernelTest:
 
 @dataclass(frozen=True)
 class Requirements:
+    """Each field is named as its key in the header is."""
+
     #: Ten times the version of OpenCL C. The maximum lowers the version, and skips nothing.
-    version_min: int = 10
-    version_max: int = 0
+    clc_version_min: int = 10
+    clc_version_max: int = 0
     platform_regex: str = ""
     device_regex: str = ""
-    platform_extensions: tuple[str, ...] = ()
-    device_extensions: tuple[str, ...] = ()
-    images: bool = False
+    require_platform_extensions: Sequence[str] = ()
+    require_device_extensions: Sequence[str] = ()
+    need_image_support: bool = False
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,7 @@ class ProgramTest:
 
 
 @dataclass(frozen=True)
-class Build:
+class BuildRequest:
     """What the driver is given."""
 
     program: str | bytes
@@ -143,7 +145,7 @@ class Build:
 
 
 @dataclass(frozen=True)
-class DeviceFacts:
+class DeviceInfo:
     """The answers that piglit goes by, which are not always those that gates go by."""
 
     platform: str
@@ -154,3 +156,8 @@ class DeviceFacts:
     images: bool
     max_group_size: int
     max_group_sides: tuple[int, ...]
+
+
+def original_bytes(text: str) -> bytes:
+    """The bytes that a file's text was read from, those that are not UTF-8 included."""
+    return text.encode(errors="surrogateescape")

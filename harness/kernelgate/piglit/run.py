@@ -1,29 +1,33 @@
 """Running one file's tests on a device."""
 
+import math
 import re
+from collections.abc import Iterator
 from contextlib import chdir
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
+from kernelgate.config.regexes import SlowRegex, search
 from kernelgate.device import unwritten
-from kernelgate.device.api import Array, Device
+from kernelgate.device.api import Device
 from kernelgate.device.dependencies import files_of_build
 from kernelgate.device.poison import poison_pattern
 from kernelgate.errors import ArgumentError, BuildError, DeviceCrash, DeviceTimeout, Mismatch
 from kernelgate.piglit.compare import difference
 from kernelgate.piglit.model import (
-    Build,
+    BuildRequest,
     Data,
-    DeviceFacts,
+    DeviceInfo,
     Image,
+    KernelRange,
     KernelTest,
     ProgramTest,
+    Requirements,
     Sampler,
     Value,
 )
-from kernelgate.piglit.requirements import build_options, unmet
 from kernelgate.toolchain.includes import find_includes
 from kernelgate.toolchain.source import Source
 
@@ -45,7 +49,7 @@ class _InDriver:
 class FileRunner:
     def __init__(self, file: ProgramTest) -> None:
         self._file = file
-        self._facts: dict[str, DeviceFacts] = {}
+        self._facts: dict[str, DeviceInfo] = {}
         self._built_on: set[str] = set()
         #: By target: the test in which the compiler crashed or hung.
         self._lost_in: dict[str, KernelTest] = {}
@@ -53,7 +57,7 @@ class FileRunner:
     def why_not(self, device: Device, test: KernelTest | None = None) -> str:
         """The requirements that the device does not meet."""
         launch = test.launch if test else None
-        return "; ".join(unmet(self._file.requirements, launch, self._facts_of(device)))
+        return "; ".join(_unmet(self._file.requirements, launch, self._facts_of(device)))
 
     def check_build(self, device: Device) -> None:
         request = self._request(device)
@@ -106,21 +110,21 @@ class FileRunner:
             raise
         self._built_on.add(device.target)
 
-    def _facts_of(self, device: Device) -> DeviceFacts:
+    def _facts_of(self, device: Device) -> DeviceInfo:
         if device.target not in self._facts:
             self._facts[device.target] = device.call(_InDriver("clGetDeviceInfo", "describe"))
         return self._facts[device.target]
 
-    def _request(self, device: Device) -> Build:
-        options = build_options(self._file, self._facts_of(device), " ".join(device.build_options))
+    def _request(self, device: Device) -> BuildRequest:
+        options = _build_options(self._file, self._facts_of(device), " ".join(device.build_options))
         program = self._file.program
         if isinstance(program, str):  # A binary can take no prelude.
             program = device.prelude + program
-        request = Build(program, options, str(self._file.path.parent))
+        request = BuildRequest(program, options, str(self._file.path.parent))
         device._session.evidence.files.update(self._files_of(request))
         return request
 
-    def _files_of(self, request: Build) -> dict[str, str]:
+    def _files_of(self, request: BuildRequest) -> dict[str, str]:
         """For the dependency record, which cannot see what `device.call` reads."""
         text = request.program if isinstance(request.program, str) else ""
         words = (each.replace('"', "") for each in re.findall(r'(?:"[^"]*"|\S)+', request.options))
@@ -155,10 +159,6 @@ def _argument(device: Device, test: KernelTest, index: int) -> Any:
         return argument, _contents(data) if is_input else _poison(data)
     if data.is_null:
         return np.dtype(np.uintp).itemsize
-    return _buffer(device, data, is_input)
-
-
-def _buffer(device: Device, data: Data, is_input: bool) -> Array:
     return device.array(_contents(data)) if is_input else device.empty(data.shape, data.dtype)
 
 
@@ -173,3 +173,49 @@ def _poison(data: Data) -> npt.NDArray[Any]:
         return values.reshape(-1)
     pattern = poison_pattern(data.dtype)
     return np.frombuffer(pattern * (data.nbytes // len(pattern)), data.dtype)
+
+
+def _unmet(wanted: Requirements, launch: KernelRange | None, facts: DeviceInfo) -> Iterator[str]:
+    """Each requirement that fails, with the fact that fails it."""
+    if facts.version < wanted.clc_version_min:
+        yield (
+            f"clc_version_min is {wanted.clc_version_min},"
+            f" but the device has OpenCL C {_dotted(facts.version)}"
+        )
+    for owner, regex, name in (
+        ("platform", wanted.platform_regex, facts.platform),
+        ("device", wanted.device_regex, facts.device),
+    ):
+        try:
+            found = search(regex, name)
+        except SlowRegex as slow:
+            raise ArgumentError(f"{owner}_regex {slow}") from None
+        if not found:
+            yield f"{owner}_regex is {regex}, but the {owner} is {name}"
+    for owner, required, offered in (
+        ("platform", wanted.require_platform_extensions, facts.platform_extensions),
+        ("device", wanted.require_device_extensions, facts.device_extensions),
+    ):
+        if missing := [each for each in required if each not in offered]:
+            yield f"require_{owner}_extensions: the {owner} lacks {', '.join(missing)}"
+    if wanted.need_image_support and not facts.images:
+        yield "need_image_support is true, but the device has no images"
+    if launch and (sides := launch.local_size):
+        too_long = any(a > b for a, b in zip(sides, facts.max_group_sides, strict=False))
+        if too_long or math.prod(sides) > facts.max_group_size:
+            yield (
+                f"local_size is {sides}, but the device's limit is {facts.max_group_size} items,"
+                f" and {facts.max_group_sides} by dimension"
+            )
+
+
+def _build_options(file: ProgramTest, facts: DeviceInfo, of_target: str) -> str:
+    options = f"{of_target} {file.options}" if of_target else file.options
+    version = min(facts.version, file.requirements.clc_version_max or facts.version)
+    if version <= 10 or "-cl-std" in options:  # OpenCL 1.0 has no such option.
+        return options
+    return f"{options} -cl-std=CL{_dotted(version)}"
+
+
+def _dotted(version: int) -> str:
+    return f"{version // 10}.{version % 10}"

@@ -1,8 +1,12 @@
 """What suites share: types, shapes, launch ranges, and operations as rows of data."""
 
-from kernelgate.testing.cases import Choice, cases, full
-from kernelgate.testing.operations import Expected, Operation, Values, build, operation_cases
-from kernelgate.testing.precision import accumulator, division_roundings, division_ulp
+from kernelgate.device.poison import holds_poison
+from kernelgate.numerics.compare import judge_elements, wrong_elements_of
+from kernelgate.numerics.formats import Values
+from kernelgate.numerics.judge import Judgement
+from kernelgate.testing.accuracy import accumulator, division_roundings, division_ulp
+from kernelgate.testing.choices import Choice, cases, full, parametrize
+from kernelgate.testing.operations import Expected, Operation, build, operation_cases
 from kernelgate.testing.scalars import (
     CHAR,
     DOUBLE,
@@ -24,6 +28,7 @@ from kernelgate.testing.shapes import (
     GROUP,
     MATRICES,
     SIZES,
+    Grid,
     Shape,
     grid,
     group_size,
@@ -51,6 +56,8 @@ __all__ = [
     "USHORT",
     "Choice",
     "Expected",
+    "Grid",
+    "Judgement",
     "Operation",
     "Scalar",
     "Shape",
@@ -63,9 +70,13 @@ __all__ = [
     "full",
     "grid",
     "group_size",
+    "holds_poison",
+    "judge_elements",
     "operation_cases",
+    "parametrize",
     "random_values",
     "round_up",
     "shrunk",
     "thinned",
+    "wrong_elements_of",
 ]

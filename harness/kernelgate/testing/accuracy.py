@@ -1,8 +1,9 @@
-"""What a device promises of its math functions, and the record of what it kept."""
+"""What a device promises of its arithmetic and math functions, and the record of what it kept."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -15,6 +16,7 @@ from kernelgate.numerics.formats import Mask, Values
 from kernelgate.numerics.functions import MathFunction
 from kernelgate.testing.relaxed import promises
 
+_DIVISION_ULP = {"float16": 1.0, "float32": 2.5, "float64": 0.0}
 #: Double always rounds to nearest.
 _ROUNDING_FACTS = {"float16": "half_rounding", "float32": "rounding"}
 #: In the embedded profile, their zero results may always be +0.
@@ -71,3 +73,18 @@ def record(device: Device, function: str, type_name: str, width: int, finding: F
             profile=finding.profile,
         )
     )
+
+
+def division_ulp(dtype: npt.DTypeLike) -> float:
+    """The larger of OpenCL's and CUDA's bounds, as `ulp=` takes it: 0 is correctly rounded."""
+    return _DIVISION_ULP[np.dtype(dtype).name]
+
+
+def division_roundings(dtype: npt.DTypeLike) -> int:
+    """The same bound as a count for `gamma`. One ULP is at most two roundoffs."""
+    return max(1, round(2 * division_ulp(dtype)))
+
+
+def accumulator(dtype: npt.DTypeLike) -> np.dtype[Any]:
+    """The type that kernels compute in: float for half, and any other type itself."""
+    return np.dtype(np.float32) if np.dtype(dtype) == np.float16 else np.dtype(dtype)

@@ -9,8 +9,8 @@ import numpy as np
 
 from kernelgate.errors import Mismatch
 from kernelgate.numerics.compare import assert_close
-from kernelgate.testing.cases import Choice
-from kernelgate.testing.operations import Values
+from kernelgate.numerics.formats import Values
+from kernelgate.testing.choices import Choice
 from kernelgate.testing.scalars import random_values
 
 
@@ -53,7 +53,7 @@ def few_values(rng: np.random.Generator, dtype: np.dtype[Any], n: int) -> Values
 
 
 @dataclass(frozen=True)
-class Function(Choice):
+class AtomicFunction(Choice):
     name: str
     #: The cell's new value, from its old value, the operand and the comparand.
     update: Callable[[Values, Values, Values], Values]
@@ -64,17 +64,19 @@ class Function(Choice):
 
 
 FUNCTIONS = [
-    Function("add", lambda old, x, _: old + x, addends),
-    Function("sub", lambda old, x, _: old - x, addends),
-    Function("inc", lambda old, x, _: old + 1, near_a_carry),
-    Function("dec", lambda old, x, _: old - 1, near_a_carry),
-    Function("min", lambda old, x, _: np.minimum(old, x)),
-    Function("max", lambda old, x, _: np.maximum(old, x)),
-    Function("and", lambda old, x, _: old & x, one_bit_clear),
-    Function("or", lambda old, x, _: old | x, one_bit_set),
-    Function("xor", lambda old, x, _: old ^ x),
-    Function("xchg", lambda old, x, _: x),
-    Function("cmpxchg", lambda old, x, comparand: np.where(old == comparand, x, old), few_values),
+    AtomicFunction("add", lambda old, x, _: old + x, addends),
+    AtomicFunction("sub", lambda old, x, _: old - x, addends),
+    AtomicFunction("inc", lambda old, x, _: old + 1, near_a_carry),
+    AtomicFunction("dec", lambda old, x, _: old - 1, near_a_carry),
+    AtomicFunction("min", lambda old, x, _: np.minimum(old, x)),
+    AtomicFunction("max", lambda old, x, _: np.maximum(old, x)),
+    AtomicFunction("and", lambda old, x, _: old & x, one_bit_clear),
+    AtomicFunction("or", lambda old, x, _: old | x, one_bit_set),
+    AtomicFunction("xor", lambda old, x, _: old ^ x),
+    AtomicFunction("xchg", lambda old, x, _: x),
+    AtomicFunction(
+        "cmpxchg", lambda old, x, comparand: np.where(old == comparand, x, old), few_values
+    ),
 ]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate.testing.operations import Values
+from kernelgate.numerics.formats import Values
 
 #: The bits in the significands of half, float and double.
 PRECISIONS = (11, 24, 53)

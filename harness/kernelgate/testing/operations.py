@@ -12,13 +12,12 @@ import pytest
 from kernelgate.device.api import Array, Device, Program
 from kernelgate.errors import ArgumentError
 from kernelgate.numerics.compare import assert_close
+from kernelgate.numerics.formats import Values
 from kernelgate.testing.accuracy import may_flush
-from kernelgate.testing.cases import Choice, parametrize
+from kernelgate.testing.choices import Choice, parametrize
 from kernelgate.testing.relaxed import promises, tamed, without_undefined
 from kernelgate.testing.scalars import FLOAT, Scalar
 from kernelgate.testing.shapes import SANITIZED_GROUPS, SIZES, Shape, group_size
-
-Values = npt.NDArray[Any]
 
 
 @dataclass(frozen=True)

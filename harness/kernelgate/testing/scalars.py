@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate.testing.cases import Choice, full
+from kernelgate.testing.choices import Choice, full
 
 
 @dataclass(frozen=True)

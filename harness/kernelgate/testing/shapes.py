@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from kernelgate.device.api import Device
-from kernelgate.testing.cases import Choice, full
+from kernelgate.testing.choices import Choice, full
 
 #: The usual group size. Shapes are laid around it, since the case list cannot depend on a device.
 GROUP = 64

@@ -11,9 +11,9 @@ import numpy.typing as npt
 from kernelgate.device.api import Device
 from kernelgate.device.array import contiguous
 from kernelgate.errors import ToolchainError
-from kernelgate.tvm.plan import Buffer, HostCode, Plan, Values
-from kernelgate.tvm.replaying import replay
-from kernelgate.tvm.targets import HOST, target_for
+from kernelgate.numerics.formats import Values
+from kernelgate.tvm.plan import HostCode, Plan, TensorType, replay
+from kernelgate.tvm.targets import NATIVE_KIND, target_for
 
 __all__ = ["HostCode", "Plan", "export", "installed", "replay", "run", "target_for"]
 
@@ -33,9 +33,9 @@ def run(device: Device, function: Any, *inputs: npt.ArrayLike) -> tuple[Values, 
     _require_tvm()
     target = target_for(device)
     arrays = [contiguous(each) for each in inputs]
-    if target["kind"] != HOST:
+    if target["kind"] != NATIVE_KIND:
         return replay(device, export(target, function, *arrays), *arrays)
-    from kernelgate.tvm.native import run_natively
+    from kernelgate.tvm.codegen import run_natively
 
     return run_natively(device, target, function, arrays)
 
@@ -43,9 +43,9 @@ def run(device: Device, function: Any, *inputs: npt.ArrayLike) -> tuple[Values, 
 def export(target: Any, function: Any, *inputs: npt.ArrayLike) -> Plan:
     """The plan for a TVM target of kind opencl or cuda. Only the inputs' shapes and types count."""
     _require_tvm()
-    from kernelgate.tvm.generate import generate_plan
+    from kernelgate.tvm.codegen import generate_plan
 
-    return generate_plan(target, function, [Buffer.like(contiguous(each)) for each in inputs])
+    return generate_plan(target, function, [TensorType.like(contiguous(each)) for each in inputs])
 
 
 def _require_tvm() -> None:

@@ -1,8 +1,8 @@
-"""What TVM would do on a GPU, as plain data that needs no TVM."""
+"""What TVM would do on a GPU, as plain data that a Device carries out without TVM."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import numpy.typing as npt
@@ -16,9 +16,10 @@ from pydantic import (
     model_validator,
 )
 
+from kernelgate.device.api import Device
+from kernelgate.device.array import contiguous
 from kernelgate.errors import ArgumentError, ConfigError, KernelgateError
-
-Values = npt.NDArray[Any]
+from kernelgate.numerics.formats import Values
 
 
 class HostCode(KernelgateError, AssertionError):
@@ -41,7 +42,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants")
 
 
-class Buffer(_Record):
+class TensorType(_Record):
     shape: tuple[NonNegativeInt, ...]
     dtype: TypeName
 
@@ -65,7 +66,7 @@ class Number(_Record):
     dtype: TypeName
 
 
-class Launch(_Record):
+class PlannedLaunch(_Record):
     kernel: str
     #: A bare integer is a buffer's place among the inputs, outputs and temporaries, in that order.
     arguments: tuple[NonNegativeInt | Number, ...]
@@ -78,10 +79,10 @@ class Plan(_Record):
     version: Literal[1] = 1
     language: Literal["opencl", "cuda"]
     source: str
-    inputs: tuple[Buffer, ...]
-    outputs: tuple[Buffer, ...]
-    temporaries: tuple[Buffer, ...] = ()
-    launches: tuple[Launch, ...]
+    inputs: tuple[TensorType, ...]
+    outputs: tuple[TensorType, ...]
+    temporaries: tuple[TensorType, ...] = ()
+    launches: tuple[PlannedLaunch, ...]
 
     @model_validator(mode="after")
     def _buffers_exist(self) -> Self:
@@ -107,7 +108,33 @@ class Plan(_Record):
             raise ConfigError(f"{path} is not a plan: {cause}") from None
 
 
-def check_inputs(wanted: Sequence[Buffer], given: Sequence[Buffer]) -> None:
+def check_inputs(wanted: Sequence[TensorType], given: Sequence[TensorType]) -> None:
     if list(wanted) != list(given):
         takes, got = (", ".join(map(str, each)) for each in (wanted, given))
         raise ArgumentError(f"the function's inputs are ({takes}), not ({got})")
+
+
+def replay(device: Device, plan: Plan, *inputs: npt.ArrayLike) -> tuple[Values, ...]:
+    """Build the plan's source, make its launches, and return the outputs."""
+    arrays = [contiguous(each) for each in inputs]
+    check_inputs(plan.inputs, [TensorType.like(each) for each in arrays])
+    if not any(all(launch.groups) for launch in plan.launches):
+        raise HostCode(f"the {plan.language} module launches no kernel")
+    program = device.build(plan.source, language=plan.language)
+    outputs = [device.empty(each.shape, each.dtype) for each in plan.outputs]
+    temporaries = [device.empty(each.shape, each.dtype) for each in plan.temporaries]
+    buffers = [*map(device.array, arrays), *outputs, *temporaries]
+    for launch in plan.launches:
+        arguments = [
+            buffers[each] if isinstance(each, int) else np.dtype(each.dtype).type(each.value)
+            for each in launch.arguments
+        ]
+        program[launch.kernel](
+            *arguments,
+            global_size=[
+                n * size for n, size in zip(launch.groups, launch.group_size, strict=True)
+            ],
+            local_size=launch.group_size,
+            shared_bytes=launch.shared_bytes,
+        )
+    return tuple(each.get() for each in outputs)

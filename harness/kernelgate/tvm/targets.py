@@ -12,7 +12,7 @@ from kernelgate.errors import ArgumentError
 from kernelgate.toolchain.build_options import split_preprocessor_options
 
 #: The kind whose code TVM runs itself.
-HOST = "llvm"
+NATIVE_KIND = "llvm"
 #: TVM's own default for OpenCL. A CPU driver allows thousands, and compiles slowly for them.
 _OPENCL_THREADS = 256
 
@@ -26,7 +26,7 @@ def _llvm(device: Device) -> dict[str, Any]:
             f"TVM compiles llvm code itself, so it cannot apply the build_options of "
             f"{device.target} ({' '.join(others)}); run this test on a target without them"
         )
-    return {"kind": HOST}
+    return {"kind": NATIVE_KIND}
 
 
 def _opencl(device: Device) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from kernelgate.numerics.formats import Values
+from kernelgate.testing import Values
 
 DType = np.dtype[Any]
 

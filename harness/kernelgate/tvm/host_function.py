@@ -9,7 +9,7 @@ import numpy as np
 from tvm import ir, tirx
 
 from kernelgate.errors import ArgumentError
-from kernelgate.tvm.plan import Buffer, HostCode, Launch, Number
+from kernelgate.tvm.plan import HostCode, Number, PlannedLaunch, TensorType
 
 _SHARED_BYTES = "tirx.use_dyn_shared_memory"
 _GROUPS = ("blockIdx.x", "blockIdx.y", "blockIdx.z")
@@ -53,8 +53,8 @@ class HostTrace:
     """Shapes are fixed, so every loop and branch on the host can be decided now."""
 
     def __init__(self, function: Any) -> None:
-        self.temporaries: list[Buffer] = []
-        self.launches: list[Launch] = []
+        self.temporaries: list[TensorType] = []
+        self.launches: list[PlannedLaunch] = []
         self._parameters = len(function.params)
         #: Each buffer's place in the plan.
         self._places = {each: place for place, each in enumerate(function.params)}
@@ -100,7 +100,7 @@ class HostTrace:
         element, _, lanes = str(buffer.dtype).partition("x")
         size = math.prod(map(self._number, buffer.shape)) * int(lanes or 1)
         self._places[buffer] = self._parameters + len(self.temporaries)
-        self.temporaries.append(Buffer.of([size], element))
+        self.temporaries.append(TensorType.of([size], element))
 
     def _launch(self, call: Any) -> None:
         """The call's arguments are the kernel's name, its own, and a value for each tag."""
@@ -117,7 +117,7 @@ class HostTrace:
             "group_size": [sizes.get(tag, 1) for tag in _THREADS],
             "shared_bytes": sizes.get(_SHARED_BYTES, 0),
         }
-        self.launches.append(Launch.model_validate(launch))
+        self.launches.append(PlannedLaunch.model_validate(launch))
 
     def _argument(self, node: Any) -> int | Number:
         if isinstance(node.ty, ir.PrimType):

@@ -5,8 +5,15 @@ from functools import reduce
 import numpy as np
 import pytest
 
-from kernelgate.numerics.screen import BLOCK, BLOCKS, Kind, inputs_of, model_blocks
-from kernelgate.numerics.screen_shapes import reference_of, shape_of
+from kernelgate.numerics.sweep_models import (
+    BLOCK,
+    BLOCKS,
+    ModelKind,
+    inputs_of,
+    model_blocks,
+    periodicity_of,
+    reference_of,
+)
 from kernelgate.suites.builtins.test_exhaustive import SWEPT
 
 OUTPUTS = [
@@ -29,15 +36,15 @@ def values_of(model, table):
     """What the kernel computes, and the slack that it allows."""
     c, slack = model["c"], model["slack"]
     row = table[model["row"] :]
-    if model["kind"] == Kind.CONSTANT:
+    if model["kind"] == ModelKind.CONSTANT:
         return np.full(BLOCK, c[0]), 0
-    if model["kind"] in (Kind.POLYNOMIAL, Kind.PERIODIC):
+    if model["kind"] in (ModelKind.POLYNOMIAL, ModelKind.PERIODIC):
         t = np.arange(BLOCK) / BLOCK
         values = reduce(lambda high, low: high * t + low, c[::-1])  # polyval would lose a -0.
-        return values + row[:BLOCK] if model["kind"] == Kind.PERIODIC else values, slack
+        return values + row[:BLOCK] if model["kind"] == ModelKind.PERIODIC else values, slack
     cos, sin = row[:BLOCK], row[BLOCK : 2 * BLOCK]
     values = c[0] * cos + c[1] * sin
-    if model["kind"] == Kind.ROTATION:
+    if model["kind"] == ModelKind.ROTATION:
         return values, slack
     values /= c[1] * cos - c[0] * sin
     return values, slack * (1 + values**2)
@@ -47,9 +54,9 @@ def values_of(model, table):
 @np.errstate(all="ignore")
 def test_a_model_is_within_its_slack(function, output):
     models = model_blocks(
-        reference_of(function, output), shape_of(function, output), blocks_to_try()
+        reference_of(function, output), periodicity_of(function, output), blocks_to_try()
     )
-    modelled = models.blocks[models.blocks["kind"] != Kind.HOST]
+    modelled = models.blocks[models.blocks["kind"] != ModelKind.HOST]
     assert modelled.size >= 0.9 * models.blocks.size
     row = function.outputs[output]
     for model, bits in zip(modelled, inputs_of(modelled["first"]), strict=True):

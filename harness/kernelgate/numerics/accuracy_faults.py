@@ -12,7 +12,7 @@ import numpy as np
 from kernelgate.numerics.formats import Mask, Values
 
 
-class Kind(Enum):
+class FaultKind(Enum):
     BOUND = "beyond the bound"
     SUBNORMAL = "beyond the bound, for a subnormal result"
     EDGE = "wrong edge value"
@@ -21,28 +21,28 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
-class Group:
+class FaultGroup:
     """The wrong values of one kind, in one output."""
 
     output: str
-    kind: Kind
+    kind: FaultKind
     count: int
     #: The largest, in ULP.
     error: float
     #: The lowest and highest first argument in each class of `_classes` that has any.
     spans: dict[int, tuple[float, float]]
-    #: Of `Kind.LANES`: each vector has a lane at least so large, and one at most so small.
+    #: Of `FaultKind.LANES`: each vector has a lane at least so large, and one at most so small.
     large: float
     small: float
     #: And each has a lane that is a zero, a subnormal number, an infinity or a NaN.
     special: bool
 
-    def __add__(self, other: "Group") -> "Group":
+    def __add__(self, other: "FaultGroup") -> "FaultGroup":
         spans = self.spans | other.spans
         for key in self.spans.keys() & other.spans.keys():
             ends = (*self.spans[key], *other.spans[key])
             spans[key] = min(ends), max(ends)
-        return Group(
+        return FaultGroup(
             self.output,
             self.kind,
             self.count + other.count,
@@ -55,7 +55,7 @@ class Group:
 
     def __str__(self) -> str:
         text = f"{self.kind.value}{f' (the {self.output})' if self.output else ''}: {self.count:,}"
-        if self.kind is Kind.LANES:
+        if self.kind is FaultKind.LANES:
             sizes = f"a lane of size >= {self.large:.3e} and one <= {self.small:.3e}"
             special = ", and one that is not a normal number" if self.special else ""
             return f"{text}, each in a vector with {sizes}{special}"
@@ -65,7 +65,9 @@ class Group:
         return f"{text}, at {', '.join(places)}"
 
 
-def group_of(output: str, kind: Kind, x: Values, errors: Values, vectors: Values) -> Group:
+def group_of(
+    output: str, kind: FaultKind, x: Values, errors: Values, vectors: Values
+) -> FaultGroup:
     """For each wrong value, `x` has its first argument and `vectors` a row of all the lanes."""
     x = x.astype(np.float64)
     spans = {
@@ -77,14 +79,14 @@ def group_of(output: str, kind: Kind, x: Values, errors: Values, vectors: Values
     large, small = float(sizes.max(1).min()), float(sizes.min(1).max())
     tiny = np.finfo(vectors.dtype).tiny if vectors.dtype.kind == "f" else 0
     special = bool(((sizes < tiny) | np.isinf(sizes)).any(1).all())
-    return Group(output, kind, len(x), float(errors.max()), spans, large, small, special)
+    return FaultGroup(output, kind, len(x), float(errors.max()), spans, large, small, special)
 
 
-def merged(groups: Sequence[Group]) -> tuple[Group, ...]:
+def merged(groups: Sequence[FaultGroup]) -> tuple[FaultGroup, ...]:
     """One for each output and kind, in a fixed order."""
-    sums: dict[tuple[str, int], Group] = {}
+    sums: dict[tuple[str, int], FaultGroup] = {}
     for group in groups:
-        key = group.output, list(Kind).index(group.kind)
+        key = group.output, list(FaultKind).index(group.kind)
         sums[key] = sums[key] + group if key in sums else group
     return tuple(sums[key] for key in sorted(sums))
 

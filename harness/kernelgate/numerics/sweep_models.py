@@ -14,9 +14,11 @@ from enum import IntEnum
 import numpy as np
 import numpy.typing as npt
 
+from kernelgate.numerics.formats import Mask
+from kernelgate.numerics.functions import FUNCTIONS, MathFunction
+
 Doubles = npt.NDArray[np.float64]
 Bits = npt.NDArray[np.uint32]
-Mask = npt.NDArray[np.bool_]
 #: Gives the function's values in double precision, to a few units of that.
 Reference = Callable[[Doubles], Doubles]
 
@@ -27,7 +29,7 @@ BLOCKS_IN_BINADE = 2**23 // BLOCK
 DEGREE = 5
 
 
-class Kind(IntEnum):
+class ModelKind(IntEnum):
     """How the value at place `j` of a block is found. `t` is `j / BLOCK`."""
 
     #: `c0`, which is a zero, an infinity or NaN.
@@ -81,7 +83,7 @@ class Periodic:
     negative_only: bool = False
 
 
-Shape = Angle | Periodic | None
+Periodicity = Angle | Periodic | None
 
 #: A polynomial is fitted at the Chebyshev nodes, and checked where its error peaks: between them
 #: and at both ends.
@@ -108,22 +110,22 @@ def inputs_of(first: Bits) -> Bits:
     return np.asarray(first[:, None] + np.arange(BLOCK, dtype=np.uint32), np.uint32)
 
 
-def model_blocks(reference: Reference, shape: Shape, first: Bits) -> Models:
+def model_blocks(reference: Reference, periodicity: Periodicity, first: Bits) -> Models:
     """Models of the blocks that start at the bit patterns `first`."""
     blocks = np.zeros(first.size, MODEL)
     blocks["first"] = first
     table = np.zeros(1)  # A device may refuse an empty buffer.
     with np.errstate(all="ignore"):
-        tabled = _needs_table(shape, _value(first))
+        tabled = _needs_table(periodicity, _value(first))
         if not tabled.any():
             _polynomials(reference, blocks)
         elif not tabled.all():
             blocks[~tabled] = _polynomials(reference, blocks[~tabled])
-        if tabled.any() and isinstance(shape, Angle):
-            blocks[tabled], table = _rotations(shape, blocks[tabled])
-        elif tabled.any() and isinstance(shape, Periodic):
-            blocks[tabled], table = _periods(reference, shape, blocks[tabled])
-    blocks["kind"][np.isin(first & _MAGNITUDE, _EDGES)] = Kind.HOST
+        if tabled.any() and isinstance(periodicity, Angle):
+            blocks[tabled], table = _rotations(periodicity, blocks[tabled])
+        elif tabled.any() and isinstance(periodicity, Periodic):
+            blocks[tabled], table = _periods(reference, periodicity, blocks[tabled])
+    blocks["kind"][np.isin(first & _MAGNITUDE, _EDGES)] = ModelKind.HOST
     return Models(blocks, table)
 
 
@@ -131,12 +133,12 @@ def _value(bits: Bits) -> Doubles:
     return bits.view(np.float32).astype(np.float64)
 
 
-def _needs_table(shape: Shape, x: Doubles) -> Mask:
-    if shape is None:
+def _needs_table(periodicity: Periodicity, x: Doubles) -> Mask:
+    if periodicity is None:
         return np.zeros(x.shape, bool)
-    if isinstance(shape, Angle):
+    if isinstance(periodicity, Angle):
         return np.isfinite(x) & (np.abs(x) >= 1)
-    return np.isfinite(x) & ((-x if shape.negative_only else np.abs(x)) >= shape.start)
+    return np.isfinite(x) & ((-x if periodicity.negative_only else np.abs(x)) >= periodicity.start)
 
 
 def _apply(function: Reference, bits: Bits) -> Doubles:
@@ -188,26 +190,30 @@ def _polynomials(reference: Reference, blocks: npt.NDArray[np.void]) -> npt.NDAr
     binade = np.ldexp(0.5, np.frexp(np.maximum(low, 2.0**-126))[1])
     level = smooth & (least >= 2.0**-126) & (most <= 2 * binade * (1 + 2.0**-32))
     blocks["per_ulp"] = np.where(level, 2.0**23 / binade, 0)
-    blocks["kind"] = np.select([constant, smooth], [Kind.CONSTANT, Kind.POLYNOMIAL], Kind.HOST)
+    blocks["kind"] = np.select(
+        [constant, smooth], [ModelKind.CONSTANT, ModelKind.POLYNOMIAL], ModelKind.HOST
+    )
     return blocks
 
 
-def _rotations(shape: Angle, blocks: npt.NDArray[np.void]) -> tuple[npt.NDArray[np.void], Doubles]:
+def _rotations(
+    periodicity: Angle, blocks: npt.NDArray[np.void]
+) -> tuple[npt.NDArray[np.void], Doubles]:
     """Angle addition. The blocks of one binade share their steps, which doubles hold exactly."""
     _, sample, row = np.unique(blocks["first"] >> 23, return_index=True, return_inverse=True)
     x = _value(inputs_of(blocks["first"][sample]))
     steps = x - x[:, :1]
     start = _value(blocks["first"])
     sin, cos = np.sin(start), np.cos(start)
-    blocks["c"][:, 0], blocks["c"][:, 1] = (cos, -sin) if shape.name == "cos" else (sin, cos)
+    blocks["c"][:, 0], blocks["c"][:, 1] = (cos, -sin) if periodicity.name == "cos" else (sin, cos)
     blocks["slack"] = _ROUNDING
-    blocks["kind"] = Kind.QUOTIENT if shape.name == "tan" else Kind.ROTATION
+    blocks["kind"] = ModelKind.QUOTIENT if periodicity.name == "tan" else ModelKind.ROTATION
     blocks["row"] = row * 2 * BLOCK
     return blocks, np.hstack([np.cos(steps), np.sin(steps)]).ravel()
 
 
 def _periods(
-    reference: Reference, shape: Periodic, blocks: npt.NDArray[np.void]
+    reference: Reference, periodicity: Periodic, blocks: npt.NDArray[np.void]
 ) -> tuple[npt.NDArray[np.void], Doubles]:
     """Blocks of one binade that start at the same point of the period share a row of the table."""
     first = blocks["first"]
@@ -215,13 +221,44 @@ def _periods(
     _, sample, row = np.unique(2 * (first >> 23) + phase, return_index=True, return_inverse=True)
     inputs = inputs_of(first[sample])
     table = _apply(reference, inputs)
-    if shape.trend is None:
+    if periodicity.trend is None:
         table = _settle(table)
         blocks["c"] = -0.0  # Adding +0 would lose the sign of a zero.
     else:
-        table -= _apply(shape.trend, inputs)
-        coefficients, blocks["slack"] = _fit(_apply(shape.trend, _PLACES[:, None] + first))
+        table -= _apply(periodicity.trend, inputs)
+        coefficients, blocks["slack"] = _fit(_apply(periodicity.trend, _PLACES[:, None] + first))
         blocks["c"] = coefficients.T
-    blocks["kind"] = Kind.PERIODIC
+    blocks["kind"] = ModelKind.PERIODIC
     blocks["row"] = row * BLOCK
     return blocks, table.ravel()
+
+
+_lgamma = FUNCTIONS["lgamma"].outputs[0].wide
+_STAIRS = Periodic(trend=lambda x: x)
+#: By the reflection formula, the rest is log(pi / |sin(pi x)|).
+_REFLECTED = Periodic(trend=lambda x: -_lgamma(1 - x), negative_only=True)
+
+#: One for each output. This decides speed alone: any other function is modelled by polynomials,
+#: and the host judges the blocks that they do not fit.
+_PERIODICITIES: dict[str, tuple[Periodicity, ...]] = {
+    **{form + name: (Angle(name),) for name in ("sin", "cos", "tan") for form in ("", "half_")},
+    "sincos": (Angle("sin"), Angle("cos")),
+    **dict.fromkeys(("sinpi", "cospi", "tanpi"), (Periodic(),)),
+    **dict.fromkeys(("ceil", "floor", "trunc", "rint", "round"), (_STAIRS,)),
+    **dict.fromkeys(("fract", "modf"), (Periodic(), _STAIRS)),
+    # Below -64 there are only poles, and zeros whose sign alternates.
+    "tgamma": (Periodic(start=64, negative_only=True),),
+    "lgamma": (_REFLECTED,),
+    "lgamma_r": (_REFLECTED, Periodic(negative_only=True)),
+}
+
+
+def periodicity_of(function: MathFunction, output: int) -> Periodicity:
+    return _PERIODICITIES[function.name][output] if function.name in _PERIODICITIES else None
+
+
+def reference_of(function: MathFunction, output: int) -> Reference:
+    row = function.outputs[output]
+    if row.below_one:
+        return lambda x: np.minimum(row.wide(x), 1 - 2.0**-24)
+    return row.wide
