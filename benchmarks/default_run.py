@@ -8,7 +8,7 @@ from pathlib import Path
 from runs import Timed, judged, own_caches, timed_run
 
 import kernelgate
-from kernelgate.cli.cores import usable_cores
+from kernelgate.cli.common import usable_cores
 from kernelgate.config.suites import bundled_suites
 
 COLD_SECONDS, WARM_SECONDS, LEAST_BUSY, MOST_HARNESS = 180, 45, 0.90, 0.25

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from runs import judged, timed_run
 
-from kernelgate.cli.cores import usable_cores
+from kernelgate.cli.common import usable_cores
 
 WORKERS, LEAST_GAIN = 16, 10
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from tox_stamp import write_stamp
 
-from kernelgate.backends.cuda.probe import driver_fault
-from kernelgate.backends.opencl.linker import system_can_link
-from kernelgate.backends.opencl.oclgrind import find_library
+from kernelgate.backends.cuda.discover import driver_fault
+from kernelgate.backends.opencl.sanitizer import find_library
+from kernelgate.backends.opencl.workarounds.pocl_linker import system_can_link
 from kernelgate.errors import MissingTool
 
 POCL = "pocl-cpu=7"

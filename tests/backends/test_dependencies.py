@@ -7,9 +7,8 @@ import pytest
 from kernelgate.toolchain.cache import cached
 from kernelgate.toolchain.compiler import find_preprocessor
 from kernelgate.toolchain.dialect.preprocess import files_read
-from kernelgate.toolchain.includes import find_includes, fingerprint
+from kernelgate.toolchain.includes import find_includes, fingerprint, may_have_variables
 from kernelgate.toolchain.source import Source
-from kernelgate.toolchain.variables import may_have_variables
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from kernelgate.backends import descriptors
-from kernelgate.backends.opencl.library import select_library
+from kernelgate.backends.opencl.options import select_library
 from kernelgate.config.bundled import CONFIGS, bundled_config_names
 from kernelgate.errors import MissingTool
 from kernelgate.matrix import load_matrix

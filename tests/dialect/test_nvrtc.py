@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kernelgate.backends.cuda.nvrtc import compile_source
+from kernelgate.backends.cuda.compile import compile_source
 from kernelgate.errors import BuildError
 from kernelgate.toolchain.source import Source
 

@@ -76,7 +76,7 @@ def test_other_backends_refuse_hip_source(target, device_on):
 
 
 def test_nvrtc_refuses_hip_source():
-    from kernelgate.backends.cuda.nvrtc import compile_source
+    from kernelgate.backends.cuda.compile import compile_source
 
     with pytest.raises(KernelgateError, match="only a hip target builds"):
         compile_source(Source("__global__ void k() {}", Language.HIP))

@@ -1,8 +1,7 @@
 import pytest
 
 from kernelgate.backends.opencl.discover import parse_version
-from kernelgate.config.facts import Version
-from kernelgate.config.versions import driver_release
+from kernelgate.config.facts import Version, driver_release
 
 # What real drivers answer for the version of a platform, a device or its language.
 STRINGS = {

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Protocol, runtime_checkable
 
+from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Facts
+from kernelgate.config.model import Target
 from kernelgate.toolchain.source import Parameter, Source
 
 
@@ -157,3 +159,14 @@ class Connection:
     discovery: Discovery
     #: None if the target is unavailable.
     driver: Driver | Compiler | None = None
+
+
+def enforce_requires(connection: Connection, target: Target) -> Connection:
+    """The same connection, or an unavailable one if its device will not do."""
+    found = connection.discovery
+    if not found.device or (judgement := judge_all(target.requires, found.device.facts)).holds:
+        return connection
+    reason = f"{found.device.name} does not meet `requires`: {judgement.reason}"
+    remedy = "change the target's `requires`, or the keys that choose its device or compiler"
+    rejected = (*found.rejected, RejectedDevice(found.device.name, judgement.reason))
+    return Connection(Discovery(None, reason, remedy, rejected, found.warnings))

@@ -157,3 +157,5 @@ class Descriptor:
     sanitizer_closes: Mapping[str, str] = field(default_factory=dict)
     #: Without it, `systems` cannot run on its targets.
     exposure: Exposure | None = None
+    #: Ends the sentence "It also needs ..." in the README of a repro folder.
+    needs: str = ""

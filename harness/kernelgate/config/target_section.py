@@ -16,7 +16,7 @@ from kernelgate.config.grammar import parse_condition
 from kernelgate.config.model import Descriptor, Mode, Prelude, Target
 from kernelgate.config.schema import SAFE_NAME, SAFE_NAME_RULE, TargetSection, comma_separated
 from kernelgate.config.spelling import find, name_key, nearest, suggest
-from kernelgate.config.textfile import read_source
+from kernelgate.config.textfile import read_kernel
 from kernelgate.errors import ArgumentError, ConfigError
 
 _NAMING_KEYS = frozenset({"name", "backend"})
@@ -114,7 +114,7 @@ class TargetReader:
             hint = "; a header's text needs several lines, or '#' first" * (";" in written)
             raise self.document.error(at, f"the prelude {path} is not a file{hint}")
         try:
-            return Prelude(read_source(path, limits.PRELUDE_MEGABYTES), path)
+            return Prelude(read_kernel(path, limits.PRELUDE_MEGABYTES), path)
         except OSError as error:
             raise self.document.error(at, f"{path}: {error.strerror}") from None
 

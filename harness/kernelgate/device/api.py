@@ -17,7 +17,7 @@ from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import FactValue
 from kernelgate.config.model import Target
-from kernelgate.config.spelling import gate_key, suggest
+from kernelgate.config.spelling import name_key, suggest
 from kernelgate.device import arguments, trace, unwritten
 from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.arguments import Extent
@@ -96,9 +96,9 @@ class Device:
     def is_open(self, gate: str) -> bool:
         """Whether a gate is open. To skip on one, use the `gate` marker: it is reported."""
         gates = self._target.gates
-        if gate_key(gate) not in gates:
+        if name_key(gate) not in gates:
             raise ArgumentError(f"unknown gate {gate!r}{suggest(gate, list(gates))}")
-        judgement = judge_all(gates[gate_key(gate)], self._info.facts)
+        judgement = judge_all(gates[name_key(gate)], self._info.facts)
         if judgement.holds is None:
             raise ToolchainError(f"the gate {gate} cannot be judged: {judgement.reason}")
         return judgement.holds

@@ -12,8 +12,8 @@ from kernelgate.config.relaxations import under_options
 from kernelgate.device.output import shortened
 from kernelgate.device.process import DeviceProcess
 from kernelgate.errors import BuildError, DeviceCrash, DeviceTimeout, MissingTool, ToolchainError
+from kernelgate.toolchain.compiler import machine_fault, ran_out_of_memory
 from kernelgate.toolchain.source import Parameter, Source
-from kernelgate.toolchain.tools import machine_fault, ran_out_of_memory
 
 #: A time-out that suits small kernels would be too short for a driver's start on a busy machine.
 _START_SECONDS = 30.0

@@ -18,15 +18,15 @@ from kernelgate.backends.protocol import (
     Module,
     Reset,
     SanitizingDriver,
+    enforce_requires,
 )
-from kernelgate.backends.requirements import enforce_requires
 from kernelgate.config.model import Target
 from kernelgate.device.exact import ExactBuffer
 from kernelgate.device.guards import GuardedBuffer, check_guards
 from kernelgate.device.messages import BufferRef, ModuleRef
 from kernelgate.errors import ArgumentError, KernelgateError, Mismatch
+from kernelgate.toolchain.includes import may_have_variables
 from kernelgate.toolchain.source import Parameter, Source
-from kernelgate.toolchain.variables import may_have_variables
 
 
 class Server:

@@ -1,8 +1,5 @@
 """Turning the arguments of `device.build` into a `Source`."""
 
-import codecs
-import errno
-import io
 import os
 import re
 import shlex
@@ -11,20 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from kernelgate.config import limits
-from kernelgate.config.prelude import Prelude
+from kernelgate.config.model import Prelude
+from kernelgate.config.textfile import read_kernel
 from kernelgate.errors import ArgumentError
 from kernelgate.toolchain.source import Language, Source
 
 _FILE_NAME = re.compile(r"[^\n{};#]+\.\w+")
 _SUFFIXES = {each.suffix: each for each in Language} | {".cuh": Language.CUDA}
-#: No compiler reads these encodings, so a file that declares one by its mark becomes UTF-8.
-_WIDE = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", re.ASCII)
 
 
@@ -76,33 +66,6 @@ def _language(named: str | None, path: Path | None) -> Language:
             f"{', '.join(_SUFFIXES)}: pass language= with {choices}"
         )
     return _SUFFIXES[path.suffix.lower()]
-
-
-def read_kernel(path: Path) -> str:
-    """The file's text, from which "surrogateescape" gives back its bytes. Raises OSError."""
-    limit = limits.SOURCE_MEGABYTES * limits.MEGABYTE
-    with path.open("rb") as file:
-        content = file.read(limit + 1)
-    if len(content) > limit:
-        raise OSError(
-            errno.EFBIG, f"the file is too large: the limit is {limits.SOURCE_MEGABYTES:,} MB"
-        )
-    encoding = next((name for mark, name in _WIDE.items() if content.startswith(mark)), "utf-8-sig")
-    try:
-        # This makes every line end a newline, as a compiler's first step does.
-        text = io.TextIOWrapper(io.BytesIO(content), encoding, "surrogateescape").read()
-    except UnicodeError:
-        raise OSError(
-            errno.EILSEQ, f"it is damaged {encoding.upper()}; save it as UTF-8 text"
-        ) from None
-    # A driver takes a NUL for the end, and would build only what stands before it.
-    if (at := text.find("\0")) >= 0:
-        line = text.count("\n", 0, at) + 1
-        raise OSError(
-            errno.EILSEQ,
-            f"line {line} has the character U+0000, as UTF-16 does; save it as UTF-8 text",
-        )
-    return text.removesuffix("\x1a")  # DOS editors end a file with it.
 
 
 def _macro(name: str, value: object) -> tuple[str, str]:

@@ -9,23 +9,8 @@ import numpy as np
 import numpy.typing as npt
 
 from kernelgate.piglit.model import Argument, Buffer, Data, Image, Sampler, Tolerance, Value
+from kernelgate.toolchain.scalars import SCALARS, TYPE_PATTERN
 
-_DTYPES: dict[str, np.dtype[Any]] = {
-    "char": np.dtype("i1"),
-    "uchar": np.dtype("u1"),
-    "short": np.dtype("i2"),
-    "ushort": np.dtype("u2"),
-    "int": np.dtype("i4"),
-    "uint": np.dtype("u4"),
-    "long": np.dtype("i8"),
-    "ulong": np.dtype("u8"),
-    "half": np.dtype("f2"),
-    "float": np.dtype("f4"),
-    "double": np.dtype("f8"),
-}
-_INTEGER = re.compile(r"[+-]?(?:(0[xX][0-9a-fA-F]+)|(0[0-7]*)|[1-9][0-9]{0,30})")
-_FLAGS = {"0": False, "false": False, "1": True, "true": True}
-_TYPE = re.compile(rf"({'|'.join(_DTYPES)})(2|3|4|8|16)?")
 _ORDERS = "R Rx A INTENSITY LUMINANCE RG RGx RA RGB RGBx RGBA ARGB BGRA"
 _CHANNEL_TYPES = (
     "SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_SHORT_565 UNORM_SHORT_555"
@@ -90,9 +75,9 @@ def _sampler(words: list[str]) -> Sampler:
 
 
 def _data(type_name: str, length: int, words: list[str]) -> Data:
-    if not (match := _TYPE.fullmatch(type_name)):
+    if not (match := re.fullmatch(TYPE_PATTERN, type_name)):
         raise ValueError(f"unknown type {type_name!r}")
-    dtype, width = _DTYPES[match[1]], int(match[2] or 1)
+    dtype, width = np.dtype(SCALARS[match[1]]), int(match[2] or 1)
     first = words[0].lower() if words else ""
     if first in ("null", "random") and len(words) == 1:
         return Data(dtype, width, length, None, random=first == "random")

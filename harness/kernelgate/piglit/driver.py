@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 import pyopencl as cl
-from pyopencl import _cl
 
-from kernelgate.backends.opencl.program import build_failure, build_log
-from kernelgate.backends.opencl.runtime import Native, launch_failure, wait_for
+from kernelgate.backends.opencl.compile import build_failure, build_log
+from kernelgate.backends.opencl.driver import Native, launch_failure, wait_for
+from kernelgate.backends.opencl.pyopencl_private import RawProgram, build_program
 from kernelgate.errors import ArgumentError, BuildError, LaunchError
 from kernelgate.piglit.model import (
     BuildRequest,
@@ -75,14 +75,14 @@ def _build_once(native: Native, request: BuildRequest) -> Mapping[str, cl.Kernel
     """The kernels, or why the compiler refused."""
     try:
         if isinstance(request.program, str):
-            program = _cl._Program(native.context, original_bytes(request.program))
+            program = RawProgram(native.context, original_bytes(request.program))
         else:
-            program = _cl._Program(native.context, [native.device], [request.program])
+            program = RawProgram(native.context, [native.device], [request.program])
     except cl.Error as error:
         raise LaunchError(f"the driver refused to load the program: {error}") from None
     try:
         with contextlib.chdir(request.folder):
-            program._build(options=original_bytes(request.options), devices=[native.device])
+            build_program(program, native.device, request.options)
     except cl.Error as error:
         log = build_log(program, native.device).replace("\0", "").strip()
         failure = build_failure(error, log, "the program", request.options)

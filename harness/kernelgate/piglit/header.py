@@ -1,7 +1,6 @@
 """A piglit file becomes a `ProgramTest`."""
 
 import errno
-import io
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from typing import Any
 from kernelgate.config import limits
 from kernelgate.config.regexes import checked_regex
 from kernelgate.config.spelling import suggest
+from kernelgate.config.textfile import read_kernel
 from kernelgate.piglit.arguments import flag, parse_argument, unsigned
 from kernelgate.piglit.model import (
     Argument,
@@ -119,16 +119,6 @@ def _read_bytes(path: Path) -> bytes:
         cause = f"the file is too large: the limit is {limits.SOURCE_MEGABYTES:,} MB"
         raise OSError(errno.EFBIG, cause)
     return path.read_bytes()
-
-
-def read_kernel(path: Path) -> str:
-    stream = io.BytesIO(_read_bytes(path))
-    text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape").read()
-    # A driver takes a NUL for the end, and would build only what stands before it.
-    if (at := text.find("\0")) >= 0:
-        line = text.count("\n", 0, at) + 1
-        raise OSError(errno.EILSEQ, f"line {line} has the character U+0000; save it as UTF-8 text")
-    return text
 
 
 def parse_program_test(text: str, path: Path) -> ProgramTest:

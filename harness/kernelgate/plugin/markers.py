@@ -6,7 +6,7 @@ import pytest
 
 from kernelgate.backends import descriptors
 from kernelgate.config import limits
-from kernelgate.config.spelling import find, gate_key, nearest, suggest
+from kernelgate.config.spelling import find, name_key, nearest, suggest
 from kernelgate.results.model import Level, Status, TargetRecord, TargetState
 from kernelgate.results.verdict import Expectation
 from kernelgate.run.selection import SkipReason, closed_gate
@@ -87,9 +87,9 @@ def _level(marks: Iterable[pytest.Mark]) -> Level:
 
 
 def _gate(name: str, gate_names: frozenset[str]) -> str:
-    if gate_key(name) not in gate_names:
+    if name_key(name) not in gate_names:
         raise _MarkerError(f"unknown gate {name!r}{suggest(name, gate_names)}")
-    return gate_key(name)
+    return name_key(name)
 
 
 def _wrong_backend(item: pytest.Item, target: TargetRecord) -> SkipReason | None:

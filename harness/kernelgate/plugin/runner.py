@@ -124,7 +124,7 @@ class Runner:
         new_record = self._introduce(key.target)
         case, execution = self._run_case(item, nextitem, key)
         sources = {
-            name: KernelSource(source.name, source.text)
+            name: KernelSource(source.name, source.readable_text)
             for name, source in execution.evidence.sources.items()
             if name in case.sources
         }

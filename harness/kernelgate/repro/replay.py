@@ -17,8 +17,7 @@ import numpy as np
 
 from kernelgate.backends import descriptors
 from kernelgate.backends.protocol import DeviceInfo, LocalMemory
-from kernelgate.config.model import Target
-from kernelgate.config.prelude import Prelude
+from kernelgate.config.model import Prelude, Target
 from kernelgate.device.api import Array, Device, Program
 from kernelgate.device.array import bytes_of
 from kernelgate.device.host import DeviceHost

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from kernelgate.config.document import Document, Location
 from kernelgate.config.model import Suite, System, Target
 from kernelgate.config.schema import DEFAULT, SystemSection
-from kernelgate.config.spelling import find, gate_key, name_key, suggest
+from kernelgate.config.spelling import find, name_key, suggest
 from kernelgate.known.patterns import BraceBudget
 
 
@@ -105,7 +105,7 @@ def _gates(
         if not names:
             raise document.error(place, f"{text!r} has no gate; name at least one")
         for name in names:
-            if gate_key(name) not in gate_names:
+            if name_key(name) not in gate_names:
                 raise document.error(place, f"unknown gate {name!r}{suggest(name, gate_names)}")
-            gates.append((text, gate_key(name)))
+            gates.append((text, name_key(name)))
     return tuple(gates)

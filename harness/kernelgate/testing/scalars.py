@@ -7,6 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from kernelgate.testing.choices import Choice, full
+from kernelgate.toolchain.scalars import SCALARS
 
 
 @dataclass(frozen=True)
@@ -18,17 +19,21 @@ class Scalar(Choice):
         return self.name
 
 
-CHAR = Scalar("char", np.dtype(np.int8))
-UCHAR = Scalar("uchar", np.dtype(np.uint8))
-SHORT = Scalar("short", np.dtype(np.int16))
-USHORT = Scalar("ushort", np.dtype(np.uint16))
-INT = Scalar("int", np.dtype(np.int32))
-UINT = Scalar("uint", np.dtype(np.uint32))
-LONG = Scalar("long", np.dtype(np.int64))
-ULONG = Scalar("ulong", np.dtype(np.uint64))
-HALF = Scalar("half", np.dtype(np.float16), gates=("fp16",))
-FLOAT = Scalar("float", np.dtype(np.float32))
-DOUBLE = Scalar("double", np.dtype(np.float64), gates=("fp64",))
+def _scalar(name: str, *gates: str) -> Scalar:
+    return Scalar(name, np.dtype(SCALARS[name]), gates=gates)
+
+
+CHAR = _scalar("char")
+UCHAR = _scalar("uchar")
+SHORT = _scalar("short")
+USHORT = _scalar("ushort")
+INT = _scalar("int")
+UINT = _scalar("uint")
+LONG = _scalar("long")
+ULONG = _scalar("ulong")
+HALF = _scalar("half", "fp16")
+FLOAT = _scalar("float")
+DOUBLE = _scalar("double", "fp64")
 
 # Each type costs a build, so `quick` takes one of each family.
 FLOATS = (FLOAT, *full(HALF, DOUBLE))

@@ -1,4 +1,6 @@
-"""The files that a build depends on. The build cache, `--resume` and merging all ask here.
+"""The files that a build depends on, and whether they declare variables that outlive a launch.
+
+The build cache, `--resume` and merging all ask here.
 
 OpenCL drivers and NVRTC do not say what they read, and no compiler says where it looked in vain.
 So this repeats the compiler's search, through every `#if` branch and every folder: a file too many
@@ -13,7 +15,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from kernelgate.toolchain.source import Source
+from kernelgate.toolchain.source import Language, Source
 
 _SPLICE = re.compile(r"(?:\\|\?\?/)[ \t]*\n")
 _LITERAL_OR_COMMENT = re.compile(
@@ -105,7 +107,7 @@ def _search_folders(source: Source) -> list[Path]:
     return list(dict.fromkeys([*source.include_dirs, *others]))
 
 
-def without_comments(text: str) -> str:
+def _without_comments(text: str) -> str:
     """The text as directives are read from it: with its lines joined, and no comments."""
     return _LITERAL_OR_COMMENT.sub(lambda match: match[1] or " ", _joined(text))
 
@@ -119,7 +121,7 @@ def _names_in(text: str) -> tuple[str, ...]:
     """The files that it asks for. A name is empty if only the preprocessor can work it out."""
     if not _KEYWORD.search(_joined(text)):
         return ()
-    lookups = _LOOKUP.findall(without_comments(text))
+    lookups = _LOOKUP.findall(_without_comments(text))
     return tuple(
         quoted or angled for test, quoted, angled in lookups if quoted or angled or not test
     )
@@ -136,3 +138,47 @@ def _option_values(options: tuple[str, ...], flags: tuple[str, ...]) -> Iterator
     for option, following in zip(options, (*options[1:], ""), strict=False):
         for flag in filter(option.startswith, flags):
             yield option.removeprefix(flag).removeprefix("=").strip() or following
+
+
+_STRING = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
+_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_STATIC = re.compile(r"\bstatic\b(?![^(){};=]*constant\b)[^(){};=#]*[=;\[]")
+_GLOBAL_IN_A_MACRO = re.compile(r"#[ \t]*define.*global[ \t]+\w+[ \t]+\w[\w #]*(?:[=;\[]|$)", re.M)
+_ATTRIBUTE = re.compile(r"__attribute__\s*\(\)")
+_FUNCTION = re.compile(r"\(\)\s*\{\}")
+_MACRO_AS_A_HEAD = re.compile(r"(?:^|(?<=[;}]))\s*(?!struct|union|enum)\w+\s*\{\}")
+#: Nothing, a lone macro, a type, a constant or a prototype.
+_NO_VARIABLE = re.compile(
+    r"^\s*\w*\s*$|\btypedef\b|\b(?:__)?constant\b(?!.*\*\s*(?:__)?global\b)|^[^=]*\(\)\s*$"
+    r"|\b(?:struct|union|enum)\s*\w*\s*(?:\{\})?\s*$"
+)
+
+
+def may_have_variables(source: Source) -> bool:
+    if source.language is not Language.OPENCL:
+        return True
+    includes = find_includes(source)
+    headers = [each.decode(errors="replace") for each in includes.found.values()]
+    macros = [f"#define {name} {value}" for name, value in source.defines]
+    texts = [*macros, source.opening, source.text, *headers]
+    return not includes.complete or any(map(_declares_one, texts))
+
+
+def _declares_one(text: str) -> bool:
+    code = _STRING.sub("0", _without_comments(text))
+    if _STATIC.search(code) or _GLOBAL_IN_A_MACRO.search(code):
+        return True
+    outline = _ATTRIBUTE.sub("", _outermost(_DIRECTIVE.sub("", code)))
+    *statements, _ = _MACRO_AS_A_HEAD.sub(";", _FUNCTION.sub("();", outline)).split(";")
+    return not all(map(_NO_VARIABLE.search, statements))
+
+
+def _outermost(code: str) -> str:
+    """With nothing left between braces or parentheses."""
+    kept, depth = [], 0
+    for piece in re.split(r"([(){}])", code):
+        depth -= piece in (")", "}")
+        if depth <= 0:
+            kept.append(piece)
+        depth += piece in ("(", "{")
+    return "".join(kept)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
-from kernelgate.config.prelude import Prelude
+from kernelgate.config.model import Prelude
 
 
 class Language(StrEnum):

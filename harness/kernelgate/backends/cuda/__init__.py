@@ -56,6 +56,10 @@ DESCRIPTORS = (
     Descriptor(
         name="cuda",
         driver=f"{__name__}.driver",
+        needs=(
+            "`pip install cuda-bindings pyelftools ziglang`, NVRTC with CUDA's headers and,"
+            " to launch, PyCUDA and a driver. A sanitizer's finding needs compute-sanitizer"
+        ),
         options=Options,
         facts={"compute": FactKind.VERSION, "cuda": FactKind.VERSION, "nvrtc": FactKind.VERSION},
         gates={

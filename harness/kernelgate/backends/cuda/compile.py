@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -19,8 +18,7 @@ from kernelgate.toolchain.build_options import (
 )
 from kernelgate.toolchain.cache import cached
 from kernelgate.toolchain.compiler import file_identity, find_preprocessor
-from kernelgate.toolchain.global_functions import entry_point
-from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source
+from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source, with_sizes
 
 NATIVE_DIR = Path(__file__).with_name("native")
 _WARNING_AT_A_LINE = re.compile(r"\d\)?: warning")
@@ -68,7 +66,12 @@ class _Builder:
 
     def _build_portable(self) -> Compiled:
         # This import is slow, and a build from the cache does not need it.
-        from kernelgate.toolchain.dialect.translate import INCLUDE_DIR, cpp_name, translate
+        from kernelgate.toolchain.dialect.translate import (
+            INCLUDE_DIR,
+            cpp_name,
+            entry_point,
+            translate,
+        )
 
         _, others = split_preprocessor_options(self._source.options)
         options = [*native_options(others, _OPTION_MEANINGS), "-default-device", f"-I{INCLUDE_DIR}"]
@@ -152,7 +155,4 @@ def describe_kernels(
 def _sized(declared: Sequence[Parameter], slots: Sequence[Slot]) -> tuple[Parameter, ...]:
     if len(declared) != len(slots):
         return tuple(Parameter("", ParameterKind.UNKNOWN, size=slot.size) for slot in slots)
-    return tuple(
-        replace(each, size=slot.size) if each.kind is ParameterKind.VALUE else each
-        for each, slot in zip(declared, slots, strict=True)
-    )
+    return with_sizes(declared, (slot.size for slot in slots))

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
 from kernelgate.backends.groups import Triple, as_triple
-from kernelgate.toolchain.cache import Entry
-from kernelgate.toolchain.source import Parameter, ParameterKind
+from kernelgate.toolchain.cache import Entry, load_parameters
+from kernelgate.toolchain.source import Parameter
 
 # The names are those that `cuobjdump --dump-elf` prints.
 _STO_CUDA_ENTRY = 0x10
@@ -73,7 +73,7 @@ def _kernel(fields: Mapping[str, Any]) -> Kernel:
     required = fields["required_group_size"]
     return Kernel(
         fields["symbol"],
-        tuple(Parameter(**p | {"kind": ParameterKind(p["kind"])}) for p in fields["parameters"]),
+        load_parameters(fields["parameters"]),
         tuple(Slot(*each) for each in fields["slots"]),
         as_triple(required) if required else None,
     )

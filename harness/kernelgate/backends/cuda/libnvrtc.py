@@ -14,8 +14,8 @@ from typing import Any
 from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError, DeviceCrash, KernelgateError, MissingTool, ToolchainError
-from kernelgate.toolchain.compiler import file_identity
-from kernelgate.toolchain.tools import machine_fault, ran_out_of_memory
+from kernelgate.toolchain.compiler import file_identity, machine_fault, ran_out_of_memory
+from kernelgate.toolchain.keep import keep_input
 
 INSTALL_NVRTC = "pip install 'kernelgate[nvrtc]'"
 USE_NVRTC_12 = "pip install 'kernelgate[nvrtc12]'"
@@ -68,6 +68,7 @@ class Nvrtc:
             # Its own cache is the driver's, which it would load and start in order to reach it.
             options = [*options, "--no-cache"]
         source = text.encode(errors="surrogateescape")
+        keep_input(["nvrtc", *options, name], source)
         (program,) = self._call("nvrtcCreateProgram", source, os.fsencode(name), 0, [], [])
         try:
             encoded = [os.fsencode(option) for option in options]

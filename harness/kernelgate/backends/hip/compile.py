@@ -24,10 +24,10 @@ from kernelgate.toolchain.dialect.translate import (
     INCLUDE_DIR,
     OPENCL_MEANING,
     cpp_name,
+    entry_point,
     translate,
 )
 from kernelgate.toolchain.elf import read_symbols
-from kernelgate.toolchain.global_functions import entry_point
 from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source, with_sizes
 
 _NATIVE = Path(__file__).with_name("native")

@@ -18,6 +18,7 @@ DESCRIPTORS = (
     Descriptor(
         name="llvm",
         driver=f"{__name__}.driver",
+        needs="`pip install pyelftools`, and clang 15 or later with a linker (or ziglang)",
         options=Options,
         facts={"clang": FactKind.VERSION},
         gates={

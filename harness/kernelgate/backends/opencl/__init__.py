@@ -62,6 +62,7 @@ ANY_DEVICE = Descriptor(
     name="opencl",
     family="opencl",
     driver=f"{__name__}.driver",
+    needs="`pip install pyopencl`, and the OpenCL driver or Oclgrind",
     options=Options,
     facts={
         "opencl": FactKind.VERSION,

@@ -9,9 +9,8 @@ from kernelgate.backends.opencl import CPU_ONLY
 from kernelgate.backends.opencl.options import CTX, Options, VariableOptions
 from kernelgate.backends.protocol import DeviceInfo, Discovery, RejectedDevice
 from kernelgate.config.conditions import judge_all
-from kernelgate.config.facts import Facts
+from kernelgate.config.facts import Facts, driver_release
 from kernelgate.config.model import Target
-from kernelgate.config.versions import driver_release
 
 POCL_PLATFORM = "Portable Computing Language"
 _PREFERENCE = ("gpu", "accelerator", "other", "cpu")

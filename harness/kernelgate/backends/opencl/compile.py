@@ -21,9 +21,9 @@ from kernelgate.backends.opencl.pyopencl_private import RawProgram, build_progra
 from kernelgate.backends.opencl.workarounds.pocl_cache import full_disk
 from kernelgate.errors import ArgumentError, BuildError, ToolchainError
 from kernelgate.toolchain.build_options import macro_lines, split_preprocessor_options
+from kernelgate.toolchain.compiler import machine_fault
 from kernelgate.toolchain.includes import fingerprint
 from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source
-from kernelgate.toolchain.tools import machine_fault
 
 _SPACES: Mapping[object, str] = {
     cl.kernel_arg_address_qualifier.GLOBAL: "global",

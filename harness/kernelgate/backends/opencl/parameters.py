@@ -6,22 +6,17 @@ from dataclasses import replace
 
 import pyopencl as cl
 
+from kernelgate.toolchain.scalars import SCALAR_SIZES, SCALARS, VECTOR_SIZES
 from kernelgate.toolchain.source import Parameter, ParameterKind
 
 Kernels = Mapping[str, Sequence[Parameter]]
 _INTEGERS = ("char", "short", "int", "long")
 #: OpenCL's name for each scalar, and C's.
-_SCALARS = {name: name for name in (*_INTEGERS, "half", "float", "double")}
-_SCALARS |= {f"u{name}": f"unsigned {name}" for name in _INTEGERS}
+_SCALARS = {name: re.sub("^u", "unsigned ", name) for name in SCALARS}
 _EXTENSIONS = {"half": "cl_khr_fp16", "double": "cl_khr_fp64"}
-_SIZES = {"char": 1, "short": 2, "int": 4, "long": 8, "half": 2, "float": 4, "double": 8}
-_WIDTHS = {"": 1, "2": 2, "3": 4, "4": 4, "8": 8, "16": 16}
+_WIDTHS = ("", "2", "3", "4", "8", "16")
 #: The size of each scalar and vector type. A vector of three is stored as one of four.
-_BUILT_IN = {
-    name + width: _SIZES[name.removeprefix("u")] * lanes
-    for name in _SCALARS
-    for width, lanes in _WIDTHS.items()
-}
+_BUILT_IN = SCALAR_SIZES | VECTOR_SIZES
 #: A probe answers with a place in this list. The first stands for any other type.
 _ANSWERS = ["", "sampler_t", *_BUILT_IN]
 _NAME = re.compile(r"((struct|union|enum) )?\w+")

@@ -9,7 +9,7 @@ import os
 import pyopencl as cl
 from pyopencl import _cl
 
-from kernelgate.toolchain.tools import machine_fault
+from kernelgate.toolchain.compiler import machine_fault
 
 RawProgram = _cl._Program
 

@@ -33,6 +33,7 @@ DESCRIPTORS = (
     Descriptor(
         name="sycl",
         driver=f"{__name__}.driver",
+        needs="DPC++ 2025.3 or later, g++, and the device's driver",
         options=Options,
         facts={"dpcpp": FactKind.VERSION, "compute_units": FactKind.NUMBER},
         gates={

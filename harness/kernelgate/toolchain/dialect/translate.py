@@ -18,7 +18,7 @@ from kernelgate.toolchain.dialect.storage import rewrite_declarations
 from kernelgate.toolchain.dialect.tokens import render, tokenize
 from kernelgate.toolchain.source import Parameter, Source
 
-__all__ = ["INCLUDE_DIR", "OPENCL_MEANING", "Translation", "cpp_name", "translate"]
+__all__ = ["INCLUDE_DIR", "OPENCL_MEANING", "Translation", "cpp_name", "entry_point", "translate"]
 
 #: These make a C++ compiler keep to what OpenCL C means, where C++ would take liberties.
 OPENCL_MEANING = (
@@ -73,3 +73,13 @@ def translate(
         required_group_sizes(tokens, program),
         log,
     )
+
+
+def entry_point(symbol: str, function: str, parameters: Sequence[Parameter]) -> str:
+    """The `__global__` function that calls a translated kernel; see kernelgate/entry.hpp."""
+    declared = ", ".join(
+        f"kg::entry::{each.kind.title()}<kg::entry::Parameter<{i}, decltype({function})>> a{i}"
+        for i, each in enumerate(parameters)
+    )
+    passed = ", ".join(f"kg::entry::unpack(a{i})" for i in range(len(parameters)))
+    return f'extern "C" __global__ void {symbol}({declared}) {{ {function}({passed}); }}'
