@@ -11,6 +11,8 @@ import numpy.typing as npt
 from kernelgate.piglit.model import Argument, Buffer, Data, Image, Sampler, Tolerance, Value
 from kernelgate.toolchain.scalars import SCALARS, TYPE_PATTERN
 
+_INTEGER = re.compile(r"[+-]?(?:(0[xX][0-9a-fA-F]+)|(0[0-7]*)|[1-9][0-9]{0,30})")
+_FLAGS = {"0": False, "false": False, "1": True, "true": True}
 _ORDERS = "R Rx A INTENSITY LUMINANCE RG RGx RA RGB RGBx RGBA ARGB BGRA"
 _CHANNEL_TYPES = (
     "SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_SHORT_565 UNORM_SHORT_555"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate.config.regexes import SlowRegex, search
+from kernelgate.config.regexes import search
 from kernelgate.device import unwritten
 from kernelgate.device.api import Device
 from kernelgate.device.dependencies import files_of_build
@@ -188,7 +188,7 @@ def _unmet(wanted: Requirements, launch: KernelRange | None, facts: DeviceInfo) 
     ):
         try:
             found = search(regex, name)
-        except SlowRegex as slow:
+        except TimeoutError as slow:
             raise ArgumentError(f"{owner}_regex {slow}") from None
         if not found:
             yield f"{owner}_regex is {regex}, but the {owner} is {name}"
