@@ -6,7 +6,7 @@ arguments and remembering builds are the device layer's work, done once for all 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import Any, Protocol, runtime_checkable
 
 from kernelgate.config.conditions import judge_all
@@ -59,6 +59,15 @@ class LocalMemory:
     nbytes: int
 
 
+class Check(StrEnum):
+    """What llvm checks at each access."""
+
+    RACE = "race"
+    BOUNDS = "bounds"
+    UNINITIALISED = "uninitialised"
+    ALIGNMENT = "alignment"
+
+
 @dataclass(frozen=True)
 class Geometry:
     """One to three dimensions, none of them zero; `local_size` divides `global_size`."""
@@ -68,6 +77,8 @@ class Geometry:
     local_size: tuple[int, ...] | None = None
     #: Bytes for the `extern __shared__` array of a CUDA source.
     shared_bytes: int = 0
+    #: The checks that the case has turned off.
+    unchecked: frozenset[Check] = frozenset()
 
 
 class Reset(Enum):
@@ -80,6 +91,8 @@ class Reset(Enum):
 
 
 class Buffer(Protocol):
+    """It may have `mark_unwritten()`, which is called once `device.empty` has poisoned it."""
+
     @property
     def native(self) -> Any:
         """What `device.call` gets for it: the runtime's handle to the part that kernels see."""

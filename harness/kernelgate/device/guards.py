@@ -41,7 +41,10 @@ class GuardedBuffer:
         for offset in range(_FILL_BYTES, self._nbytes, _FILL_BYTES):
             self.write(offset, block[: self._nbytes - offset])
 
-    poison = fill
+    def poison(self, pattern: bytes) -> None:
+        self.fill(pattern)
+        if mark_unwritten := getattr(self.buffer, "mark_unwritten", None):
+            mark_unwritten()
 
     def write(self, offset: int, data: memoryview) -> None:
         self._driver.write(self.buffer, GUARD_BYTES + offset, data)

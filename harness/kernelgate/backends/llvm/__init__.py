@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from kernelgate.backends.common_gates import COMMON_GATES, NO_TENSOR_TYPES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.llvm.visibility import EXPOSURE
+from kernelgate.backends.protocol import Check
 from kernelgate.config.facts import FactKind
 from kernelgate.config.model import Descriptor, Mode
 
@@ -12,6 +13,8 @@ from kernelgate.config.model import Descriptor, Mode
 class Options:
     #: The clang to use, by path or by its name on PATH. Default: pip's, else one on PATH.
     compiler: str | None = field(default=None, metadata={"path": True})
+    #: What is checked at each access.
+    checks: tuple[Check, ...] = tuple(Check)
 
 
 DESCRIPTORS = (

@@ -9,8 +9,10 @@ from typing import Any, Self
 
 from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
 from kernelgate.backends.groups import Triple, as_triple
-from kernelgate.backends.llvm import cuda_source
+from kernelgate.backends.llvm import cuda_source, instrument
 from kernelgate.backends.llvm.discover import Toolchain, cpu_identity
+from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.places import Place
 from kernelgate.backends.llvm.scheduler import Span
 from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError, ToolchainError
@@ -36,7 +38,13 @@ from kernelgate.toolchain.source import Language, Parameter, Source
 
 NATIVE = Path(__file__).with_name("native")
 _PRELUDE = "#include <platform.hpp>\n#include <kernelgate/portable.hpp>\n"
-_RUNTIME = "#include <scheduler.cpp>\n#include <checks.cpp>\n#include <support.cpp>\n"
+_RUNTIME = "".join(
+    f"#include <{name}.cpp>\n"
+    for name in (
+        *("scheduler", "support"),
+        *("checks/order", "checks/memory", "checks/undefined", "checks/signals"),
+    )
+)
 _CUDA_PRELUDE = "#include <cuda_on_host/builtins.hpp>\n"
 _CUDA_RUNTIME = f"#define KG_CUDA\n{_RUNTIME}#include <cuda_on_host/blocks.cpp>\n"
 
@@ -61,22 +69,22 @@ _FLAGS = (
     "-fno-math-errno",
     # A large private array must hit its stack's guard page, not jump into the next stack.
     "-fstack-clash-protection",
-)
-# Left out is what OpenCL C defines or leaves to the device: shifts, float division, float casts.
-_CHECK_FLAGS = (
-    "-fsanitize=signed-integer-overflow,integer-divide-by-zero,array-bounds,alignment",
-    "-DKG_SANITIZE",
-    # These lead from a check in our headers back to the user's line.
+    # These lead from a finding or a crash, also in our headers, back to the user's line.
     "-gdwarf-4",
     "-gline-tables-only",
     "-fdebug-compilation-dir=/",
     "-fno-omit-frame-pointer",
     "-fno-optimize-sibling-calls",
 )
+# Left out is what OpenCL C defines or leaves to the device: shifts, float division, float casts.
+_SANITIZE_FLAGS = (
+    "-fsanitize=signed-integer-overflow,integer-divide-by-zero,array-bounds,alignment",
+    "-DKG_SANITIZE",
+)
 _OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",)}
 _CUDA_FLAGS = (
     # Kernels' names and parameters are read from it.
-    *("-g", "-gdwarf-4", "-fstandalone-debug", "-fdebug-compilation-dir=/"),
+    *("-g", "-fstandalone-debug"),
     "-fno-strict-float-cast-overflow",  # Casts to integers saturate, as on a GPU.
     "-ffp-contract=off",
     # NVRTC only warns of the first, and does not mind the others.
@@ -95,9 +103,8 @@ _SUBSET = (
 _MAY_BE_OUTSIDE = ("file not found", "undeclared identifier", "unknown type name", "no template")
 
 _CUDA_KERNELS = "kg_global"  # The section of `__global__` in keywords.h.
-_LOCAL_TAG = "B8kg_local"  # The `abi_tag` of KG_SHARED, as C++ mangles it.
 #: The variables of our own headers, and the compiler's unnamed ones.
-_NOT_THE_USERS = re.compile(r"_ZZ?N2kg(?!4user)|kg_kernels$|\.L|$")
+_NOT_THE_USERS = re.compile(r"_ZZ?N2kg(?!4user)|kg_(kernels|variables)$|\.L|$")
 
 
 @dataclass(frozen=True)
@@ -125,6 +132,9 @@ class Compiled:
     #: Whether it has memory of its own that outlives a launch.
     has_variables: bool
     log: str
+    #: These two are those of `Instrumented`, and empty if no check is on.
+    sites: Sequence[Place] = ()
+    variables: Sequence[str] = ()
 
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:
@@ -138,10 +148,11 @@ class Compiled:
 
 
 class Compiler:
-    def __init__(self, toolchain: Toolchain, sanitize: bool) -> None:
+    def __init__(self, toolchain: Toolchain, sanitize: bool, checked: bool) -> None:
+        self._checked = checked
         self._toolchain = toolchain
         self._sanitize = sanitize
-        self._flags = [*_FLAGS, *(_CHECK_FLAGS if sanitize else ["-fwrapv"])]
+        self._flags = [*_FLAGS, *(_SANITIZE_FLAGS if sanitize else ["-fwrapv"])]
         if toolchain.version >= Version(16):  # Before that, half had no excess precision.
             self._flags += ["-Xclang", "-ffloat16-excess-precision=none"]
         self._shared_parts: dict[tuple[str, ...], MemoryFile] = {}
@@ -169,14 +180,15 @@ class Compiler:
 
     def _key(self, parts: Sequence[str]) -> list[str]:
         tuned = any(part.endswith("=native") for part in parts)
-        return [self._toolchain.identity, cpu_identity() * tuned, *self._flags, *parts]
+        checked = "checked" * self._checked
+        return [self._toolchain.identity, cpu_identity() * tuned, checked, *self._flags, *parts]
 
     def _make_portable(
         self, source: Source, options: Sequence[str], translation: Translation
     ) -> Entry:
         self._runtime(_RUNTIME)  # A compiler that cannot build this is at fault, not the source.
         text = translation.text + _kernel_table(translation)
-        code = self._compile_after(_PRELUDE, text, [translation.contraction_flag, *options])
+        code, tables = self._compile_after(_PRELUDE, text, [translation.contraction_flag, *options])
         log = join_logs(translation.log, code.log)
         if not code.succeeded:
             raise BuildError(log)
@@ -187,7 +199,7 @@ class Compiler:
             function = _mangled(cpp_name(name))
             local = _local_variables(symbols, f"_ZZN2kg4user{function}", f"_ZZN2kg4userL{function}")
             kernels[name] = Kernel(parameters, local, translation.required_group_sizes.get(name))
-        return image, _details(code.stdout, symbols, kernels, log)
+        return image, _details(code.stdout, symbols, kernels, log) | tables
 
     def _make_cuda(self, source: Source, options: Sequence[str]) -> Entry:
         from kernelgate.toolchain.signatures import read_signatures  # It is slow to import.
@@ -199,7 +211,7 @@ class Compiler:
         if not preprocessed.succeeded:
             raise _cuda_refusal(preprocessed.log)
         text = cuda_source.host_text(preprocessed.stdout.decode(errors="surrogateescape"))
-        code = self._compile_after(_CUDA_PRELUDE, text, options)
+        code, tables = self._compile_after(_CUDA_PRELUDE, text, options)
         log = join_logs(preprocessed.log, code.log)
         if not code.succeeded:
             raise _cuda_refusal(log)
@@ -217,19 +229,34 @@ class Compiler:
                 offset=offsets[symbol],
                 copies=cuda_source.argument_copies(source.name, name, signature),
             )
-        return image, _details(code.stdout, symbols, kernels, log)
+        return image, _details(code.stdout, symbols, kernels, log) | tables
 
-    def _compile_after(self, prelude: str, text: str, flags: Sequence[str]) -> ToolResult:
+    def _compile_after(
+        self, prelude: str, text: str, flags: Sequence[str]
+    ) -> tuple[ToolResult, dict[str, Any]]:
+        """The object file, and the fields of `Compiled` that instrumenting it gave."""
+        if not self._checked:
+            return self._parse_after(prelude, text, flags, "-c"), {}
+        emitted = self._parse_after(prelude, text, [*flags, *instrument.FLAGS], "-S", "-emit-llvm")
+        if not emitted.succeeded:
+            return emitted, {}
+        module = instrument.instrument(emitted.stdout.decode(), is_users_file)
+        generate = ["-Xclang", "-disable-llvm-passes", "-fno-sanitize=all", "-w", "-c", "-x", "ir"]
+        code = self._clang(module.text, [*flags, *generate])
+        tables = {"sites": module.sites, "variables": module.variables}
+        return replace(code, log=join_logs(emitted.log, code.log)), tables
+
+    def _parse_after(self, prelude: str, text: str, flags: Sequence[str], *goal: str) -> ToolResult:
         # Parsing the built-ins again for each program would take most of a build's time.
         header_flags = [*flags, "-fpch-instantiate-templates", "-x", "c++-header"]
         header = self._shared_part(prelude, header_flags, BuildError)
         # Its key covers all that clang would check, and clang's check fails on a moved file.
         use_header = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header.path)]
-        return self._clang(text, [*flags, *use_header, "-c", "-x", "c++"])
+        return self._clang(text, [*flags, *use_header, *goal, "-x", "c++"])
 
     def _runtime(self, text: str) -> MemoryFile:
         return self._shared_part(
-            text, ["-fno-sanitize=all", "-g0", "-c", "-x", "c++"], ToolchainError
+            text, ["-fno-sanitize=all", "-g0", "-w", "-c", "-x", "c++"], ToolchainError
         )
 
     def _shared_part(self, text: str, flags: Sequence[str], fault: type[Exception]) -> MemoryFile:
@@ -261,6 +288,10 @@ class Compiler:
         return linked.stdout if to_stdout else library.path.read_bytes()
 
 
+def is_users_file(file: str) -> bool:
+    return not any(map(Path("/", file).is_relative_to, (NATIVE, INCLUDE_DIR)))
+
+
 def _kernel_table(translation: Translation) -> str:
     rows = "".join(
         f"    kg::host::describe(kg::user::{cpp_name(name)}),\n" for name in translation.kernels
@@ -276,7 +307,7 @@ def _mangled(name: str) -> str:
 def _local_variables(symbols: Sequence[Symbol], *prefixes: str) -> list[Span]:
     """The mangled name of a function's static variable starts with that of the function."""
     return [
-        (s.offset, s.size) for s in symbols if _LOCAL_TAG in s.name and s.name.startswith(prefixes)
+        (s.offset, s.size) for s in symbols if LOCAL_TAG in s.name and s.name.startswith(prefixes)
     ]
 
 
@@ -290,7 +321,7 @@ def _details(
         "kernels": {name: asdict(kernel) for name, kernel in kernels.items()},
         "local_variables": [span for span in _local_variables(symbols, "") if span not in owned],
         "offsets": {each.name: each.offset for each in symbols if each.name.startswith("kg_")},
-        "has_variables": not all(_LOCAL_TAG in v or _NOT_THE_USERS.match(v) for v in variables),
+        "has_variables": not all(LOCAL_TAG in v or _NOT_THE_USERS.match(v) for v in variables),
         "log": log,
     }
 

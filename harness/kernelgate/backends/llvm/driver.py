@@ -7,12 +7,15 @@ import platform
 import re
 import sys
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from ctypes import c_ulong
+from functools import cached_property
+from typing import Any
 
 from kernelgate.backends.groups import Limits, check_local_memory, plan_grid
-from kernelgate.backends.llvm.compile import NATIVE, Compiled, Compiler
+from kernelgate.backends.llvm.checks import Checker, Memory
+from kernelgate.backends.llvm.compile import Compiled, Compiler, is_users_file
 from kernelgate.backends.llvm.discover import (
     LOCAL_MEMORY,
     MINIMUM_CLANG,
@@ -21,11 +24,13 @@ from kernelgate.backends.llvm.discover import (
     find_toolchain,
     max_allocation,
 )
-from kernelgate.backends.llvm.findings import Finding, source_lines
-from kernelgate.backends.llvm.memory import HostBuffer
-from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Scheduler, Span
+from kernelgate.backends.llvm.instrument import LOCAL_TAG, VARIABLES
+from kernelgate.backends.llvm.memory import HostBuffer, Region
+from kernelgate.backends.llvm.places import LaunchNames, Place
+from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Launch, Scheduler, Span
 from kernelgate.backends.protocol import (
     Argument,
+    Check,
     Connection,
     Discovery,
     Geometry,
@@ -37,14 +42,15 @@ from kernelgate.toolchain.compiler import (
     INSTALL_CLANG,
     MemoryFile,
 )
-from kernelgate.toolchain.dialect.translate import INCLUDE_DIR
-from kernelgate.toolchain.source import Language, Source, with_sizes
+from kernelgate.toolchain.scalars import SCALAR_SIZES, VECTOR_SIZES
+from kernelgate.toolchain.source import Language, Parameter, Source, with_sizes
 
 _LIMITS = {
     Language.OPENCL: Limits(MAX_GROUP_SIZE, (MAX_GROUP_SIZE,) * 3, (sys.maxsize,) * 3),
     # These are CUDA's own, so that a launch which no GPU takes does not pass here.
     Language.CUDA: Limits(MAX_GROUP_SIZE, (1024, 1024, 64), (2**31 - 1, 65535, 65535)),
 }
+_TYPE_SIZES = SCALAR_SIZES | VECTOR_SIZES
 _UNTOUCHED = b"\xff" * LOCAL_MEMORY
 _UNDEFINED = re.compile(r"undefined symbol: (?:_ZN2kg4userL?(\d+))?(\w+)")
 _SHUFFLED = (
@@ -66,13 +72,14 @@ def connect(target: Target) -> Connection:
         choose = f"set `compiler:` to clang {MINIMUM_CLANG.major} or later, or remove it and run "
         return Connection(Discovery(None, str(error), (choose if compiler else "") + INSTALL_CLANG))
     discovery = Discovery(describe(toolchain), failure_note=_SHUFFLED if target.sanitize else "")
-    return Connection(discovery, HostDriver(toolchain, target.sanitize))
+    return Connection(discovery, HostDriver(toolchain, target.sanitize, target.options.checks))
 
 
 class Program:
     """A compiled source, loaded into this process."""
 
     def __init__(self, source: Source, compiled: Compiled) -> None:
+        self.source = source
         self.compiled = compiled
         self.has_variables = compiled.has_variables
         self.log = compiled.log
@@ -110,23 +117,36 @@ class Program:
                 f"array, and shared_bytes is {size:,}"
             )
 
-    def locate(self, finding: Finding) -> tuple[str, int]:
-        """The user's file and line. For a check in our headers, it is the line that called them."""
+    def locate(self, return_addresses: Sequence[int]) -> Place:
+        """The user's lines. For one in our headers, the first is the line that called them."""
+        from kernelgate.backends.llvm.callers import source_lines  # It is slow to import.
 
-        def is_users(place: tuple[str, int]) -> bool:
-            return not any(map(Path("/", place[0]).is_relative_to, (NATIVE, INCLUDE_DIR)))
+        lines = source_lines(self.compiled.image, [each - self.base for each in return_addresses])
+        return [each for each, _ in itertools.groupby(lines) if is_users_file(each[0])]
 
-        if is_users(finding.place):
-            return finding.place
-        offsets = [each - self.base for each in finding.callers if each]
-        return next(filter(is_users, source_lines(self.compiled.image, offsets)), finding.place)
+    @cached_property
+    def variables(self) -> list[Memory]:
+        symbols, found = self.compiled.variables, []
+        table = (ctypes.c_ulong * 3 * len(symbols)).in_dll(self.native, VARIABLES)
+        for symbol, (start, size, element_size) in zip(symbols, table, strict=True):
+            local = LOCAL_TAG in symbol
+            region = Region(start, size, space=Region.LOCAL if local else Region.GLOBAL)
+            kind = self.local_word if local else "variable"
+            found.append(Memory(region, f"{kind} '{_unmangled(symbol)}'", element_size))
+        return found
+
+    @property
+    def local_word(self) -> str:
+        return "local memory" if self.source.language is Language.OPENCL else "shared memory"
 
 
 class HostDriver:
-    def __init__(self, toolchain: Toolchain, sanitize: bool = False) -> None:
+    def __init__(self, toolchain: Toolchain, sanitize: bool, checks: Iterable[Check]) -> None:
         #: What `device.call` passes first.
         self.native = toolchain
-        self._compiler = Compiler(toolchain, sanitize)
+        self._checks = frozenset(checks)
+        self._compiler = Compiler(toolchain, sanitize, checked=bool(self._checks))
+        self._buffers: set[HostBuffer] = set()
         self._sanitize = sanitize
         self._scheduler = Scheduler()
         # Programs are linked without libraries, and find the math functions here.
@@ -138,13 +158,16 @@ class HostDriver:
     def allocate(self, size: int, start: int) -> HostBuffer:
         if size - 2 * start > (limit := max_allocation()):
             raise LaunchError(f"cannot allocate {size:,} bytes: the limit is {limit:,}")
-        return HostBuffer(size, start)
+        self._buffers.add(buffer := HostBuffer(size, start))
+        return buffer
 
     def free(self, buffer: HostBuffer) -> None:
+        self._buffers.remove(buffer)
         buffer.view.release()
 
     def write(self, buffer: HostBuffer, offset: int, data: memoryview) -> None:
         buffer.view[offset : offset + data.nbytes] = data.cast("B")
+        buffer.mark_written()  # The host sets whole arrays.
 
     def read(self, buffer: HostBuffer, offset: int, into: memoryview) -> None:
         into.cast("B")[:] = buffer.view[offset : offset + into.nbytes]
@@ -165,30 +188,70 @@ class HostDriver:
 
         variables = (*described.local_variables, *module.compiled.local_variables)
         spans = [(module.base + offset, size) for offset, size in variables]
-        blocks: list[HostBuffer] = []  # This holds local memory until the kernel has ended.
-        values = []
-        for argument in arguments:
-            if isinstance(argument, LocalMemory):
-                blocks.append(HostBuffer(argument.nbytes))
-                spans.append((blocks[-1].native, argument.nbytes))
-                argument = blocks[-1]
-            if not isinstance(argument, bytes):
-                argument = argument.native.to_bytes(8, sys.byteorder)
-            values.append(argument.ljust(8, b"\0"))  # blocks.cpp reads whole slots.
-        entry, dimensions = module.entries[kernel], len(geometry.global_size)
+        # These hold local memory until the kernel has ended.
+        given: list[Any] = [
+            HostBuffer(each.nbytes, space=Region.LOCAL) if isinstance(each, LocalMemory) else each
+            for each in arguments
+        ]
+        regions = [each.region for each in given if not isinstance(each, bytes)]
+        spans += [(each.start, each.size) for each in regions if each.space == Region.LOCAL]
+        values = [
+            # blocks.cpp reads whole slots.
+            each.ljust(8, b"\0") if isinstance(each, bytes) else bytes(c_ulong(each.region.start))
+            for each in given
+        ]
+        dimensions = len(geometry.global_size)
+        names = LaunchNames(module.source, kernel, grid, dimensions, module.compiled.sites)
         with module.dynamic_shared(kernel, geometry.shared_bytes) as dynamic:
-            spans += dynamic
+            checker = None
+            if self._checks:
+                memories = self._memories(module, described.parameters, given, dynamic)
+                checker = Checker(self._checks - geometry.unchecked, memories, names)
             self._scheduler.run(
-                module.native,
-                kernel,
-                entry,
-                values,
-                spans,
-                grid,
-                dimensions,
-                self._sanitize,
-                module.locate,
+                Launch(
+                    module.native,
+                    module.entries[kernel],
+                    values,
+                    [*spans, *dynamic],
+                    names,
+                    module.locate,
+                    checker,
+                    shuffled=self._sanitize,
+                )
             )
+
+    def _memories(
+        self,
+        module: Program,
+        parameters: Sequence[Parameter],
+        arguments: Sequence[HostBuffer | bytes],
+        dynamic: Sequence[Span],
+    ) -> list[Memory]:
+        """All that a kernel may touch. Of two names for one buffer, the first is used."""
+        found = []
+        for parameter, buffer in zip(parameters, arguments, strict=True):
+            if isinstance(buffer, HostBuffer):
+                buffer.region.aliased = arguments.count(buffer) > 1
+                kind = "buffer" if buffer.region.space == Region.GLOBAL else module.local_word
+                size = _TYPE_SIZES.get(parameter.type_name)
+                found.append(Memory(buffer.region, f"{kind} '{parameter.name}'", size))
+        for start, size in dynamic:
+            region = Region(start, size, space=Region.LOCAL)
+            found.append(Memory(region, "dynamic shared memory", None))
+        # An earlier launch may have stored a pointer to any of them.
+        others = (
+            Memory(each.region, "a buffer that is no argument", None) for each in self._buffers
+        )
+        return [*found, *module.variables, *others]
+
+
+def _unmangled(symbol: str) -> str:
+    """A mangled name ends with its variable's own, after that one's length."""
+    stem = re.sub(rf"({LOCAL_TAG})?(E|_\d|__\d+_)?$", "", symbol, count=1)
+    for cut in range(len(stem) - 1, 0, -1):
+        if symbol.startswith("_Z") and stem[:cut].endswith(str(len(stem) - cut)):
+            return stem[cut:]
+    return symbol
 
 
 def _load_library(name: str, image: bytes) -> ctypes.CDLL:

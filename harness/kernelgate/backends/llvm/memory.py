@@ -33,17 +33,45 @@ class Pages:
             raise LaunchError(f"cannot make a guard page: {os.strerror(ctypes.get_errno())}")
 
 
+class Region(ctypes.Structure):
+    """A buffer or a variable, as native/checks/memory.cpp knows it."""
+
+    LOCAL, GLOBAL = range(2)
+    _fields_ = (
+        ("start", ctypes.c_ulong),
+        ("size", ctypes.c_ulong),
+        ("written", ctypes.c_void_p),
+        ("pages", ctypes.c_void_p),
+        ("space", ctypes.c_int),
+        ("aliased", ctypes.c_bool),
+    )
+
+
 class HostBuffer:
     """Its memory lasts as long as it does."""
 
-    def __init__(self, size: int, start: int = 0) -> None:
+    def __init__(self, size: int, start: int = 0, space: int = Region.GLOBAL) -> None:
         inner = round_up(size, mmap.PAGESIZE)
         pages = Pages(_FENCE + inner + _FENCE)
         pages.forbid(0, _FENCE)
         pages.forbid(_FENCE + inner, _FENCE)
         self.view = pages.view[_FENCE : _FENCE + size]
-        #: The address that kernels get.
-        self.native = pages.address + _FENCE + start
+        #: The part between the guard zones, which kernels see.
+        self.region = Region(pages.address + _FENCE + start, size - 2 * start, space=space)
+        self._written: Pages | None = None
+
+    @property
+    def native(self) -> int:
+        """Its address. Whoever has that may write to it unseen."""
+        self.mark_written()
+        return int(self.region.start)
+
+    def mark_unwritten(self) -> None:
+        self._written = Pages(self.region.size // 8 + 16)  # The checks read whole words of bits.
+        self.region.written = self._written.address
+
+    def mark_written(self) -> None:
+        self._written = self.region.written = None
 
 
 def allocate_stacks(count: int) -> Pages:

@@ -1,20 +1,25 @@
-"""Starts the work-item scheduler in native/scheduler.cpp, and explains what it reports."""
+"""Starts the work-item scheduler in native/scheduler.cpp, and explains why a launch stopped."""
 
 import ctypes
+import signal
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, Structure, c_char_p, c_long, c_ulong, c_ushort, c_void_p
+from ctypes import POINTER, Structure, c_char_p, c_long, c_uint, c_ulong, c_ushort, c_void_p
+from dataclasses import dataclass
 from itertools import groupby
 from math import prod
-from pathlib import PurePath
 
-from kernelgate.backends.groups import Grid
-from kernelgate.backends.llvm.findings import Finding
+from kernelgate.backends.llvm.checks import Checker
 from kernelgate.backends.llvm.memory import STACK_SIZE, Pages, allocate_stacks
-from kernelgate.errors import LaunchError, SanitizerFinding
+from kernelgate.backends.llvm.places import LaunchNames, Place
+from kernelgate.backends.llvm.undefined import Finding
+from kernelgate.errors import KernelgateError, LaunchError, SanitizerFinding
 
 MAX_GROUP_SIZE = 1024
 _RUNS_SHOWN = 4
+_MOST_CALLS = 8
+_MOST_CALLERS = 32
 
 #: An address and a size in bytes.
 Span = tuple[int, int]
@@ -37,7 +42,12 @@ class _Item(Structure):
         ("file", c_char_p),
         ("line", c_long),
         ("stack", c_void_p),
-        ("local_id", c_ushort * 4),
+        ("local_id", c_ulong),
+        ("route", c_ulong),
+        ("index", c_ushort),
+        ("fences", c_ushort),
+        ("depth", c_uint),
+        ("calls", c_ushort * _MOST_CALLS),
     )
 
 
@@ -52,10 +62,27 @@ class _Launch(Structure):
         ("stack_size", c_ulong),
         ("items", POINTER(_Item)),
         ("group_order", c_void_p),
-        ("last_group", c_ulong * 3),
+        ("checking", c_void_p),
+        ("last_group", c_ulong),
+        ("last_item", c_ulong),
         ("finding", Finding),
+        ("signal", c_ulong),
+        ("callers", c_void_p * _MOST_CALLERS),
         ("fault", c_char_p),
     )
+
+
+@dataclass(frozen=True)
+class Launch:
+    library: ctypes.CDLL
+    entry: KernelEntry
+    arguments: Sequence[bytes]
+    local_memory: Sequence[Span]
+    names: LaunchNames
+    #: The user's lines for return addresses.
+    locate: Callable[[Sequence[int]], Place]
+    checker: Checker | None
+    shuffled: bool
 
 
 class Scheduler:
@@ -65,63 +92,70 @@ class Scheduler:
         self._items = (_Item * MAX_GROUP_SIZE)()
         self._stacks: Pages | None = None
 
-    def run(
-        self,
-        library: ctypes.CDLL,
-        name: str,
-        kernel: KernelEntry,
-        arguments: Sequence[bytes],
-        local_memory: Sequence[Span],
-        grid: Grid,
-        dimensions: int,
-        shuffled: bool,
-        locate: Callable[[Finding], tuple[str, int]],
-    ) -> None:
-        count = prod(grid.local_size)
+    def run(self, launch: Launch) -> None:
+        grid, spans = launch.names.grid, launch.local_memory
+        count, groups = prod(grid.local_size), prod(grid.groups)
         if self._stacks is None or len(self._stacks.view) < count * STACK_SIZE:
             self._stacks = allocate_stacks(count)
-        order = Pages(8 * prod(grid.groups)) if shuffled else None
-        launch = _Launch(
-            _Range(dimensions, grid.local_size, grid.groups),
-            ctypes.pointer(kernel),
-            (c_char_p * len(arguments))(*arguments),
-            (_Span * len(local_memory))(*(_Span(*span) for span in local_memory)),
-            len(local_memory),
+        order = Pages(8 * groups) if launch.shuffled else None
+        request = _Launch(
+            _Range(launch.names.dimensions, grid.local_size, grid.groups),
+            ctypes.pointer(launch.entry),
+            (c_char_p * len(launch.arguments))(*launch.arguments),
+            (_Span * len(spans))(*(_Span(*span) for span in spans)),
+            len(spans),
             self._stacks.address,
             STACK_SIZE,
             self._items,
             order.address if order else None,
+            ctypes.addressof(launch.checker.request) if launch.checker else None,
         )
-        library.kg_run.restype = ctypes.c_bool
-        if not library.kg_run(ctypes.byref(launch)):
-            group = _point(launch.last_group[:dimensions])
-            if (finding := launch.finding).check:
-                (kind, values), (file, line) = finding.explain(), locate(finding)
-                raise SanitizerFinding(
-                    f"{kind} in kernel '{name}' at {PurePath(file).name}:{line}\n  {values}\n"
-                    f"  in work-item {_point(finding.local_id[:dimensions])} of group {group}"
-                )
-            if launch.fault:
-                what, _, details = launch.fault.decode(errors="replace").partition("\n")
-                raise LaunchError(f"kernel {name}: {what} in block {group}\n{details}")
-            raise LaunchError(
-                f"kernel {name}: barrier divergence in group {group}\n"
-                + _who_stopped_where(self._items[:count], dimensions)
-            )
+        launch.library.kg_run.restype = ctypes.c_bool
+        finished = launch.library.kg_run(ctypes.byref(request))
+        turns = order.view.cast("Q") if order else range(groups)
+        if launch.checker and (finding := launch.checker.finding(turns)):
+            raise finding
+        if not finished:
+            raise _fault(launch, request, self._items[:count])
 
 
-def _who_stopped_where(items: Sequence[_Item], dimensions: int) -> str:
+def _fault(launch: Launch, request: _Launch, items: Sequence[_Item]) -> KernelgateError:
+    names = launch.names
+    who = names.item(request.last_item, request.last_group)
+    callers = [each for each in request.callers if each]
+    if request.signal:
+        place = launch.locate(callers)
+        title = f"crash in kernel '{names.kernel}' at {names.line(place)}"
+        print(title, *names.table([(place, who)]), sep="\n", file=sys.stderr, flush=True)
+        signal.signal(request.signal, signal.SIG_DFL)
+        signal.raise_signal(request.signal)  # Nothing in this process can be trusted now.
+    if request.finding.check:
+        kind, values = request.finding.explain()
+        place = launch.locate(callers) or [request.finding.place]
+        return names.finding(SanitizerFinding, kind, "", [(place, who)], values)
+    group = names.group(request.last_group)
+    if request.fault:
+        what, _, details = request.fault.decode(errors="replace").partition("\n")
+        lines = [f"kernel {names.kernel}: {what} in {group}", details]
+    else:
+        lines = [f"kernel {names.kernel}: barrier divergence in {group}", *_stops(items, names)]
+    if not request.fault or request.fault.startswith(b"barrier divergence"):
+        lines += _routes(items, names)
+    return LaunchError("\n".join(lines))
+
+
+def _stops(items: Sequence[_Item], names: LaunchNames) -> list[str]:
     runs: dict[str, list[str]] = defaultdict(list)
     counts: dict[str, int] = defaultdict(int)
     for place, neighbours in groupby(items, _place):
-        ids = [_point(item.local_id[:dimensions]) for item in neighbours]
+        ids = [names.point(item.index, names.grid.local_size) for item in neighbours]
         runs[place].append(ids[0] if len(ids) == 1 else f"{ids[0]} to {ids[-1]}")
         counts[place] += len(ids)
     lines = []
     for place, found in runs.items():
         shown = ", ".join(found[:_RUNS_SHOWN]) + (", ..." if len(found) > _RUNS_SHOWN else "")
         lines.append(f"  {counts[place]} of {len(items)} work-items {place}: {shown}")
-    return "\n".join(lines)
+    return lines
 
 
 def _place(item: _Item) -> str:
@@ -130,5 +164,18 @@ def _place(item: _Item) -> str:
     return f"stopped at the barrier at {item.file.decode(errors='replace')}:{item.line}"
 
 
-def _point(coordinates: Sequence[int]) -> str:
-    return str(coordinates[0] if len(coordinates) == 1 else tuple(coordinates))
+def _routes(items: Sequence[_Item], names: LaunchNames) -> list[str]:
+    """For work-items that wait on one line, and were called there from different places."""
+    waiting = [item for item in items if item.depth]
+    first = next(iter(waiting), None)
+    other = next((item for item in waiting if first and item.route != first.route), None)
+    if not (first and other) or _place(first) != _place(other):
+        return []
+    rows = [
+        (
+            [line for site in item.calls[: item.depth][::-1] for line in names.sites[site]],
+            f"{names.item_word} {names.point(item.index, names.grid.local_size)} waits",
+        )
+        for item in (first, other)
+    ]
+    return ["they came to it by different routes:", *names.table(rows)]

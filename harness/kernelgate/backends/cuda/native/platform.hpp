@@ -27,8 +27,8 @@ inline unsigned long group_id(unsigned d) { return along(d, blockIdx); }
 inline unsigned long local_size(unsigned d) { return along(d, blockDim); }
 inline unsigned long num_groups(unsigned d) { return along(d, gridDim); }
 
-inline void barrier(const char *, int) { __syncthreads(); }
-inline void fence() { __threadfence(); }
+inline void barrier(const char *, int, unsigned) { __syncthreads(); }
+inline void fence(unsigned) { __threadfence(); }
 
 }  // namespace kg::platform
 

@@ -40,12 +40,12 @@ inline unsigned long group_id(unsigned d) { return __ockl_get_group_id(d); }
 inline unsigned long local_size(unsigned d) { return __ockl_get_local_size(d); }
 inline unsigned long num_groups(unsigned d) { return __ockl_get_num_groups(d); }
 
-inline void barrier(const char *, int) {
+inline void barrier(const char *, int, unsigned) {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
     __builtin_amdgcn_s_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
-inline void fence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
+inline void fence(unsigned) { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
 
 }  // namespace kg::platform
 

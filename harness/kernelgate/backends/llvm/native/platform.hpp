@@ -77,9 +77,8 @@ inline unsigned long group_id(unsigned d) { return host::position.group_id[d]; }
 inline unsigned long local_size(unsigned d) { return host::position.range.local_size[d]; }
 inline unsigned long num_groups(unsigned d) { return host::position.range.num_groups[d]; }
 
-__attribute__((visibility("hidden"))) void barrier(const char *file, int line);
-
-// All work-items share one thread, so only the compiler can reorder them.
-inline void fence() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+// The last parameters are OpenCL's fence flags. Only the race check has a use for them.
+__attribute__((visibility("hidden"))) void barrier(const char *file, int line, unsigned fences);
+__attribute__((visibility("hidden"))) void fence(unsigned spaces);
 
 }  // namespace kg::platform

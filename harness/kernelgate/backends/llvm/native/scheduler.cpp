@@ -40,15 +40,30 @@ struct Site {
     const char *file;
 };
 
-constexpr int MOST_CALLERS = 32;
+constexpr int MOST_ITEMS = 1024, MOST_CALLS = 8, MOST_CALLERS = 32;
+#ifndef KG_WARP_SIZE
+#define KG_WARP_SIZE 32
+#endif
+constexpr int WARP_SIZE = KG_WARP_SIZE;
 
-// Filled by checks.cpp, and mirrored in findings.py.
+// The address spaces. `1 << space` is its fence flag in OpenCL C.
+enum : int { LOCAL, GLOBAL };
+constexpr unsigned BOTH_SPACES = 1 << LOCAL | 1 << GLOBAL;
+
+// These are in checks/.
+namespace memory {
+struct Checking;
+void start_launch(Checking *request), start_group(), end_launch();
+}  // namespace memory
+namespace order {
+void barrier(unsigned spaces), fence(unsigned spaces, bool device_wide);
+}  // namespace order
+
+// Filled by checks/undefined.cpp, and mirrored in undefined.py.
 struct Finding {
     const char *check;  // Null unless one failed.
     const Site *site;
     unsigned long operands[2];
-    unsigned short local_id[4];
-    void *callers[MOST_CALLERS];
 };
 
 // The next three are mirrored in scheduler.py.
@@ -62,6 +77,13 @@ struct Item {
     long line;
     void *stack;  // Null unless it waits.
     unsigned long local_id;  // The bits of `Position::local_id`.
+    unsigned long route;  // A hash of the calls that it is inside.
+    unsigned short index;  // In its group.
+    unsigned short fences;  // The flags of the barrier that it waits at.
+    unsigned depth;
+    unsigned short calls[MOST_CALLS];  // Their sites, outermost first.
+
+    unsigned caller() const { return depth ? calls[(depth < MOST_CALLS ? depth : MOST_CALLS) - 1] : 0; }
 };
 
 struct Launch {
@@ -74,8 +96,11 @@ struct Launch {
     unsigned long stack_size;
     Item *items;
     unsigned long *group_order;  // Room for a number for each group. Null if not shuffled.
-    unsigned long last_group[3];
+    memory::Checking *checking;  // Null if the program is not instrumented.
+    unsigned long last_group, last_item;
     Finding finding;
+    unsigned long signal;
+    void *callers[MOST_CALLERS];  // Return addresses, after a finding or a signal.
     const char *fault;  // In words, from a CUDA kernel.
 };
 
@@ -90,8 +115,38 @@ Launch *launch;
 Item *current, *end;
 void *scheduler;
 unsigned long fibres;
-bool resuming;
+bool resuming, abandoned;
 unsigned long random_state;
+
+void catch_signals(), restore_signals();
+bool is_the_schedulers(const char *address);
+
+// Ends the launch. The work-items that wait at a barrier are left there.
+[[noreturn]] void abandon() {
+    abandoned = true;
+    void *unused;
+    kg_switch(&unused, scheduler);
+    __builtin_trap();
+}
+
+void *need(void *allocated) {
+    if (allocated) return allocated;
+    launch->fault = "the checks ran out of memory";
+    abandon();
+}
+
+bool is_on_a_stack(const void *address) {
+    const unsigned long offset = static_cast<const char *>(address) - launch->stacks;
+    return offset < (end - launch->items) * launch->stack_size;
+}
+
+// Each frame starts with its caller's frame and the return address. A fibre's first has none.
+void note_callers(void **frame, int depth) {
+    for (; depth < MOST_CALLERS && is_on_a_stack(frame + 1) && frame[1]; ++depth) {
+        launch->callers[depth] = frame[1];
+        frame = static_cast<void **>(frame[0]);
+    }
+}
 
 void enter(Item *item) {
     current = item;
@@ -126,14 +181,15 @@ void run_items() {
         if (resuming || current + 1 == end) break;
         enter(current + 1);
     }
-    void *abandoned;
-    yield(&abandoned);
+    void *unused;
+    yield(&unused);
     __builtin_trap();
 }
 
 bool same_place(const Item &a, const Item &b) {
     if (!a.stack || !b.stack) return a.stack == b.stack;
-    return a.line == b.line && (a.file == b.file || strcmp(a.file, b.file) == 0);
+    return a.line == b.line && a.route == b.route &&
+           (a.file == b.file || strcmp(a.file, b.file) == 0);
 }
 
 template <class T> void swap(T &a, T &b) {
@@ -150,10 +206,7 @@ template <class T> void shuffle(T *values, unsigned long count) {
     }
 }
 
-Item *home(const Item &item) {
-    const unsigned long *size = launch->range.local_size, id = item.local_id;
-    return launch->items + ((id >> 32) * size[1] + (id >> 16 & 0xffff)) * size[0] + (id & 0xffff);
-}
+Item *home(const Item &item) { return launch->items + item.index; }
 
 void unshuffle_items() {
     for (Item *item = launch->items; item != end; ++item)
@@ -164,12 +217,15 @@ void start_group() {
     for (unsigned long i = 0; i < launch->local_memory_count; ++i)
         __builtin_memset(launch->local_memory[i].start, POISON, launch->local_memory[i].size);
     fibres = 0;
+    if (launch->checking) memory::start_group();
 }
 
 // False if the group diverged, or a check failed.
 #ifdef KG_CUDA
 bool run_group();  // In cuda_on_host/blocks.cpp: warps need a slower kind of turn.
 #else
+bool is_the_schedulers(const char *) { return false; }
+
 bool run_group() {
     start_group();
     Item *first = launch->items;
@@ -177,11 +233,15 @@ bool run_group() {
         if (launch->group_order) shuffle(first, end - first);
         enter(first);
         kg_switch(&scheduler, resuming ? first->stack : new_fibre());
-        if (launch->finding.check) return false;
+        if (abandoned) return false;
         if (launch->group_order) unshuffle_items();
-        for (Item *item = first + 1; item != end; ++item)
+        unsigned fences = first->fences;
+        for (Item *item = first + 1; item != end; ++item) {
             if (!same_place(*first, *item)) return false;
+            fences &= item->fences;
+        }
         if (!first->stack) return true;
+        order::barrier(fences);
     }
 }
 #endif
@@ -206,8 +266,9 @@ bool run_groups() {
     end = launch->items;
     for (unsigned long z = 0; z < range.local_size[2]; ++z)
         for (unsigned long y = 0; y < range.local_size[1]; ++y)
-            for (unsigned long x = 0; x < range.local_size[0]; ++x)
-                end++->local_id = x | y << 16 | z << 32;
+            for (unsigned long x = 0; x < range.local_size[0]; ++x, ++end)
+                *end = {nullptr, 0, nullptr, x | y << 16 | z << 32, 0,
+                        static_cast<unsigned short>(end - launch->items)};
 
     if (launch->group_order) return run_shuffled_groups();
     unsigned long *group = position.group_id;
@@ -220,20 +281,32 @@ bool run_groups() {
 
 }  // namespace
 
-// False after a fault in `last_group`: `finding` or `fault` tells of it, or else `items`.
+// False after a fault in `last_group`: the request tells of it, or else its `items` have diverged.
 KG_EXPORT bool kg_run(Launch *request) {
     launch = request;
     position.range = request->range;
-    bool finished = run_groups();
-    __builtin_memcpy(request->last_group, position.group_id, sizeof position.group_id);
+    abandoned = false;
+    if (request->checking) memory::start_launch(request->checking);
+    catch_signals();
+    const bool finished = run_groups();
+    restore_signals();
+    if (request->checking) memory::end_launch();
+    const unsigned long *group = position.group_id, *groups = request->range.num_groups;
+    request->last_group = (group[2] * groups[1] + group[1]) * groups[0] + group[0];
+    request->last_item = current->index;
     fflush(nullptr);  // The kernel's printf.
     return finished;
 }
 
 }  // namespace kg::host
 
-void kg::platform::barrier(const char *file, int line) {
+void kg::platform::barrier(const char *file, int line, unsigned fences) {
+    host::current->fences = fences;
     host::current->file = file;
     host::current->line = line;
     host::yield(&host::current->stack);
+}
+
+void kg::platform::fence(unsigned spaces) {
+    if (host::launch->checking) host::order::fence(spaces, true);
 }

@@ -50,13 +50,13 @@ constexpr int DEVICE = 1, GROUP = 2;
 constexpr int ACQ_REL = 0x8, SEQ_CST = 0x10, ALL_MEMORY = 0x100 | 0x200;
 
 // group_barrier
-inline void barrier(const char *, int) {
+inline void barrier(const char *, int, unsigned) {
     __spirv_ControlBarrier(GROUP, GROUP, SEQ_CST | ALL_MEMORY);
 }
 
 // atomic_fence, in the order that mem_fence means. With SEQ_CST, Intel's CPU runtime (2026.20)
 // loses atomic additions that come before it.
-inline void fence() { __spirv_MemoryBarrier(DEVICE, ACQ_REL | ALL_MEMORY); }
+inline void fence(unsigned) { __spirv_MemoryBarrier(DEVICE, ACQ_REL | ALL_MEMORY); }
 
 }  // namespace kg::platform
 

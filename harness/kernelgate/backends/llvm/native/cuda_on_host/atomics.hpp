@@ -1,41 +1,58 @@
-// A thread is never interrupted, so an atomic is a plain update. The overloads are CUDA's.
+// CUDA's atomics and their overloads. A thread is never interrupted, so they are the compiler's
+// atomics only in order that the race check knows them. It knows `_block` by that name.
 #pragma once
 
-#define KG_ATOMIC(name, T, updated)                                       \
-    inline T name(T *place, T x) {                                        \
-        const T old = *static_cast<volatile T *>(place);                  \
-        *place = updated;                                                 \
-        return old;                                                       \
-    }                                                                     \
-    inline T name##_block(T *place, T x) { return name(place, x); }       \
-    inline T name##_system(T *place, T x) { return name(place, x); }
-#define KG_ORDERED(T) \
-    KG_ATOMIC(atomicMin, T, x < old ? x : old) KG_ATOMIC(atomicMax, T, x > old ? x : old)
-#define KG_BITWISE(T)                                                     \
-    KG_ATOMIC(atomicAnd, T, old & x) KG_ATOMIC(atomicOr, T, old | x)      \
-    KG_ATOMIC(atomicXor, T, old ^ x)
-#define KG_SUMS(T) KG_ATOMIC(atomicAdd, T, old + x) KG_ATOMIC(atomicExch, T, x)
-#define KG_CAS(name, T)                                                   \
-    inline T name(T *place, T expected, T x) {                            \
-        const T old = *static_cast<volatile T *>(place);                  \
-        if (old == expected) *place = x;                                  \
-        return old;                                                       \
-    }
-#define KG_INTEGER(T)                                                     \
-    KG_SUMS(T) KG_ORDERED(T) KG_BITWISE(T)                                \
-    KG_CAS(atomicCAS, T) KG_CAS(atomicCAS_block, T) KG_CAS(atomicCAS_system, T)
+namespace kg::cuda {
+
+template <class T> [[gnu::always_inline]] inline T swap_if(T *place, T expected, T x) {
+    __atomic_compare_exchange(place, &expected, &x, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return expected;
+}
+
+template <class T> [[gnu::always_inline]] inline T exchange(T *place, T x) {
+    T old;
+    __atomic_exchange(place, &x, &old, __ATOMIC_RELAXED);
+    return old;
+}
+
+template <class T, class Change> [[gnu::always_inline]] inline T update(T *place, Change change) {
+    T old;
+    __atomic_load(place, &old, __ATOMIC_RELAXED);
+    return swap_if(place, old, change(old));
+}
+
+}  // namespace kg::cuda
+
+#define KG_SCOPES(name, T, parameters, ...)                               \
+    inline T name parameters { return __VA_ARGS__; }                      \
+    inline T name##_block parameters { return __VA_ARGS__; }              \
+    inline T name##_system parameters { return __VA_ARGS__; }
+#define KG_FETCH(name, T, operation) \
+    KG_SCOPES(name, T, (T *place, T x), __atomic_fetch_##operation(place, x, __ATOMIC_RELAXED))
+#define KG_UPDATE(name, T, updated) \
+    KG_SCOPES(name, T, (T *place, T x), kg::cuda::update(place, [x](T old) { return updated; }))
+#define KG_CAS(T) \
+    KG_SCOPES(atomicCAS, T, (T *place, T expected, T x), kg::cuda::swap_if(place, expected, x))
+#define KG_ORDERED(T) KG_FETCH(atomicMin, T, min) KG_FETCH(atomicMax, T, max)
+#define KG_BITWISE(T) \
+    KG_FETCH(atomicAnd, T, and) KG_FETCH(atomicOr, T, or) KG_FETCH(atomicXor, T, xor)
+#define KG_SUMS(T) \
+    KG_FETCH(atomicAdd, T, add) KG_SCOPES(atomicExch, T, (T *place, T x), kg::cuda::exchange(place, x))
+#define KG_INTEGER(T) KG_SUMS(T) KG_ORDERED(T) KG_BITWISE(T) KG_CAS(T)
 
 KG_INTEGER(int) KG_INTEGER(unsigned) KG_INTEGER(unsigned long long)
 KG_ORDERED(long long) KG_BITWISE(long long)
-KG_SUMS(float) KG_ATOMIC(atomicAdd, double, old + x)
-KG_ATOMIC(atomicSub, int, old - x) KG_ATOMIC(atomicSub, unsigned, old - x)
-KG_ATOMIC(atomicInc, unsigned, old >= x ? 0 : old + 1)
-KG_ATOMIC(atomicDec, unsigned, old == 0 || old > x ? x : old - 1)
-KG_CAS(atomicCAS, unsigned short)
+KG_SUMS(float) KG_FETCH(atomicAdd, double, add)
+KG_FETCH(atomicSub, int, sub) KG_FETCH(atomicSub, unsigned, sub)
+KG_UPDATE(atomicInc, unsigned, old >= x ? 0 : old + 1)
+KG_UPDATE(atomicDec, unsigned, old == 0 || old > x ? x : old - 1)
+KG_CAS(unsigned short)
 
-#undef KG_ATOMIC
+#undef KG_SCOPES
+#undef KG_FETCH
+#undef KG_UPDATE
+#undef KG_CAS
 #undef KG_ORDERED
 #undef KG_BITWISE
 #undef KG_SUMS
-#undef KG_CAS
 #undef KG_INTEGER

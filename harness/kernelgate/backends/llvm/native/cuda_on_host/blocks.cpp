@@ -48,7 +48,6 @@ namespace kg::host {
 namespace {
 
 using cuda::LANES;
-constexpr int MOST_THREADS = 1024;
 
 enum class State { ready, in_warp_function, converging, at_barrier, exited };
 
@@ -59,12 +58,16 @@ struct Thread {
     unsigned mask;
     unsigned long value;
     const cuda::Meeting *meeting;
-} threads[MOST_THREADS];
+} threads[MOST_ITEMS];
 
 // Of the warp whose turn it is, each at the place of its first lane.
 cuda::Meeting meetings[LANES];
 cuda::Tally tally;
 char fault[1024];
+
+bool is_the_schedulers(const char *address) {
+    return (unsigned long)(address - (const char *)meetings) < sizeof meetings;
+}
 
 Item &item_of(const Thread &thread) { return launch->items[&thread - threads]; }
 Thread &running() { return threads[current - launch->items]; }
@@ -120,7 +123,7 @@ bool resume(Thread &thread) {
     const bool fresh = !current->stack;
     kg_switch(&scheduler, fresh ? new_fibre(run_thread) : current->stack);
     if (fresh && thread.state == State::exited) --fibres;  // The next thread takes its stack.
-    return !launch->finding.check && !launch->fault;
+    return !abandoned;
 }
 
 void order_turns(int *turns, int count) {
@@ -162,6 +165,9 @@ struct Warp {
         bool any = false;
         for (int i = 0; i < size; ++i) {
             if (lanes[i].state != State::in_warp_function || missing(lanes[i])) continue;
+            if (launch->checking)
+                order::warp_function(lanes - threads, size, lanes[i].mask,
+                                     !strcmp(lanes[i].function, "__syncwarp"));
             release(lanes[i].mask & alive);
             any = true;
         }
@@ -221,6 +227,7 @@ bool release_barrier(int count) {
     }
     for (int i = 0; i < count; ++i)
         if (threads[i].state == State::at_barrier) threads[i].state = State::ready;
+    order::barrier(BOTH_SPACES);
     return true;
 }
 
@@ -237,7 +244,7 @@ bool run_group() {
         launch->items[i].stack = nullptr;
     }
     do {
-        int turns[MOST_THREADS / LANES];
+        int turns[MOST_ITEMS / LANES];
         order_turns(turns, warps);
         for (int i = 0; i < warps; ++i) {
             const int first = turns[i] * LANES, left = count - first;
@@ -276,8 +283,11 @@ Tally barrier(const char *function, bool predicate, Place place) {
 void fail(const char *what, Place place) {
     const long thread = &host::running() - host::threads;
     host::give_up("%s\n  in thread %ld at %s:%d", what, thread, place.file, place.line);
-    kg_switch(&host::current->stack, host::scheduler);
-    __builtin_trap();
+    host::abandon();
+}
+
+void fence(bool device_wide) {
+    if (host::launch->checking) host::order::fence(host::BOTH_SPACES, device_wide);
 }
 
 }  // namespace kg::cuda

@@ -9,9 +9,8 @@ inline int __syncthreads_count(int p, KG_AT) { return kg::cuda::barrier(__func__
 inline int __syncthreads_or(int p, KG_AT) { return kg::cuda::barrier(__func__, p, at).agreed > 0; }
 inline int __syncthreads_and(int p, KG_AT) { return !kg::cuda::barrier(__func__, !p, at).agreed; }
 
-// All threads share one of the host's, so only the compiler can reorder them.
-inline void __threadfence() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
-inline void __threadfence_block() { __threadfence(); }
+inline void __threadfence() { kg::cuda::fence(true); }
+inline void __threadfence_block() { kg::cuda::fence(false); }
 inline void __threadfence_system() { __threadfence(); }
 
 namespace kg::cuda {

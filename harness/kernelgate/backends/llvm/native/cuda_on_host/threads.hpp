@@ -31,6 +31,8 @@ const Meeting &meet(const char *function, unsigned mask, unsigned long value, Pl
 unsigned converged(Place place);
 // Waits for every thread of the block that has not exited.
 Tally barrier(const char *function, bool predicate, Place place);
+// Only the race check has a use for it, since all threads share one of the host's.
+void fence(bool device_wide);
 // Ends the launch.
 [[noreturn]] void fail(const char *what, Place place = {});
 extern unsigned lane;

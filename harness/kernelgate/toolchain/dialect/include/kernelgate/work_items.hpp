@@ -17,13 +17,13 @@ inline size_t get_global_id(uint d) {
 
 using cl_mem_fence_flags = uint;
 
-// The translator adds the file and line. Both address spaces are ordered, whatever the flags.
-inline void barrier(const char *file, int line, cl_mem_fence_flags) {
-    platform::barrier(file, line);
+// The translator adds the file and line.
+inline void barrier(const char *file, int line, cl_mem_fence_flags flags) {
+    platform::barrier(file, line, flags);
 }
-inline void mem_fence(cl_mem_fence_flags) { platform::fence(); }
-inline void read_mem_fence(cl_mem_fence_flags) { platform::fence(); }
-inline void write_mem_fence(cl_mem_fence_flags) { platform::fence(); }
+inline void mem_fence(cl_mem_fence_flags flags) { platform::fence(flags); }
+inline void read_mem_fence(cl_mem_fence_flags flags) { platform::fence(flags); }
+inline void write_mem_fence(cl_mem_fence_flags flags) { platform::fence(flags); }
 
 // Each work-item copies its share at once, so waiting is a barrier and an event holds nothing.
 using event_t = int;
@@ -36,7 +36,7 @@ event_t async_work_group_copy(T *to, const T *from, size_t count, event_t event)
     return event;
 }
 inline void wait_group_events(const char *file, int line, int, event_t *) {
-    platform::barrier(file, line);
+    platform::barrier(file, line, ~0u);
 }
 template <class T> void prefetch(const T *, size_t) {}
 

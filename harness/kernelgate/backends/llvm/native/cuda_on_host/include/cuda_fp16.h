@@ -164,7 +164,9 @@ inline int __hisinf(half x) { return !isinf(float(x)) ? 0 : signbit(float(x)) ? 
 #define KG_SHARING(T)                                                                        \
     KG_SHUFFLE(__shfl_sync, index, T) KG_SHUFFLE(__shfl_xor_sync, butterfly, T)              \
     KG_SHUFFLE(__shfl_up_sync, up, T) KG_SHUFFLE(__shfl_down_sync, down, T)                  \
-    inline T atomicAdd(T *place, T x) { const T old = *place; *place += x; return old; }
+    inline T atomicAdd(T *place, T x) {                                                      \
+        return kg::cuda::update(place, [x](T old) { return old += x; });                     \
+    }
 KG_SHARING(half) KG_SHARING(half2)
 #undef KG_SHARING
 #undef KG_SHUFFLE

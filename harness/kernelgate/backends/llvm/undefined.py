@@ -1,4 +1,4 @@
-"""A failed undefined-behaviour check: native/checks.cpp's record, its words and its lines."""
+"""A failed undefined-behaviour check: native/checks/undefined.cpp's record, its words and its lines."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -12,13 +12,10 @@ from ctypes import (
     c_uint,
     c_ulong,
     c_ushort,
-    c_void_p,
     string_at,
 )
 from pathlib import PurePath
 from typing import Any
-
-_MOST_CALLERS = 32
 
 
 # The next three are laid out by clang: see compiler-rt's ubsan_value.h and ubsan_handlers.h.
@@ -47,8 +44,6 @@ class Finding(Structure):
         ("check", c_char_p),
         ("site", POINTER(_Site)),
         ("operands", c_ulong * 2),
-        ("local_id", c_ushort * 4),
-        ("callers", c_void_p * _MOST_CALLERS),
     )
 
     @property

@@ -14,7 +14,6 @@ bool inside_builtin(const Site &site) {
     return strstr(site.file, "/include/kernelgate/") && !strstr(site.file, "/operators.hpp");
 }
 
-// Ends the launch. The work-items that wait at a barrier are left there.
 [[noreturn]] void report(const char *check, const Site *site, unsigned long left,
                          unsigned long right) {
     Finding &finding = launch->finding;
@@ -22,16 +21,8 @@ bool inside_builtin(const Site &site) {
     finding.site = site;
     finding.operands[0] = left;
     finding.operands[1] = right;
-    __builtin_memcpy(finding.local_id, position.local_id, sizeof position.local_id);
-    // Each frame starts with its caller's frame and the return address. A fibre's first has none.
-    auto frame = static_cast<void **>(__builtin_frame_address(0));
-    for (int depth = 0; depth < MOST_CALLERS && frame[1]; ++depth) {
-        finding.callers[depth] = frame[1];
-        frame = static_cast<void **>(frame[0]);
-    }
-    void *abandoned;
-    kg_switch(&abandoned, scheduler);
-    __builtin_trap();
+    note_callers(static_cast<void **>(__builtin_frame_address(0)), 0);
+    abandon();
 }
 
 }  // namespace

@@ -1,0 +1,138 @@
+"""What native/checks/memory.cpp is told of a launch, and its findings in words."""
+
+import bisect
+from collections.abc import Collection, Sequence
+from ctypes import POINTER, Structure, addressof, c_ulong, c_void_p, cast
+from dataclasses import dataclass
+from math import prod
+
+from kernelgate.backends.llvm.instrument import Access
+from kernelgate.backends.llvm.memory import Pages, Region
+from kernelgate.backends.llvm.places import LaunchNames
+from kernelgate.backends.protocol import Check
+from kernelgate.errors import OutOfBoundsWrite, SanitizerFinding
+
+_BITS = {Check.RACE: 1, Check.BOUNDS: 2, Check.UNINITIALISED: 4, Check.ALIGNMENT: 8}
+_VERBS = {
+    Access.READ: "reads",
+    Access.FLAG_READ: "reads",
+    Access.WRITE: "writes",
+    Access.FLAG_WRITE: "writes",
+    Access.ATOMIC: "updates atomically",
+    Access.BLOCK_ATOMIC: "updates atomically",
+}
+
+
+class _Access(Structure):
+    _fields_ = (("site", c_ulong), ("kind", c_ulong), ("item", c_ulong), ("time", c_ulong))
+
+
+class _Report(Structure):
+    _fields_ = (
+        ("check", c_ulong),
+        ("region", c_void_p),
+        ("address", c_ulong),
+        ("size", c_ulong),
+        ("later", _Access),
+        ("earlier", _Access),
+        ("barrier_between", c_ulong),
+    )
+
+
+class _Checking(Structure):
+    _fields_ = (
+        ("checks", c_ulong),
+        ("regions", POINTER(c_void_p)),
+        ("region_count", c_ulong),
+        ("group_starts", POINTER(c_ulong)),
+        ("report", _Report),
+    )
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A buffer or a variable that a kernel may touch."""
+
+    region: Region
+    #: Such as "buffer 'x'".
+    name: str
+    #: None for a type that we do not know.
+    element_size: int | None
+
+
+class Checker:
+    """The checks of one launch."""
+
+    def __init__(
+        self, checks: Collection[Check], memories: Sequence[Memory], names: LaunchNames
+    ) -> None:
+        self._names = names
+        self._memories = {addressof(each.region): each for each in reversed(memories)}
+        self._group_starts = Pages(8 * prod(names.grid.groups))
+        self.request = _Checking(
+            sum(_BITS[each] for each in checks),
+            (c_void_p * len(self._memories))(*self._memories),
+            len(self._memories),
+            cast(self._group_starts.address, POINTER(c_ulong)),
+        )
+
+    def finding(self, group_order: Sequence[int]) -> SanitizerFinding | None:
+        """`group_order` has the groups' numbers, in the order of their turns."""
+        report = self.request.report
+        if not report.check:
+            return None
+        check = next(each for each, bit in _BITS.items() if bit == report.check)
+        memory = self._memories.get(report.region)
+        accesses = [report.earlier, report.later] if check is Check.RACE else [report.later]
+        # Groups that never started have a time of zero.
+        starts = self._group_starts.view.cast("Q")
+        turns = [bisect.bisect(starts, a.time, key=lambda t: t or 1 << 64) - 1 for a in accesses]
+        rows = [
+            (place, f"{self._names.item(each.item, group_order[turn])} {_VERBS[each.kind]}")
+            for each, turn in zip(accesses, turns, strict=True)
+            for place in [self._names.sites[each.site]]
+        ]
+        writes = report.later.kind >= Access.WRITE
+        kind = {
+            Check.RACE: "data race",
+            Check.BOUNDS: f"out-of-bounds {'write' if writes else 'read'}",
+            Check.UNINITIALISED: "uninitialised read",
+            Check.ALIGNMENT: "misaligned access",
+        }[check]
+        where = f", on {_element(memory, report.address, report.size)}" if memory else ""
+        why = self._why(check, memory, len(set(turns)) == 1)
+        error = OutOfBoundsWrite if check is Check.BOUNDS and writes else SanitizerFinding
+        return self._names.finding(error, kind, where, rows, why)
+
+    def _why(self, check: Check, memory: Memory | None, same_group: bool) -> str:
+        report, group = self.request.report, self._names.group_word
+        if memory is None:
+            return f"the address {report.address:#x} is in no buffer or variable"
+        local = memory.region.space == Region.LOCAL
+        match check:
+            case Check.BOUNDS if memory.element_size:
+                count = memory.region.size // memory.element_size
+                return f"it has {count:,} element{'s' * (count != 1)}"
+            case Check.BOUNDS:
+                return f"it has {memory.region.size:,} bytes"
+            case Check.ALIGNMENT:
+                needed, past = report.size, report.address % report.size
+                return f"the access needs a multiple of {needed} bytes, and is {past} past one"
+            case Check.UNINITIALISED if local:
+                return f"nothing in this {group} has written it"
+            case Check.UNINITIALISED:
+                return "nothing has written it since device.empty made it"
+        if not same_group:
+            return f"they are in different {group}s, and no fence and flag order them"
+        if report.barrier_between:
+            flag = "CLK_LOCAL_MEM_FENCE" if local else "CLK_GLOBAL_MEM_FENCE"
+            return f"no barrier between them has {flag}"
+        return "no barrier lies between them"
+
+
+def _element(memory: Memory, address: int, access_size: int) -> str:
+    offset = (address - memory.region.start + (1 << 63)) % (1 << 64) - (1 << 63)
+    if size := memory.element_size:
+        return f"{memory.name}, element {offset // size}"
+    # The size of the access is the best guess at that of an element.
+    return f"{memory.name}, element {offset // access_size} (byte {offset})"

@@ -1,0 +1,441 @@
+// What instrument.py makes a kernel call before each access: bounds, alignment, uninitialised
+// reads and races. It follows scheduler.cpp and order.cpp in one translation unit.
+
+extern "C" void *calloc(unsigned long count, unsigned long size);
+extern "C" void free(void *memory);
+extern "C" int memcmp(const void *a, const void *b, unsigned long size);
+
+namespace kg::host::memory {
+
+using namespace order;
+
+// The last write and a read of each granule of `PAGE` bytes of data. A granule is as large as the
+// page's smallest access so far, so that races are exact to the byte and floats cost little.
+struct Shadow {
+    Stamp *last_writes, *reads;
+    unsigned long granule_bits;
+};
+
+// A buffer or a variable. Mirrored by `Region` in memory.py.
+struct Region {
+    char *start;
+    unsigned long size;
+    unsigned char *written;  // A bit for each byte. Null if all are initialised.
+    Shadow *pages;
+    int space;
+    bool aliased;  // It is more than one argument of the kernel.
+};
+
+// Mirrored by `_Access` and `_Report` in checks.py.
+struct Access {
+    unsigned long site, kind, item, time;
+};
+struct Report {
+    unsigned long check;  // Zero unless one failed.
+    const Region *region;
+    const char *address;
+    unsigned long size;
+    Access later, earlier;
+    unsigned long barrier_between;
+};
+
+// Mirrored by `_Checking` in checks.py.
+struct Checking {
+    unsigned long checks;
+    Region *const *regions;
+    unsigned long region_count;
+    Time *group_starts;  // Room for each group's, from which a stamp's group is found.
+    Report report;
+};
+
+namespace {
+
+// Mirrored by `_BITS` in checks.py.
+enum : unsigned { RACE = 1, BOUNDS = 2, UNINITIALISED = 4, ALIGNMENT = 8 };
+
+// What is known of an access before it runs. Mirrored by `_site_word` and `Trait` in instrument.py.
+struct Site {
+    unsigned short id;
+    unsigned char kind, traits;
+    unsigned alignment;
+};
+enum : unsigned {
+    IN_HEADER = 1,
+    NEVER_WRITTEN = 2,
+    MAY_BE_PADDED = 4,
+    MAY_BE_PADDING = 8,
+    RESULT_USED = 16,
+    VOLATILE = 32,
+    SPUN_ON = 64,
+};
+
+constexpr unsigned long PAGE = 4096, LARGEST_GRANULE = 16, SECONDS = 1 << 14, GUESSES = 1 << 10;
+// How many accesses may follow an uninitialised read, whose value may make a loop endless.
+constexpr unsigned long PATIENCE = 1 << 24;
+
+Checking *checking;
+unsigned checks;
+unsigned long accesses_left;
+Time *next_group_start;
+Region nowhere;
+Region *guesses[GUESSES];  // By site: the region that it touched last.
+Region *used_local[MOST_ITEMS];
+unsigned long used_local_count;
+
+// A second stamp for some slots of shadow memory. Losing one to a collision can only hide a race.
+struct Second {
+    const Stamp *slot;
+    Stamp stamp;
+} seconds[SECONDS];
+
+Second &second_of(const Stamp *slot) { return seconds[(unsigned long)slot / sizeof *slot % SECONDS]; }
+
+struct Touch {
+    char *address;
+    unsigned long size;
+    Site site;
+    const char *value;  // The bytes that a write stores, if they are known.
+    Region *region;
+};
+
+unsigned site_id(Site site) { return site.traits & IN_HEADER ? current->caller() : site.id; }
+
+// The first finding stands, unless a race on the same memory explains an uninitialised read.
+[[gnu::noinline]] void record(unsigned check, const Touch touch, const char *address,
+                              Stamp earlier) {
+    Report &report = checking->report;
+    if (report.check && !(check == RACE && report.region == touch.region)) return;
+    report = {check, touch.region, address, touch.size,
+              {site_id(touch.site), touch.site.kind, current->index, clock},
+              {earlier.site, earlier.kind, earlier.item, earlier.time},
+              earlier.time < any_barrier_time};
+}
+
+[[noreturn]] inline void report(unsigned check, const Touch &touch, const char *address,
+                                Stamp earlier = {}) {
+    record(check, touch, address, earlier);
+    abandon();
+}
+
+bool holds(const Region &region, const char *address, unsigned long size) {
+    const unsigned long offset = address - region.start;
+    return offset <= region.size && size <= region.size - offset;
+}
+
+unsigned long distance(const Region &region, const char *address) {
+    if (address < region.start) return region.start - address;
+    return address < region.start + region.size ? 0 : address - region.start - region.size;
+}
+
+// `base` is the pointer that the address was computed from. It tells which region was meant,
+// however far the access strays, even into another one. Null is memory that is not checked.
+[[gnu::noinline]] Region *locate(Touch touch, const char *base) {
+    if (is_on_a_stack(touch.address) || is_the_schedulers(touch.address)) return nullptr;
+    Region *meant = nullptr, *nearest = nullptr;
+    for (unsigned long i = 0; i < checking->region_count; ++i) {
+        Region *each = checking->regions[i];
+        if (holds(*each, base, 0)) {
+            if (holds(*each, touch.address, touch.size)) return each;
+            if (!meant || base != each->start + each->size) meant = each;
+        }
+        if (!nearest || distance(*each, touch.address) < distance(*nearest, touch.address))
+            nearest = each;
+    }
+    if (!meant && nearest && holds(*nearest, touch.address, touch.size)) return nearest;
+    if (!(checks & BOUNDS)) return nullptr;
+    touch.region = meant ? meant : is_on_a_stack(base) ? nullptr : nearest;
+    const Region &region = touch.region ? *touch.region : nowhere;
+    const bool starts_inside = holds(region, touch.address, 0);
+    report(BOUNDS, touch, starts_inside ? region.start + region.size : touch.address);
+}
+
+[[gnu::noinline]] void begin_use(Region &region) {
+    region.pages = static_cast<Shadow *>(need(calloc(region.size / PAGE + 1, sizeof(Shadow))));
+    if (region.space != LOCAL || used_local_count == MOST_ITEMS) return;
+    region.written = static_cast<unsigned char *>(need(calloc(region.size / 8 + 16, 1)));
+    used_local[used_local_count++] = &region;
+}
+
+// Initialised bytes.
+
+bool is_written(const Region &region, unsigned long offset) {
+    return region.written[offset / 8] >> offset % 8 & 1;
+}
+
+// Padding follows a member, and ends where something is aligned to more than its length.
+bool is_padding(const Region &region, unsigned long first, unsigned long end) {
+    while (first && !is_written(region, first - 1) && end - first < 128) --first;
+    return first && end - first < (end & -end) && is_written(region, first - 1);
+}
+
+[[gnu::noinline]] void check_unwritten(const Touch touch) {
+    const Region &region = *touch.region;
+    const unsigned long start = touch.address - region.start, end = start + touch.size;
+    for (unsigned long first = start; first < end; ++first) {
+        if (is_written(region, first)) continue;
+        unsigned long last = first;
+        while (last < end && !is_written(region, last)) ++last;
+        const bool may_be = touch.site.traits & (first == start ? MAY_BE_PADDING : MAY_BE_PADDED);
+        if (!(may_be && is_padding(region, first, last))) {
+            // A work-item whose turn is still to come may write it, and then this is a race.
+            record(UNINITIALISED, touch, region.start + first, {});
+            if (!(checks & RACE)) abandon();
+            checks &= ~UNINITIALISED;
+            accesses_left = PATIENCE;
+            return;
+        }
+        first = last;
+    }
+}
+
+// Calls `visit(word, mask)` for the bits of the bytes, 56 at a time.
+template <class Visit> inline void each_bit_word(const Touch &touch, Visit visit) {
+    typedef unsigned long Word __attribute__((aligned(1), may_alias));
+    unsigned long offset = touch.address - touch.region->start;
+    for (unsigned long left = touch.size, count; left; left -= count, offset += count) {
+        count = left < 56 ? left : 56;
+        visit(reinterpret_cast<Word *>(touch.region->written + offset / 8),
+              ((1ul << count) - 1) << offset % 8);
+    }
+}
+
+// Races.
+
+Stamp *new_stamps(unsigned long granule_bits) {
+    return static_cast<Stamp *>(need(calloc(PAGE >> granule_bits, sizeof(Stamp))));
+}
+
+[[gnu::noinline]] void refine(Shadow &page, unsigned long granule_bits) {
+    for (Stamp **stamps : (Stamp **[]){&page.last_writes, &page.reads}) {
+        if (!*stamps) continue;
+        Stamp *finer = new_stamps(granule_bits);
+        for (unsigned long i = 0; i < PAGE >> granule_bits; ++i) {
+            finer[i] = (*stamps)[i >> (page.granule_bits - granule_bits)];
+            finer[i].several = false;  // `seconds` knows slots by their addresses.
+        }
+        free(*stamps);
+        *stamps = finer;
+    }
+    page.granule_bits = granule_bits;
+}
+
+inline bool conflict(Stamp earlier, unsigned kind) {
+    if (!(synchronises(earlier.kind) && synchronises(kind))) return true;
+    return (earlier.kind == BLOCK_ATOMIC || kind == BLOCK_ATOMIC) && earlier.time < group_start;
+}
+
+// One granule of one access.
+struct Granule {
+    const Touch &touch;
+    char *address;
+    Shadow &page;
+    unsigned long index;
+    Stamp now;
+
+    int space() const { return touch.region->space; }
+
+    void check(Stamp earlier) const {
+        if (earlier.time && conflict(earlier, now.kind) && !ordered(earlier, space()))
+            report(RACE, touch, address, earlier);
+    }
+
+    void check_second(const Stamp *slot) const {
+        if (slot->several && second_of(slot).slot == slot) check(second_of(slot).stamp);
+    }
+
+    Stamp &read_slot() const {
+        if (!page.reads) page.reads = new_stamps(page.granule_bits);
+        return page.reads[index];
+    }
+
+    [[gnu::always_inline]] void read() const {
+        if (page.last_writes) {
+            const Stamp &last = page.last_writes[index];
+            check(last);
+            if (synchronises(last.kind)) {
+                check_second(&last);
+                if (synchronises(now.kind)) acquire(last.time);
+            } else if (last.time == now.time && last.item == now.item) {
+                return;  // Whatever races with this read races with that write, or stores the same.
+            }
+        }
+        Stamp &kept = read_slot();
+        const bool stale = kept.time < (space() == LOCAL ? barrier_time[LOCAL] : 1);
+        if (stale || (synchronises(kept.kind) && !synchronises(now.kind))) {
+            kept = now;
+        } else if (synchronises(now.kind) && !synchronises(kept.kind)) {
+            return;  // The plain access races with more.
+        } else if (ordered_in_group(kept, space())) {
+            const bool several = kept.several && kept.time >= barrier_time[space()];
+            kept = now;
+            kept.several = several;
+        } else if (!kept.several) {
+            // Any later writer is another work-item than one of these two.
+            kept.several = true;
+            second_of(&kept) = {&kept, now};
+        }
+    }
+
+    bool stores_same_value() const {
+        const unsigned long size = 1ul << page.granule_bits;
+        return touch.value && !memcmp(touch.value + (address - touch.address), address, size);
+    }
+
+    [[gnu::always_inline]] void write() const {
+        if (page.reads) {
+            Stamp &reader = page.reads[index];
+            check(reader);
+            check_second(&reader);
+            // The first half of an atomic that is made of a load and a compare-and-swap.
+            if (now.kind >= ATOMIC && reader.kind == FLAG_READ && reader.item == now.item) reader = {};
+        }
+        if (!page.last_writes) page.last_writes = new_stamps(page.granule_bits);
+        Stamp &slot = page.last_writes[index];
+        if (slot.several || synchronises(now.kind) || (slot.time && !ordered(slot, space())))
+            overwrite(slot);
+        else
+            slot = now;
+    }
+
+    [[gnu::noinline]] void overwrite(Stamp &slot) const {
+        const Stamp last = slot;
+        const bool unordered = last.time && !ordered(last, space());
+        const bool same = last.kind < ATOMIC && now.kind < ATOMIC && stores_same_value();
+        if (!same) {
+            check(last);
+            check_second(&slot);
+            // Two flags may not be set at once either, unless one's writer waited for the other.
+            const bool flags = last.kind == FLAG_WRITE && now.kind == FLAG_WRITE;
+            if (unordered && flags && !(touch.site.traits & SPUN_ON))
+                report(RACE, touch, address, last);
+        }
+        const bool reads_it = now.kind >= ATOMIC && touch.site.traits & RESULT_USED;
+        if (synchronises(now.kind)) {
+            last_flag_time = clock;
+            if (reads_it && synchronises(last.kind)) acquire(last.time);
+            // Later atomics must still be ordered after the plain write, as after a read.
+            if (last.time && !synchronises(last.kind)) (read_slot() = last).several = false;
+        }
+        slot = now;
+        // Unless this access saw the others' result, a later one must be ordered after them too.
+        if (reads_it || !(same || now.kind >= ATOMIC)) return;
+        if (unordered && !last.several) second_of(&slot) = {&slot, last};
+        slot.several = unordered || last.several;
+    }
+};
+
+template <bool Writes> [[gnu::always_inline]] inline void check_races(const Touch &touch) {
+    Region &region = *touch.region;
+    unsigned long offset = touch.address - region.start;
+    const unsigned long end = offset + touch.size;
+    const unsigned long granule_bits = __builtin_ctzl(offset | touch.size | LARGEST_GRANULE);
+    Stamp now = {site_id(touch.site), current->index, touch.site.kind, false, clock};
+    if (Writes && touch.site.traits & VOLATILE && (touch.site.traits & SPUN_ON || follows_fence()))
+        now.kind = FLAG_WRITE;
+    do {
+        Shadow &page = region.pages[offset / PAGE];
+        if (granule_bits < page.granule_bits || !(page.reads || page.last_writes))
+            refine(page, granule_bits);
+        const Granule granule = {touch, region.start + offset, page,
+                                 offset % PAGE >> page.granule_bits, now};
+        Writes ? granule.write() : granule.read();
+        offset += 1ul << page.granule_bits;
+    } while (offset < end);
+}
+
+template <bool Writes> [[gnu::always_inline]] inline void check(Touch touch, const char *base) {
+    if (!touch.size) return;
+    if (accesses_left && !--accesses_left) abandon();
+    Region *&guess = guesses[touch.site.id % GUESSES];
+    if (!holds(*guess, touch.address, touch.size) || !holds(*guess, base, 0)) {
+        Region *found = locate(touch, base);
+        if (!found) return;
+        guess = found;
+    }
+    Region &region = *(touch.region = guess);
+    if ((unsigned long)touch.address & (touch.site.alignment - 1) && checks & ALIGNMENT) {
+        touch.size = touch.site.alignment;
+        report(ALIGNMENT, touch, touch.address);
+    }
+    if (!region.pages) begin_use(region);
+    if (checks & RACE && (!(touch.site.traits & NEVER_WRITTEN) || region.aliased))
+        check_races<Writes>(touch);
+    if (!region.written) return;
+    if ((!Writes || touch.site.kind >= ATOMIC) && checks & UNINITIALISED) {
+        bool all = true;
+        each_bit_word(touch, [&](auto *word, unsigned long mask) { all &= (*word & mask) == mask; });
+        if (!all) check_unwritten(touch);
+    }
+    if (Writes) each_bit_word(touch, [](auto *word, unsigned long mask) { *word |= mask; });
+}
+
+}  // namespace
+
+void start_launch(Checking *request) {
+    checking = request;
+    checks = request->checks;
+    accesses_left = 0;
+    next_group_start = request->group_starts;
+    for (Region *&guess : guesses) guess = &nowhere;
+    order::start_launch();
+}
+
+void start_group() {
+    order::start_group();
+    *next_group_start++ = group_start;
+    for (unsigned long i = 0; i < used_local_count; ++i)
+        __builtin_memset(used_local[i]->written, 0, used_local[i]->size / 8 + 1);
+}
+
+void end_launch() {
+    for (unsigned long i = 0; i < checking->region_count; ++i) {
+        Region &region = *checking->regions[i];
+        for (unsigned long page = 0; region.pages && page <= region.size / PAGE; ++page) {
+            free(region.pages[page].last_writes);
+            free(region.pages[page].reads);
+        }
+        free(region.pages);
+        region.pages = nullptr;
+    }
+    for (; used_local_count; --used_local_count) {
+        free(used_local[used_local_count - 1]->written);
+        used_local[used_local_count - 1]->written = nullptr;
+    }
+}
+
+extern "C" {
+
+// The constructor of a module that is built with `-fsanitize=thread` calls this.
+void __tsan_init() {}
+
+void kg_read(char *address, const char *base, unsigned long size, Site site) {
+    check<false>({address, size, site, nullptr}, base);
+}
+
+void kg_write(char *address, const char *base, unsigned long size, Site site, const char *value) {
+    check<true>({address, size, site, value}, base);
+}
+
+void kg_fill(char *address, const char *base, unsigned long size, Site site, unsigned char byte) {
+    char bytes[256];
+    __builtin_memset(bytes, byte, sizeof bytes);
+    for (unsigned long done = 0; done < size; done += sizeof bytes) {
+        const unsigned long left = size - done;
+        kg_write(address + done, base, left < sizeof bytes ? left : sizeof bytes, site, bytes);
+    }
+}
+
+// Around a call that may lead to a barrier or an access. `route` is a hash of where it stands.
+void kg_enter(unsigned short site, unsigned long route) {
+    if (current->depth < MOST_CALLS) current->calls[current->depth] = site;
+    ++current->depth;
+    current->route += route;
+}
+
+void kg_leave(unsigned long route) {
+    --current->depth;
+    current->route -= route;
+}
+}
+
+}  // namespace kg::host::memory

@@ -1,0 +1,91 @@
+"""How messages name a launch's source lines, work-items and groups."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from kernelgate.backends.groups import Grid
+from kernelgate.errors import SanitizerFinding
+from kernelgate.toolchain.source import Language, Source
+
+#: The user's files and lines that lead to an instruction, innermost first. Empty if unknown.
+Place = Sequence[tuple[str, int]]
+_LONGEST_LINE = 160
+
+
+@dataclass(frozen=True)
+class LaunchNames:
+    source: Source
+    kernel: str
+    grid: Grid
+    dimensions: int
+    #: By the numbers that instrument.py gave them.
+    sites: Sequence[Place]
+
+    @property
+    def group_word(self) -> str:
+        return "group" if self.source.language is Language.OPENCL else "block"
+
+    @property
+    def item_word(self) -> str:
+        return "work-item" if self.source.language is Language.OPENCL else "thread"
+
+    def item(self, index: int, group: int) -> str:
+        """Both are linear indices."""
+        item = self.point(index, self.grid.local_size)
+        return f"{self.item_word} {item} of {self.group(group)}"
+
+    def group(self, index: int) -> str:
+        return f"{self.group_word} {self.point(index, self.grid.groups)}"
+
+    def point(self, index: int, size: Sequence[int]) -> str:
+        whole = (index % size[0], index // size[0] % size[1], index // size[0] // size[1])
+        return str(whole[0] if self.dimensions == 1 else whole[: self.dimensions])
+
+    def line(self, place: Place) -> str:
+        return f"{PurePath(place[0][0]).name}:{place[0][1]}" if place else f"{self.source.name}:0"
+
+    def table(self, rows: Sequence[tuple[Place, str]]) -> list[str]:
+        """A line for each place, with what happened there and the source's text."""
+        cells = []
+        for place, what in rows:
+            cells.append((self.line(place), what, self._text(place)))
+            callers = (place[depth:] for depth in range(1, len(place)))
+            cells += [(self.line(each), "  called from", self._text(each)) for each in callers]
+        first, second = (max(len(row[column]) for row in cells) for column in (0, 1))
+        return [f"  {at:{first}}  {what:{second}}   {text}".rstrip() for at, what, text in cells]
+
+    def finding(
+        self,
+        error: type[SanitizerFinding],
+        kind: str,
+        where: str,
+        rows: Sequence[tuple[Place, str]],
+        why: str,
+    ) -> SanitizerFinding:
+        """The last row is the access at which it was found."""
+        place = rows[-1][0]
+        title = f"{kind} in kernel '{self.kernel}' at {self.line(place)}{where}"
+        made = error("\n".join([title, *self.table(rows), why]))
+        if place and (file := self._file(place[0][0])):
+            made.place = (str(file), place[0][1])
+        return made
+
+    def _is_main(self, file: str) -> bool:
+        """The compiler knows the source by its bare name, and takes "/" for its folder."""
+        return Path("/", file) == Path("/", self.source.name)
+
+    def _file(self, file: str) -> Path | None:
+        if self._is_main(file):
+            return self.source.path
+        return next((it for it in (Path(file), Path(file.lstrip("/"))) if it.is_file()), None)
+
+    def _text(self, place: Place) -> str:
+        if not place:
+            return ""
+        file, number = place[0]
+        if self._is_main(file):
+            text = self.source.readable_text
+        else:
+            text = path.read_text(errors="replace") if (path := self._file(file)) else ""
+        return "".join(text.split("\n")[number - 1 : number]).strip()[:_LONGEST_LINE]

@@ -1,0 +1,143 @@
+// As checks.cl, for what CUDA adds. Each also has 256 bytes of dynamic shared memory.
+#ifdef BUG
+#define EITHER(right, wrong) wrong
+#else
+#define EITHER(right, wrong) right
+#endif
+#define KERNEL(name) __global__ void name(int *x, int *y)
+#define T threadIdx.x
+#define I (blockIdx.x * 64 + threadIdx.x)
+
+KERNEL(leader) {
+    __shared__ int offset;
+    if (T == 0) offset = x[blockIdx.x];  // leader
+    EITHER(__syncthreads(), );
+    y[I] = offset;  // leader
+}
+
+KERNEL(volatile_warp) {
+    __shared__ volatile int tile[64];
+    tile[T] = x[I];  // volatile_warp
+    EITHER(__syncwarp(), );
+    y[I] = tile[T ^ 1];  // volatile_warp
+}
+
+KERNEL(other_warp) {
+    __shared__ int tile[64];
+    tile[T] = x[I];  // other_warp
+    __syncwarp();
+    y[I] = tile[T ^ EITHER(16, 32)];  // other_warp
+}
+
+KERNEL(outside_the_mask) {
+    __shared__ int tile[64];
+    tile[T] = x[I];  // outside_the_mask
+    __syncwarp(T & 16 ? 0xffff0000 : 0xffff);
+    y[I] = tile[T ^ EITHER(8, 16)];  // outside_the_mask
+}
+
+KERNEL(shuffle_publishes_nothing) {
+    __shared__ int tile[64];
+    tile[T] = x[I];  // shuffle_publishes_nothing
+    EITHER(__syncwarp(), __shfl_sync(~0u, 1, 0));
+    int sum = tile[T & 32];  // shuffle_publishes_nothing
+    sum += __shfl_xor_sync(~0u, sum, 1);
+    if (T % 32 == 0) tile[T] = sum;
+}
+
+__device__ unsigned retired;
+
+KERNEL(last_block) {
+    __shared__ bool last;
+    y[I] = x[I];  // last_block
+    EITHER(__threadfence(), __threadfence_block());
+    __syncthreads();
+    if (T == 0) last = atomicInc(&retired, 99) == 3;
+    __syncthreads();
+    if (!last) return;
+    x[I] = y[T] + y[T + 64];  // last_block
+    if (T == 0) retired = 0;
+}
+
+KERNEL(fence_too_late) {
+    if (T) return;
+    y[blockIdx.x] = 1;  // fence_too_late
+    EITHER(__threadfence(), );
+    bool last = atomicAdd(x, 1) == 3;
+    __threadfence();
+    if (last) x[1] = y[2];  // fence_too_late
+}
+
+KERNEL(look_back) {
+    volatile int *ready = x, *sums = y;
+    if (T) return;
+    int before = 0;
+    if (blockIdx.x) {
+        while (ready[64 * blockIdx.x - 64] != -1) {}
+        before = sums[blockIdx.x - 1];  // look_back
+    }
+    sums[blockIdx.x] = before + 1;  // look_back
+    EITHER(__threadfence(), );
+    ready[64 * blockIdx.x] = -1;
+}
+
+KERNEL(lock) {
+    while (atomicCAS(x, 0, 1)) {}
+    x[1] += T;  // lock
+    EITHER(__threadfence(), );
+    atomicExch(x, 0);
+}
+
+KERNEL(swap_loop) {
+    int old = *x, assumed;
+    do {
+        assumed = old;
+        old = EITHER(atomicCAS(x, assumed, assumed + 3), (*x = assumed + 3, assumed));  // swap_loop
+    } while (old != assumed);
+}
+
+KERNEL(block_scope) {
+    atomicAdd_block(x + EITHER(blockIdx.x, 0), 1);  // block_scope
+}
+
+KERNEL(past_dynamic) {
+    extern __shared__ int dynamic[];
+    dynamic[T + EITHER(0, 1)] = x[I];  // past_dynamic
+}
+
+KERNEL(past_static) {
+    __shared__ int bins[36];
+    for (int i = T; i < EITHER(36, 64); i += 64) bins[i] = 0;  // past_static
+}
+
+__constant__ int weights[3] = {1, 2, 1};
+
+KERNEL(past_a_constant) {
+    y[I] = weights[T % EITHER(3, 4)];  // past_a_constant
+}
+
+KERNEL(row_of_float4) {
+    float4 v = *(const float4 *)(x + blockIdx.x * EITHER(8, 6));  // row_of_float4
+    y[I] = v.x + v.y + v.z + v.w;
+}
+
+KERNEL(atomic_on_nothing) {
+    EITHER(y[I] = 0, );
+    atomicAdd(y + I, 1);  // atomic_on_nothing
+}
+
+KERNEL(written_by_libm) {
+    __shared__ float sines[64], cosines[64];
+    sincosf(T, sines + T, cosines + EITHER(T, T & 62));
+    __syncthreads();
+    y[I] = sines[T] + cosines[T];
+}
+
+__device__ __noinline__ void wait() { __syncthreads(); }
+
+KERNEL(two_routes) {
+    if (EITHER(blockIdx.x, T) < 2)
+        wait();  // two_routes
+    else
+        wait();  // two_routes
+}

@@ -1,0 +1,134 @@
+"""llvm's checks find each fault with its lines, and nothing in its mended twin."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kernelgate
+
+KERNELS = Path(__file__).with_name("kernels")
+RACE, UNWRITTEN, MISALIGNED = "data race", "uninitialised read", "misaligned access"
+READ, WRITE = "out-of-bounds read", "out-of-bounds write"
+FAULTS = {
+    "checks.cl": {
+        "no_barrier": (RACE, "on local memory 'tile', element 63"),
+        "wrong_fence_flag": (RACE, "CLK_LOCAL_MEM_FENCE"),
+        "global_needs_its_flag": (RACE, "CLK_GLOBAL_MEM_FENCE"),
+        "first_reader_writes": (RACE, "on buffer 'x', element 0"),
+        "write_after_read": (RACE, "no barrier lies between them"),
+        "between_groups": (RACE, "work-item 0 of group 1 writes"),
+        "adding_zero": (RACE, "on buffer 'x', element 0"),
+        "same_value": (RACE, "'flag'"),
+        "neighbouring_bytes": (RACE, "work-item 1 of group 0 writes"),
+        "byte_of_a_word": (RACE, "element 1"),
+        "counter_not_yet_zero": (RACE, "updates atomically"),
+        "sum_read_early": (RACE, "updates atomically"),
+        "last_group_sums": (RACE, "different groups"),
+        "read_past_the_end": (READ, "on buffer 'x', element 256"),
+        "write_far_away": (WRITE, "on buffer 'y', element 1000000000"),
+        "into_the_next_array": (READ, "on local memory 'first', element 64"),
+        "vector_past_the_end": (WRITE, "element 256"),
+        "unwritten_local": (UNWRITTEN, "'tile', element 63"),
+        "left_by_another_group": (UNWRITTEN, "of group 1"),
+        "unwritten_output": (UNWRITTEN, "on buffer 'y', element 0"),
+        "padding": (UNWRITTEN, "'made', element 1"),
+        "misaligned_vector": (MISALIGNED, "multiple of 16"),
+        "misaligned_scalar": (MISALIGNED, "multiple of 4"),
+    },
+    "checks.cu": {
+        "leader": (RACE, "on shared memory 'offset'"),
+        "volatile_warp": (RACE, "thread 1 of block 0 writes"),
+        "other_warp": (RACE, "'tile', element 32"),
+        "outside_the_mask": (RACE, "'tile'"),
+        "shuffle_publishes_nothing": (RACE, "'tile', element 0"),
+        "last_block": (RACE, "different blocks"),
+        "fence_too_late": (RACE, "element 2"),
+        "look_back": (RACE, "on buffer 'y'"),
+        "lock": (RACE, "element 1"),
+        "swap_loop": (RACE, "on buffer 'x'"),
+        "block_scope": (RACE, "different blocks"),
+        "past_dynamic": (WRITE, "on dynamic shared memory, element 64"),
+        "past_static": (WRITE, "'bins', element 36"),
+        "past_a_constant": (READ, "'weights', element 3"),
+        "row_of_float4": (MISALIGNED, "element 6"),
+        "atomic_on_nothing": (UNWRITTEN, "on buffer 'y'"),
+        "written_by_libm": (RACE, "'cosines'"),
+    },
+}
+each_fault = pytest.mark.parametrize(
+    ("file", "name"), [(file, name) for file in FAULTS for name in FAULTS[file]]
+)
+
+
+def launch(device, file, name, **defines):
+    x, y = device.array(np.arange(256, dtype=np.int32)), device.empty(256, np.int32)
+    kernel = device.build(KERNELS / file, defines)[name]
+    kernel(x, y, global_size=256, local_size=64, shared_bytes=256 * file.endswith(".cu"))
+
+
+def marked_lines(file, name):
+    lines = enumerate((KERNELS / file).read_text().splitlines(), 1)
+    return {number: line.strip() for number, line in lines if line.endswith(f"// {name}")}
+
+
+@each_fault
+def test_the_mended_kernel_raises_no_alarm(device_on, file, name):
+    launch(device_on("llvm"), file, name)
+
+
+@each_fault
+def test_a_fault_is_found_with_its_lines(device_on, file, name):
+    with pytest.raises(kernelgate.SanitizerFinding) as found:
+        launch(device_on("llvm"), file, name, BUG=1)
+    message, (kind, detail) = str(found.value), FAULTS[file][name]
+    assert re.match(rf"{kind} in kernel '{name}' at {file}:\d+", message)
+    assert detail in message
+    for number, text in marked_lines(file, name).items():
+        assert re.search(rf"{file}:{number} .*{re.escape(text)}", message)
+
+
+@pytest.mark.parametrize("file", FAULTS)
+def test_one_barrier_reached_by_two_routes_is_divergence(device_on, file):
+    launch(device_on("llvm"), file, "two_routes")
+    with pytest.raises(kernelgate.LaunchError, match="barrier divergence") as found:
+        launch(device_on("llvm"), file, "two_routes", BUG=1)
+    for number in marked_lines(file, "two_routes"):
+        assert f"{file}:{number}" in str(found.value)
+
+
+def test_what_is_written_is_remembered_across_launches(device_on):
+    device = device_on("llvm")
+    program = device.build("""
+        kernel void fill(global int *x) { x[get_global_id(0)] = 1; }
+        kernel void sum(global int *x, global int *y, int n) { while (n--) *y += x[n]; }""")
+    x, y = device.empty(8, np.int32), device.zeros(1, np.int32)
+    program.fill(x, global_size=7)
+    program.sum(x, y, 7, global_size=1)
+    assert y.get()[0] == 7
+    with pytest.raises(kernelgate.SanitizerFinding, match=r"uninitialised read .* element 7"):
+        program.sum(x, y, 8, global_size=1)
+
+
+def test_an_array_that_the_host_set_is_initialised(device_on):
+    device = device_on("llvm")
+    x = device.empty(1, np.int32)
+    x.set(np.int32([4]))
+    device.build("kernel void k(global int *x) { *x += 1; }").k(x, global_size=1)
+    assert x.get()[0] == 5
+
+
+def test_an_input_races_when_it_is_also_the_output(device_on):
+    device = device_on("llvm")
+    flip = device.build("""kernel void flip(global const int *x, global int *y) {
+        y[get_global_id(0)] = x[7 - get_global_id(0)]; }""").flip
+    x = device.array(np.arange(8, dtype=np.int32))
+    flip(x, device.empty(8, np.int32), global_size=8)
+    with pytest.raises(kernelgate.SanitizerFinding, match="data race"):
+        flip(x, x, global_size=8)
+
+
+def test_a_stray_write_is_memory_damage_as_on_other_backends(device_on):
+    with pytest.raises(kernelgate.MemoryDamage):
+        launch(device_on("llvm"), "checks.cl", "write_far_away", BUG=1)
