@@ -13,7 +13,7 @@ RACE, UNWRITTEN, MISALIGNED = "data race", "uninitialised read", "misaligned acc
 READ, WRITE = "out-of-bounds read", "out-of-bounds write"
 FAULTS = {
     "checks.cl": {
-        "no_barrier": (RACE, "on local memory 'tile', element 63"),
+        "no_barrier": (RACE, "on local memory 'tile', element 32"),
         "wrong_fence_flag": (RACE, "CLK_LOCAL_MEM_FENCE"),
         "global_needs_its_flag": (RACE, "CLK_GLOBAL_MEM_FENCE"),
         "first_reader_writes": (RACE, "on buffer 'x', element 0"),

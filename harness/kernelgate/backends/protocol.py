@@ -81,6 +81,16 @@ class Geometry:
     unchecked: frozenset[Check] = frozenset()
 
 
+@dataclass(frozen=True)
+class KernelResources:
+    """What a GPU's compiler says that a kernel needs. Sizes are in bytes."""
+
+    registers: int
+    spills: int
+    stack: int
+    shared_memory: int
+
+
 class Reset(Enum):
     """What it takes to give a program's variables their initial values again."""
 

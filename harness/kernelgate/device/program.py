@@ -1,5 +1,7 @@
 """A built program, and launching its kernels."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kernelgate.backends.protocol import LocalMemory
@@ -79,6 +81,7 @@ class Kernel:
             raise ArgumentError(f"kernel '{self.name}' needs global_size=")
         sent = [self._marshal(i, parameters[i], value) for i, value in enumerate(args)]
         geometry = arguments.geometry(self.name, global_size, local_size, shared_bytes)
+        geometry = replace(geometry, unchecked=session.evidence.unchecked)
         session.need_device(f"the launch of '{self.name}'")
         if all(geometry.global_size):
             if session.trace:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelgate.backends.protocol import DeviceInfo
+from kernelgate.backends.protocol import Check, DeviceInfo, KernelResources
 from kernelgate.device import trace
 from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.host import Built, DeviceHost
@@ -67,6 +67,10 @@ class Evidence:
         self.failure_note = ""
         #: A function of `device.call` raised, perhaps with a driver's error.
         self.call_raised = False
+        #: The checks that the case turns off.
+        self.unchecked: frozenset[Check] = frozenset()
+        #: By program's name and kernel, where the compiler tells.
+        self.resources: dict[tuple[str, str], KernelResources] = {}
         self.accuracy: list[Accuracy] = []
         #: Told how far a long case has come, from 0 to 1.
         self.on_progress: Callable[[float], None] = lambda share: None

@@ -1,4 +1,4 @@
-"""A failed undefined-behaviour check: native/checks/undefined.cpp's record, its words and its lines."""
+"""A failed check of undefined behaviour, which native/checks/undefined.cpp records."""
 
 import io
 from collections.abc import Iterator, Sequence
