@@ -128,7 +128,7 @@ KERNEL(atomic_on_nothing) {
 
 KERNEL(written_by_libm) {
     __shared__ float sines[64], cosines[64];
-    sincosf(T, sines + T, cosines + EITHER(T, T & 62));
+    sincosf(T, sines + T, cosines + EITHER(T, T / 2));
     __syncthreads();
     y[I] = sines[T] + cosines[T];
 }

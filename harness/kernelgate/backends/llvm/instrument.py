@@ -34,8 +34,8 @@ FLAGS = (
             "-tsan-instrument-func-entry-exit=0",
             "-tsan-instrument-atomics=0",
             "-tsan-instrument-memintrinsics=0",
-            "-hoist-common-insts=0",
-            "-sink-common-insts=0",
+            "-simplifycfg-hoist-common=0",
+            "-simplifycfg-sink-common=0",
             "-disable-loop-idiom-all",
         )
         for word in ("-mllvm", option)
