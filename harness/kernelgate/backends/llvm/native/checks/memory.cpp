@@ -78,7 +78,7 @@ unsigned checks;
 unsigned long accesses_left;
 Time *next_group_start;
 Region nowhere;
-Region *guesses[GUESSES];  // By site: the region that it touched last.
+Region *guesses[GUESSES];  // By the address of the call: the region that it touched last.
 Region *used_local[MOST_ITEMS];
 unsigned long used_local_count;
 
@@ -158,6 +158,8 @@ unsigned long distance(const Region &region, const char *address) {
 
 // Initialised bytes.
 
+typedef unsigned long Word __attribute__((aligned(1), may_alias));
+
 bool is_written(const Region &region, unsigned long offset) {
     return region.written[offset / 8] >> offset % 8 & 1;
 }
@@ -190,7 +192,6 @@ bool is_padding(const Region &region, unsigned long first, unsigned long end) {
 
 // Calls `visit(word, mask)` for the bits of the bytes, 56 at a time.
 template <class Visit> inline void each_bit_word(const Touch &touch, Visit visit) {
-    typedef unsigned long Word __attribute__((aligned(1), may_alias));
     unsigned long offset = touch.address - touch.region->start;
     for (unsigned long left = touch.size, count; left; left -= count, offset += count) {
         count = left < 56 ? left : 56;
@@ -343,10 +344,14 @@ template <bool Writes> [[gnu::always_inline]] inline void check_races(const Touc
     } while (offset < end);
 }
 
-template <bool Writes> [[gnu::always_inline]] inline void check(Touch touch, const char *base) {
+Region *&guess_for(void *call) { return guesses[(unsigned long)call / 8 % GUESSES]; }
+
+template <bool Writes>
+[[gnu::noinline]] void check(char *address, const char *base, unsigned long size, Site site,
+                             const char *value, Region *&guess) {
+    Touch touch = {address, size, site, value};
     if (!touch.size) return;
     if (accesses_left && !--accesses_left) abandon();
-    Region *&guess = guesses[touch.site.id % GUESSES];
     if (!holds(*guess, touch.address, touch.size) || !holds(*guess, base, 0)) {
         Region *found = locate(touch, base);
         if (!found) return;
@@ -367,6 +372,29 @@ template <bool Writes> [[gnu::always_inline]] inline void check(Touch touch, con
         if (!all) check_unwritten(touch);
     }
     if (Writes) each_bit_word(touch, [](auto *word, unsigned long mask) { *word |= mask; });
+}
+
+// A short cut for most reads: those of inputs, and those that two others have just made.
+inline bool is_nothing_new(const Region &region, const char *address, const char *base,
+                           unsigned long size, Site site) {
+    if (!holds(region, address, size) || !holds(region, base, 0)) return false;
+    if ((unsigned long)address & (site.alignment - 1) || accesses_left) return false;
+    const unsigned long offset = address - region.start;
+    if (region.written) {
+        const unsigned long mask = ((1ul << size % 64) - 1) << offset % 8;
+        if (size > 56 || (*reinterpret_cast<Word *>(region.written + offset / 8) & mask) != mask)
+            return false;
+    }
+    if (site.traits & NEVER_WRITTEN) return !region.aliased;
+    if (!region.pages || site.kind != READ) return false;
+    const Shadow &page = region.pages[offset / PAGE];
+    if (!page.reads || size != 1ul << page.granule_bits || offset & (size - 1)) return false;
+    const unsigned long index = offset % PAGE >> page.granule_bits;
+    const Stamp kept = page.reads[index];
+    if (!kept.several || kept.kind != READ || kept.time != clock) return false;
+    if (!page.last_writes) return true;
+    const Stamp last = page.last_writes[index];
+    return last.kind == WRITE && last.time < barrier_time[region.space] && last.time >= group_start;
 }
 
 }  // namespace
@@ -409,11 +437,13 @@ extern "C" {
 void __tsan_init() {}
 
 void kg_read(char *address, const char *base, unsigned long size, Site site) {
-    check<false>({address, size, site, nullptr}, base);
+    Region *&guess = guess_for(__builtin_return_address(0));
+    if (!is_nothing_new(*guess, address, base, size, site))
+        check<false>(address, base, size, site, nullptr, guess);
 }
 
 void kg_write(char *address, const char *base, unsigned long size, Site site, const char *value) {
-    check<true>({address, size, site, value}, base);
+    check<true>(address, base, size, site, value, guess_for(__builtin_return_address(0)));
 }
 
 void kg_fill(char *address, const char *base, unsigned long size, Site site, unsigned char byte) {
