@@ -62,9 +62,9 @@ each_fault = pytest.mark.parametrize(
 )
 
 
-def launch(device, file, name, **defines):
+def launch(device, file, name, options=(), **defines):
     x, y = device.array(np.arange(256, dtype=np.int32)), device.empty(256, np.int32)
-    kernel = device.build(KERNELS / file, defines)[name]
+    kernel = device.build(KERNELS / file, defines, options=options)[name]
     kernel(x, y, global_size=256, local_size=64, shared_bytes=256 * file.endswith(".cu"))
 
 
@@ -74,8 +74,9 @@ def marked_lines(file, name):
 
 
 @each_fault
-def test_the_mended_kernel_raises_no_alarm(device_on, file, name):
-    launch(device_on("llvm"), file, name)
+@pytest.mark.parametrize("options", ["", "-cl-opt-disable"])
+def test_the_mended_kernel_raises_no_alarm(device_on, file, name, options):
+    launch(device_on("llvm"), file, name, options)
 
 
 @each_fault
@@ -132,3 +133,10 @@ def test_an_input_races_when_it_is_also_the_output(device_on):
 def test_a_stray_write_is_memory_damage_as_on_other_backends(device_on):
     with pytest.raises(kernelgate.MemoryDamage):
         launch(device_on("llvm"), "checks.cl", "write_far_away", BUG=1)
+
+
+def test_a_crash_names_its_line(device_on):
+    device = device_on("llvm")
+    source = "__global__ void k(int *x) {\n    x[0] = 7 / x[1];\n}"
+    with pytest.raises(kernelgate.DeviceCrash, match=r"(?s)SIGFPE.*source\.cu:2 .*7 / x\[1\]"):
+        device.build(source, language="cuda").k(device.zeros(2, np.int32), global_size=1)

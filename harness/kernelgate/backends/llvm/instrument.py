@@ -61,6 +61,7 @@ _ORDERING = re.compile(
 _ALIGN = re.compile(r"\balign (\d+)")
 _POINTER = re.compile(rf"(?:getelementptr .*|inttoptr .*|{NAME}|null|undef|poison)$")
 _BARRIER = re.compile(r"@_ZN2kg(8platform|4cuda)7barrier")
+_SWAP_CALL = re.compile(r" call .*@_Z\w*(atomicCAS|atom(ic)?_cmpxchg)")
 #: The C library's functions that write through a pointer. The last group has floats' sizes.
 _LIBRARY_WRITERS = re.compile(r"@(?:frexpf?|remquof?|lgammaf?_r|(?:modf|sincos)f|(modf|sincos))")
 #: So far apart, an index that strays from one local array misses the next.
@@ -216,7 +217,8 @@ class _Rewriter:
         elif kind == "i64" or (kind == "i32" and (alignment < 4 or self._is_only_stored(result))):
             traits = Trait.MAY_BE_PADDED
         # The first guess of a compare-and-swap loop may be stale, so reading it is no race.
-        access = Access.FLAG_READ if flag or pointer in self._swapped else Access.READ
+        guess = pointer in self._swapped or self._calls_a_swap
+        access = Access.FLAG_READ if flag or guess else Access.READ
         return self._check("read", pointer, size, access, traits, alignment)
 
     def _store(self, parts: list[str], alignment: int, atomic: bool, volatile: bool) -> list[str]:
@@ -339,6 +341,11 @@ class _Rewriter:
     def _swapped(self) -> set[str]:
         swaps = (it for it in self._function.definitions.values() if it.startswith("cmpxchg "))
         return {_pointer(operands(each)[0]) for each in swaps}
+
+    @cached_property
+    def _calls_a_swap(self) -> bool:
+        """Without the optimiser, nothing tells which of its loads starts the loop."""
+        return any(map(_SWAP_CALL.search, self._function.body))
 
     @cached_property
     def _spun_on(self) -> set[str]:

@@ -73,7 +73,7 @@ constexpr unsigned long PAGE = 4096, LARGEST_GRANULE = 16, SECONDS = 1 << 14, GU
 // How many accesses may follow an uninitialised read, whose value may make a loop endless.
 constexpr unsigned long PATIENCE = 1 << 24;
 
-Checking *checking;
+Checking *checking;  // Null outside a launch, as while the library's initialisers run.
 unsigned checks;
 unsigned long accesses_left;
 Time *next_group_start;
@@ -429,6 +429,7 @@ void end_launch() {
         free(used_local[used_local_count - 1]->written);
         used_local[used_local_count - 1]->written = nullptr;
     }
+    checking = nullptr;
 }
 
 extern "C" {
@@ -437,12 +438,14 @@ extern "C" {
 void __tsan_init() {}
 
 void kg_read(char *address, const char *base, unsigned long size, Site site) {
+    if (!checking) return;
     Region *&guess = guess_for(__builtin_return_address(0));
     if (!is_nothing_new(*guess, address, base, size, site))
         check<false>(address, base, size, site, nullptr, guess);
 }
 
 void kg_write(char *address, const char *base, unsigned long size, Site site, const char *value) {
+    if (!checking) return;
     check<true>(address, base, size, site, value, guess_for(__builtin_return_address(0)));
 }
 
@@ -457,12 +460,14 @@ void kg_fill(char *address, const char *base, unsigned long size, Site site, uns
 
 // Around a call that may lead to a barrier or an access. `route` is a hash of where it stands.
 void kg_enter(unsigned short site, unsigned long route) {
+    if (!checking) return;
     if (current->depth < MOST_CALLS) current->calls[current->depth] = site;
     ++current->depth;
     current->route += route;
 }
 
 void kg_leave(unsigned long route) {
+    if (!checking) return;
     --current->depth;
     current->route -= route;
 }
