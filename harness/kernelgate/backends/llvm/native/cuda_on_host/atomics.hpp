@@ -23,10 +23,15 @@ template <class T, class Change> [[gnu::always_inline]] inline T update(T *place
 
 }  // namespace kg::cuda
 
-#define KG_SCOPES(name, T, parameters, ...)                               \
-    inline T name parameters { return __VA_ARGS__; }                      \
-    inline T name##_block parameters { return __VA_ARGS__; }              \
-    inline T name##_system parameters { return __VA_ARGS__; }
+#if KG_NVIDIA_SINCE(60)
+#define KG_NAMES(name, T, ...) \
+    inline T name __VA_ARGS__ inline T name##_system __VA_ARGS__ inline T name##_block __VA_ARGS__
+#elif defined(KG_AMD)
+#define KG_NAMES(name, T, ...) inline T name __VA_ARGS__ inline T name##_system __VA_ARGS__
+#else
+#define KG_NAMES(name, T, ...) inline T name __VA_ARGS__
+#endif
+#define KG_SCOPES(name, T, parameters, ...) KG_NAMES(name, T, parameters { return __VA_ARGS__; })
 #define KG_FETCH(name, T, operation) \
     KG_SCOPES(name, T, (T *place, T x), __atomic_fetch_##operation(place, x, __ATOMIC_RELAXED))
 #define KG_UPDATE(name, T, updated) \
@@ -42,12 +47,28 @@ template <class T, class Change> [[gnu::always_inline]] inline T update(T *place
 
 KG_INTEGER(int) KG_INTEGER(unsigned) KG_INTEGER(unsigned long long)
 KG_ORDERED(long long) KG_BITWISE(long long)
-KG_SUMS(float) KG_FETCH(atomicAdd, double, add)
+KG_SUMS(float)
 KG_FETCH(atomicSub, int, sub) KG_FETCH(atomicSub, unsigned, sub)
 KG_UPDATE(atomicInc, unsigned, old >= x ? 0 : old + 1)
 KG_UPDATE(atomicDec, unsigned, old == 0 || old > x ? x : old - 1)
+#if KG_NVIDIA_SINCE(60)
+KG_FETCH(atomicAdd, double, add)
+#endif
+#if KG_SINCE(70)
 KG_CAS(unsigned short)
+#endif
 
+#ifdef KG_AMD
+#define KG_FLOAT(T)                                                             \
+    KG_FETCH(atomicSub, T, sub) KG_CAS(T)                                       \
+    KG_UPDATE(atomicMin, T, x < old ? x : old) KG_UPDATE(atomicMax, T, x > old ? x : old)
+KG_SUMS(double) KG_FLOAT(float) KG_FLOAT(double)
+KG_INTEGER(unsigned long)
+KG_FETCH(atomicSub, unsigned long, sub) KG_FETCH(atomicSub, unsigned long long, sub)
+#undef KG_FLOAT
+#endif
+
+#undef KG_NAMES
 #undef KG_SCOPES
 #undef KG_FETCH
 #undef KG_UPDATE

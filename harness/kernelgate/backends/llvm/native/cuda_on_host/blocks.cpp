@@ -3,6 +3,7 @@
 // Warps take turns. In a turn, each lane runs until it exits or waits, the warp functions whose
 // lanes are all there are released, and so on until every lane has exited or is at a barrier.
 // A lane that is then still in a warp function could never leave it, which is reported.
+// Where lanes run in lockstep, they also wait for each other at the places that lockstep.py picks.
 #include "threads.hpp"
 
 extern "C" int snprintf(char *text, unsigned long size, const char *format, ...);
@@ -47,18 +48,31 @@ unsigned kg::cuda::lane;
 namespace kg::host {
 namespace {
 
-using cuda::LANES;
+using cuda::LANES, cuda::Lanes;
 
-enum class State { ready, in_warp_function, converging, at_barrier, exited };
+enum class State { ready, in_warp_function, converging, in_lockstep, at_barrier, exited };
 
 // An item's file, line and stack complete this.
 struct Thread {
     State state;
     const char *function;
-    unsigned mask;
+    Lanes mask;
     unsigned long value;
     const cuda::Meeting *meeting;
 } threads[MOST_ITEMS];
+
+// How far a thread has come: the positions that lockstep.py gave its calls, outermost first.
+struct Progress {
+    static constexpr unsigned DEEPEST = 31;
+    unsigned depth, positions[DEEPEST];
+
+    // Negative if this one is behind, and zero if they are level.
+    int compare(const Progress &other) const {
+        for (unsigned i = 0; i < depth && i < other.depth && i < DEEPEST; ++i)
+            if (positions[i] != other.positions[i]) return positions[i] - other.positions[i];
+        return depth - other.depth;
+    }
+} progress[MOST_ITEMS];
 
 // Of the warp whose turn it is, each at the place of its first lane.
 cuda::Meeting meetings[LANES];
@@ -106,7 +120,7 @@ bool same_call(const Thread &a, const Thread &b) {
     __builtin_trap();
 }
 
-Thread &wait(State state, const char *function, unsigned mask, unsigned long value,
+Thread &wait(State state, const char *function, Lanes mask, unsigned long value,
              cuda::Place place) {
     Thread &thread = running() = {state, function, mask, value, nullptr};
     current->file = place.file;
@@ -135,25 +149,25 @@ struct Warp {
     Thread *lanes;
     int size;
 
-    template <class Test> unsigned those(Test test) const {
-        unsigned found = 0;
-        for (int i = 0; i < size; ++i) found |= unsigned(test(lanes[i])) << i;
+    template <class Test> Lanes those(Test test) const {
+        Lanes found = 0;
+        for (int i = 0; i < size; ++i) found |= Lanes(test(lanes[i])) << i;
         return found;
     }
 
     // The lanes that `thread` waits for, and that are not in its call.
-    unsigned missing(const Thread &thread) const {
+    Lanes missing(const Thread &thread) const {
         return thread.mask & those([&](const Thread &other) {
                    return other.state != State::exited &&
                           !(same_function(thread, other) && thread.mask == other.mask);
                });
     }
 
-    void release(unsigned met) const {
-        cuda::Meeting &meeting = meetings[__builtin_ctz(met)];
+    void release(Lanes met) const {
+        cuda::Meeting &meeting = meetings[__builtin_ctzll(met)];
         meeting.lanes = met;
         for (; met; met &= met - 1) {
-            const int i = __builtin_ctz(met);
+            const int i = __builtin_ctzll(met);
             meeting.values[i] = lanes[i].value;
             lanes[i].meeting = &meeting;
             lanes[i].state = State::ready;
@@ -161,7 +175,7 @@ struct Warp {
     }
 
     bool release_warp_functions() const {
-        const unsigned alive = those([](const Thread &t) { return t.state != State::exited; });
+        const Lanes alive = those([](const Thread &t) { return t.state != State::exited; });
         bool any = false;
         for (int i = 0; i < size; ++i) {
             if (lanes[i].state != State::in_warp_function || missing(lanes[i])) continue;
@@ -184,12 +198,30 @@ struct Warp {
         return first;
     }
 
+    // The lanes that are furthest behind go on, so that the arms of a branch join again.
+    bool release_active() const {
+        const Lanes waiting = those([](const Thread &t) { return t.state == State::in_lockstep; });
+        if (!waiting) return false;
+        const Progress *own = progress + (lanes - threads);
+        Lanes active = 0;
+        for (Lanes rest = waiting; rest; rest &= rest - 1) {
+            const int i = __builtin_ctzll(rest);
+            const int lead = active ? own[i].compare(own[__builtin_ctzll(active)]) : 0;
+            if (lead < 0) active = 0;
+            if (lead <= 0) active |= Lanes(1) << i;
+        }
+        // The warp is one stream of instructions, so this orders its idle lanes' accesses too.
+        if (launch->checking) order::warp_function(lanes - threads, size, cuda::ALL_LANES, true);
+        release(active);
+        return true;
+    }
+
     bool report_deadlock(const Thread &thread) const {
-        const Thread &other = lanes[__builtin_ctz(missing(thread))];
+        const Thread &other = lanes[__builtin_ctzll(missing(thread))];
         char mask[32] = "";
         if (other.state == State::in_warp_function)
-            snprintf(mask, sizeof mask, " with mask 0x%08x", other.mask);
-        return give_up("warp divergence\n  thread %ld waits in %s at %s:%ld with mask 0x%08x\n"
+            snprintf(mask, sizeof mask, " with mask 0x%08llx", other.mask);
+        return give_up("warp divergence\n  thread %ld waits in %s at %s:%ld with mask 0x%08llx\n"
                        "  thread %ld, which that mask names, waits in %s at %s:%ld%s",
                        &thread - threads, thread.function, item_of(thread).file,
                        item_of(thread).line, thread.mask, &other - threads, other.function,
@@ -202,7 +234,7 @@ struct Warp {
             order_turns(turns, size);
             for (int i = 0; i < size; ++i)
                 if (lanes[turns[i]].state == State::ready && !resume(lanes[turns[i]])) return false;
-        } while (release_warp_functions() || release_converged());
+        } while (release_warp_functions() || release_converged() || release_active());
         for (int i = 0; i < size; ++i)
             if (lanes[i].state == State::in_warp_function) return report_deadlock(lanes[i]);
         return true;
@@ -241,6 +273,7 @@ bool run_group() {
     const int count = end - launch->items, warps = (count + LANES - 1) / LANES;
     for (int i = 0; i < count; ++i) {
         threads[i].state = State::ready;
+        progress[i].depth = 0;
         launch->items[i].stack = nullptr;
     }
     do {
@@ -262,17 +295,37 @@ namespace kg::cuda {
 
 using host::State;
 
-const Meeting &meet(const char *function, unsigned mask, unsigned long value, Place place) {
+const Meeting &meet(const char *function, Lanes mask, unsigned long value, Place place) {
+    mask &= ALL_LANES;
     if (!(mask >> lane & 1)) {
         char what[128];
-        snprintf(what, sizeof what, "the mask 0x%08x of %s leaves out its caller", mask, function);
+        snprintf(what, sizeof what, "the mask 0x%08llx of %s leaves out its caller", mask, function);
         fail(what, place);
     }
     return *host::wait(State::in_warp_function, function, mask, value, place).meeting;
 }
 
-unsigned converged(Place place) {
+Lanes converged(Place place) {
     return host::wait(State::converging, "__activemask", 0, 0, place).meeting->lanes;
+}
+
+const Meeting &meet_active(unsigned long value, Place place) {
+    return *host::wait(State::in_lockstep, "", 0, value, place).meeting;
+}
+
+// lockstep.py calls these three.
+extern "C" void kg_descend(unsigned position) {
+    host::Progress &own = host::progress[host::current->index];
+    if (own.depth < own.DEEPEST) own.positions[own.depth] = position;
+    ++own.depth;
+}
+
+extern "C" void kg_ascend() { --host::progress[host::current->index].depth; }
+
+extern "C" void kg_keep_step(unsigned position) {
+    kg_descend(position);
+    meet_active(0, {});
+    kg_ascend();
 }
 
 Tally barrier(const char *function, bool predicate, Place place) {

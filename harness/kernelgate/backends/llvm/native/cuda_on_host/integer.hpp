@@ -21,12 +21,20 @@ inline long long abs(long long x) { return x < 0 ? -x : x; }
 inline long labs(long x) { return abs(x); }
 inline long long llabs(long long x) { return abs(x); }
 
-inline int __popc(unsigned x) { return __builtin_popcount(x); }
-inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+namespace kg::cuda {
+#ifdef KG_AMD
+using BitCount = unsigned;
+#else
+using BitCount = int;
+#endif
+}  // namespace kg::cuda
+
+inline kg::cuda::BitCount __popc(unsigned x) { return __builtin_popcount(x); }
+inline kg::cuda::BitCount __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 inline int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
-inline int __ffs(int x) { return __builtin_ffs(x); }
-inline int __ffsll(long long x) { return __builtin_ffsll(x); }
+inline kg::cuda::BitCount __ffs(int x) { return __builtin_ffs(x); }
+inline kg::cuda::BitCount __ffsll(long long x) { return __builtin_ffsll(x); }
 inline unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 inline unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
 
@@ -65,6 +73,7 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
         result |= ((size_t(high) << 32 | low) >> 8 * (selectors >> 4 * i & 7) & 0xff) << 8 * i;
     return result;
 }
+#if KG_NVIDIA_SINCE(61)
 inline int __dp4a(int a, int b, int sum) {
     for (int at = 0; at < 32; at += 8) sum += (signed char)(a >> at) * (signed char)(b >> at);
     return sum;
@@ -73,3 +82,4 @@ inline unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
     for (int at = 0; at < 32; at += 8) sum += (a >> at & 0xff) * (b >> at & 0xff);
     return sum;
 }
+#endif

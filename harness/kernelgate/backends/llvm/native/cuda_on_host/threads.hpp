@@ -1,5 +1,6 @@
 // What CUDA kernels share with blocks.cpp.
 #pragma once
+#include "architecture.h"
 
 namespace kg::cuda {
 
@@ -11,11 +12,14 @@ struct Place {
         : file(file), line(line) {}
 };
 
-constexpr int LANES = 32;
+constexpr int LANES = KG_WARP_SIZE;
+// A bit for each lane.
+using Lanes = unsigned long long;
+constexpr Lanes ALL_LANES = ~0ull >> (64 - LANES);
 
 // What the threads that met at a warp function brought, by lane.
 struct Meeting {
-    unsigned lanes;
+    Lanes lanes;
     unsigned long values[LANES];
 };
 
@@ -26,9 +30,12 @@ struct Tally {
 #pragma GCC visibility push(hidden)
 // Waits for every lane of `mask` that has not exited to call `function` with that mask.
 // The result is good until this thread next waits.
-const Meeting &meet(const char *function, unsigned mask, unsigned long value, Place place);
+const Meeting &meet(const char *function, Lanes mask, unsigned long value, Place place);
 // The lanes that reach this place together.
-unsigned converged(Place place);
+Lanes converged(Place place);
+// Waits until no lane of the warp is behind this one, and meets those that are level with it.
+// lockstep.py knows it by name.
+const Meeting &meet_active(unsigned long value, Place place);
 // Waits for every thread of the block that has not exited.
 Tally barrier(const char *function, bool predicate, Place place);
 // Only the race check has a use for it, since all threads share one of the host's.

@@ -112,8 +112,10 @@ inline half2 __lowhigh2highlow(half2 v) { return {v.y, v.x}; }
 KG_ARITHMETIC(+, add) KG_ARITHMETIC(-, sub) KG_ARITHMETIC(*, mul)
 KG_BINARY(__hdiv, __h2div, a / b) KG_OPERATOR(half, /, __hdiv) KG_OPERATOR(half2, /, __h2div)
 KG_BINARY(__hmin, __hmin2, min(a, b)) KG_BINARY(__hmax, __hmax2, max(a, b))
-KG_FUSED(__hfma, __hfma2, x) KG_FUSED(__hfma_sat, __hfma2_sat, __saturatef(x))
 KG_UNARY(__hneg, __hneg2, -x) KG_UNARY(__habs, __habs2, fabs(x)) KG_UNARY(hrcp, h2rcp, 1 / x)
+#if KG_SINCE(53)
+KG_FUSED(__hfma, __hfma2, x) KG_FUSED(__hfma_sat, __hfma2_sat, __saturatef(x))
+#endif
 KG_MATH(sqrt) KG_MATH(rsqrt) KG_MATH(exp) KG_MATH(exp2) KG_MATH(exp10) KG_MATH(log) KG_MATH(log2)
 KG_MATH(log10) KG_MATH(sin) KG_MATH(cos) KG_MATH(tanh) KG_MATH(floor) KG_MATH(ceil) KG_MATH(trunc)
 KG_MATH(rint)
@@ -157,16 +159,36 @@ inline int __hisinf(half x) { return !isinf(float(x)) ? 0 : signbit(float(x)) ? 
 
 // ---- Between threads
 
-#define KG_SHUFFLE(name, kind, T)                                                            \
-    inline T name(unsigned mask, T x, int operand, int width = 32, kg::cuda::Place at = {}) { \
-        return kg::cuda::shuffle(#name, kg::cuda::Shuffle::kind, mask, x, operand, width, at); \
+#define KG_LANES int operand, int width = kg::cuda::LANES, kg::cuda::Place at = {}
+#define KG_MASKED(name, kind, T)                                                             \
+    inline T name##_sync(kg::cuda::GivenMask mask, T x, KG_LANES) {                          \
+        return kg::cuda::shuffle(__func__, kg::cuda::Shuffle::kind, mask, x, operand, width, at); \
     }
-#define KG_SHARING(T)                                                                        \
-    KG_SHUFFLE(__shfl_sync, index, T) KG_SHUFFLE(__shfl_xor_sync, butterfly, T)              \
-    KG_SHUFFLE(__shfl_up_sync, up, T) KG_SHUFFLE(__shfl_down_sync, down, T)                  \
-    inline T atomicAdd(T *place, T x) {                                                      \
-        return kg::cuda::update(place, [x](T old) { return old += x; });                     \
+#define KG_ACTIVE(name, kind, T)                                                             \
+    inline T name(T x, KG_LANES) {                                                           \
+        return kg::cuda::shuffle_active(kg::cuda::Shuffle::kind, x, operand, width, at);     \
     }
-KG_SHARING(half) KG_SHARING(half2)
-#undef KG_SHARING
-#undef KG_SHUFFLE
+#define KG_SHUFFLES(form, T)                                                                 \
+    form(__shfl, index, T) form(__shfl_xor, butterfly, T)                                    \
+    form(__shfl_up, up, T) form(__shfl_down, down, T)
+KG_SHUFFLES(KG_MASKED, half) KG_SHUFFLES(KG_MASKED, half2)
+#ifdef KG_LOCKSTEP
+KG_SHUFFLES(KG_ACTIVE, half) KG_SHUFFLES(KG_ACTIVE, half2)
+#endif
+#undef KG_SHUFFLES
+#undef KG_ACTIVE
+#undef KG_MASKED
+#undef KG_LANES
+
+#define KG_ADD(name, T)                                                                      \
+    inline T name(T *place, T x) { return kg::cuda::update(place, [x](T old) { return old += x; }); }
+#if KG_NVIDIA_SINCE(60)
+KG_ADD(atomicAdd, half2)
+#endif
+#if KG_NVIDIA_SINCE(70)
+KG_ADD(atomicAdd, half)
+#endif
+#ifdef KG_AMD
+KG_ADD(unsafeAtomicAdd, half) KG_ADD(unsafeAtomicAdd, half2)
+#endif
+#undef KG_ADD

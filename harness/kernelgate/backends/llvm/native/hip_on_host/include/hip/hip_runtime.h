@@ -1,0 +1,2 @@
+// Its device side is built in.
+#pragma once

@@ -1,0 +1,2 @@
+#pragma once
+#include <cuda_on_host/include/stdint.h>
