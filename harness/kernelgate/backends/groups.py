@@ -1,10 +1,10 @@
-"""Work-group sizes and local memory, for backends whose runtime leaves them to the caller."""
+"""Chooses a launch's work-groups, and judges it against a device's limits and a kernel's own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 
-from kernelgate.backends.protocol import Geometry
+from kernelgate.backends.protocol import Geometry, KernelNeeds, LocalMemory
 from kernelgate.errors import LaunchError
 
 Triple = tuple[int, int, int]
@@ -21,12 +21,38 @@ class Limits:
     local_size: Triple
     #: Groups along each dimension.
     groups: Triple
+    #: Bytes for each group, static and dynamic together. None: `plan_launch` does not judge it.
+    local_memory: int | None = None
+    #: Bytes of a kernel's own arrays, where that is less.
+    static_local_memory: int | None = None
+    #: Work-items of the whole range along each dimension.
+    global_size: int | None = None
+    #: Whose they are, for messages: "sm_90".
+    origin: str = ""
 
 
 @dataclass(frozen=True)
 class Grid:
     local_size: Triple
     groups: Triple
+
+
+def plan_launch(
+    kernel: str, geometry: Geometry, limits: Limits, needs: KernelNeeds, local_bytes: int = 0
+) -> Grid:
+    """Raises `LaunchError`, which names the limit. `local_bytes` is for `__local` arguments."""
+    grid = plan_grid(kernel, geometry, limits, needs.required_group_size)
+    if needs.max_group_size is not None and prod(grid.local_size) > needs.max_group_size:
+        own = replace(limits, items=needs.max_group_size, origin=needs.max_group_size_origin)
+        grid = plan_grid(kernel, geometry, own, needs.required_group_size)
+    static = needs.local_memory
+    if limits.static_local_memory is not None:
+        origin = f"{limits.origin}, for a kernel's own arrays"
+        check_local_memory(kernel, static, limits.static_local_memory, origin)
+    if limits.local_memory is not None:
+        needed = static + local_bytes + geometry.shared_bytes
+        check_local_memory(kernel, needed, limits.local_memory, limits.origin)
+    return grid
 
 
 def plan_grid(kernel: str, geometry: Geometry, limits: Limits, required: Triple | None) -> Grid:
@@ -40,10 +66,13 @@ def plan_grid(kernel: str, geometry: Geometry, limits: Limits, required: Triple 
     def refuse(reason: str) -> LaunchError:
         return LaunchError(f"kernel {kernel}: {reason}")
 
+    origin = _bracketed(limits.origin)
     if required and local != required:
         raise refuse(f"the local size is {local}, but its reqd_work_group_size is {required}")
     if prod(local) > limits.items:
-        raise refuse(f"a group of {prod(local)} work-items is over the limit of {limits.items}")
+        raise refuse(
+            f"a group of {prod(local)} work-items is over the limit of {limits.items}{origin}"
+        )
     groups = as_triple([whole // part for whole, part in zip(extent, local, strict=True)])
     for d in range(3):
         if extent[d] % local[d]:
@@ -51,21 +80,32 @@ def plan_grid(kernel: str, geometry: Geometry, limits: Limits, required: Triple 
         if local[d] > limits.local_size[d]:
             raise refuse(
                 f"a local size of {local[d]} in dimension {d} "
-                f"is over the limit of {limits.local_size[d]}"
+                f"is over the limit of {limits.local_size[d]}{origin}"
             )
         if groups[d] > limits.groups[d]:
             raise refuse(
                 f"{groups[d]:,} groups in dimension {d} are over the limit of {limits.groups[d]:,}"
-                "; use larger groups, or put the longest extent in dimension 0"
+                f"{origin}; use larger groups, or put the longest extent in dimension 0"
+            )
+        if limits.global_size and extent[d] > limits.global_size:
+            raise refuse(
+                f"a global size of {extent[d]:,} in dimension {d} "
+                f"is over the limit of {limits.global_size:,}{origin}"
             )
     return Grid(local, groups)
 
 
-def check_local_memory(kernel: str, needed: int, limit: int) -> None:
+def check_local_memory(kernel: str, needed: int, limit: int, origin: str = "") -> None:
     if needed > limit:
         raise LaunchError(
             f"kernel {kernel}: {needed:,} bytes of local memory are over the limit of {limit:,}"
+            + _bracketed(origin)
         )
+
+
+def local_argument_bytes(arguments: Sequence[object]) -> int:
+    """The least that a launch's `__local` arguments take. A runtime may add padding."""
+    return sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
 
 
 def round_up(size: int, alignment: int) -> int:
@@ -75,6 +115,10 @@ def round_up(size: int, alignment: int) -> int:
 def as_triple(sizes: Sequence[int]) -> Triple:
     x, y, z = (*sizes, 1, 1)[:3]
     return x, y, z
+
+
+def _bracketed(origin: str) -> str:
+    return f" ({origin})" if origin else ""
 
 
 def _choose_local_size(extent: Triple, limits: Limits) -> Triple:

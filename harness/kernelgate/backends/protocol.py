@@ -91,6 +91,21 @@ class KernelResources:
     shared_memory: int
 
 
+@dataclass(frozen=True)
+class KernelNeeds:
+    """What a kernel itself brings to the judging of a launch."""
+
+    #: Bytes of its own `__local` or `__shared__` arrays.
+    local_memory: int = 0
+    #: Its `reqd_work_group_size`.
+    required_group_size: tuple[int, int, int] | None = None
+    #: The most work-items in a group, and what sets that.
+    max_group_size: int | None = None
+    max_group_size_origin: str = "its __launch_bounds__"
+    #: For each work-item. 0 if no GPU's compiler has counted them.
+    registers: int = 0
+
+
 class Reset(Enum):
     """What it takes to give a program's variables their initial values again."""
 
