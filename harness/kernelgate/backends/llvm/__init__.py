@@ -2,7 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from kernelgate.backends.common_gates import COMMON_GATES, NO_TENSOR_TYPES, OUTSIDE_THE_SUBSET
+from kernelgate.backends.common_gates import (
+    COMMON_GATES,
+    NO_TENSOR_TYPES,
+    OUTSIDE_THE_SUBSET,
+    SUBSET_EXTENSIONS,
+)
+from kernelgate.backends.cuda.architecture import respell_version
+from kernelgate.backends.llvm.gpu import INT8_DOT, Gpu
 from kernelgate.backends.llvm.visibility import EXPOSURE
 from kernelgate.backends.protocol import Check
 from kernelgate.config.facts import FactKind
@@ -15,6 +22,11 @@ class Options:
     compiler: str | None = field(default=None, metadata={"path": True})
     #: What is checked at each access.
     checks: tuple[Check, ...] = tuple(Check)
+    #: The GPU to run as, such as sm_75 or gfx90a. Each becomes a target.
+    arch: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "arch", tuple(Gpu.named(each).name for each in self.arch))
 
 
 DESCRIPTORS = (
@@ -23,16 +35,26 @@ DESCRIPTORS = (
         driver=f"{__name__}.driver",
         needs="`pip install pyelftools`, and clang 15 or later with a linker (or ziglang)",
         options=Options,
-        facts={"clang": FactKind.VERSION},
+        facts={
+            "clang": FactKind.VERSION,
+            # Only a target with `arch` has these: the last, and one of the others.
+            "compute": FactKind.VERSION,
+            "gfx": FactKind.VERSION,
+            "warp_size": FactKind.NUMBER,
+        },
         gates={
-            "fp16": ("true",),
+            "fp16": ("cl_khr_fp16",),
             "fp64": ("true",),
             "int32_atomics": ("true",),
             "int64_atomics": ("true",),
             **NO_TENSOR_TYPES,
+            "int8": (INT8_DOT,),
             **OUTSIDE_THE_SUBSET,
             **COMMON_GATES,
         },
+        features=SUBSET_EXTENSIONS | {INT8_DOT},
+        respell_version=respell_version,
+        split_on="arch",
         modes=frozenset({Mode.RUN, Mode.SANITIZE}),
         exposure=EXPOSURE,
     ),

@@ -1,7 +1,7 @@
-"""From OpenCL C or CUDA to a shared library: make C++ of it, compile, link, and cache."""
+"""From OpenCL C, CUDA or HIP to a shared library: make C++ of it, compile, link, and cache."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,8 +10,11 @@ from typing import Any, Self
 from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
 from kernelgate.backends.groups import Triple, as_triple
 from kernelgate.backends.llvm import cuda_source, instrument
+from kernelgate.backends.llvm.demands import LAUNCH_BOUNDS, Demands, without_annotations
 from kernelgate.backends.llvm.discover import Toolchain, cpu_identity
+from kernelgate.backends.llvm.gpu import CUDA_HEADERS, Gpu
 from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.lockstep import keep_step
 from kernelgate.backends.llvm.places import Place
 from kernelgate.backends.llvm.scheduler import Span
 from kernelgate.config.facts import Version
@@ -106,13 +109,20 @@ _CUDA_KERNELS = "kg_global"  # The section of `__global__` in keywords.h.
 #: The variables of our own headers, and the compiler's unnamed ones.
 _NOT_THE_USERS = re.compile(r"_ZZ?N2kg(?!4user)|kg_(kernels|variables)$|\.L|$")
 
+#: Runs clang on a program, given its flags and then the words that say what to make.
+_FrontEnd = Callable[..., ToolResult]
+
 
 @dataclass(frozen=True)
 class Kernel:
     parameters: tuple[Parameter, ...]
     #: The `__local` or `__shared__` variables that it declares.
     local_variables: Sequence[Span]
+    #: The bytes of those that a launch needs, with those of the functions that it calls.
+    local_bytes: int
     required_group_size: Triple | None = None
+    #: From its `__launch_bounds__`.
+    max_group_size: int | None = None
     #: A CUDA kernel's offset. The others are in the library's table `kg_kernels`, in order.
     offset: int | None = None
     #: What `cuda_source.argument_copies` gives for a CUDA kernel.
@@ -148,7 +158,11 @@ class Compiled:
 
 
 class Compiler:
-    def __init__(self, toolchain: Toolchain, sanitize: bool, checked: bool) -> None:
+    def __init__(
+        self, toolchain: Toolchain, sanitize: bool, checked: bool, gpu: Gpu | None
+    ) -> None:
+        self._gpu = gpu
+        self._features = gpu.features & SUBSET_EXTENSIONS if gpu else SUBSET_EXTENSIONS
         self._checked = checked
         self._toolchain = toolchain
         self._sanitize = sanitize
@@ -161,22 +175,27 @@ class Compiler:
     def compile(self, source: Source) -> Compiled:
         if source.language is Language.OPENCL:
             options = build_options.compiler_options(source, _OPTION_MEANINGS)
-            translated = partial(translate, source, self._toolchain.clang, SUBSET_EXTENSIONS)
+            translated = partial(translate, source, self._toolchain.clang, self._features)
             make = partial(self._make_portable, source, options)
-            entry = cached_translation("llvm", self._key(options), source, translated, make)
-        elif source.language is Language.CUDA:
+            key = self._key([*options, *sorted(self._features)])
+            entry = cached_translation("llvm", key, source, translated, make)
+        elif source.language is Language.CUDA or (self._gpu and self._gpu.is_amd):
             # A GPU and the host give different results for a shift by the width or more.
             options = [*_CUDA_FLAGS, *(["-fsanitize=shift-exponent"] if self._sanitize else [])]
             options += build_options.compiler_options(source, _CUDA_OPTION_MEANINGS)
-            entry = cached(
-                "llvm", self._key(options), lambda: self._make_cuda(source, options), source
-            )
+            options += self._gpu.flags if self._gpu else []
+            key = self._key([*options, self._gpu.name if self._gpu else ""])
+            entry = cached("llvm", key, lambda: self._make_cuda(source, options), source)
         else:
             raise BuildError(
-                f"{source.name} is {source.language.name} source, which the llvm backend does not "
-                f"build: write the kernel in portable OpenCL C, or use a {source.language} target"
+                f"{source.name} is HIP source, which llvm builds only with an AMD architecture: "
+                "give the target `arch: gfx90a`, or use a hip target"
             )
-        return Compiled.from_entry(entry)
+        compiled = Compiled.from_entry(entry)
+        if self._gpu:
+            for name, kernel in compiled.kernels.items():
+                self._gpu.check_own_arrays(source.name, name, kernel.local_bytes)
+        return compiled
 
     def _key(self, parts: Sequence[str]) -> list[str]:
         tuned = any(part.endswith("=native") for part in parts)
@@ -188,7 +207,8 @@ class Compiler:
     ) -> Entry:
         self._runtime(_RUNTIME)  # A compiler that cannot build this is at fault, not the source.
         text = translation.text + _kernel_table(translation)
-        code, tables = self._compile_after(_PRELUDE, text, [translation.contraction_flag, *options])
+        front = partial(self._parse_after, _PRELUDE, text)
+        code, tables = self._compile_with(front, [translation.contraction_flag, *options])
         log = join_logs(translation.log, code.log)
         if not code.succeeded:
             raise BuildError(log)
@@ -198,24 +218,31 @@ class Compiler:
         for name, parameters in translation.kernels.items():
             function = _mangled(cpp_name(name))
             local = _local_variables(symbols, f"_ZZN2kg4user{function}", f"_ZZN2kg4userL{function}")
-            kernels[name] = Kernel(parameters, local, translation.required_group_sizes.get(name))
+            kernels[name] = Kernel(
+                parameters, local, _total(local), translation.required_group_sizes.get(name)
+            )
         return image, _details(code.stdout, symbols, kernels, log) | tables
 
     def _make_cuda(self, source: Source, options: Sequence[str]) -> Entry:
         from kernelgate.toolchain.signatures import read_signatures  # It is slow to import.
 
         macros, lines, folders = build_options.native_parts(source)
-        text = "\n".join([*macros, "#include <cuda_on_host/keywords.h>", *lines])
-        headers = f"-isystem{NATIVE / 'cuda_on_host' / 'include'}"
-        preprocessed = self._clang(text, [*folders, headers, *options, "-E", "-x", "c++"])
+        gpu = self._gpu
+        own = gpu.macros if gpu else []
+        text = "\n".join([*own, *macros, "#include <cuda_on_host/keywords.h>", *lines])
+        headers = gpu.headers(source.language) if gpu else [CUDA_HEADERS]
+        folders += [f"-isystem{each}" for each in headers]
+        preprocessed = self._clang(text, [*folders, *options, "-E", "-x", "c++"])
         if not preprocessed.succeeded:
-            raise _cuda_refusal(preprocessed.log)
+            raise _cuda_refusal(preprocessed.log, gpu)
         text = cuda_source.host_text(preprocessed.stdout.decode(errors="surrogateescape"))
-        code, tables = self._compile_after(_CUDA_PRELUDE, text, options)
-        log = join_logs(preprocessed.log, code.log)
+        front, demands, log = self._cuda_front_end(text, options)
+        code, tables = self._compile_with(front, options)
+        log = join_logs(preprocessed.log, log, code.log)
         if not code.succeeded:
-            raise _cuda_refusal(log)
-        image = self._link(source, code.stdout, _CUDA_RUNTIME)
+            raise _cuda_refusal(log, gpu)
+        lanes = gpu.architecture.warp_size if gpu else 32
+        image = self._link(source, code.stdout, f"#define KG_WARP_SIZE {lanes}\n{_CUDA_RUNTIME}")
         symbols = read_symbols(image)
         offsets = {s.name: s.offset for s in symbols if s.size and s.section == _CUDA_KERNELS}
         kernels: dict[str, Kernel] = {}
@@ -223,21 +250,45 @@ class Compiler:
             symbol = signature.symbol
             function = symbol[2:] if symbol.startswith("_Z") else _mangled(symbol)
             spelt = cuda_source.as_nvrtc_spells(name, text)
+            used = local = _local_variables(symbols, f"_ZZ{function}E")
+            if gpu:
+                used = [(s.offset, s.size) for s in symbols if s.name in demands.shared[symbol]]
             kernels[symbol if spelt in kernels else spelt] = Kernel(
                 signature.parameters or (),
-                _local_variables(symbols, f"_ZZ{function}E"),
+                local,
+                _total(used),
+                max_group_size=demands.bounds.get(symbol),
                 offset=offsets[symbol],
                 copies=cuda_source.argument_copies(source.name, name, signature),
             )
         return image, _details(code.stdout, symbols, kernels, log) | tables
 
-    def _compile_after(
-        self, prelude: str, text: str, flags: Sequence[str]
+    def _cuda_front_end(self, text: str, options: Sequence[str]) -> tuple[_FrontEnd, Demands, str]:
+        """Goes by way of unoptimised IR, if that must be read or changed. The last is its log."""
+        parse = partial(self._parse_after, _CUDA_PRELUDE, text)
+        if not (self._gpu or LAUNCH_BOUNDS in text):
+            return parse, Demands({}, {}), ""
+        flags = [*options, *(instrument.FLAGS if self._checked else ["-fno-discard-value-names"])]
+        emitted = parse(flags, "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm")
+        if not emitted.succeeded:
+            raise _cuda_refusal(emitted.log, self._gpu)
+        module = emitted.stdout.decode()
+        demands, module = Demands.read(module), without_annotations(module)
+        if self._gpu and self._gpu.in_lockstep:
+            module = keep_step(module)
+
+        def resume(flags: Sequence[str], *goal: str) -> ToolResult:
+            return self._clang(module, [*flags, *goal, "-w", "-x", "ir"])
+
+        return resume, demands, emitted.log
+
+    def _compile_with(
+        self, front: _FrontEnd, flags: Sequence[str]
     ) -> tuple[ToolResult, dict[str, Any]]:
         """The object file, and the fields of `Compiled` that instrumenting it gave."""
         if not self._checked:
-            return self._parse_after(prelude, text, flags, "-c"), {}
-        emitted = self._parse_after(prelude, text, [*flags, *instrument.FLAGS], "-S", "-emit-llvm")
+            return front(flags, "-c"), {}
+        emitted = front([*flags, *instrument.FLAGS], "-S", "-emit-llvm")
         if not emitted.succeeded:
             return emitted, {}
         module = instrument.instrument(emitted.stdout.decode(), is_users_file)
@@ -311,6 +362,10 @@ def _local_variables(symbols: Sequence[Symbol], *prefixes: str) -> list[Span]:
     ]
 
 
+def _total(spans: Sequence[Span]) -> int:
+    return sum(size for _, size in spans)
+
+
 def _details(
     code: bytes, symbols: Sequence[Symbol], kernels: Mapping[str, Kernel], log: str
 ) -> dict[str, Any]:
@@ -326,5 +381,8 @@ def _details(
     }
 
 
-def _cuda_refusal(log: str) -> BuildError:
-    return BuildError(f"{log}\n{_SUBSET}" if any(w in log for w in _MAY_BE_OUTSIDE) else log)
+def _cuda_refusal(log: str, gpu: Gpu | None) -> BuildError:
+    notes = [_SUBSET] if any(w in log for w in _MAY_BE_OUTSIDE) else []
+    if gpu and (notes or "no matching function" in log):
+        notes.insert(0, f"note: this target runs as {gpu.name}, and lacks what that GPU lacks")
+    return BuildError("\n".join([log, *notes]))

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
+from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE
 from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.facts import Facts, Version
@@ -66,7 +67,7 @@ def _find_linker(clang: str) -> tuple[str, ...]:
     raise ToolchainError(f"no linker: there is no ld.lld beside {clang}, and no ld on PATH")
 
 
-def describe(toolchain: Toolchain) -> DeviceInfo:
+def describe(toolchain: Toolchain, gpu: Gpu | None) -> DeviceInfo:
     name = _cpu().get("model name", "x86-64 CPU")
     version = ".".join(map(str, toolchain.version))
     facts = Facts(
@@ -80,10 +81,12 @@ def describe(toolchain: Toolchain) -> DeviceInfo:
             "denormals": True,
             "half_denormals": True,
             "clang": toolchain.version,
+            **(gpu.facts if gpu else {}),
         },
-        SUBSET_EXTENSIONS,
+        gpu.features if gpu else SUBSET_EXTENSIONS,
     )
-    return DeviceInfo(name, "cpu", f"clang {version}", "host", version, facts)
+    driver = f"clang {version}" + (f", as {gpu.name}" if gpu else "")
+    return DeviceInfo(name, "cpu", driver, "host", version, facts)
 
 
 def max_allocation() -> int:

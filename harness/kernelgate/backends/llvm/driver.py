@@ -13,7 +13,7 @@ from ctypes import c_ulong
 from functools import cached_property
 from typing import Any
 
-from kernelgate.backends.groups import Limits, check_local_memory, plan_grid
+from kernelgate.backends.groups import Grid, Limits, check_local_memory, plan_launch
 from kernelgate.backends.llvm.checks import Checker, Memory
 from kernelgate.backends.llvm.compile import Compiled, Compiler, is_users_file
 from kernelgate.backends.llvm.discover import (
@@ -24,6 +24,7 @@ from kernelgate.backends.llvm.discover import (
     find_toolchain,
     max_allocation,
 )
+from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.instrument import LOCAL_TAG, VARIABLES
 from kernelgate.backends.llvm.memory import HostBuffer, Region
 from kernelgate.backends.llvm.places import LaunchNames, Place
@@ -34,6 +35,7 @@ from kernelgate.backends.protocol import (
     Connection,
     Discovery,
     Geometry,
+    KernelNeeds,
     LocalMemory,
 )
 from kernelgate.config.model import Target
@@ -71,8 +73,10 @@ def connect(target: Target) -> Connection:
     except (ToolchainError, DeviceCrash) as error:
         choose = f"set `compiler:` to clang {MINIMUM_CLANG.major} or later, or remove it and run "
         return Connection(Discovery(None, str(error), (choose if compiler else "") + INSTALL_CLANG))
-    discovery = Discovery(describe(toolchain), failure_note=_SHUFFLED if target.sanitize else "")
-    return Connection(discovery, HostDriver(toolchain, target.sanitize, target.options.checks))
+    gpu = next(map(Gpu.named, target.options.arch), None)
+    note = _SHUFFLED if target.sanitize else ""
+    driver = HostDriver(toolchain, target.sanitize, target.options.checks, gpu)
+    return Connection(Discovery(describe(toolchain, gpu), failure_note=note), driver)
 
 
 class Program:
@@ -83,7 +87,6 @@ class Program:
         self.compiled = compiled
         self.has_variables = compiled.has_variables
         self.log = compiled.log
-        self.limits = _LIMITS[source.language]
         self.native = _load_library(source.name, compiled.image)
         weakref.finalize(self, _ctypes.dlclose, self.native._handle)
         run = ctypes.addressof(ctypes.c_char.in_dll(self.native, "kg_run"))
@@ -141,11 +144,14 @@ class Program:
 
 
 class HostDriver:
-    def __init__(self, toolchain: Toolchain, sanitize: bool, checks: Iterable[Check]) -> None:
+    def __init__(
+        self, toolchain: Toolchain, sanitize: bool, checks: Iterable[Check], gpu: Gpu | None
+    ) -> None:
         #: What `device.call` passes first.
         self.native = toolchain
         self._checks = frozenset(checks)
-        self._compiler = Compiler(toolchain, sanitize, checked=bool(self._checks))
+        self._compiler = Compiler(toolchain, sanitize, checked=bool(self._checks), gpu=gpu)
+        self._gpu = gpu
         self._buffers: set[HostBuffer] = set()
         self._sanitize = sanitize
         self._scheduler = Scheduler()
@@ -179,13 +185,7 @@ class HostDriver:
         self, module: Program, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> None:
         described = module.compiled.kernels[kernel]
-        grid = plan_grid(kernel, geometry, module.limits, described.required_group_size)
-        asked = sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
-        if described.offset is not None:  # Only a CUDA kernel has a use for it.
-            asked += geometry.shared_bytes
-        declared = sum(size for _, size in described.local_variables)
-        check_local_memory(kernel, declared + asked, LOCAL_MEMORY)
-
+        grid = self._plan(module, kernel, arguments, geometry)
         variables = (*described.local_variables, *module.compiled.local_variables)
         spans = [(module.base + offset, size) for offset, size in variables]
         # These hold local memory until the kernel has ended.
@@ -219,6 +219,22 @@ class HostDriver:
                     shuffled=self._sanitize,
                 )
             )
+
+    def _plan(
+        self, module: Program, kernel: str, arguments: Sequence[Argument], geometry: Geometry
+    ) -> Grid:
+        described, language = module.compiled.kernels[kernel], module.source.language
+        needs = KernelNeeds(
+            described.local_bytes, described.required_group_size, described.max_group_size
+        )
+        if self._gpu:
+            return self._gpu.plan_launch(kernel, arguments, geometry, needs, language)
+        grid = plan_launch(kernel, geometry, _LIMITS[language], needs)
+        asked = sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
+        if described.offset is not None:  # Only a CUDA kernel has a use for it.
+            asked += geometry.shared_bytes
+        check_local_memory(kernel, needs.local_memory + asked, LOCAL_MEMORY)
+        return grid
 
     def _memories(
         self,

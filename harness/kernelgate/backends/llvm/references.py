@@ -1,0 +1,39 @@
+"""Which functions and variables of a program's LLVM IR name which others."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+GLOBAL = r'@(?:"[^"]*"|[-\w.$]+)'
+#: A definition's first line, and its body.
+FUNCTION = re.compile(r"^(define [^\n]*)\n(.*?)^}$", re.MULTILINE | re.DOTALL)
+_VARIABLE = re.compile(rf"^({GLOBAL}) = (.*)", re.MULTILINE)
+
+
+class References:
+    def __init__(self, module: str) -> None:
+        #: Each function's body and each variable's initialiser, by its name with the `@`.
+        self.texts: dict[str, str] = dict(_VARIABLE.findall(module))
+        for header, body in FUNCTION.findall(module):
+            self.texts[re.findall(GLOBAL, header)[0]] = body
+        self._named = {name: set(re.findall(GLOBAL, text)) for name, text in self.texts.items()}
+
+    def reached_from(self, name: str) -> set[str]:
+        return _closure([name], self._named)
+
+    def leading_to(self, names: Iterable[str]) -> set[str]:
+        users = defaultdict(set)
+        for user, named in self._named.items():
+            for each in named:
+                users[each].add(user)
+        return _closure(names, users)
+
+
+def _closure(names: Iterable[str], neighbours: Mapping[str, set[str]]) -> set[str]:
+    found = set(names)
+    pending = list(found)
+    while pending:
+        new = neighbours.get(pending.pop(), set()) - found
+        found |= new
+        pending += new
+    return found
