@@ -5,12 +5,20 @@ import pytest
 
 from kernelgate.backends.llvm import Options
 from kernelgate.config.model import Target
+from kernelgate.device.api import open_device
 from kernelgate.toolchain.compiler import find_clang
 
 
 @pytest.fixture
 def device(device_on):
     return device_on("llvm")
+
+
+@pytest.fixture(scope="session")
+def unchecked():
+    """A device with `checks: []`, for what a faulty kernel does when nothing stops it."""
+    with open_device(Target("llvm", "llvm", Options(checks=()))) as device:
+        yield device
 
 
 @pytest.fixture

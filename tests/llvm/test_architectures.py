@@ -23,9 +23,11 @@ def running_as():
     with contextlib.ExitStack() as stack:
 
         @functools.cache
-        def get(arch, **options):
+        def get(arch, sanitize=False, **options):
             chosen = Options(arch=(arch,) if arch else (), **options)
-            return stack.enter_context(open_device(Target("llvm", "llvm", chosen)))
+            return stack.enter_context(
+                open_device(Target("llvm", "llvm", chosen, sanitize=sanitize))
+            )
 
         yield get
 
@@ -68,7 +70,11 @@ def test_a_source_sees_the_architectures_macros_and_warp_size(running_as, arch, 
     ],
 )
 def test_lanes_of_a_wavefront_run_in_lockstep(running_as, kernel, expected):
-    for device in running_as("gfx90a"), running_as("gfx1100"), running_as("gfx90a", checks=()):
+    for device in (
+        running_as("gfx90a"),
+        running_as("gfx1100"),
+        running_as("gfx90a", True, checks=()),
+    ):
         found = run(device, WAVEFRONTS, kernel)
         np.testing.assert_array_equal(found, expected(device.facts["warp_size"]))
 
@@ -168,3 +174,12 @@ def test_each_architecture_is_a_target_with_its_own_gates(project):
 def test_an_unknown_architecture_is_refused(text, said):
     with pytest.raises(ValueError, match=said):
         Options(arch=(text,))
+
+
+def test_a_variable_with_a_constructor_is_set_as_the_program_loads(running_as):
+    source = """#include <cuda_fp16.h>
+        __device__ half start = half(3.f);
+        __global__ void k(int *out) { *out = start; }"""
+    out = running_as("gfx90a").zeros(1, np.int32)
+    running_as("gfx90a").build(source, language="cuda", options=["-G"]).k(out, global_size=1)
+    assert out.get() == 3

@@ -41,7 +41,6 @@ def launch(device, kernel, **sizes):
         ("two_barriers", "barrier divergence.*\n.*faults.cu:10\n  thread 40 .*faults.cu:11"),
         ("asserts", r"assert\(threadIdx.x != 33\) failed in block 0\n.* 33 at faults.cu:13"),
         ("traps", "__trap was called"),
-        ("overruns", "as far as byte 256 .* shared_bytes is 64"),
     ],
 )
 def test_a_fault_is_a_failure_that_says_where(device, kernel, message):
@@ -49,8 +48,13 @@ def test_a_fault_is_a_failure_that_says_where(device, kernel, message):
         launch(device, kernel, shared_bytes=64)
 
 
-def test_what_cuda_leaves_undefined_is_poison_in_every_block(device):
-    found = launch(device, "undefined_values", global_size=2, local_size=1, shared_bytes=4)
+def test_a_write_past_dynamic_shared_memory_fails_even_with_no_checks(unchecked):
+    with pytest.raises(LaunchError, match=r"as far as byte 256 .* shared_bytes is 64"):
+        launch(unchecked, "overruns", shared_bytes=64)
+
+
+def test_what_cuda_leaves_undefined_is_poison_in_every_block(unchecked):
+    found = launch(unchecked, "undefined_values", global_size=2, local_size=1, shared_bytes=4)
     assert found[:6] == [-1] * 6
 
 
@@ -111,9 +115,9 @@ def test_a_changed_header_is_built_again(device, tmp_path):
         assert out.get() == value
 
 
-def test_sanitize_finds_a_wide_shift_and_shows_a_race(device):
-    assert launch(device, "races") == [7] * 64
-    with open_device(Target("llvm", "llvm", Options(), sanitize=True)) as sanitized:
+def test_sanitize_finds_a_wide_shift_and_shows_a_race(unchecked):
+    assert launch(unchecked, "races") == [7] * 64
+    with open_device(Target("llvm", "llvm", Options(checks=()), sanitize=True)) as sanitized:
         assert -1 in launch(sanitized, "races")
         with pytest.raises(SanitizerFinding, match=r"shift out of range .* at faults\.cu:26"):
             launch(sanitized, "shifts")

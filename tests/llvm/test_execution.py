@@ -43,14 +43,15 @@ def test_items_see_each_others_writes_to_both_kinds_of_local_memory(device, prog
     np.testing.assert_array_equal(array.get(), np.roll(values, -2, axis=1))
 
 
-def test_local_memory_is_poisoned_anew_for_each_group(device, program):
-    out = device.zeros(6, np.float32)
-    program.read_unset(out, LocalMemory(4), global_size=3, local_size=1)
+def test_local_memory_is_poisoned_anew_for_each_group(unchecked):
+    out = unchecked.zeros(6, np.float32)
+    unchecked.build(KERNELS).read_unset(out, LocalMemory(4), global_size=3, local_size=1)
     assert np.isnan(out.get()).all()
 
 
-def test_declared_and_passed_local_memory_count_towards_one_limit(device, program):
-    limit, out = device.facts["local_memory"], device.zeros(2, np.float32)
+def test_declared_and_passed_local_memory_count_towards_one_limit(unchecked):
+    program = unchecked.build(KERNELS)
+    limit, out = unchecked.facts["local_memory"], unchecked.zeros(2, np.float32)
     program.read_unset(out, LocalMemory(limit - 4), global_size=1)
     with pytest.raises(LaunchError, match=f"read_unset: {limit + 1:,} bytes of local memory"):
         program.read_unset(out, LocalMemory(limit - 3), global_size=1)

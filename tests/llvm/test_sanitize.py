@@ -31,7 +31,8 @@ def run(device, kernel, a, b):
 @pytest.mark.parametrize(
     ("kernel", "a", "b", "kind", "values"),
     [
-        ("sum", MAX, 1, "signed overflow", f"{MAX} + 1 in 'int'\n  in work-item 5 of group 1"),
+        ("sum", MAX, 1, "signed overflow", f"{MAX} + 1 in 'int'"),
+        ("sum", MAX, 1, "signed overflow", "work-item 5 of group 1"),
         ("in_a_helper", -65536, 65536, "signed overflow", "-65536 * 65536"),
         ("negation", MIN, 0, "signed overflow", f"0 - {MIN}"),
         ("vector_difference", MIN, 2, "signed overflow", f"{MIN} - 2"),
@@ -83,7 +84,10 @@ def test_divergence_still_lists_work_items_by_their_ids(sanitized):
 
 
 def test_a_race_that_is_right_in_order_fails_and_says_that_it_was_shuffled(project):
-    config = "targets: [llvm, {name: checked, backend: llvm, sanitize: true}]\nsuites: [./mine]"
+    config = (
+        "targets: [{name: llvm, checks: []},"
+        " {name: checked, backend: llvm, checks: [], sanitize: true}]\nsuites: [./mine]"
+    )
     project.write("kernelgate.yaml", config)
     project.tests(f"""
         def test_race(device):

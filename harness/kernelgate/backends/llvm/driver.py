@@ -29,6 +29,7 @@ from kernelgate.backends.llvm.instrument import LOCAL_TAG, VARIABLES
 from kernelgate.backends.llvm.memory import HostBuffer, Region
 from kernelgate.backends.llvm.places import LaunchNames, Place
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Launch, Scheduler, Span
+from kernelgate.backends.llvm.undefined import source_lines
 from kernelgate.backends.protocol import (
     Argument,
     Check,
@@ -122,8 +123,6 @@ class Program:
 
     def locate(self, return_addresses: Sequence[int]) -> Place:
         """The user's lines. For one in our headers, the first is the line that called them."""
-        from kernelgate.backends.llvm.callers import source_lines  # It is slow to import.
-
         lines = source_lines(self.compiled.image, [each - self.base for each in return_addresses])
         return [each for each, _ in itertools.groupby(lines) if is_users_file(each[0])]
 

@@ -13,7 +13,7 @@ struct Index {
     unsigned x, y, z;
 } threadIdx, blockIdx, blockDim, gridDim;
 
-// Every `extern __shared__` array. Its size is `DYNAMIC_SHARED` in cuda_program.py.
+// Every `extern __shared__` array. Its size is `LOCAL_MEMORY` in discover.py.
 extern "C" {
 alignas(1024) char kg_dynamic_shared[256 * 1024];
 }
@@ -313,16 +313,20 @@ const Meeting &meet_active(unsigned long value, Place place) {
     return *host::wait(State::in_lockstep, "", 0, value, place).meeting;
 }
 
-// lockstep.py calls these three.
+// lockstep.py calls these three. No thread runs yet in the constructors of a program's variables.
 extern "C" void kg_descend(unsigned position) {
+    if (!host::current) return;
     host::Progress &own = host::progress[host::current->index];
     if (own.depth < own.DEEPEST) own.positions[own.depth] = position;
     ++own.depth;
 }
 
-extern "C" void kg_ascend() { --host::progress[host::current->index].depth; }
+extern "C" void kg_ascend() {
+    if (host::current) --host::progress[host::current->index].depth;
+}
 
 extern "C" void kg_keep_step(unsigned position) {
+    if (!host::current) return;
     kg_descend(position);
     meet_active(0, {});
     kg_ascend();

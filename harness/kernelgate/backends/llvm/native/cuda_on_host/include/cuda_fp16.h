@@ -115,10 +115,10 @@ KG_BINARY(__hmin, __hmin2, min(a, b)) KG_BINARY(__hmax, __hmax2, max(a, b))
 KG_UNARY(__hneg, __hneg2, -x) KG_UNARY(__habs, __habs2, fabs(x)) KG_UNARY(hrcp, h2rcp, 1 / x)
 #if KG_SINCE(53)
 KG_FUSED(__hfma, __hfma2, x) KG_FUSED(__hfma_sat, __hfma2_sat, __saturatef(x))
+KG_MATH(exp) KG_MATH(exp10) KG_MATH(log) KG_MATH(log2) KG_MATH(log10) KG_MATH(sin) KG_MATH(cos)
 #endif
-KG_MATH(sqrt) KG_MATH(rsqrt) KG_MATH(exp) KG_MATH(exp2) KG_MATH(exp10) KG_MATH(log) KG_MATH(log2)
-KG_MATH(log10) KG_MATH(sin) KG_MATH(cos) KG_MATH(tanh) KG_MATH(floor) KG_MATH(ceil) KG_MATH(trunc)
-KG_MATH(rint)
+KG_MATH(sqrt) KG_MATH(rsqrt) KG_MATH(exp2) KG_MATH(tanh) KG_MATH(floor) KG_MATH(ceil)
+KG_MATH(trunc) KG_MATH(rint)
 #undef KG_MATH
 #undef KG_ARITHMETIC
 #undef KG_OPERATOR
@@ -182,13 +182,12 @@ KG_SHUFFLES(KG_ACTIVE, half) KG_SHUFFLES(KG_ACTIVE, half2)
 
 #define KG_ADD(name, T)                                                                      \
     inline T name(T *place, T x) { return kg::cuda::update(place, [x](T old) { return old += x; }); }
-#if KG_NVIDIA_SINCE(60)
-KG_ADD(atomicAdd, half2)
-#endif
 #if KG_NVIDIA_SINCE(70)
 KG_ADD(atomicAdd, half)
 #endif
 #ifdef KG_AMD
 KG_ADD(unsafeAtomicAdd, half) KG_ADD(unsafeAtomicAdd, half2)
+#else
+KG_ADD(atomicAdd, half2)
 #endif
 #undef KG_ADD

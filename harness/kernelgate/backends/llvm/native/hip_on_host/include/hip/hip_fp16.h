@@ -2,3 +2,10 @@
 #pragma once
 #include <cuda_on_host/include/cuda_fp16.h>
 #undef __CUDA_FP16_H__
+
+// HIP has these cache hints for halves alone.
+#define KG_LOAD(name) \
+    inline half name(const half *from) { return *from; } \
+    inline half2 name(const half2 *from) { return *from; }
+KG_LOAD(__ldca) KG_LOAD(__ldcg) KG_LOAD(__ldcs)
+#undef KG_LOAD
