@@ -1,5 +1,6 @@
 """Compiling for CUDA, which needs no GPU."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -207,3 +208,19 @@ def test_a_program_knows_whether_it_has_variables(text, has):
 def test_the_variable_of_our_own_header_does_not_count():
     text = "kernel void k(global int *p) { *p = get_work_dim(); }"
     assert not compile_source(Source(text)).has_variables
+
+
+def test_resources_come_from_the_assembler_and_the_cache_and_stay_out_of_the_log():
+    source = Source(
+        (KERNELS / "registers.cu").read_text()
+        + "__global__ void k(int *x) { __shared__ volatile int t[100]; t[*x] = 1; *x = t[0]; }",
+        Language.CUDA,
+        defines=(("REGISTERS", "32"),),
+    )
+    for compiled in (compile_source(source), compile_source(source)):
+        hungry, light = compiled.resources["hungry"], compiled.resources["k"]
+        assert (hungry.registers, hungry.shared_memory) == (32, 0)
+        assert min(hungry.spills, hungry.stack) > 0
+        assert (light.spills, light.stack, light.shared_memory) == (0, 0, 400)
+        assert compiled.log == ""
+    assert "Used 32 registers" in compile_source(replace(source, options=("-Xptxas=-v",))).log

@@ -4,15 +4,16 @@ import shutil
 import struct
 import subprocess
 import sys
-from functools import cache
+from functools import cache, partial
 
 import pytest
 
 from kernelgate.backends.hip import Options
 from kernelgate.backends.hip.driver import connect
+from kernelgate.backends.protocol import Geometry
 from kernelgate.config.model import Target
 from kernelgate.device.sources import make_source
-from kernelgate.errors import BuildError
+from kernelgate.errors import BuildError, LaunchError
 from kernelgate.repro.folder import SCRIPT
 from kernelgate.toolchain import compiler
 
@@ -164,3 +165,32 @@ def test_a_device_template_that_calls_a_host_function_is_a_build_error(project):
     )
     assert replay.returncode == 1
     assert "'host_only'" in replay.stdout + replay.stderr
+
+
+def test_a_kernels_resources_and_bounds_come_from_the_code_object_and_the_cache():
+    text = """
+    __global__ void __launch_bounds__(128) k(int *x) {
+        __shared__ int tile[100];
+        volatile int own[50];
+        tile[x[0]] = own[x[1]] = 1;
+        __syncthreads();
+        x[2] = tile[x[3]] + own[x[4]];
+    }"""
+    for module in (build(text, "hip"), build(text, "hip")):
+        used = module.resources["k"]
+        assert (used.shared_memory, used.spills) == (400, 0)
+        assert used.stack >= 200
+        assert used.registers > 0
+        check = partial(connected().driver.check_launch, module, "k", [])
+        check(Geometry((128,), (128,), shared_bytes=65536 - 400))
+        with pytest.raises(LaunchError, match=r"limit of 128 \(its __launch_bounds__"):
+            check(Geometry((129,), (129,)))
+        with pytest.raises(LaunchError, match=r"limit of 65,536 \(gfx90a"):
+            check(Geometry((128,), shared_bytes=65536 - 399))
+
+
+def test_a_portable_kernel_keeps_its_required_group_size():
+    module = build("kernel __attribute__((reqd_work_group_size(8, 1, 1))) void k() {}")
+    connected().driver.check_launch(module, "k", [], Geometry((16,)))
+    with pytest.raises(LaunchError, match="reqd_work_group_size"):
+        connected().driver.check_launch(module, "k", [], Geometry((16,), (16,)))

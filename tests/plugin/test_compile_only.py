@@ -16,7 +16,7 @@ known:
 """
 TESTS = """
 import contextlib, threading
-from kernelgate.errors import BuildError
+from kernelgate.errors import BuildError, LaunchError
 
 WRONG = "kernel void k() { undeclared(); }"
 
@@ -49,6 +49,16 @@ def test_expects_a_refusal(device):
 def test_expects_a_refusal_in_vain(device):
     with pytest.raises(BuildError):
         device.build(IOTA)
+def too_wide(device):
+    device.build(IOTA).iota(device.empty(2048, np.int32), global_size=2048, local_size=2048)
+def test_too_wide(device): too_wide(device)
+def test_expects_a_refused_launch(device):
+    with pytest.raises(LaunchError, match="over the limit of 1024"):
+        too_wide(device)
+def test_goes_on_after_a_refused_launch(device):
+    with pytest.raises(LaunchError):
+        too_wide(device)
+    assert False
 def test_refused(device): device.build(WRONG)
 def test_wrong_argument(device): device.build(IOTA).iota(device.empty(8, np.float32), global_size=8)
 def test_only_copies(device): touch(device)
@@ -88,6 +98,9 @@ ENDS = {
     "in_a_fixture": "compiled ok",
     "expects_a_refusal": "compiled ok",
     "expects_a_refusal_in_vain": "fail regression",
+    "too_wide": "fail regression",
+    "expects_a_refused_launch": "compiled ok",
+    "goes_on_after_a_refused_launch": "fail regression",
     "refused": "build-error regression",
     "wrong_argument": "error regression",
     "only_copies": "skip ok",
@@ -122,6 +135,7 @@ def test_messages_say_how_far_a_case_came(ran):
     assert said["test_only_copies"].endswith("built no program before reading an array")
     assert said["test_known_refusal"].startswith("it compiles, so it is no longer the known")
     assert "the environment is at fault, not the kernel" in said["test_starved"]
+    assert "2048 work-items is over the limit of 1024 (sm_90)" in said["test_too_wide"]
     assert "killed by SIGKILL" in said["test_starved"]
 
 
@@ -143,7 +157,8 @@ def test_plain_pytest_shows_compiled_cases_as_skipped(shared_project, ran):
     assert "compiled, not run: built 1 program, and launched nothing" in plain.output
 
 
-def test_a_repro_of_a_refusal_needs_no_driver(shared_project, ran):
-    made = shared_project.command("repro", "a", "mine/test_it.py::test_refused", "--out", "r")
+@pytest.mark.parametrize("test", ["test_refused", "test_too_wide"])
+def test_a_repro_of_a_refusal_needs_no_driver(shared_project, ran, test):
+    made = shared_project.command("repro", "a", f"mine/test_it.py::{test}", "--out", test)
     assert made.code == 0
     assert "it exits 1: FAULT" in made.output

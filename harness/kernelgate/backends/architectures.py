@@ -92,7 +92,8 @@ _AMD_NUMBERS = (
     "1100 1101 1102 1103 1150 1151 1152 1153 1200 1201"
 )
 #: KiB of LDS for a block.
-_AMD = {f"gfx{number}": 64 for number in _AMD_NUMBERS.split()} | {"gfx950": 160}
+_AMD = {f"gfx{number}": 64 for number in _AMD_NUMBERS.split()}
+_AMD |= {"gfx950": 160, "gfx1250": 320}
 
 
 def nvidia(name: str) -> GpuArchitecture:

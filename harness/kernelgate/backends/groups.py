@@ -43,6 +43,7 @@ def plan_launch(
     """Raises `LaunchError`, which names the limit. `local_bytes` is for `__local` arguments."""
     grid = plan_grid(kernel, geometry, limits, needs.required_group_size)
     if needs.max_group_size is not None and prod(grid.local_size) > needs.max_group_size:
+        # This refuses a size that was given, and chooses a smaller one where none was.
         own = replace(limits, items=needs.max_group_size, origin=needs.max_group_size_origin)
         grid = plan_grid(kernel, geometry, own, needs.required_group_size)
     static = needs.local_memory
@@ -61,7 +62,7 @@ def plan_grid(kernel: str, geometry: Geometry, limits: Limits, required: Triple 
     if geometry.local_size is not None:
         local = as_triple(geometry.local_size)
     else:
-        local = required or _choose_local_size(extent, limits)
+        local = required or choose_local_size(extent, limits)
 
     def refuse(reason: str) -> LaunchError:
         return LaunchError(f"kernel {kernel}: {reason}")
@@ -69,10 +70,7 @@ def plan_grid(kernel: str, geometry: Geometry, limits: Limits, required: Triple 
     origin = _bracketed(limits.origin)
     if required and local != required:
         raise refuse(f"the local size is {local}, but its reqd_work_group_size is {required}")
-    if prod(local) > limits.items:
-        raise refuse(
-            f"a group of {prod(local)} work-items is over the limit of {limits.items}{origin}"
-        )
+    check_group_size(kernel, prod(local), limits.items, limits.origin)
     groups = as_triple([whole // part for whole, part in zip(extent, local, strict=True)])
     for d in range(3):
         if extent[d] % local[d]:
@@ -95,6 +93,14 @@ def plan_grid(kernel: str, geometry: Geometry, limits: Limits, required: Triple 
     return Grid(local, groups)
 
 
+def check_group_size(kernel: str, items: int, limit: int, origin: str) -> None:
+    if items > limit:
+        raise LaunchError(
+            f"kernel {kernel}: a group of {items} work-items is over the limit of {limit}"
+            + _bracketed(origin)
+        )
+
+
 def check_local_memory(kernel: str, needed: int, limit: int, origin: str = "") -> None:
     if needed > limit:
         raise LaunchError(
@@ -106,6 +112,16 @@ def check_local_memory(kernel: str, needed: int, limit: int, origin: str = "") -
 def local_argument_bytes(arguments: Sequence[object]) -> int:
     """The least that a launch's `__local` arguments take. A runtime may add padding."""
     return sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
+
+
+def lay_out_local_arguments(arguments: Sequence[object]) -> tuple[list[int], int]:
+    """Where each starts in a translated kernel's dynamic shared memory, and that memory's size."""
+    offsets, end = [], 0
+    for each in arguments:
+        if isinstance(each, LocalMemory):
+            offsets.append(round_up(end, LOCAL_ALIGNMENT))
+            end = offsets[-1] + each.nbytes
+    return offsets, end
 
 
 def round_up(size: int, alignment: int) -> int:
@@ -121,7 +137,7 @@ def _bracketed(origin: str) -> str:
     return f" ({origin})" if origin else ""
 
 
-def _choose_local_size(extent: Triple, limits: Limits) -> Triple:
+def choose_local_size(extent: Triple, limits: Limits) -> Triple:
     """The least that keeps the number of groups legal, then grown from dimension 0 on."""
     divisors = [
         [n for n in range(1, min(whole, most) + 1) if whole % n == 0]

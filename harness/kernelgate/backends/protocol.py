@@ -67,6 +67,11 @@ class Check(StrEnum):
     UNINITIALISED = "uninitialised"
     ALIGNMENT = "alignment"
 
+    @classmethod
+    def _missing_(cls, value: object) -> "Check | None":
+        word = str(value).strip().lower().replace("ized", "ised")
+        return next((each for each in cls if each == word), None)
+
 
 @dataclass(frozen=True)
 class Geometry:
@@ -128,6 +133,9 @@ class Module(Protocol):
 
     It may have `has_variables`: whether it holds memory that outlives a launch, and so must be
     built again for each case. Without that, a source that may have variables costs a new process.
+
+    It may have `needs` and `resources`: a `KernelNeeds` and a `KernelResources` by kernel's name.
+    Without `needs`, a target's `limits` cannot count a kernel's own local memory.
     """
 
     @property
@@ -147,7 +155,11 @@ Argument = Buffer | LocalMemory | bytes
 
 
 class Compiler(Protocol):
-    """All that a compile-only target needs."""
+    """All that a compile-only target needs.
+
+    It may have `check_launch`, which takes what `Driver.launch` does but no real buffers, and
+    raises `LaunchError` for a launch that its architecture would refuse.
+    """
 
     def build(self, source: Source) -> Module:
         """Raises `BuildError` with the log, `ToolchainError`, or `DeviceCrash` for a compiler."""

@@ -91,10 +91,7 @@ def _value(fact: str, kind: FactKind, text: str, descriptor: Descriptor) -> Fact
     if kind is FactKind.VERSION:
         return _version(descriptor.respell_version(fact, lower))
     if kind is FactKind.NUMBER:
-        number = re.fullmatch(r"([0-9][0-9_]{0,30}) ?([kmg]ib|)", lower)
-        if not number:
-            raise ValueError(f"{fact} is a whole number, such as 1024 or 48 KiB (or MiB, GiB)")
-        return int(number[1].replace("_", "")) * _UNITS[number[2]]
+        return parse_number(fact, text)
     if kind is FactKind.FLAG:
         if lower not in _BOOLEANS:
             raise ValueError(f"{fact} is true or false")
@@ -102,6 +99,13 @@ def _value(fact: str, kind: FactKind, text: str, descriptor: Descriptor) -> Fact
     if fact == "type" and lower not in _DEVICE_TYPES:
         raise ValueError(f"unknown device type {text!r}{suggest(text, _DEVICE_TYPES)}")
     return text
+
+
+def parse_number(fact: str, text: str) -> int:
+    number = re.fullmatch(r"([0-9][0-9_]{0,30})\s*([kmg]ib|)", text.strip().lower())
+    if not number:
+        raise ValueError(f"{fact} is a whole number, such as 1024 or 48 KiB (or MiB, GiB)")
+    return int(number[1].replace("_", "")) * _UNITS[number[2]]
 
 
 def _version(text: str) -> Version:

@@ -63,6 +63,8 @@ class Target:
     #: Kernels run under the backend's checker of memory and races.
     sanitize: bool = False
     prelude: Prelude | None = None
+    #: Lower values for the facts `max_group_size`, `local_memory` and `max_allocation`.
+    limits: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

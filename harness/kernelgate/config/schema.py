@@ -16,6 +16,7 @@ from pydantic import (
 
 from kernelgate.config import limits
 from kernelgate.config.document import Document, KeyFault, Section
+from kernelgate.config.grammar import parse_number
 from kernelgate.config.spelling import name_key
 
 VERSION = 1
@@ -96,6 +97,27 @@ Variables = Annotated[dict[str, str], BeforeValidator(_variables)]
 Gate = Annotated[dict[str, Conditions], BeforeValidator(_bare_condition)]
 
 
+def _limit(value: Any, info: ValidationInfo) -> int:
+    if number := parse_number(str(info.field_name), str(value)):
+        return number
+    raise ValueError(f"{info.field_name} must be at least 1")
+
+
+Limit = Annotated[int, BeforeValidator(_limit, json_schema_input_type=int | str)]
+
+
+class LimitsSection(Section):
+    """The facts of a smaller device. Each is a number, and a size may end in KiB, MiB or GiB."""
+
+    max_group_size: Limit | None = Field(None, description="Work-items in a group.")
+    local_memory: Limit | None = Field(None, description="Bytes of local memory for a group.")
+    max_allocation: Limit | None = Field(None, description="Bytes in one buffer.")
+
+    needs_value: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("max_group_size", "local_memory", "max_allocation"), "{!r} has no value; give a number"
+    )
+
+
 class TargetSection(Section):
     """A named use of a backend. Further keys are the backend's own."""
 
@@ -119,11 +141,13 @@ class TargetSection(Section):
     )
     compile_only: bool | None = Field(None, description="Build programs, and launch none.")
     sanitize: bool = Field(False, description="Check memory and races as kernels run.")
+    limits: LimitsSection | None = Field(None, description="Narrows the device to a smaller one.")
 
     # Taken as left out, a lost value would turn these off unseen.
     needs_value: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys(("fallback", "sanitize"), "{!r} has no value; write true or false"),
         "prelude": "{!r} has no value; quote text that starts with '#'",
+        "limits": "{!r} has no value; write it as {{max_group_size: 256}}, or leave the key out",
     }
 
 

@@ -56,6 +56,7 @@ class TargetReader:
             compile_only=self._compile_only(section, descriptor, at),
             sanitize=section.sanitize,
             prelude=self._prelude(section.prelude, (*at, "prelude")),
+            limits=section.limits.model_dump(exclude_none=True) if section.limits else {},
         )
         try:
             if descriptor.check:
@@ -153,6 +154,11 @@ class TargetReader:
             if value is None:
                 continue
             if get_origin(types[key]) is tuple:
+                # Blank text is a lost value. As an empty list, it would turn every check off.
+                blank = isinstance(value, str) and not comma_separated(value)
+                if blank and fields[key].default:
+                    message = f"{key!r} is empty; give at least one, or leave the key out"
+                    raise self.document.error((*at, key), message)
                 value = comma_separated(value)
             adapter = TypeAdapter[Any](types[key], config=ConfigDict(coerce_numbers_to_str=True))
             value = self.document.validate_part(adapter, value, (*at, key))

@@ -1,19 +1,19 @@
 """A target's long-lived device process: started on demand, and replaced when it is lost."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from kernelgate.backends import descriptors
 from kernelgate.backends.protocol import Discovery, Reset
 from kernelgate.config.model import Target
 from kernelgate.config.relaxations import under_options
+from kernelgate.device.messages import Built
 from kernelgate.device.output import shortened
 from kernelgate.device.process import DeviceProcess
 from kernelgate.errors import BuildError, DeviceCrash, DeviceTimeout, MissingTool, ToolchainError
 from kernelgate.toolchain.compiler import machine_fault, ran_out_of_memory
-from kernelgate.toolchain.source import Parameter, Source
+from kernelgate.toolchain.source import Source
 
 #: A time-out that suits small kernels would be too short for a driver's start on a busy machine.
 _START_SECONDS = 30.0
@@ -23,13 +23,6 @@ _REMEMBERED_CASES = 20
 _LOG_CHARACTERS = 60_000
 _DROP_TARGET = "name the targets to use, as in `--target llvm` or KERNELGATE_TARGETS=llvm"
 _CHECK_DRIVER = "try the driver alone, with `clinfo` or `nvidia-smi`, and reinstall it if it fails"
-
-
-@dataclass(frozen=True)
-class Built:
-    kernels: Mapping[str, Sequence[Parameter]]
-    log: str
-    reset: Reset
 
 
 class DeviceHost:
@@ -80,8 +73,8 @@ class DeviceHost:
                 del self._programs[oldest]
                 process.ask("releasing a program", "release", [], [oldest])
             try:
-                kernels, log, reset = process.ask(f"building {source.name}", "build", key, source)
-                self._programs[key] = Built(kernels, shortened(log, _LOG_CHARACTERS), reset)
+                built: Built = process.ask(f"building {source.name}", "build", key, source)
+                self._programs[key] = replace(built, log=shortened(built.log, _LOG_CHARACTERS))
             except BuildError as error:
                 self._programs[key] = BuildError(shortened(str(error), _LOG_CHARACTERS))
             except DeviceCrash as error:

@@ -1,6 +1,11 @@
-"""How a request names the things that live in the device process."""
+"""How requests and replies name and describe the things that live in the device process."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
+
+from kernelgate.backends.protocol import KernelResources, Reset
+from kernelgate.toolchain.source import Parameter
 
 
 class BufferRef(NamedTuple):
@@ -11,3 +16,12 @@ class BufferRef(NamedTuple):
 
 class ModuleRef(NamedTuple):
     key: str
+
+
+@dataclass(frozen=True)
+class Built:
+    kernels: Mapping[str, Sequence[Parameter]]
+    log: str
+    reset: Reset
+    #: For the kernels of which the backend tells.
+    resources: Mapping[str, KernelResources]

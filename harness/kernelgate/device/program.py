@@ -82,7 +82,7 @@ class Kernel:
         sent = [self._marshal(i, parameters[i], value) for i, value in enumerate(args)]
         geometry = arguments.geometry(self.name, global_size, local_size, shared_bytes)
         geometry = replace(geometry, unchecked=session.evidence.unchecked)
-        session.need_device(f"the launch of '{self.name}'")
+        compile_only = session.evidence.compile_only
         if all(geometry.global_size):
             if session.trace:
                 session.trace.steps.append(
@@ -90,7 +90,10 @@ class Kernel:
                 )
             session.build(program._key, program._source)  # Anew, if the process was replaced.
             stage = f"running kernel '{self.name}'"
-            session.ask(stage, "launch", program._key, self.name, sent, geometry)
+            method = "check_launch" if compile_only else "launch"
+            session.ask(stage, method, program._key, self.name, sent, geometry)
+        # After the request, so that a launch which is refused does not end a compile-only case.
+        session.need_device(f"the launch of '{self.name}'")
 
     def _marshal(self, index: int, parameter: Parameter, value: object) -> object:
         name = f"'{parameter.name}'" if parameter.name else f"number {index + 1}"

@@ -6,7 +6,7 @@ import os
 import pickle
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, cast
@@ -23,16 +23,18 @@ from kernelgate.backends.protocol import (
 from kernelgate.config.model import Target
 from kernelgate.device.exact import ExactBuffer
 from kernelgate.device.guards import GuardedBuffer, check_guards
-from kernelgate.device.messages import BufferRef, ModuleRef
+from kernelgate.device.limits import narrow_facts, narrow_launch
+from kernelgate.device.messages import BufferRef, Built, ModuleRef
 from kernelgate.errors import ArgumentError, KernelgateError, Mismatch
 from kernelgate.toolchain.includes import may_have_variables
-from kernelgate.toolchain.source import Parameter, Source
+from kernelgate.toolchain.source import Source
 
 
 class Server:
     """Each public method is a request."""
 
     _driver: Driver
+    _limits: Mapping[str, int]
 
     def __init__(self, window: memoryview) -> None:
         self._window = window
@@ -45,22 +47,21 @@ class Server:
         connect = (
             getattr(module, "connect_isolated", module.connect) if isolated else module.connect
         )
-        connection = enforce_requires(connect(target), target)
+        connection = enforce_requires(narrow_facts(connect(target), target.limits), target)
+        self._limits = target.limits
         self._driver = cast(Driver, connection.driver)
         self._sanitizing = self._driver if isinstance(self._driver, SanitizingDriver) else None
         discovery: Discovery = connection.discovery
         return discovery
 
-    def build(
-        self, key: str, source: Source
-    ) -> tuple[dict[str, tuple[Parameter, ...]], str, Reset]:
+    def build(self, key: str, source: Source) -> Built:
         module = self._modules[key] = self._driver.build(source)
         kernels = {name: tuple(each) for name, each in module.kernels.items()}
         if (has_variables := getattr(module, "has_variables", None)) is not None:
             reset = Reset.RELOAD if has_variables else Reset.NOTHING
         else:
             reset = Reset.NEW_PROCESS if may_have_variables(source) else Reset.NOTHING
-        return kernels, module.log, reset
+        return Built(kernels, module.log, reset, getattr(module, "resources", {}))
 
     def allocate(
         self,
@@ -104,8 +105,19 @@ class Server:
             self._buffers[each.handle].buffer if isinstance(each, BufferRef) else each
             for each in arguments
         ]
-        self._driver.launch(self._modules[key], kernel, resolved, geometry)
+        module = self._modules[key]
+        geometry = narrow_launch(module, kernel, arguments, geometry, self._limits)
+        self._driver.launch(module, kernel, resolved, geometry)
         self._check_guards(f"kernel '{kernel}'", arguments)
+
+    def check_launch(
+        self, key: str, kernel: str, arguments: Sequence[Any], geometry: Geometry
+    ) -> None:
+        """What a compile-only target does in place of a launch."""
+        module = self._modules[key]
+        geometry = narrow_launch(module, kernel, arguments, geometry, self._limits)
+        if check := getattr(self._driver, "check_launch", None):
+            check(module, kernel, arguments, geometry)
 
     def call(self, search_path: Sequence[str], pickled: bytes) -> bytes:
         import cloudpickle

@@ -3,8 +3,9 @@
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ import numpy as np
 from kernelgate.backends.protocol import Check, DeviceInfo, KernelResources
 from kernelgate.device import trace
 from kernelgate.device.accuracy import Accuracy
-from kernelgate.device.host import Built, DeviceHost
+from kernelgate.device.host import DeviceHost
+from kernelgate.device.limits import check_allocation
+from kernelgate.device.messages import Built
 from kernelgate.device.poison import guard_pattern
 from kernelgate.device.process import WINDOW_BYTES, DeviceProcess
 from kernelgate.errors import (
@@ -77,6 +80,12 @@ class Evidence:
 
     def add_fault(self, error: KernelgateError) -> None:
         self.fault = self.fault or error
+
+    def add_resources(self, program: str, by_kernel: Mapping[str, KernelResources]) -> None:
+        """Of several builds under one name, such as with other defines, the most is kept."""
+        for kernel, new in by_kernel.items():
+            old = self.resources.get((program, kernel), new)
+            self.resources[program, kernel] = KernelResources(*map(max, astuple(old), astuple(new)))
 
 
 class Session:
@@ -157,6 +166,8 @@ class Session:
                 else np.frombuffer(bytes(contents), dtype).reshape(shape)
             )
             self.trace.steps.append(trace.Allocate(handle, shape, dtype, kept, serial))
+        with self._using():
+            check_allocation(nbytes, self.host.target.limits)
         self._live[handle] = process
         request = (
             f"allocating {nbytes:,} bytes",
@@ -168,8 +179,8 @@ class Session:
             poison,
         )
         if self._compile_only:  # Nothing can read the array, so it needs no memory.
-            self.evidence.used = True
-        elif nbytes <= _INLINE_BYTES:
+            return Allocation(self, handle)
+        if nbytes <= _INLINE_BYTES:
             with self._using():
                 process.tell(*request, bytes(contents) or b"\0")
         elif isinstance(contents, bytes):
@@ -211,6 +222,8 @@ class Session:
         self.evidence.sources[key] = source
         with self._using():
             built = self.host.build(key, source)
+        if key not in self.evidence.built:
+            self.evidence.add_resources(source.name, built.resources)
         self.evidence.built.add(key)
         return built
 

@@ -4,12 +4,19 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from kernelgate.backends.cuda import libnvrtc
 from kernelgate.backends.cuda.architecture import Architecture, extensions
 from kernelgate.backends.cuda.cubin import Compiled, Kernel, Slot, read_entries
+from kernelgate.backends.cuda.resources import (
+    REPORT_OPTION,
+    read_launch_bounds,
+    read_resources,
+    without_report,
+)
 from kernelgate.errors import BuildError, ToolchainError
 from kernelgate.toolchain.build_options import (
     macro_lines,
@@ -91,8 +98,7 @@ class _Builder:
             parameters = _sized(translation.kernels[name], slots[symbol])
             required = translation.required_group_sizes.get(name)
             kernels[name] = Kernel(symbol, parameters, slots[symbol], required)
-        log = "\n".join(filter(None, [translation.log, output.log]))
-        return Compiled(output.cubin, output.ptx, kernels, log)
+        return self._finish(output, kernels, translation.log)
 
     def _build_native(self) -> Compiled:
         source = self._source
@@ -115,18 +121,32 @@ class _Builder:
             plain = [each for each in options if each not in ("-G", "--device-debug")]
             debug_cubin = self._compile(text, [*plain, "--device-debug"]).cubin
         kernels = describe_kernels(read_entries(output.cubin), debug_cubin)
-        return Compiled(output.cubin, output.ptx, kernels, output.log)
+        return self._finish(output, kernels)
+
+    def _finish(
+        self, output: libnvrtc.NvrtcResult, kernels: Mapping[str, Kernel], earlier_log: str = ""
+    ) -> Compiled:
+        used, bounds = read_resources(output.log), read_launch_bounds(output.ptx)
+        kernels = {
+            name: replace(
+                each, launch_bounds=bounds.get(each.symbol), resources=used.get(each.symbol)
+            )
+            for name, each in kernels.items()
+        }
+        logs = [earlier_log, without_report(output.log, self._source.options)]
+        return Compiled(output.cubin, output.ptx, kernels, "\n".join(filter(None, logs)))
 
     def _compile(self, text: str, options: Sequence[str]) -> libnvrtc.NvrtcResult:
         folders = [f"-I{folder}" for folder in (NATIVE_DIR, *self._folders)]
         # NVRTC looks for quoted includes beside this name.
         name = str(self._source.path or self._source.name)
+        words = [f"-arch={self._arch}", REPORT_OPTION, *options, *folders]
         try:
-            output = self._nvrtc.compile(text, name, [f"-arch={self._arch}", *options, *folders])
+            output = self._nvrtc.compile(text, name, words)
         except BuildError as error:
             if not self._folders and re.search(r'source file "(cuda|mma\.h)', str(error)):
                 raise libnvrtc.headers_not_found(self._places) from None
-            raise
+            raise BuildError(without_report(str(error), self._source.options)) from None
         if not output.cubin:
             raise BuildError(f"with the options {' '.join(options)}, NVRTC makes no cubin")
         return output

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
+from kernelgate.backends.architectures import GpuArchitecture
 from kernelgate.backends.groups import Triple, as_triple
+from kernelgate.backends.protocol import KernelNeeds, KernelResources
 from kernelgate.toolchain.cache import Entry, load_parameters
 from kernelgate.toolchain.source import Parameter
 
@@ -40,6 +42,20 @@ class Kernel:
     parameters: tuple[Parameter, ...]
     slots: tuple[Slot, ...]
     required_group_size: Triple | None = None
+    #: The most threads in a block, if it has `__launch_bounds__`.
+    launch_bounds: int | None = None
+    #: None if build options keep the assembler from telling.
+    resources: KernelResources | None = None
+
+    @property
+    def needs(self) -> KernelNeeds:
+        used = self.resources or KernelResources(0, 0, 0, 0)
+        return KernelNeeds(
+            used.shared_memory,
+            self.required_group_size,
+            self.launch_bounds,
+            registers=used.registers,
+        )
 
 
 @dataclass(frozen=True)
@@ -57,6 +73,13 @@ class Compiled:
     @property
     def parameters(self) -> Mapping[str, Sequence[Parameter]]:
         return {name: each.parameters for name, each in self.kernels.items()}
+
+    @property
+    def resources(self) -> Mapping[str, KernelResources]:
+        return {name: each.resources for name, each in self.kernels.items() if each.resources}
+
+    def needs_on(self, architecture: GpuArchitecture) -> Mapping[str, KernelNeeds]:
+        return {name: architecture.with_registers(k.needs) for name, k in self.kernels.items()}
 
     def to_entry(self) -> Entry:
         kernels = {name: asdict(kernel) for name, kernel in self.kernels.items()}
@@ -76,6 +99,8 @@ def _kernel(fields: Mapping[str, Any]) -> Kernel:
         load_parameters(fields["parameters"]),
         tuple(Slot(*each) for each in fields["slots"]),
         as_triple(required) if required else None,
+        fields["launch_bounds"],
+        KernelResources(**fields["resources"]) if fields["resources"] else None,
     )
 
 

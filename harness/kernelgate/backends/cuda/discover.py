@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from kernelgate.backends.architectures import nvidia
 from kernelgate.backends.cuda import Options
 from kernelgate.backends.cuda.architecture import Architecture, extensions
 from kernelgate.backends.cuda.libnvrtc import USE_NVRTC_12, Nvrtc
@@ -178,12 +179,12 @@ def describe_architecture(name: str, nvrtc: Nvrtc) -> Discovery:
     arch, version = Architecture.parse(name), nvrtc.version
     if not _knows(nvrtc, arch):
         return Discovery(None, nvrtc.refusal(name), _remedy(nvrtc, arch))
+    known = nvidia(name)
     facts = _facts(
         arch.compute,
         name=name,
-        # The CUDA programming guide gives these two for every architecture since 2.0.
-        max_group_size=1024,
-        local_memory=48 << 10,
+        max_group_size=known.limits.items,
+        local_memory=known.shared_memory,
         # No architecture fixes this. It is small, so that tests make no huge inputs for nothing.
         max_allocation=1 << 30,
         cuda=version,

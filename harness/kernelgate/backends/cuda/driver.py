@@ -2,12 +2,13 @@
 
 import atexit
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from kernelgate.backends import groups
+from kernelgate.backends.architectures import nvidia
 from kernelgate.backends.cuda import discover, libnvrtc
 from kernelgate.backends.cuda.compile import compile_source
 from kernelgate.backends.cuda.cubin import Compiled, Kernel
@@ -15,7 +16,7 @@ from kernelgate.backends.protocol import Argument, Connection, Geometry, LocalMe
 from kernelgate.config.model import Target
 from kernelgate.errors import ArgumentError, BuildError, DeviceLost, KernelgateError, LaunchError
 from kernelgate.toolchain.build_options import keep_architecture
-from kernelgate.toolchain.source import Language, Parameter, Source
+from kernelgate.toolchain.source import Language, Source
 
 # In native/platform.hpp.
 _WORK_DIM = "kernelgate_work_dim"
@@ -52,11 +53,15 @@ def _connect_to_gpu(target: Target) -> Connection:
         return Connection(replace(found, device=None, reason=reason, remedy=remedy))
 
 
-@dataclass(frozen=True)
 class UnloadedModule:
-    native: Compiled
-    kernels: Mapping[str, Sequence[Parameter]]
-    log: str
+    def __init__(self, source: Source, compiled: Compiled, arch: str) -> None:
+        self.compiled, self.portable = compiled, source.language is Language.OPENCL
+        self.kernels, self.log = compiled.parameters, compiled.log
+        self.needs, self.resources = compiled.needs_on(nvidia(arch)), compiled.resources
+
+    @property
+    def native(self) -> object:
+        return self.compiled
 
 
 @dataclass(frozen=True)
@@ -67,8 +72,15 @@ class CudaCompiler:
 
     def build(self, source: Source) -> UnloadedModule:
         keep_architecture(source.options, self.arch)
-        compiled = compile_source(source, self.arch)
-        return UnloadedModule(compiled, compiled.parameters, compiled.log)
+        return UnloadedModule(source, compile_source(source, self.arch), self.arch)
+
+    def check_launch(
+        self, module: UnloadedModule, kernel: str, arguments: Sequence[object], geometry: Geometry
+    ) -> None:
+        _, local_bytes = groups.lay_out_local_arguments(arguments)
+        nvidia(self.arch).plan_launch(
+            kernel, geometry, module.needs[kernel], local_bytes, opt_in=not module.portable
+        )
 
 
 class DevicePointer(int):
@@ -107,14 +119,13 @@ class CudaBuffer:
         return DevicePointer(int(self.allocation) + self.start)
 
 
-class CudaModule:
+class CudaModule(UnloadedModule):
     """A loaded program. It is also what `device.call` passes for one."""
 
-    def __init__(self, module: Any, compiled: Compiled, portable: bool) -> None:
+    def __init__(self, module: Any, source: Source, compiled: Compiled, arch: str) -> None:
+        super().__init__(source, compiled, arch)
         #: A `pycuda.driver.Module`.
         self.module = module
-        self.compiled, self.portable = compiled, portable
-        self.kernels, self.log = compiled.parameters, compiled.log
         self.has_variables = compiled.has_variables
         #: The value that its variable `_WORK_DIM` was last given.
         self.work_dim = 0
@@ -151,7 +162,7 @@ class CudaDriver:
         compiled = compile_source(source, arch)
         with self._checked(f"loading {source.name}", BuildError):
             module = self._cuda.module_from_buffer(compiled.cubin)
-        return CudaModule(module, compiled, portable=source.language is Language.OPENCL)
+        return CudaModule(module, source, compiled, arch)
 
     def allocate(self, size: int, start: int) -> CudaBuffer:
         if size >= 1 << 63:  # PyCUDA would raise OverflowError.
@@ -183,9 +194,10 @@ class CudaDriver:
         with self._checked(f"kernel '{kernel}'"):
             function = module.function(kernel)
             # The kernel's own limit is lower than the device's if it needs many registers.
-            limits = groups.Limits(
-                function.max_threads_per_block, self._block_limits, self._grid_limits
-            )
+            most, needs = function.max_threads_per_block, module.needs[kernel]
+            limits = groups.Limits(most, self._block_limits, self._grid_limits)
+            if most == needs.max_group_size:
+                limits = replace(limits, origin=needs.max_group_size_origin)
             grid = groups.plan_grid(kernel, geometry, limits, described.required_group_size)
             shared_bytes = function.shared_size_bytes + dynamic_bytes
             limit = self._shared_limit if module.portable else self._opt_in_limit
@@ -229,12 +241,11 @@ class CudaDriver:
 def _pack(name: str, kernel: Kernel, arguments: Sequence[Argument]) -> tuple[bytes, int]:
     """The parameter buffer, and the bytes of shared memory that `__local` arguments take."""
     packed = b""
-    local_bytes = 0
+    offsets, local_bytes = groups.lay_out_local_arguments(arguments)
     for number, (slot, argument) in enumerate(zip(kernel.slots, arguments, strict=True), 1):
         if isinstance(argument, LocalMemory):
-            offset = groups.round_up(local_bytes, groups.LOCAL_ALIGNMENT)
-            local_bytes = offset + argument.nbytes
-            data = struct.pack("<I", offset % 2**32)  # One that wraps is refused before the launch.
+            # One that wraps is refused before the launch.
+            data = struct.pack("<I", offsets.pop(0) % 2**32)
         else:
             data = argument if isinstance(argument, bytes) else struct.pack("<Q", argument.native)
         if len(data) != slot.size:

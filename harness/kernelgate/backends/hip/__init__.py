@@ -30,7 +30,7 @@ DESCRIPTORS = (
     Descriptor(
         name="hip",
         driver=f"{__name__}.driver",
-        needs="`pip install pyelftools`, hipcc, and clang or gcc",
+        needs="`pip install msgpack pyelftools`, hipcc, and clang or gcc",
         options=Options,
         facts={"gfx": FactKind.VERSION, "hip": FactKind.VERSION},
         gates={

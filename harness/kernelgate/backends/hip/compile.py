@@ -5,7 +5,11 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
+from kernelgate.backends.architectures import amd
+from kernelgate.backends.groups import lay_out_local_arguments
 from kernelgate.backends.hip.discover import INSTALL_HIPCC, Toolchain
+from kernelgate.backends.hip.metadata import Metadata, needs_of, read_metadata, resources_of
+from kernelgate.backends.protocol import Geometry, KernelNeeds, KernelResources
 from kernelgate.errors import BuildError, ToolchainError
 from kernelgate.toolchain.build_options import (
     compiler_options,
@@ -27,7 +31,6 @@ from kernelgate.toolchain.dialect.translate import (
     entry_point,
     translate,
 )
-from kernelgate.toolchain.elf import read_symbols
 from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source, with_sizes
 
 _NATIVE = Path(__file__).with_name("native")
@@ -56,6 +59,16 @@ class CodeObject:
     kernels: Kernels
     #: The compiler's warnings.
     log: str
+    #: By kernel's name.
+    metadata: Mapping[str, Metadata]
+
+    @cached_property
+    def needs(self) -> Mapping[str, KernelNeeds]:
+        return {name: needs_of(each) for name, each in self.metadata.items()}
+
+    @property
+    def resources(self) -> Mapping[str, KernelResources]:
+        return {name: resources_of(each) for name, each in self.metadata.items()}
 
 
 class Compiler:
@@ -72,11 +85,18 @@ class Compiler:
         def make() -> Entry:
             made = (self._make_portable if portable else self._make_native)(source, tools)
             kernels = {name: list(map(asdict, each)) for name, each in made.kernels.items()}
-            return made.native, {"kernels": kernels, "log": made.log}
+            return made.native, {"kernels": kernels, "log": made.log, "metadata": made.metadata}
 
         image, details = cached("hip", [tools], make, source)
         kernels = {name: load_parameters(each) for name, each in details["kernels"].items()}
-        return CodeObject(image, kernels, details["log"])
+        return CodeObject(image, kernels, details["log"], details["metadata"])
+
+    def check_launch(
+        self, module: CodeObject, kernel: str, arguments: Sequence[object], geometry: Geometry
+    ) -> None:
+        _, local_bytes = lay_out_local_arguments(arguments)
+        architecture = amd(self._toolchain.arch)
+        architecture.plan_launch(kernel, geometry, module.needs[kernel], local_bytes, opt_in=False)
 
     def _make_portable(self, source: Source, tools: str) -> CodeObject:
         translation = translate(source, self._toolchain.command[:1], self._features)
@@ -98,14 +118,19 @@ class Compiler:
         # Only the compiler knows the size of a struct, and asking it is slow.
         if _takes_a_struct(kernels):
             image, log = self._link(lines, [*flags, *_DEBUG_FLAGS])
-            entries = _read_kernels(image)
+            entries, _ = _read_kernels(image)
             kernels = {
                 name: with_sizes(parameters, (each.size for each in entries[_entry_symbol(name)]))
                 for name, parameters in kernels.items()
             }
         else:
             image, log = self._link(lines, flags)
-        return CodeObject(image, kernels, join_logs(translation.log, log))
+        by_symbol, required = read_metadata(image), translation.required_group_sizes
+        metadata = {
+            name: {**by_symbol[_entry_symbol(name)], ".reqd_workgroup_size": required.get(name)}
+            for name in kernels
+        }
+        return CodeObject(image, kernels, join_logs(translation.log, log), metadata)
 
     def _make_native(self, source: Source, tools: str) -> CodeObject:
         flags = [*_FLAGS, *compiler_options(source, _OPTION_MEANINGS)]
@@ -115,7 +140,8 @@ class Compiler:
         macros, text, folders = native_parts(source)
         lines = ['#line 1 "defines"', *macros, *text]
         image, log = self._link(lines, [*flags, *folders, *_DEBUG_FLAGS])
-        return CodeObject(image, _read_kernels(image), log)
+        kernels, metadata = _read_kernels(image)
+        return CodeObject(image, kernels, log, metadata)
 
     def _link(self, lines: Sequence[str], flags: Sequence[str]) -> tuple[bytes, str]:
         """A code object, and the compiler's warnings."""
@@ -168,15 +194,14 @@ def _entry_symbol(kernel: str) -> str:
     return f"kernelgate_entry_{kernel}"
 
 
-def _read_kernels(image: bytes) -> Kernels:
+def _read_kernels(image: bytes) -> tuple[Kernels, Mapping[str, Metadata]]:
     """The kernels of a code object that has debug information."""
     from kernelgate.toolchain.signatures import read_signatures  # It is slow to import.
 
-    # Each kernel has a descriptor, named after it.
-    symbols = [each.name[:-3] for each in read_symbols(image) if each.name.endswith(".kd")]
-    kernels = {}
-    for name, signature in read_signatures(symbols, image).items():
+    by_symbol = read_metadata(image)
+    kernels, metadata = {}, {}
+    for name, signature in read_signatures(list(by_symbol), image).items():
         if signature.parameters is None:
             raise BuildError(f"the kernel {name} has no debug information to give its parameters")
-        kernels[name] = signature.parameters
-    return kernels
+        kernels[name], metadata[name] = signature.parameters, by_symbol[signature.symbol]
+    return kernels, metadata

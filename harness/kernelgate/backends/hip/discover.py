@@ -12,6 +12,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
+from kernelgate.backends.architectures import amd
 from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
 from kernelgate.config.facts import Facts, FactValue, Version
 from kernelgate.errors import MissingTool
@@ -133,12 +134,13 @@ def gfx_version(arch: str) -> Version:
 
 
 def facts_of(arch: str, instruction_sets: Set[str], hip: Version) -> Facts:
+    known = amd(arch)
     values: dict[str, FactValue] = {
         "name": arch,
         "type": "gpu",
         "vendor": "AMD",
-        "max_group_size": 1024,
-        "local_memory": 64 * 2**10,
+        "max_group_size": known.limits.items,
+        "local_memory": known.shared_memory,
         "max_allocation": 2**30,  # An architecture has no memory size. Nothing is allocated.
         "denormals": True,
         "half_denormals": True,

@@ -14,11 +14,13 @@ from typing import Any
 
 import pyopencl as cl
 
+from kernelgate.backends.groups import as_triple
 from kernelgate.backends.opencl import sanitizer
 from kernelgate.backends.opencl.choice import POCL_PLATFORM
 from kernelgate.backends.opencl.parameters import parameter, resolve_types
 from kernelgate.backends.opencl.pyopencl_private import RawProgram, build_program, create_program
 from kernelgate.backends.opencl.workarounds.pocl_cache import full_disk
+from kernelgate.backends.protocol import KernelNeeds
 from kernelgate.errors import ArgumentError, BuildError, ToolchainError
 from kernelgate.toolchain.build_options import macro_lines, split_preprocessor_options
 from kernelgate.toolchain.compiler import machine_fault
@@ -50,8 +52,7 @@ class Module:
     kernels: Mapping[str, Sequence[Parameter]]
     log: str
     handles: Mapping[str, cl.Kernel]
-    #: The bytes of local memory that each kernel's body declares.
-    local_memory: Mapping[str, int]
+    needs: Mapping[str, KernelNeeds]
     #: The working folder of its build, which relative names of files start from.
     folder: Path | None
 
@@ -99,7 +100,7 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
             parameters,
             f"{log}\n{warning}".strip(),
             kernels,
-            {name: _local_memory(each, device) for name, each in kernels.items()},
+            {name: _needs(each, device) for name, each in kernels.items()},
             next(iter(request.folders), None),
         )
     except cl.Error as error:
@@ -144,8 +145,15 @@ def _parameters(kernel: cl.Kernel, arg_info: bool) -> tuple[Parameter, ...]:
     return tuple(map(describe, range(kernel.num_args)))
 
 
-def _local_memory(kernel: cl.Kernel, device: cl.Device) -> int:
-    return int(kernel.get_work_group_info(cl.kernel_work_group_info.LOCAL_MEM_SIZE, device))
+def _needs(kernel: cl.Kernel, device: cl.Device) -> KernelNeeds:
+    info = cl.kernel_work_group_info
+    required = kernel.get_work_group_info(info.COMPILE_WORK_GROUP_SIZE, device)
+    return KernelNeeds(
+        int(kernel.get_work_group_info(info.LOCAL_MEM_SIZE, device)),
+        as_triple(required) if any(required) else None,
+        int(kernel.get_work_group_info(info.WORK_GROUP_SIZE, device)),
+        "the driver's for this kernel",
+    )
 
 
 def prepare(source: Source) -> Request:

@@ -14,6 +14,7 @@ os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
 
 import pyopencl as cl
 
+from kernelgate.backends.groups import local_argument_bytes
 from kernelgate.backends.opencl import sanitizer
 from kernelgate.backends.opencl.choice import Candidate, choose
 from kernelgate.backends.opencl.compile import Module, build
@@ -53,6 +54,7 @@ def connect_isolated(target: Target) -> Connection:
 
 def connect(target: Target, hidden: Sequence[RejectedDevice] = ()) -> Connection:
     pocl_cache.provide_pocl_cache()
+    sanitizer.provide_local_memory()
     log = sanitizer.activate(target.env) if target.sanitize else None
     vendors = os.environ.get("OCL_ICD_VENDORS", "")
     try:
@@ -202,7 +204,7 @@ class OpenCLDriver:
         self, module: Module, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> None:
         handle = module.handles[kernel]
-        self._check_limits(kernel, module.local_memory[kernel], arguments, geometry)
+        self._check_limits(kernel, module.needs[kernel].local_memory, arguments, geometry)
         for index, argument in enumerate(arguments):
             try:
                 handle.set_arg(index, _native_argument(argument))
@@ -228,7 +230,7 @@ class OpenCLDriver:
                 f"{kernel}: a work-group of {items} items is over the device's limit "
                 f"of {self._max_group_size}"
             )
-        local = declared + sum(a.nbytes for a in arguments if isinstance(a, LocalMemory))
+        local = declared + local_argument_bytes(arguments)
         if local > self._local_memory:
             raise LaunchError(
                 f"{kernel}: {local} bytes of local memory are over the device's limit "

@@ -78,6 +78,11 @@ class Log:
         return os.pread(self._file, _MOST_BYTES, 0).decode(errors="replace").strip()
 
 
+def provide_local_memory() -> None:
+    """Oclgrind's own 32 KiB would refuse kernels that GPUs run. It gets as much as llvm has."""
+    os.environ.setdefault("OCLGRIND_LOCAL_MEM_SIZE", str(256 << 10))
+
+
 def activate(own: Mapping[str, str]) -> Log:
     """Make Oclgrind this process's only platform, with every check on. Call before any query.
 

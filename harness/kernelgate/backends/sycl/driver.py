@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from kernelgate.backends.groups import Limits, as_triple, check_local_memory, plan_grid
-from kernelgate.backends.protocol import Argument, Connection, Discovery, Geometry, LocalMemory
+from kernelgate.backends.protocol import (
+    Argument,
+    Connection,
+    Discovery,
+    Geometry,
+    KernelNeeds,
+    LocalMemory,
+)
 from kernelgate.backends.sycl import Options
 from kernelgate.backends.sycl.compile import Compiled, compile_program, compile_runtime
 from kernelgate.backends.sycl.discover import (
@@ -70,6 +77,10 @@ class Program:
     def __init__(self, library: Library, compiled: Compiled, bundle: int | None) -> None:
         self.compiled = compiled
         self.kernels = {name: kernel.parameters for name, kernel in compiled.kernels.items()}
+        self.needs = {
+            name: KernelNeeds(kernel.local_bytes, kernel.required_group_size)
+            for name, kernel in compiled.kernels.items()
+        }
         self.log = compiled.log
         #: The address of its `sycl::kernel_bundle`. A program without kernels has none.
         self.native = bundle
