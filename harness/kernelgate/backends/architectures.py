@@ -83,7 +83,7 @@ _NVIDIA = {
     "sm_75": 64,
     **dict.fromkeys(("sm_80", "sm_87"), 163),
     **dict.fromkeys(("sm_86", "sm_88", "sm_89", "sm_120", "sm_121"), 99),
-    **dict.fromkeys(("sm_90", "sm_100", "sm_101", "sm_103", "sm_110"), 227),
+    **dict.fromkeys(("sm_90", "sm_100", "sm_101", "sm_103", "sm_107", "sm_110"), 227),
 }
 _HALF_THE_REGISTERS = ("sm_53", "sm_62")
 _AMD_NUMBERS = (
