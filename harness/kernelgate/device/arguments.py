@@ -121,5 +121,5 @@ def geometry(kernel: str, global_size: Extent, local_size: Extent | None, shared
             )
         if any(part == 0 or size % part for size, part in zip(whole, group, strict=True)):
             raise ArgumentError(f"{prefix} local_size {group} does not divide global_size {whole}")
-    (shared_bytes,) = extent(f"{prefix} shared_bytes", shared)
+    (shared_bytes,) = extent(f"{prefix} shared_bytes", [shared])
     return Geometry(whole, group, shared_bytes)

@@ -147,12 +147,14 @@ def _parameters(kernel: cl.Kernel, arg_info: bool) -> tuple[Parameter, ...]:
 
 def _needs(kernel: cl.Kernel, device: cl.Device) -> KernelNeeds:
     info = cl.kernel_work_group_info
-    required = kernel.get_work_group_info(info.COMPILE_WORK_GROUP_SIZE, device)
+    declared = int(kernel.get_work_group_info(info.LOCAL_MEM_SIZE, device))
+    try:
+        required = kernel.get_work_group_info(info.COMPILE_WORK_GROUP_SIZE, device)
+        most = int(kernel.get_work_group_info(info.WORK_GROUP_SIZE, device))
+    except cl.Error:  # Only `limits` uses these two, so they must not cost the build.
+        return KernelNeeds(declared)
     return KernelNeeds(
-        int(kernel.get_work_group_info(info.LOCAL_MEM_SIZE, device)),
-        as_triple(required) if any(required) else None,
-        int(kernel.get_work_group_info(info.WORK_GROUP_SIZE, device)),
-        "the driver's for this kernel",
+        declared, as_triple(required) if any(required) else None, most, "the driver's limit for it"
     )
 
 
