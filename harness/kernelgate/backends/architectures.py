@@ -83,7 +83,7 @@ _NVIDIA = {
     "sm_75": 64,
     **dict.fromkeys(("sm_80", "sm_87"), 163),
     **dict.fromkeys(("sm_86", "sm_88", "sm_89", "sm_120", "sm_121"), 99),
-    **dict.fromkeys(("sm_90", "sm_100", "sm_101", "sm_103", "sm_110"), 227),
+    **dict.fromkeys(("sm_90", "sm_100", "sm_101", "sm_103", "sm_107", "sm_110"), 227),
 }
 _HALF_THE_REGISTERS = ("sm_53", "sm_62")
 _AMD_NUMBERS = (
@@ -92,7 +92,8 @@ _AMD_NUMBERS = (
     "1100 1101 1102 1103 1150 1151 1152 1153 1200 1201"
 )
 #: KiB of LDS for a block.
-_AMD = {f"gfx{number}": 64 for number in _AMD_NUMBERS.split()} | {"gfx950": 160}
+_AMD = {f"gfx{number}": 64 for number in _AMD_NUMBERS.split()}
+_AMD |= {"gfx950": 160, "gfx1250": 320}
 
 
 def nvidia(name: str) -> GpuArchitecture:
