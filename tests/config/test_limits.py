@@ -21,7 +21,7 @@ from kernelgate.piglit.model import HeaderError
 from kernelgate.results.file import load_results
 from kernelgate.results.model import Case, Status, Verdict
 from kernelgate.run.selection import compile_keyword
-from kernelgate.systems.dialects.base import Invocation
+from kernelgate.systems.junit_dialects.base import Invocation
 from kernelgate.systems.junit import JunitUnusable, read_junit
 
 RAN = Invocation()

@@ -12,7 +12,7 @@ struct Index {
     unsigned x, y, z;
 } threadIdx, blockIdx, blockDim, gridDim;
 
-// Every `extern __shared__` array. Its size is `DYNAMIC_SHARED` in cuda_program.py.
+// Every `extern __shared__` array. Its size is `LOCAL_MEMORY` in discover.py.
 extern "C" {
 alignas(1024) char kg_dynamic_shared[256 * 1024];
 }
