@@ -112,7 +112,7 @@ class Session:
         self._process()
         own, scratch = self.evidence, Evidence()
         scratch.stop_signal, scratch.on_progress = own.stop_signal, own.on_progress
-        scratch.files = own.files
+        scratch.files, scratch.unchecked = own.files, own.unchecked
         session = Session(self.host, self._info, scratch, on_trial=True)
         if launch_timeout is not None:
             session._launch_timeout = min(launch_timeout, self.host.target.timeout)

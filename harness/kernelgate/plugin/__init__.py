@@ -26,6 +26,7 @@ _MARKERS = (
     "only_on(*backends, reason): skip on other Kernelgate backends",
     "not_on(*backends, reason): skip on these Kernelgate backends",
     "case_timeout(seconds): the time that Kernelgate gives the whole case",
+    "unchecked(*checks, reason): turn these of llvm's checks off, and say why",
 )
 
 

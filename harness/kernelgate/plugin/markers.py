@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pytest
 
 from kernelgate.backends import descriptors
+from kernelgate.backends.protocol import Check
 from kernelgate.config import limits
 from kernelgate.config.spelling import find, name_key, nearest, suggest
 from kernelgate.results.model import Level, Status, TargetRecord, TargetState
@@ -12,7 +13,12 @@ from kernelgate.results.verdict import Expectation
 from kernelgate.run.selection import SkipReason, closed_gate
 
 _OURS = ("gate", "level", "only_on", "not_on", "case_timeout")
-_NEED_A_TARGET = {"gate": "a gate", "only_on": "`only_on`", "not_on": "`not_on`"}
+_NEED_A_TARGET = {
+    "gate": "a gate",
+    "only_on": "`only_on`",
+    "not_on": "`not_on`",
+    "unchecked": "`unchecked`",
+}
 _LEVELS = tuple(Level)
 
 
@@ -37,6 +43,14 @@ def case_timeout_of(item: pytest.Item) -> float | None:
     return None
 
 
+def unchecked_of(item: pytest.Item) -> dict[Check, str]:
+    """Why each check is off. Empty for a wrong marker, which `skip_reason_of` reports."""
+    try:
+        return _unchecked(item)
+    except _MarkerError:
+        return {}
+
+
 def skip_reason_of(
     item: pytest.Item, target: TargetRecord | None, gate_names: frozenset[str]
 ) -> SkipReason | None:
@@ -56,6 +70,7 @@ def skip_reason_of(
     try:
         _check_spelling(item)
         _level(item.iter_markers())
+        _unchecked(item)
         wanted = [_gate(name, gate_names) for name in _words(item.iter_markers(), "gate")]
         return _wrong_backend(item, target) or closed_gate(wanted, target)
     except _MarkerError as error:
@@ -90,6 +105,26 @@ def _gate(name: str, gate_names: frozenset[str]) -> str:
     if name_key(name) not in gate_names:
         raise _MarkerError(f"unknown gate {name!r}{suggest(name, gate_names)}")
     return name_key(name)
+
+
+def _unchecked(item: pytest.Item) -> dict[Check, str]:
+    reasons: dict[Check, str] = {}
+    for mark in item.iter_markers("unchecked"):
+        checks, reason = [_check(word) for word in _arguments(mark)], _reason(mark)
+        if not isinstance(reason, str) or not reason.strip():
+            raise _MarkerError('the unchecked marker needs reason="why the kernel is right"')
+        for check in checks:
+            reasons.setdefault(check, " ".join(reason.split()))  # The closest marker comes first.
+    return reasons
+
+
+def _check(word: str) -> Check:
+    names = [check.value for check in Check]
+    if name := find(word.lower().replace("initialized", "initialised"), names):
+        return Check(name)
+    if " " in word.strip() and not nearest(word, names):
+        raise _MarkerError(f"{word!r} is no check; if it is the reason, write reason={word!r}")
+    raise _MarkerError(f"unknown check {word!r}{suggest(word, names)}")
 
 
 def _wrong_backend(item: pytest.Item, target: TargetRecord) -> SkipReason | None:

@@ -18,7 +18,7 @@ from kernelgate.errors import BuildError
 from kernelgate.known.matching import Baseline
 from kernelgate.plugin.case_timeout import CaseTimer
 from kernelgate.plugin.collector import Collector, Invocation
-from kernelgate.plugin.markers import case_timeout_of, skip_reason_of
+from kernelgate.plugin.markers import case_timeout_of, skip_reason_of, unchecked_of
 from kernelgate.plugin.modules import UserModule
 from kernelgate.plugin.plain.debugger import Hush, at_the_prompt, start_in_the_test
 from kernelgate.plugin.plain.outcomes import show_verdict
@@ -233,6 +233,7 @@ class Runner:
         )
         execution.evidence.on_progress = self._progress_of(key)
         execution.evidence.stop_signal = CompileOnlySkip
+        execution.evidence.unchecked = frozenset(unchecked_of(item))
         try:
             with self._timer.limit(self._case_timeout(item, key), execution.evidence.add_fault):
                 execution.reports = run_unreported(item, nextitem)
