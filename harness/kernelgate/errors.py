@@ -42,14 +42,14 @@ class MemoryDamage(DeviceLost):
 
 
 class SanitizerFinding(DeviceLost):
-    """A sanitizer saw a fault in a kernel, whose results may well be right."""
+    """A check or a sanitizer saw a fault in a kernel, whose results may well be right."""
 
     #: The path and line of the kernel's source at which it was found, if that is a file.
     place: tuple[str, int] | None = None
 
 
 class OutOfBoundsWrite(SanitizerFinding, MemoryDamage):
-    """A sanitizer stopped a write that guard zones would have seen afterwards."""
+    """A check stopped a write that guard zones would have seen afterwards."""
 
 
 class SanitizerFailure(DeviceLost, ToolchainError):

@@ -15,6 +15,7 @@ from kernelgate.results.failure import (
     FailureKind,
     first_failure,
     further_failures,
+    is_stray_write,
     kind_of_failure,
     symptom_of,
     wrong_elements_of,
@@ -139,6 +140,8 @@ def _departure(case: Case, entry: KnownFailure) -> str:
 
 def _other_kind(case: Case, entry: KnownFailure) -> str:
     kind = kind_of_failure(case)
+    if FailureKind.STRAY_WRITE in entry.kinds and is_stray_write(case):
+        return ""
     if entry.kinds:
         # A grave kind shows in the message, so a failure of no stated kind is one of the others.
         fits = kind in entry.kinds if kind else any(each not in GRAVE for each in entry.kinds)

@@ -18,6 +18,7 @@ from kernelgate.errors import BuildError
 from kernelgate.known.matching import Baseline
 from kernelgate.plugin.case_timeout import CaseTimer
 from kernelgate.plugin.collector import Collector, Invocation
+from kernelgate.plugin.kernels import kernels_of
 from kernelgate.plugin.markers import case_timeout_of, skip_reason_of, unchecked_of
 from kernelgate.plugin.modules import UserModule
 from kernelgate.plugin.plain.debugger import Hush, at_the_prompt, start_in_the_test
@@ -31,7 +32,7 @@ from kernelgate.pytest_private import (
     strictly_expects,
 )
 from kernelgate.results.attempts import Attempts
-from kernelgate.results.model import CaseKey, KernelSource, Status, TargetRecord
+from kernelgate.results.model import CaseKey, KernelSource, Status, TargetRecord, Unchecked
 from kernelgate.run.messages import FinishedCase, Listing
 from kernelgate.run.plan import Plan, hash_suites
 from kernelgate.run.selection import SkipReason
@@ -132,6 +133,10 @@ class Runner:
         # A further draw that cannot start is no case: the test's first draws say why.
         if not (self.plan.round and execution.skip_reason):
             finished = FinishedCase(case, new_record, sources, self._dependencies(item, execution))
+            if key.target:
+                target = self._hosts[key.target].target
+                kernels = kernels_of(execution.evidence, key.id, target, self._root)
+                finished = replace(finished, kernels=kernels)
             finished.attach_to(reports[-1])
         if not for_pytest:
             reports[-1].sections, reports[-1].longrepr = [], None
@@ -223,6 +228,11 @@ class Runner:
         if key.target and host and case.status.tried:
             died = case.status in _DEATHS and case.verdict.red and not host.running
             self._deaths[key.target] = self._deaths[key.target] + 1 if died else 0
+        if record and case.status.tried:
+            off = [Unchecked(check.value, why) for check, why in sorted(unchecked_of(item).items())]
+            case = replace(
+                case, unchecked=tuple(u for u in off if u.check in (record.checks or ()))
+            )
         return case, execution
 
     def _try(self, item: pytest.Item, nextitem: pytest.Item | None, key: CaseKey) -> Tried:

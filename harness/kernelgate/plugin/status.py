@@ -18,6 +18,7 @@ from kernelgate.errors import (
     LaunchError,
     SanitizerFailure,
 )
+from kernelgate.plugin.kernels import place_of
 from kernelgate.results.failure import further_line, kind_of_error
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation, verdict_of
@@ -202,13 +203,15 @@ def _failure(case: Case, error: BaseException, execution: Execution, expected: E
     status = case.status
     printed = dict(section for report in execution.reports for section in report.sections)
     log = [_stack(error), *(f"{title}:\n{text.rstrip()}" for title, text in printed.items())]
-    ran = status in (Status.FAIL, Status.CRASH, Status.TIMEOUT)
-    note = execution.evidence.failure_note if ran else ""
+    evidence = execution.evidence
+    wrong_values = isinstance(error, AssertionError) and (evidence.launches or evidence.called)
+    note = evidence.failure_note if wrong_values else ""
     case = replace(
         case,
         message=_shortened("\n".join(filter(None, [case.message, note, *further]))),
         log=_shortened("\n\n".join(filter(None, log))),
-        sources=tuple(execution.evidence.sources),
+        sources=tuple(evidence.sources),
+        place=place_of(error, evidence),
     )
     return _judged(case, status, expected)
 

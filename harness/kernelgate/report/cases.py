@@ -146,6 +146,9 @@ def _first_failure(case: Case) -> Case:
 
 def _signature(case: Case, widespread: bool) -> tuple[str, str]:
     headline = shorten(gist(explanation_of(case)), _COMPARED)
+    if case.place and " in kernel '" in headline:
+        # One line of a kernel is one cause, whichever test, element or work-item meets it.
+        return headline.partition(" at ")[0], str(case.place)
     if case.status is Status.FAIL:
         # Wrong values all read alike, so they share a cause only within one test function.
         return ("", case.message) if widespread else (function_of(case), _NUMBER.sub("#", headline))

@@ -17,6 +17,7 @@ from kernelgate.report.console import Printer, Span
 from kernelgate.report.digest import spread, target_name
 from kernelgate.report.formats.html import fill_template
 from kernelgate.report.rerun import rerun_command
+from kernelgate.report.resources import growth_text, kernel_title
 from kernelgate.report.terminal import VERDICT_STYLES
 from kernelgate.report.text import counted, excerpt, gist, one_line, shorten
 from kernelgate.results.accuracy import Move
@@ -171,7 +172,7 @@ def print_diff(digest: DiffDigest, console: Console, page: Path | None = None) -
     with printer.writing():
         printer.line(("old: ", "dim"), digest.old_name)
         printer.line(("new: ", "dim"), digest.new_name)
-        for section in (_print_setup, _print_accuracy, _print_cases):
+        for section in (_print_setup, _print_accuracy, _print_growth, _print_cases):
             section(printer, digest)
         printer.line()
         printer.remarks("warning", digest.diff.warnings)
@@ -204,6 +205,18 @@ def _print_accuracy(printer: Printer, digest: DiffDigest) -> None:
             (f"  {input_text(move.new)}", "dim"),
         )
     if rest := moves[MAX_MOVES:]:
+        printer.line((f"  ... {len(rest):,} more; --out lists them all", "dim"))
+
+
+def _print_growth(printer: Printer, digest: DiffDigest) -> None:
+    if not (grown := digest.diff.grown):
+        return
+    printer.line()
+    printer.line(("Resources that grew", "bold"), f": {counted(len(grown), 'kernel')}")
+    for each in grown[:MAX_MOVES]:
+        title = shorten(kernel_title(each.new), 400)
+        printer.line("  ", (title, "bold"), f" on {each.new.target}: {growth_text(each)}")
+    if rest := grown[MAX_MOVES:]:
         printer.line((f"  ... {len(rest):,} more; --out lists them all", "dim"))
 
 
@@ -266,6 +279,8 @@ def render_diff(digest: DiffDigest) -> str:
         "direction": direction_of,
         "error": error_text,
         "input": input_text,
+        "kernel": kernel_title,
+        "growth": growth_text,
         "folds": _folds,
         "cut": lambda text: shortened(text, MAX_TEXT),
     }

@@ -15,12 +15,15 @@ from kernelgate.report.cases import (
     group_by_cause,
     mark_of,
 )
+from kernelgate.report.resources import resource_summaries
 from kernelgate.report.text import counted, elapsed, gist
 from kernelgate.results.model import Case, DeviceRecord, Level, Results, TargetRecord, TargetState
 from kernelgate.results.outcome import ExitCode, outcome_of
 
 #: Stands for the target of tests that take no device, and of files that could not be collected.
 NO_TARGET = "(no device)"
+
+_NOT_IN_CHECKS = "left out of the target's `checks:`"
 
 VERDICT_WORDS = {
     ExitCode.GREEN: "PASSED",
@@ -37,6 +40,18 @@ class Skips:
     gate: str
     reason: str
     targets: Counter[str | None]
+
+
+@dataclass(frozen=True)
+class ChecksOff:
+    """The cases that ran without some checks, for one reason."""
+
+    #: Such as "race, bounds".
+    checks: str
+    reason: str
+    targets: Counter[str | None]
+    #: One of them, if a marker and not their target turned the checks off.
+    example: Case | None = None
 
 
 def target_name(target: str | None) -> str:
@@ -182,6 +197,37 @@ class Digest:
             groups[case.gate, reason][case.target] += 1
         skips = [Skips(gate, reason, targets) for (gate, reason), targets in groups.items()]
         return sorted(skips, key=lambda group: (not group.gate, group.gate))
+
+    @cached_property
+    def unchecked(self) -> list[ChecksOff]:
+        """Whole targets first."""
+        tried = Counter(case.target for case in self.results.cases if case.status.tried)
+        whole = [
+            ChecksOff(", ".join(t.unchecked), _NOT_IN_CHECKS, Counter({t.name: tried[t.name]}))
+            for t in self.results.targets
+            if t.unchecked and t.device
+        ]
+        groups = defaultdict(list)
+        for case in self.results.cases:
+            for reason in dict.fromkeys(each.reason for each in case.unchecked):
+                checks = ", ".join(each.check for each in case.unchecked if each.reason == reason)
+                groups[checks, reason].append(case)
+        return whole + [
+            ChecksOff(checks, reason, Counter(case.target for case in cases), cases[0])
+            for (checks, reason), cases in sorted(groups.items())
+        ]
+
+    @property
+    def unchecked_summary(self) -> str:
+        """`by 3 cases and 1 target`."""
+        cases = sum(bool(case.unchecked) for case in self.results.cases)
+        targets = sum(not group.example for group in self.unchecked)
+        counts = (cases, "case"), (targets, "target")
+        return "by " + " and ".join(counted(count, noun) for count, noun in counts if count)
+
+    @cached_property
+    def resources(self) -> list[str]:
+        return resource_summaries(self.results.kernels)
 
     @property
     def verdict(self) -> str:

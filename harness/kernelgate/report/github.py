@@ -81,11 +81,12 @@ def _cause(digest: Digest, cause: Cause, workspace: Path) -> str:
 
 
 def _places(case: Case, directory: Path, workspace: Path) -> Iterator[dict[str, str]]:
-    """Lines of the checkout: a compiler's errors, then the test's frames from the innermost."""
+    """Lines of the checkout: a finding's, a compiler's errors, then the innermost frames."""
     frames = _FRAME.findall(f"{case.message}\n{case.log}")[::-1]
     # A compiler names a kernel without its folder, and kernels lie beside their tests.
     folders = [directory, workspace, *((directory / name).parent for name, _ in frames[:20])]
-    for name, line in [*_DIAGNOSTIC.findall(case.message)[:1], *frames[:20]]:
+    own = [(case.place.file, str(case.place.line))] if case.place else []
+    for name, line in [*own, *_DIAGNOSTIC.findall(case.message)[:1], *frames[:20]]:
         for folder in folders:
             file = Path(os.path.normpath(workspace / folder / name))
             installed = "site-packages" in file.parts

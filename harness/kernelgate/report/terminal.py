@@ -38,6 +38,7 @@ def print_summary(results: Results, console: Console, out: Path | None = None) -
         summary.tolerated_cases()
         summary.table()
         summary.skips()
+        summary.unchecked()
         summary.unavailable_targets()
         summary.remarks()
         summary.verdict()
@@ -161,6 +162,16 @@ class _Summary:
             if len(reasons) > MAX_SKIP_REASONS:
                 self._left_out(counted(len(reasons) - MAX_SKIP_REASONS, "more reason"))
 
+    def unchecked(self) -> None:
+        groups = self.digest.unchecked
+        if groups:
+            self.printer.heading(f"Checks turned off {self.digest.unchecked_summary}")
+        for group in groups[:MAX_CAUSES]:
+            self.printer.line("  ", (group.checks, "yellow"), f": {spread(group.targets)}")
+            self.printer.prose("    ", shorten(group.reason, 400))
+        if len(groups) > MAX_CAUSES:
+            self._left_out(counted(len(groups) - MAX_CAUSES, "more reason"))
+
     def unavailable_targets(self) -> None:
         if self.digest.unavailable:
             self.printer.heading("Unavailable")
@@ -178,6 +189,8 @@ class _Summary:
         printer.remarks("problem", (each.message for each in digest.outcome.problems))
         if digest.accuracy.rows:
             printer.line(("accuracy: ", "dim"), digest.accuracy.summary)
+        for line in digest.resources:
+            printer.line(("resources: ", "dim"), line)
         for record in digest.results.targets:
             if record.device:
                 printer.line(("device: ", "dim"), digest.where(record.name))

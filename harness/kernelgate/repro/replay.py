@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from kernelgate.backends import descriptors
-from kernelgate.backends.protocol import DeviceInfo, LocalMemory
+from kernelgate.backends.protocol import Check, DeviceInfo, LocalMemory
 from kernelgate.config.model import Prelude, Target
 from kernelgate.device.api import Array, Device, Program
 from kernelgate.device.array import bytes_of
@@ -65,8 +65,16 @@ class Replay:
     def read(self, buffer: Array, shape: Any, dtype: Any) -> Values:
         return np.asarray(buffer.view(dtype).get().reshape(shape))
 
-    def launch(self, program: Program, kernel: str, arguments: Sequence[Any], **sizes: Any) -> None:
+    def launch(
+        self,
+        program: Program,
+        kernel: str,
+        arguments: Sequence[Any],
+        unchecked: Sequence[str] = (),
+        **sizes: Any,
+    ) -> None:
         print(f"running {kernel}")
+        self._device._session.evidence.unchecked = frozenset(map(Check, unchecked))
         program[kernel](*arguments, **sizes)
 
     def check(self, got: Values, expected: Values, **rule: Any) -> None:

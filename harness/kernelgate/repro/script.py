@@ -56,7 +56,10 @@ class Script:
                 yield f"{name} = run.read({self._buffers[step.handle]}, {form})"
             case Launch():
                 values = ", ".join(map(self._argument, step.parameters, step.arguments))
-                sizes = ", ".join(f"{k}={v}" for k, v in vars(step.geometry).items() if v)
+                given = vars(step.geometry) | {
+                    "unchecked": sorted(map(str, step.geometry.unchecked))
+                }
+                sizes = ", ".join(f"{k}={v}" for k, v in given.items() if v)
                 program = self._program_names[step.key]
                 yield f"run.launch({program}, {step.kernel!r}, [{values}], {sizes})"
             case Comparison(origin=Origin() as origin):

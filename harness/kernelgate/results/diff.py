@@ -1,6 +1,7 @@
 """What changed between two runs, or between two targets."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from kernelgate.results.model import (
     names_in_system,
 )
 from kernelgate.results.outcome import ExitCode, outcome_of
+from kernelgate.results.resources import Growth, growth_between
 
 
 class Kind(StrEnum):
@@ -86,6 +88,8 @@ class Diff:
     moves: tuple[Move, ...]
     #: Whether both sides have one seed and level.
     same_inputs: bool
+    #: Kernels that need more of a GPU. Never a regression by itself.
+    grown: tuple[Growth, ...]
 
     @property
     def exit_code(self) -> ExitCode:
@@ -182,6 +186,7 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
     same_inputs = (old.run.seed, old.run.level) == (new.run.seed, new.run.level)
     compilers = {name for name, target in before.items() if target.compile_only}
     changes, unchanged, measured = [], [], []
+    turned_off = _newly_unchecked(unmatched, new_cases) + _newly_unchecked_targets(before, after)
     for case in new_cases:
         if earlier := unmatched.pop((case.id, case.target), None):
             kind = kind_of(
@@ -226,10 +231,37 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
         still_red,
         tuple(differences),
         problems,
-        warnings,
+        (*warnings, *turned_off),
         moves_between(measured),
         same_inputs,
+        growth_between(old.kernels, new.kernels, targets),
     )
+
+
+def _newly_unchecked(old: Mapping[tuple[str, str | None], Case], new: Sequence[Case]) -> list[str]:
+    """A line for each check and reason."""
+    groups = defaultdict(list)
+    for case in new:
+        earlier = old.get((case.id, case.target))
+        for off in case.unchecked:
+            if not earlier or all(off.check != each.check for each in earlier.unchecked):
+                groups[off].append(case)
+    return [
+        f"the {off.check} check is newly off for {first.id} on {first.target}"
+        f"{f' and {len(others):,} more' if others else ''}: {off.reason}"
+        for off, (first, *others) in groups.items()
+    ]
+
+
+def _newly_unchecked_targets(
+    old: Mapping[str, TargetRecord], new: Mapping[str, TargetRecord]
+) -> list[str]:
+    had = {name: target.unchecked for name, target in old.items()}
+    return [
+        f"the `checks:` of {name} newly lacks {', '.join(lacking)}"
+        for name, target in new.items()
+        if (lacking := [each for each in target.unchecked if each not in had.get(name, ())])
+    ]
 
 
 def _target(records: dict[str, TargetRecord], name: str) -> TargetRecord:
@@ -369,6 +401,7 @@ def _identity(target: TargetRecord) -> dict[str, str]:
         "backend": target.backend,
         "mode": target.mode,
         "prelude": target.prelude,
+        "checks turned off": ", ".join(target.unchecked),
         "device": target.device.name,
         "type": target.device.type,
         "platform": target.device.platform,

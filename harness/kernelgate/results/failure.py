@@ -36,6 +36,7 @@ _FURTHER = re.compile(
 )
 _FINDING = re.compile(r"[^:]+? in kernel '[^']*'(?= at |$)|sanitizer finding[^;]*")
 _STRAY_WRITE = re.compile(r" wrote outside .*(?:the end|the start)$|^memory damage;")
+_STOPPED_WRITE = "out-of-bounds write in kernel "
 #: As `assert_close`, numpy and PyTorch count, and as `further_line` does.
 _COUNT = re.compile(
     r"(?<![\d,])(\d[\d,]{0,20}) (?:of [\d,]+ values? (?:are|is) |wrong elements)"
@@ -76,6 +77,13 @@ def kind_of_failure(case: Case) -> str:
     if _STRAY_WRITE.search(headline):
         return FailureKind.STRAY_WRITE.value
     return FailureKind.SANITIZER_FINDING.value if _FINDING.match(headline) else ""
+
+
+def is_stray_write(case: Case) -> bool:
+    """Whether guard zones saw it afterwards, or a check stopped it."""
+    kind = kind_of_failure(case)
+    stopped = kind == FailureKind.SANITIZER_FINDING and _headline(case).startswith(_STOPPED_WRITE)
+    return stopped or kind == FailureKind.STRAY_WRITE
 
 
 def wrong_elements_of(case: Case) -> int | None:

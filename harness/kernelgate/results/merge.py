@@ -23,6 +23,7 @@ from kernelgate.results.model import (
     TargetState,
     Verdict,
 )
+from kernelgate.results.resources import pool_kernels
 
 #: Of two records of one case the later in this list is kept, so no red one is lost.
 _SEVERITY = (
@@ -57,6 +58,7 @@ def merge(inputs: Sequence[Results]) -> Results:
         {key: sources[key] for case in cases for key in case.sources if key in sources},
         parts=tuple(parts),
         origins={str(key): chosen[key][1] for key in keys if _may_need_rerun(chosen[key][0])},
+        kernels=pool_kernels(kernel for results in inputs for kernel in results.kernels),
     )
 
 

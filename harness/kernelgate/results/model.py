@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from kernelgate.backends.protocol import Check
 from kernelgate.device.accuracy import Accuracy
 
 FORMAT_VERSION = 1
@@ -109,6 +110,15 @@ class TargetRecord:
     sanitize: bool = False
     #: The name of the header that came before every program. It can change any result.
     prelude: str = ""
+    #: What it checks at each access. None if its backend has no such checks.
+    checks: tuple[str, ...] | None = None
+
+    @property
+    def unchecked(self) -> tuple[str, ...]:
+        """The checks that its `checks:` lacks."""
+        if self.checks is None:
+            return ()
+        return tuple(check.value for check in Check if check not in self.checks)
 
     @property
     def mode(self) -> str:
@@ -120,6 +130,40 @@ class TargetRecord:
 class KernelSource:
     name: str
     text: str
+
+
+@dataclass(frozen=True)
+class SourceLine:
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """A check that a case turned off."""
+
+    check: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class KernelRecord:
+    """What a target's compiler says that a kernel needs. Sizes are in bytes."""
+
+    target: str
+    #: Its file, from the config's folder. For a source given as text, the test that built it.
+    program: str
+    #: The macros and options that the test built it with.
+    options: str
+    name: str
+    registers: int
+    spills: int
+    stack: int
+    shared_memory: int
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.target, self.program, self.options, self.name
 
 
 @dataclass(frozen=True)
@@ -185,6 +229,10 @@ class Case:
     kind: str = ""
     #: For a wrong result: how many elements are wrong.
     wrong_elements: int | None = None
+    #: For a finding or a crash: the line of the kernel's own file.
+    place: SourceLine | None = None
+    #: Those of its target's checks that it turned off.
+    unchecked: tuple[Unchecked, ...] = ()
 
     @property
     def key(self) -> CaseKey:
@@ -302,6 +350,8 @@ class Results:
     parts: tuple[Part, ...] = ()
     #: In a merge, the index in `parts` of each case that may need a rerun, by `TARGET ID`.
     origins: dict[str, int] = field(default_factory=dict)
+    #: Each kernel once for each target whose compiler tells what it needs, by target.
+    kernels: tuple[KernelRecord, ...] = ()
 
     def part_of(self, case: Case) -> Part:
         """The run that a case came from."""

@@ -8,7 +8,7 @@ import pytest
 
 from kernelgate.device.dependencies import Dependencies
 from kernelgate.results.file import from_plain, to_json
-from kernelgate.results.model import Case, CaseKey, KernelSource, TargetRecord
+from kernelgate.results.model import Case, CaseKey, KernelRecord, KernelSource, TargetRecord
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class FinishedCase:
     sources: dict[str, KernelSource] = field(default_factory=dict)
     #: None if nothing is known of them, and the case then never counts as finished.
     dependencies: Dependencies | None = None
+    #: All that it built, so that a resumed run has those of each case that it keeps.
+    kernels: tuple[KernelRecord, ...] = ()
 
     def attach_to(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         setattr(report, _ATTRIBUTE, to_json(self))

@@ -18,6 +18,7 @@ from kernelgate.results.accuracy import pool_profiles
 from kernelgate.results.model import (
     Case,
     CaseKey,
+    KernelRecord,
     KernelSource,
     Results,
     Run,
@@ -27,6 +28,7 @@ from kernelgate.results.model import (
     TargetState,
     names_of,
 )
+from kernelgate.results.resources import pool_kernels
 from kernelgate.results.verdict import Expectation, verdict_of
 from kernelgate.run.journal import Journal
 from kernelgate.run.messages import FinishedCase, Listing
@@ -74,6 +76,7 @@ class Recorder:
         self._optional: set[CaseKey] = set()
         self._targets: dict[str, TargetRecord] = {}
         self._sources: dict[str, KernelSource] = {}
+        self._kernels: set[KernelRecord] = set()
         #: The hashes that each process saw a project file with.
         self._files: dict[str, dict[str, set[str]]] = {}
         self._foreign_workers = False
@@ -211,6 +214,7 @@ class Recorder:
     def _record(self, message: FinishedCase) -> None:
         self._cases[message.case.key] = message.case
         self._sources.update(message.sources)
+        self._kernels.update(message.kernels)
         if record := message.dependencies:
             for name, seen in record.project.items():
                 self._files.setdefault(name, {}).setdefault(record.process, set()).add(seen)
@@ -270,7 +274,7 @@ class Recorder:
             policy=plan.policy,
             unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
         )
-        return Results(targets, cases, run, self._sources)
+        return Results(targets, cases, run, self._sources, kernels=pool_kernels(self._kernels))
 
     def _hashes_of(self, name: str) -> list[str]:
         return sorted(set().union(*self._files[name].values()))

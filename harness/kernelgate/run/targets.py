@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields
 
-from kernelgate.backends.protocol import DeviceInfo, Discovery
+from kernelgate.backends.protocol import Check, DeviceInfo, Discovery
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.model import Target
 from kernelgate.device.host import DeviceHost
@@ -53,7 +54,18 @@ def record_target(target: Target, discovery: Discovery) -> TargetRecord:
         compile_only=target.compile_only,
         sanitize=target.sanitize,
         prelude=target.prelude.name if target.prelude else "",
+        checks=_checks(target),
     )
+
+
+def _checks(target: Target) -> tuple[str, ...] | None:
+    """A backend has checks if one of its options lists them."""
+    for option in fields(target.options) if target.options else ():
+        if option.type == tuple[Check, ...]:
+            return tuple(
+                each.value for each in Check if each in getattr(target.options, option.name)
+            )
+    return None
 
 
 def _record_device(device: DeviceInfo) -> DeviceRecord:

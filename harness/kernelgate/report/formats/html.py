@@ -17,12 +17,15 @@ from kernelgate.report import digest as words
 from kernelgate.report.cases import MEANINGS, Mark, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.digest import Digest, target_name
 from kernelgate.report.rerun import rerun_command
+from kernelgate.report.resources import hungriest_first
 from kernelgate.report.text import counted, gist, is_web_address, one_line, printable, shorten
 from kernelgate.results.model import Case
 
 PAGE = Path(__file__).parents[1] / "page"
 #: Causes and skip reasons written out as HTML. The rest are found in the list of cases.
 MAX_GROUPS = 50
+#: Rows in the table of resources.
+MAX_KERNELS = 1_000
 #: Characters of one message, log or source.
 MAX_TEXT = 200_000
 #: Characters of all of them together: beyond this a browser is slow to open the page.
@@ -35,6 +38,7 @@ def render_html(digest: Digest) -> str:
     filters: dict[str, Callable[..., Any]] = {
         "label": label_of,
         "mark": mark_of,
+        "hungriest_first": hungriest_first,
         "explanation": lambda case: shortened(explanation_of(case), MAX_TEXT // 10),
         "history": lambda case: history_of(case, with_link=not is_web_address(case.link)),
         "web_link": lambda case: case.link if is_web_address(case.link) else "",
@@ -48,6 +52,7 @@ def render_html(digest: Digest) -> str:
         accuracy=accuracy,
         meanings=MEANINGS,
         max_groups=MAX_GROUPS,
+        max_kernels=MAX_KERNELS,
         link=_link,
         rerun=lambda case: rerun_command(digest.results, case),
         script=(PAGE / "report.js").read_text(encoding="utf-8"),
@@ -148,6 +153,8 @@ def _row(digest: Digest, strings: _Strings, case: Case, cause: int) -> list[obje
     mark, message = mark_of(case), digest.explanation(case)
     if case.known or case.attempts:
         message = "\n".join([message, *history_of(case)]).lstrip("\n")
+    for off in case.unchecked:
+        message = f"{message}\nunchecked {off.check}: {off.reason}".lstrip("\n")
     row: list[object] = [
         strings.add(one_line(case.id)),
         strings.add_kind(case.suite, target_name(case.target), mark, label_of(case), case.gate),

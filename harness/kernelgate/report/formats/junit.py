@@ -164,6 +164,11 @@ def _properties(digest: Digest, target: str | None) -> Element:
             rows += device_rows(record.device).items()
             rows += [(f"fact.{name}", fact) for name, fact in further_facts(record.device).items()]
         rows += [(f"gate.{g.name}", f"{g.state}: {g.reason}") for g in record.gates]
+    rows += [
+        ("unchecked", f"{off.checks}, {counted(off.targets[target], 'case')}: {off.reason}")
+        for off in digest.unchecked
+        if target in off.targets
+    ]
     rows += [("note", note) for note in digest.notes]
     rows += [("warning", warning) for warning in digest.stale_entries]
     properties = (_element("property", name=name, value=value) for name, value in rows if value)

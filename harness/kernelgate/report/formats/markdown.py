@@ -10,7 +10,15 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from kernelgate.report.cases import Cause, Mark, Tally, explanation_of, history_of, label_of
-from kernelgate.report.digest import NO_TARGET, Digest, Skips, device_title, need_of, spread
+from kernelgate.report.digest import (
+    NO_TARGET,
+    ChecksOff,
+    Digest,
+    Skips,
+    device_title,
+    need_of,
+    spread,
+)
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.text import counted, excerpt, gist, is_web_address, one_line, shorten
 from kernelgate.results.model import TargetRecord
@@ -47,6 +55,8 @@ def render_markdown(digest: Digest) -> str:
         _section("Red cases", digest.causes, lambda cause: _red(digest, cause), _RED_SECTION),
         _section("Failures that do not make the run red", digest.tolerated, _tolerated),
         _section("Skipped", digest.skips, _skips),
+        _section(f"Checks turned off {digest.unchecked_summary}", digest.unchecked, _unchecked),
+        _section("Kernel resources", digest.resources, lambda line: f"- {_code(line)}", 2_000),
         _section("Devices", ready, _device),
     ]
     return "\n".join(filter(None, sections))
@@ -147,6 +157,10 @@ def _heading(cause: Cause) -> str:
 def _skips(skips: Skips) -> str:
     title = f"Gate {_code(skips.gate)}" if skips.gate else "By the test itself"
     return f"- {title}, {spread(skips.targets, _target)}: {_code(skips.reason)}"
+
+
+def _unchecked(group: ChecksOff) -> str:
+    return f"- {_code(group.checks)}, {spread(group.targets, _target)}: {_code(group.reason)}"
 
 
 def _device(target: TargetRecord) -> str:

@@ -1,0 +1,66 @@
+"""What a case's evidence says of its kernels: where one failed, and what each needs of a GPU."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+from kernelgate.config.model import Target
+from kernelgate.device.api import Evidence
+from kernelgate.errors import DeviceCrash, LaunchError, SanitizerFinding
+from kernelgate.results.model import KernelRecord, SourceLine
+from kernelgate.toolchain.source import Source
+
+_PLACE = re.compile(r"\bat ([^:\n]{1,400}):(\d{1,9})\b")
+
+
+def place_of(error: BaseException, evidence: Evidence) -> SourceLine | None:
+    """The line of a kernel's file at which a finding or a crash was seen."""
+    if isinstance(error, SanitizerFinding) and error.place:
+        file, line = error.place
+        return SourceLine(str(Path(file).absolute()), line)
+    if not isinstance(error, LaunchError | DeviceCrash):
+        return None
+    # Other tools name a file without its folder, so look among those that the case built from.
+    built = {source.path for source in evidence.sources.values() if source.path}
+    files = {each.absolute() for each in built.union(map(Path, evidence.files))}
+    if found := _PLACE.search(str(error)):
+        named = Path(found[1])
+        alike = {each for each in files if each.name == named.name and each.is_file()}
+        if len(alike := alike & {named} or alike) == 1 and int(found[2]):
+            return SourceLine(str(alike.pop()), int(found[2]))
+    return None
+
+
+def kernels_of(
+    evidence: Evidence, case_id: str, target: Target, root: Path
+) -> tuple[KernelRecord, ...]:
+    """They are named so that another checkout, and an edited kernel, give the same names."""
+    return tuple(
+        KernelRecord(
+            target.name,
+            _program(evidence.sources[build], case_id, root),
+            _options(evidence.sources[build], target),
+            kernel,
+            **asdict(resources),
+        )
+        for (build, kernel), resources in evidence.resources.items()
+    )
+
+
+def _program(source: Source, case_id: str, root: Path) -> str:
+    if source.path is None:
+        return case_id.partition("[")[0]
+    path = source.path.resolve()
+    inside = path.is_relative_to(root := root.resolve()) and "site-packages" not in path.parts
+    return str(path.relative_to(root) if inside else Path(*path.parts[-2:]))
+
+
+def _options(source: Source, target: Target) -> str:
+    words = [f"-D{name}={value}" for name, value in sorted(source.defines)]
+    own = iter(source.options[len(target.build_options) :])
+    for word in own:
+        if word == "-I":
+            next(own, None)
+        elif not word.startswith("-I"):
+            words.append(word)
+    return " ".join(words)
