@@ -35,6 +35,7 @@ _FURTHER = re.compile(
     r"\n?^Also (fail|build-error|crash|timeout|error)(?: \(([a-z-]+)\))?: (.*)", re.M
 )
 _FINDING = re.compile(r"[^:]+? in kernel '[^']*'(?= at |$)|sanitizer finding[^;]*")
+_MEMORY = re.compile(r", on [^,']*'[^']*'")
 _STRAY_WRITE = re.compile(r" wrote outside .*(?:the end|the start)$|^memory damage;")
 _STOPPED_WRITE = "out-of-bounds write in kernel "
 #: As `assert_close`, numpy and PyTorch count, and as `further_line` does.
@@ -137,7 +138,9 @@ def _own_symptom(case: Case) -> str:
     if case.status is not Status.FAIL:
         return _steady(headline)
     if kind == FailureKind.SANITIZER_FINDING:
-        return found[0] if (found := _FINDING.match(headline)) else _steady(headline)
+        if not (found := _FINDING.match(headline)):
+            return _steady(headline)
+        return found[0] + (memory[0] if (memory := _MEMORY.search(headline)) else "")
     if kind == FailureKind.STRAY_WRITE:
         return "; ".join(filter(_STRAY_WRITE.search, message.splitlines())) or _steady(headline)
     # Two checks of one test may fail in the same words, so the statements count too.
