@@ -25,7 +25,7 @@ def test_an_accepted_failure_is_green_until_it_is_fixed_or_crashes(project):
     outcome, message = run("out[i] = i")
     assert outcome == (1, "pass", "fixed")
     assert "known.yaml:2" in message
-    outcome, message = run("out[i + (1L << 44)] = i")
+    outcome, message = run("__builtin_trap()")
     assert outcome == (1, "crash", "regression")
     assert "known.yaml:2: the status is crash, not fail" in message
 

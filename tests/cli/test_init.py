@@ -20,7 +20,7 @@ def test_a_new_project_is_green_until_its_kernel_is_wrong(project, folder):
     assert sorted(contents(folder)) == FILES
     ran = project.run(cwd=folder)
     assert ran.code == 0
-    for target in ("llvm", "opencl-cpu"):
+    for target in ("llvm", "llvm-sm_75", "llvm-sm_120", "opencl-cpu"):
         assert list(ran.statuses(target).values()) == ["pass"] * 3
 
     kernel = folder / "kernel_tests/scale.cl"
@@ -31,10 +31,13 @@ def test_a_new_project_is_green_until_its_kernel_is_wrong(project, folder):
 def test_the_settings_in_comments_are_valid(project, folder):
     project.command("init", cwd=folder)
     config = folder / "kernelgate.yaml"
-    config.write_text(re.sub(r"# (expects:|gates:|  big_groups:)", r"\1", config.read_text()))
+    config.write_text(
+        re.sub(r"# (expects:|limits:|- {backend|gates:|  big_groups:)", r"\1", config.read_text())
+    )
     ran = project.command("devices", "--check", "--target", "opencl-cpu", cwd=folder)
     assert ran.code == 0
     assert "big_groups" in ran.output
+    assert project.command("devices", "--check", "--target", "llvm-gfx90a", cwd=folder).code == 0
 
 
 @pytest.mark.parametrize("name", [*FILES, "kernel_tests"])

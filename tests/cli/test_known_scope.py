@@ -32,29 +32,38 @@ def finding(kind, kernel="k", line=3):
 
 ONE, FIFTY = "out[i] = i + (i == 3)", "out[i] = i + (i < 50)"
 CRASH = "out[i + (1L << 44)] = i"
+unbounded = pytest.mark.unchecked("bounds", reason="it must reach a guard zone, or crash")
 
 def test_same_wrong(device): check(device, ONE, ONE)
 def test_same_but_fewer(device): check(device, FIFTY, ONE)
+@unbounded
 def test_same_crash(device): check(device, CRASH, CRASH)
 def test_same_build_error_moved(device): check(device, "nothing", "\\n\\n  nothing")
 def test_same_finding_moved(device):
     throw(device, finding("data race"), finding("data race", line=9))
+def test_same_stopped_write_moved(device): check(device, "out[i + 1] = i", "\\n out[i + 2] = i")
 def test_same_subtests(device, subtests):
     for n in (1, 2):
         with subtests.test(n=n):
             assert launch(device)[n] == 0
 
 def test_fifty(device): check(device, ONE, FIFTY)
+@unbounded
 def test_stray(device): check(device, "if (i) out[i] = i", "out[i + 1] = i")
+@unbounded
 def test_wider_stray(device): check(device, "out[i + 1] = i", "out[i + 50] = i")
 def test_other_build_error(device): check(device, "nothing", "unheard_of")
 def test_second_build_error(device): check(device, "nothing", "nothing; unheard_of")
+@unbounded
 def test_other_crash(device): check(device, CRASH, "__builtin_trap()")
 def test_launch_error(device): throw(device, AssertionError("no"), LaunchError("no"))
 def test_lost_device(device): throw(device, LaunchError("no"), DeviceLost("no"))
 def test_finding(device): throw(device, kernelgate.Mismatch("wrong"), finding("data race"))
 def test_other_finding(device):
     throw(device, finding("out-of-bounds read"), finding("out-of-bounds write"))
+def test_other_variable(device):
+    racy = "local int {0}[1]; {0}[0] = i; out[i] = {0}[0]"
+    check(device, racy.format("a"), racy.format("b"))
 def test_other_kernel(device): throw(device, finding("data race"), finding("data race", "j"))
 def test_counted(device):
     throw(device, kernelgate.Mismatch("wrong", 1, 1), kernelgate.Mismatch("wrong", 1, 2))

@@ -40,6 +40,7 @@ SEEDED = settings(
 IDS = st.text(
     st.characters() | st.sampled_from("[]*{},\\'\"#: \n\xa0\x85\u2028\ufeff\udc80"), min_size=1
 )
+STOPPED = "out-of-bounds {} in kernel 'k' at k.cl:1, on buffer 'out', element 8"
 STRAY = "kernel 'k' wrote outside buffer 'out' (int32[8]): index 8, past the end"
 RACE = "data race in kernel 'k' at k.cl:3"
 
@@ -115,6 +116,8 @@ def known(tmp_path):
         ("message: kernel", case(message=STRAY), "regression", "stray-write"),
         ("message: wrote outside", case(message=STRAY), "known", ""),
         ("kind: Stray write", case(message=STRAY), "known", ""),
+        ("kind: stray-write", case(message=STOPPED.format("write")), "known", ""),
+        ("kind: stray-write", case(message=STOPPED.format("read")), "regression", "not stray"),
         ("kind: stray-write", case(message="wrong"), "regression", "not stray-write"),
         ("message: '.'", case(message=RACE), "regression", "sanitizer-finding"),
         ("message: data race", case(message=RACE), "known", ""),

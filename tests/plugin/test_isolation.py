@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 FAULTS = """
+@pytest.mark.unchecked("bounds", reason="the write must crash")
 def test_segfault(device):
     far = "kernel void k(global int *out, long at) { out[at] = 1; }"
     device.build(far).k(device.zeros(1, np.int32), np.int64(1 << 44), global_size=1)

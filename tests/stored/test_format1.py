@@ -97,6 +97,9 @@ def test_configs_with_every_key_open():
 
 def test_a_stored_run_is_a_baseline_for_todays(project):
     shutil.copytree(STORED / "project", project.root, dirs_exist_ok=True)
+    # That release had no checks on llvm, which stop a stray write before it does its damage.
+    config = project.root / "kernelgate.yaml"
+    config.write_text(config.read_text().replace("name: llvm", "name: llvm\n    checks: []"))
     known = project.root / "written.yaml"
     shutil.copy(STORED / "accepted.yaml", known)
     assert command("accept", STORED / "merged.json", "--out", known) == 0
@@ -110,6 +113,18 @@ def test_a_stored_run_is_a_baseline_for_todays(project):
     assert command("accept", STORED / "merged.json", "--out", known) == 0
     verdicts = project.run(*MERGED_SELECTION).verdicts()
     assert [name for name, each in verdicts.items() if each == "regression"] == []
+
+
+def test_accept_updates_the_entries_of_failures_that_are_now_findings(project):
+    shutil.copytree(STORED / "project", project.root, dirs_exist_ok=True)
+    known = project.root / "written.yaml"
+    shutil.copy(STORED / "accepted.yaml", known)
+    selection = ("--target", "llvm", "-k", "test_stray or test_crash or test_wrong")
+    ran = project.run(*selection)
+    red = {name for name, each in ran.verdicts().items() if each == "regression"}
+    assert red == {"test_stray", "test_crash"}
+    assert command("accept", ran.out, "--out", known) == 0
+    assert project.run(*selection).code == 0
 
 
 def test_a_stored_folder_serves_as_out_and_nothing_is_set_aside(project):

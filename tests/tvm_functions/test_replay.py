@@ -10,7 +10,14 @@ import numpy as np
 import pytest
 
 import kernelgate.tvm
-from kernelgate import ArgumentError, ConfigError, MemoryDamage, Mismatch, assert_close
+from kernelgate import (
+    ArgumentError,
+    ConfigError,
+    MemoryDamage,
+    Mismatch,
+    SanitizerFinding,
+    assert_close,
+)
 from kernelgate.tvm import HostCode, Plan, replay, target_for
 
 SOURCE = """
@@ -53,13 +60,22 @@ def test_saving_keeps_infinities_and_long_integers(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "launch", [scale(OUTPUT, INPUT, 1, groups=(2, 2, 1)), scale(OUTPUT, TEMPORARY, 1)]
+    ("target", "launch"),
+    [
+        ("llvm", scale(OUTPUT, INPUT, 1, groups=(2, 2, 1))),
+        ("opencl-cpu", scale(OUTPUT, TEMPORARY, 1)),
+    ],
 )
-def test_outputs_and_temporaries_start_as_poison(device_on, launch):
-    (y,) = replay(device_on("llvm"), plan(launch), X)
+def test_outputs_and_temporaries_start_as_poison(device_on, target, launch):
+    (y,) = replay(device_on(target), plan(launch), X)
     assert np.isnan(y[-1]).all()
     with pytest.raises(Mismatch):
         assert_close(y, X, ulp=0)
+
+
+def test_llvm_finds_the_read_of_an_unwritten_temporary(device_on):
+    with pytest.raises(SanitizerFinding, match="uninitialised read"):
+        replay(device_on("llvm"), plan(scale(OUTPUT, TEMPORARY, 1)), X)
 
 
 def test_a_write_beyond_a_temporary_is_caught(device_on):
