@@ -67,6 +67,11 @@ class Check(StrEnum):
     UNINITIALISED = "uninitialised"
     ALIGNMENT = "alignment"
 
+    @classmethod
+    def _missing_(cls, value: object) -> "Check | None":
+        word = str(value).strip().lower().replace("ized", "ised")
+        return next((each for each in cls if each == word), None)
+
 
 @dataclass(frozen=True)
 class Geometry:
@@ -91,6 +96,21 @@ class KernelResources:
     shared_memory: int
 
 
+@dataclass(frozen=True)
+class KernelNeeds:
+    """What a kernel itself brings to the judging of a launch."""
+
+    #: Bytes of its own `__local` or `__shared__` arrays.
+    local_memory: int = 0
+    #: Its `reqd_work_group_size`.
+    required_group_size: tuple[int, int, int] | None = None
+    #: The most work-items in a group, and what sets that.
+    max_group_size: int | None = None
+    max_group_size_origin: str = "its __launch_bounds__"
+    #: For each work-item. 0 if no GPU's compiler has counted them.
+    registers: int = 0
+
+
 class Reset(Enum):
     """What it takes to give a program's variables their initial values again."""
 
@@ -113,6 +133,9 @@ class Module(Protocol):
 
     It may have `has_variables`: whether it holds memory that outlives a launch, and so must be
     built again for each case. Without that, a source that may have variables costs a new process.
+
+    It may have `needs` and `resources`: a `KernelNeeds` and a `KernelResources` by kernel's name.
+    Without `needs`, a target's `limits` cannot count a kernel's own local memory.
     """
 
     @property
@@ -132,7 +155,11 @@ Argument = Buffer | LocalMemory | bytes
 
 
 class Compiler(Protocol):
-    """All that a compile-only target needs."""
+    """All that a compile-only target needs.
+
+    It may have `check_launch`, which takes what `Driver.launch` does but no real buffers, and
+    raises `LaunchError` for a launch that its architecture would refuse.
+    """
 
     def build(self, source: Source) -> Module:
         """Raises `BuildError` with the log, `ToolchainError`, or `DeviceCrash` for a compiler."""
