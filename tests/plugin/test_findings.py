@@ -26,12 +26,15 @@ kernel void shift(global int *out, int stray) {
     if (stray > 0) put(out, stray);
 }
 kernel void poke(global int *out, int at) { put(out, at); }
+#ifdef TRAP
+kernel void trap() { __builtin_trap(); }
+#endif
 """
 TESTS = """
 unchecked = pytest.mark.unchecked
 
-def build(device):
-    return device.build(Path(__file__).parents[1] / "kernels/k.cl")
+def build(device, **defines):
+    return device.build(Path(__file__).parents[1] / "kernels/k.cl", defines)
 
 def shift(device, stray=0):
     build(device).shift(device.zeros(8, np.int32), stray, global_size=8, local_size=8)
@@ -39,6 +42,8 @@ def shift(device, stray=0):
 def test_race(device): shift(device)
 def test_same_race(device): shift(device)
 def test_stray(device): build(device).poke(device.zeros(8, np.int32), 8, global_size=1)
+@pytest.mark.only_on("llvm")
+def test_crash(device): build(device, TRAP=1).trap(global_size=1)
 def test_wrong(device): check_iota(device, 1)
 
 @unchecked("race", "Uninitialized", reason="<b>times</b> zero")
@@ -156,7 +161,7 @@ def test_a_finding_is_shown_whole_and_once_on_its_own_line(ran):
         assert f"\n  {line}\n" in ran.output
     places = annotated(ran)
     assert places.count("file=kernels/k.cl,line=5") == 1
-    assert "file=kernels/put.h,line=2" in places
+    assert {"file=kernels/put.h,line=2", "file=kernels/k.cl,line=11"} <= set(places)
 
 
 def test_oclgrinds_findings_are_annotated_too(project):

@@ -10,7 +10,7 @@ from kernelgate.errors import DeviceCrash, LaunchError, SanitizerFinding
 from kernelgate.results.model import KernelRecord, SourceLine
 from kernelgate.toolchain.source import Source
 
-_PLACE = re.compile(r"\bat ([^:\n]{1,400}):(\d{1,9})\b")
+_PLACE = re.compile(r"\bat (?=([^:\n]{1,400}):(\d{1,9})\b)")
 
 
 def place_of(error: BaseException, evidence: Evidence) -> SourceLine | None:
@@ -20,10 +20,10 @@ def place_of(error: BaseException, evidence: Evidence) -> SourceLine | None:
         return SourceLine(str(Path(file).absolute()), line)
     if not isinstance(error, LaunchError | DeviceCrash):
         return None
-    # Other tools name a file without its folder, so look among those that the case built from.
+    # A message may name a file without its folder, so look among those that the case built from.
     built = {source.path for source in evidence.sources.values() if source.path}
     files = {each.absolute() for each in built.union(map(Path, evidence.files))}
-    if found := _PLACE.search(str(error)):
+    for found in _PLACE.finditer(str(error)):
         named = Path(found[1])
         alike = {each for each in files if each.name == named.name and each.is_file()}
         if len(alike := alike & {named} or alike) == 1 and int(found[2]):
@@ -43,7 +43,8 @@ def kernels_of(
             kernel,
             **asdict(resources),
         )
-        for (build, kernel), resources in evidence.resources.items()
+        for build, by_kernel in evidence.resources.items()
+        for kernel, resources in by_kernel.items()
     )
 
 
