@@ -106,7 +106,7 @@ def build(device, evidence, launch):
     if device.backend == "llvm":
         pytest.skip("only a GPU's compiler counts registers")
     program = device.build(KERNELS / "registers.cu", {"REGISTERS": launch.registers})
-    assert evidence.resources["registers.cu", "hungry"].registers == launch.registers
+    assert evidence.resources[program._key]["hungry"].registers == launch.registers
     return program
 
 

@@ -72,17 +72,20 @@ def test_empty_arrays_and_empty_ranges_launch(device, program):
 
 @pytest.mark.parametrize("size", [0, 5, 300_000])
 @pytest.mark.parametrize("where", ["past the end", "before the start"])
-def test_a_stray_write_names_the_buffer_and_the_index(device, program, size, where):
+def test_a_stray_write_names_the_buffer_and_the_index(device, name, program, size, where):
     at = size if where == "past the end" else -1
-    with pytest.raises(kernelgate.MemoryDamage, match=f"buffer 'out'.*index {at}, {where}"):
+    # llvm stops the write. Elsewhere the guard zones show it.
+    said = f"element {at}\n" if name == "llvm" else f"index {at}, {where}"
+    with pytest.raises(kernelgate.MemoryDamage, match=f"buffer 'out'.*{said}"):
         program.put(device.zeros(size, np.float32), at, 0.0, global_size=1)
 
 
-def test_a_stray_update_or_copy_shows_too(device, program):
-    with pytest.raises(kernelgate.MemoryDamage):
+def test_a_stray_update_or_copy_shows_too(device, name, program):
+    # llvm stops an update at its read.
+    with pytest.raises(kernelgate.SanitizerFinding if name == "llvm" else kernelgate.MemoryDamage):
         program.bump(device.zeros(5, np.float32), 5, global_size=1)
     with pytest.raises(kernelgate.MemoryDamage, match="buffer 'to'"):
-        program.copy(device.zeros(5, np.int32), device.zeros(5, np.int32), global_size=6)
+        program.copy(device.zeros(6, np.int32), device.zeros(5, np.int32), global_size=6)
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ class Discovery:
     remedy: str = ""
     rejected: tuple[RejectedDevice, ...] = ()
     warnings: tuple[str, ...] = ()
-    #: Ends the message of each case that fails on this device.
+    #: Ends the message of each case that gets wrong values on this device.
     failure_note: str = ""
     #: A regular expression for a crash's message, and what is then added to it.
     crash_hints: tuple[tuple[str, str], ...] = ()

@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -72,20 +71,14 @@ class Evidence:
         self.call_raised = False
         #: The checks that the case turns off.
         self.unchecked: frozenset[Check] = frozenset()
-        #: By program's name and kernel, where the compiler tells.
-        self.resources: dict[tuple[str, str], KernelResources] = {}
+        #: By the key of a source and by kernel, where the compiler tells.
+        self.resources: dict[str, Mapping[str, KernelResources]] = {}
         self.accuracy: list[Accuracy] = []
         #: Told how far a long case has come, from 0 to 1.
         self.on_progress: Callable[[float], None] = lambda share: None
 
     def add_fault(self, error: KernelgateError) -> None:
         self.fault = self.fault or error
-
-    def add_resources(self, program: str, by_kernel: Mapping[str, KernelResources]) -> None:
-        """Of several builds under one name, such as with other defines, the most is kept."""
-        for kernel, new in by_kernel.items():
-            old = self.resources.get((program, kernel), new)
-            self.resources[program, kernel] = KernelResources(*map(max, astuple(old), astuple(new)))
 
 
 class Session:
@@ -222,8 +215,7 @@ class Session:
         self.evidence.sources[key] = source
         with self._using():
             built = self.host.build(key, source)
-        if key not in self.evidence.built:
-            self.evidence.add_resources(source.name, built.resources)
+        self.evidence.resources[key] = built.resources
         self.evidence.built.add(key)
         return built
 
