@@ -21,8 +21,8 @@ from kernelgate.piglit.model import HeaderError
 from kernelgate.results.file import load_results
 from kernelgate.results.model import Case, Status, Verdict
 from kernelgate.run.selection import compile_keyword
-from kernelgate.systems.junit_dialects.base import Invocation
 from kernelgate.systems.junit import JunitUnusable, read_junit
+from kernelgate.systems.junit_dialects.base import Invocation
 
 RAN = Invocation()
 DIGITS = "{0,1,2,3,4,5,6,7,8,9}"

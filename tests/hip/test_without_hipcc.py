@@ -78,5 +78,5 @@ def test_other_backends_refuse_hip_source(target, device_on):
 def test_nvrtc_refuses_hip_source():
     from kernelgate.backends.cuda.compile import compile_source
 
-    with pytest.raises(KernelgateError, match="only a hip target builds"):
+    with pytest.raises(KernelgateError, match="is HIP source"):
         compile_source(Source("__global__ void k() {}", Language.HIP))

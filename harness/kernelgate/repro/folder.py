@@ -13,7 +13,7 @@ import numpy as np
 from kernelgate.backends import descriptors
 from kernelgate.config.model import Target
 from kernelgate.device.trace import Build, Trace
-from kernelgate.errors import ConfigError
+from kernelgate.errors import ConfigError, LaunchError
 from kernelgate.repro.capture import steps_to_replay
 from kernelgate.repro.privacy import Privacy, is_drivers, is_secret
 from kernelgate.repro.programs import write_program
@@ -66,7 +66,8 @@ def write_folder(
     """Write the folder, or nothing if the case is refused. Return the caveats for its reader."""
     steps = steps_to_replay(trace, case.message)
     if target.compile_only:
-        steps = [step for step in steps if isinstance(step, Build)]
+        if not (steps and isinstance(steps[-1].error, LaunchError)):
+            steps = [step for step in steps if isinstance(step, Build)]
         notes = [*notes, "The target only compiles, so the script needs no device or driver."]
     script = Script(steps, case.status is not Status.PASS)
     if not script.lines:

@@ -47,7 +47,7 @@ def compile_source(source: Source, arch: str = "sm_90") -> Compiled:
 class _Builder:
     def __init__(self, source: Source, arch: str) -> None:
         if source.language is Language.HIP:
-            raise BuildError(f"{source.name} is HIP source, which only a hip target builds")
+            raise BuildError(f"{source.name} is HIP source: use hip, or llvm with an AMD `arch`")
         self._source = source
         self._arch = arch
         self._nvrtc = libnvrtc.load()

@@ -94,6 +94,10 @@ class Program:
         #: The address at which the image was loaded.
         self.base = run - compiled.offsets["kg_run"]
         self.kernels = {name: kernel.parameters for name, kernel in compiled.kernels.items()}
+        self.needs = {
+            name: KernelNeeds(each.local_bytes, each.required_group_size, each.max_group_size)
+            for name, each in compiled.kernels.items()
+        }
         self.entries: dict[str, KernelEntry] = {}
         for index, (name, kernel) in enumerate(compiled.kernels.items()):
             count = len(kernel.parameters)
@@ -223,9 +227,7 @@ class HostDriver:
         self, module: Program, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> Grid:
         described, language = module.compiled.kernels[kernel], module.source.language
-        needs = KernelNeeds(
-            described.local_bytes, described.required_group_size, described.max_group_size
-        )
+        needs = module.needs[kernel]
         if self._gpu:
             return self._gpu.plan_launch(kernel, arguments, geometry, needs, language)
         grid = plan_launch(kernel, geometry, _LIMITS[language], needs)

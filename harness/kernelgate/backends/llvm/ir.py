@@ -100,7 +100,7 @@ class Function:
 
     @cached_property
     def name(self) -> str:
-        return next(name for name in _NAMES.findall(self.header) if name.startswith("@"))
+        return next(it[0] for it in _NAMES.finditer(self.header) if it[0].startswith("@"))
 
     @cached_property
     def parameters(self) -> dict[str, str]:
