@@ -29,7 +29,6 @@ from kernelgate.backends.llvm.instrument import LOCAL_TAG, VARIABLES
 from kernelgate.backends.llvm.memory import HostBuffer, Region
 from kernelgate.backends.llvm.places import LaunchNames, Place, source_lines
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Launch, Scheduler, Span
-from kernelgate.backends.llvm.undefined import source_lines
 from kernelgate.backends.protocol import (
     Argument,
     Check,
