@@ -10,9 +10,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 from unittest import mock
 
 import pytest
@@ -22,9 +21,9 @@ from kernelgate.backends import descriptors
 from kernelgate.config.bundled import SUITES
 from kernelgate.device.api import Array, Device, Program
 from kernelgate.device.session import Session
-from kernelgate.errors import KernelgateError, SanitizerFinding, ToolchainError
+from kernelgate.errors import ConfigError, KernelgateError, SanitizerFinding, ToolchainError
 from kernelgate.matrix import load_matrix
-from kernelgate.results.model import Case, Status
+from kernelgate.results.model import Case, Level, Status
 from kernelgate.run.messages import FinishedCase, Listing
 from kernelgate.run.plan import Plan
 from kernelgate.run.recorder import Recorder
@@ -66,13 +65,15 @@ class Launch:
 class Cases(Recorder):
     """A session in which `work` runs any case, as often as it likes."""
 
-    def __init__(self, tool: str, files: Iterable[Path], work: Callable[["Cases"], None]) -> None:
+    def __init__(
+        self, tool: str, level: Level, files: Iterable[Path], work: Callable[["Cases"], None]
+    ) -> None:
         with tempfile.TemporaryDirectory() as folder:
             config = Path(folder, "kernelgate.yaml")
             config.write_text(json.dumps({"targets": [{"name": tool, **TOOLS[tool]}]}))
             suites = sorted({str(each) for each in files})
             matrix = load_matrix(config, descriptors(), suites=suites, environ={}, cwd=Path.cwd())
-        super().__init__(Plan(matrix))
+        super().__init__(Plan(matrix, level=level))
         self._tool, self._work = tool, work
         self.items: dict[str, pytest.Item] = {}
 
@@ -81,7 +82,7 @@ class Cases(Recorder):
         with mock.patch.object(Device, "sanitized", True):
             run_suites(self, workers=0)
         if self.breakdown or not self.items:
-            raise ToolchainError(f"the run broke down: {self.breakdown!r}")
+            raise ToolchainError(f"the run broke down: {self.breakdown or 'it found no case'}")
 
     def expect(self, listing: Listing) -> None:
         super().expect(listing)
@@ -100,11 +101,13 @@ class Cases(Recorder):
         return True
 
     def run(self, case: str, build: Callable[[Session, Source], object]) -> Case:
-        item: Any = self.items[case]
-        # A short traceback spares pytest the parsing of each frame's file.
+        item = self.items[case]
+        # No traceback is shown, and making one parses each frame's file.
         item.config.option.tbstyle = "no"
         with mock.patch("kernelgate.device.api.Program", build):
             item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+        if self._latest.status is Status.NOT_RUN:
+            raise ToolchainError(self._latest.message)
         return self._latest
 
 
@@ -136,7 +139,7 @@ def tests_of(file: str) -> frozenset[Path]:
     return frozenset().union(*(tests_of(each.relative_to(SUITES).as_posix()) for each in users))
 
 
-def choose_cases(cases: Cases) -> dict[str, list[str]]:
+def choose_cases(cases: Cases, wanted: Iterable[Mutant]) -> dict[str, list[str]]:
     """For each mutant, a few cases whose kernels hold its site. Nothing is built or launched."""
     ranks: dict[Mutant, dict[str, tuple[int, ...]]] = defaultdict(dict)
     skipped = []
@@ -153,7 +156,7 @@ def choose_cases(cases: Cases) -> dict[str, list[str]]:
                 rank = (unnamed, gated, -min(launch.elements, ENOUGH_ELEMENTS), launch.elements)
                 ranks[mutant][case] = min(rank, ranks[mutant].get(case, rank))
     chosen = {}
-    for mutant in mutants():
+    for mutant in wanted:
         files = tests_of(mutant.file)
         ranked = sorted(ranks[mutant], key=ranks[mutant].__getitem__) or [
             each for each in reversed(skipped) if SUITES / each.partition("::")[0] in files
@@ -200,30 +203,37 @@ def judge(cases: Cases, tool: str, chosen: dict[Mutant, list[str]], out: Path) -
 
 
 def plan(arguments: argparse.Namespace) -> int:
-    def work(cases: Cases) -> None:
-        arguments.plan.write_text(json.dumps(choose_cases(cases), indent=1))
+    if not (wanted := [each for each in mutants() if re.search(arguments.only, str(each))]):
+        raise ConfigError(f"no mutant matches {arguments.only!r}")
 
-    Cases("llvm", (path for each in mutants() for path in tests_of(each.file)), work).start_work()
+    def work(cases: Cases) -> None:
+        planned = {"level": arguments.level, "cases": choose_cases(cases, wanted)}
+        arguments.plan.write_text(json.dumps(planned, indent=1))
+
+    files = [path for each in wanted for path in tests_of(each.file)]
+    Cases("llvm", arguments.level, files, work).start_work()
     return 0
 
 
 def run(arguments: argparse.Namespace) -> int:
     planned, tool = json.loads(arguments.plan.read_text()), arguments.tool
     left_out = ENDLESS_ON_GPU if TOOLS[tool]["backend"] == "cuda" else set()
-    wanted = [m for m in mutants() if m.key not in left_out and re.search(arguments.only, str(m))]
+    wanted = [m for m in mutants() if m.key in planned["cases"].keys() - left_out]
     part, parts = arguments.part
     # Neighbours share cases, so a part is a run of them.
     share = wanted[(part - 1) * len(wanted) // parts : part * len(wanted) // parts]
-    chosen = {each: planned.get(each.key, []) for each in share}
+    chosen = {each: planned["cases"][each.key] for each in share}
     files = [SUITES / case.partition("::")[0] for ids in chosen.values() for case in ids]
     if not files:
         raise ToolchainError("the plan has no case for these mutants")
-    Cases(tool, files, lambda cases: judge(cases, tool, chosen, arguments.out)).start_work()
+    work = partial(judge, tool=tool, chosen=chosen, out=arguments.out)
+    Cases(tool, Level(planned["level"]), files, work).start_work()
     return 0
 
 
 def table(arguments: argparse.Namespace) -> int:
     rows = [json.loads(line) for path in arguments.results for line in path.open()]
+    # A later result replaces an earlier one.
     outcomes = {(row["tool"], row["mutant"]): row["outcome"] for row in rows}
     tools = [tool for tool in TOOLS if any(row["tool"] == tool for row in rows)]
     groups: dict[tuple[Outcome, ...], list[Mutant]] = defaultdict(list)
@@ -246,12 +256,13 @@ def main() -> int:
     modes = parser.add_subparsers(required=True)
     mode = modes.add_parser("plan", help="choose the cases of each mutant")
     mode.add_argument("plan", type=Path)
+    mode.add_argument("--only", default="", help="a regular expression for FILE:LINE")
+    mode.add_argument("--level", type=Level, choices=list(Level), default=Level.QUICK)
     mode.set_defaults(function=plan)
     mode = modes.add_parser("run", help="run the mutants under one tool")
     mode.add_argument("plan", type=Path)
     mode.add_argument("tool", choices=TOOLS)
     mode.add_argument("out", type=Path, help="gets a line of JSON for each mutant")
-    mode.add_argument("--only", default="", help="a regular expression for FILE:LINE")
     mode.add_argument("--part", type=int, nargs=2, default=(1, 1), metavar=("NUMBER", "OF"))
     mode.set_defaults(function=run)
     mode = modes.add_parser("table", help="join results; exit 1 if llvm lacks another's finding")
@@ -260,7 +271,7 @@ def main() -> int:
     arguments = parser.parse_args()
     try:
         return int(arguments.function(arguments))
-    except (OSError, KernelgateError) as error:
+    except (OSError, ValueError, re.error, KernelgateError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
 
 
