@@ -19,10 +19,10 @@ from kernelgate.config.bundled import SUITES
 from kernelgate.errors import BuildError, ToolchainError
 from kernelgate.matrix import load_matrix
 from kernelgate.results.model import Case, Level, Status, Verdict
-from kernelgate.run.messages import Listing, Message
+from kernelgate.run.messages import FinishedCase, Listing
 from kernelgate.run.plan import Plan
 from kernelgate.run.recorder import Recorder
-from kernelgate.run.session import run_session
+from kernelgate.run.session import run_suites
 from kernelgate.toolchain.dialect.preprocess import preprocess
 from kernelgate.toolchain.source import Source
 
@@ -99,7 +99,7 @@ class _InOrder(Recorder):
         super().expect(listing)
         self._node_ids = {key.id: node for node, key in listing.cases.items()}
 
-    def add(self, message: Message, for_resuming: bool = False) -> None:
+    def add(self, message: FinishedCase, for_resuming: bool = False) -> None:
         super().add(message, for_resuming)
         self.ran.append(message.case)
 
@@ -117,7 +117,7 @@ class _InOrder(Recorder):
 
 def _run_in_order(plan: Plan, ids: Sequence[str], stops: bool) -> list[Case]:
     recorder = _InOrder(plan, ids, stops)
-    run_session(recorder, workers=0)
+    run_suites(recorder, workers=0)
     if recorder.breakdown or not recorder.ran:
         raise ToolchainError(f"the run of {ids[0]} broke down: {recorder.breakdown!r}")
     return recorder.ran
@@ -135,7 +135,7 @@ class _Survey(Recorder):
         self._latest = source
         pytest.skip("surveyed")
 
-    def add(self, message: Message, for_resuming: bool = False) -> None:
+    def add(self, message: FinishedCase, for_resuming: bool = False) -> None:
         super().add(message, for_resuming)
         if self._latest:
             self.sources[message.case.id], self._latest = self._latest, None
@@ -144,7 +144,7 @@ class _Survey(Recorder):
 def _survey(plan: Plan) -> dict[str, Use]:
     survey = _Survey(plan)
     with mock.patch("kernelgate.device.api.Program", survey.instead_of_building):
-        run_session(survey, workers=0)
+        run_suites(survey, workers=0)
     (target,) = survey.results().targets
     if not survey.sources:
         raise ToolchainError(f"no case reached a build: {target.reason or 'there is none'}")

@@ -8,6 +8,7 @@ import numpy as np
 from kernelgate import Array, Device, LocalMemory, Program
 from kernelgate.testing import (
     GROUP,
+    Grid,
     Operation,
     Scalar,
     Shape,
@@ -20,7 +21,10 @@ from kernelgate.testing import (
 
 from .lines import NUMBERS, Type, sprinkled
 
-VALUES_PER_ITEM = 4
+
+def grid_for(device: Device, count: int) -> Grid:
+    """A work-item takes several values. Few under a sanitizer, so that groups still contend."""
+    return grid(device, math.ceil(count / (2 if device.sanitized else 4)))
 
 
 def make_samples(
@@ -38,7 +42,7 @@ def make_samples(
 def count_locally(device: Device, program: Program, x: Values, edges: Values) -> Array:
     counts = device.zeros(edges.size - 1, np.int32)
     buffers = device.array(x), device.array(edges), counts, LocalMemory(counts.nbytes)
-    sizes = grid(device, math.ceil(x.size / VALUES_PER_ITEM))
+    sizes = grid_for(device, x.size)
     program.count_locally(*buffers, x.size, counts.size, **sizes)
     return counts
 
@@ -46,7 +50,7 @@ def count_locally(device: Device, program: Program, x: Values, edges: Values) ->
 def count_globally(device: Device, program: Program, x: Values, edges: Values) -> Array:
     counts = device.zeros(edges.size - 1, np.int32)
     buffers = device.array(x), device.array(edges), counts
-    sizes = grid(device, math.ceil(x.size / VALUES_PER_ITEM))
+    sizes = grid_for(device, x.size)
     program.count_globally(*buffers, x.size, counts.size, **sizes)
     return counts
 
