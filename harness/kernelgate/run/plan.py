@@ -77,6 +77,8 @@ class Plan:
     done: frozenset[CaseKey] = frozenset()
     #: Set while a budget runs further draws.
     round: Round | None = None
+    #: Set while a system's fresh recording is replayed: the target on which it was made.
+    recorded_on: str = ""
 
     @cached_property
     def suites_hash(self) -> str:

@@ -7,12 +7,13 @@ import re
 import shlex
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from kernelgate.config.model import Suite
 from kernelgate.errors import ConfigError, ToolchainError
 from kernelgate.pytest_private import settings_for
 from kernelgate.report.text import counted, elapsed
@@ -67,6 +68,41 @@ def run_suites(
         next_round = next_round.following()
     ran = counted(len(recorder.extra_draws), "extra draw")
     recorder.note(f"In a budget of {elapsed(plan.policy.budget)}, {ran} ran.")
+
+
+def replay_recording(
+    recorder: Recorder,
+    system: str,
+    folder: Path,
+    recorded_on: str,
+    targets: Collection[str],
+    workers: int,
+) -> None:
+    """Replay what `system` has just recorded in `folder`, in one more pytest session.
+
+    Each launch becomes a case of `recorder` on each of `targets` that the run has. Its id is that
+    of its test, as the recording has it, and then `::KERNEL@N`; `replay_ids.test_of` is the way
+    back. With 0 `workers`, the cases run in this process. The folder may be deleted afterwards.
+
+    The caller sees to these:
+
+    - One recording for each system, since ids do not say where it was made. `recorded_on` is the
+      name of that target.
+    - The recording is finished, and holds only the tests of this shard: all of it is replayed.
+    - `--case` may name a replayed launch, and its test must then run.
+    - A resumed run must record again, so a recorded test never counts as finished.
+    """
+    plan = recorder.plan
+    chosen = tuple(each for each in plan.matrix.targets if each.name in targets)
+    if not chosen or recorder.interrupted:
+        return
+    matrix = replace(plan.matrix, targets=chosen, suites=(Suite(system, folder.resolve()),))
+    recorder.plan = replace(plan, matrix=matrix, shard=None, round=None, recorded_on=recorded_on)
+    recorder.collected = False
+    try:
+        _run_session(recorder, workers, remotes=())
+    finally:
+        recorder.plan = plan
 
 
 def _run_session(recorder: Recorder, workers: int, remotes: Sequence[str]) -> None:
@@ -149,7 +185,7 @@ def _arguments(plan: Plan) -> list[str]:
 def _extension_arguments(plan: Plan) -> list[str]:
     """Only a user's suites can need conftests or other plugins."""
     folders = [suite.folder for suite in plan.matrix.suites if not suite.bundled]
-    if not folders:
+    if not folders or plan.recorded_on:
         return ["--noconftest", "--disable-plugin-autoload"]
     beside_config = [plan.matrix.path.parent] if plan.matrix.path else []
     top = os.path.commonpath([Path.cwd(), *folders, *beside_config])
