@@ -84,6 +84,13 @@ class Geometry:
     shared_bytes: int = 0
     #: The checks that the case has turned off.
     unchecked: frozenset[Check] = frozenset()
+    #: Where the global ids of OpenCL C start, in each dimension. None is at zero.
+    global_offset: tuple[int, ...] | None = None
+
+    @property
+    def origin(self) -> tuple[int, ...]:
+        """The global offset in all three dimensions."""
+        return (*(self.global_offset or ()), 0, 0, 0)[:3]
 
 
 @dataclass(frozen=True)
@@ -150,8 +157,23 @@ class Module(Protocol):
         """What `device.call` gets for it."""
 
 
-#: A value arrives as its bytes.
-Argument = Buffer | LocalMemory | bytes
+@dataclass(frozen=True)
+class Slice:
+    """The argument for a pointer into a buffer, some bytes after the first that kernels see."""
+
+    buffer: Any
+    offset: int
+
+
+#: A value arrives as its bytes, and a null pointer as None.
+Argument = Buffer | Slice | LocalMemory | bytes | None
+
+
+def address_of(pointer: Buffer | Slice | None) -> int:
+    """For a backend whose `Buffer.native` is an address."""
+    if isinstance(pointer, Slice):
+        return int(pointer.buffer.native) + pointer.offset
+    return 0 if pointer is None else int(pointer.native)
 
 
 class Compiler(Protocol):

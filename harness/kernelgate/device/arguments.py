@@ -108,7 +108,13 @@ def extent(what: str, value: Extent) -> tuple[int, ...]:
     return sizes
 
 
-def geometry(kernel: str, global_size: Extent, local_size: Extent | None, shared: int) -> Geometry:
+def geometry(
+    kernel: str,
+    global_size: Extent,
+    local_size: Extent | None,
+    shared: int,
+    global_offset: Extent | None = None,
+) -> Geometry:
     prefix = f"kernel '{kernel}':"
     whole = extent(f"{prefix} global_size", global_size)
     if not 1 <= len(whole) <= 3:
@@ -122,4 +128,13 @@ def geometry(kernel: str, global_size: Extent, local_size: Extent | None, shared
         if any(part == 0 or size % part for size, part in zip(whole, group, strict=True)):
             raise ArgumentError(f"{prefix} local_size {group} does not divide global_size {whole}")
     (shared_bytes,) = extent(f"{prefix} shared_bytes", [shared])
-    return Geometry(whole, group, shared_bytes)
+    if global_offset is None:
+        return Geometry(whole, group, shared_bytes)
+    start = extent(f"{prefix} global_offset", global_offset)
+    if len(start) != len(whole):
+        raise ArgumentError(
+            f"{prefix} global_offset {start} and global_size {whole} differ in rank"
+        )
+    if any(first + size >= 1 << 64 for first, size in zip(start, whole, strict=True)):
+        raise ArgumentError(f"{prefix} global_offset {start} leads to ids beyond 64 bits")
+    return Geometry(whole, group, shared_bytes, global_offset=start if any(start) else None)

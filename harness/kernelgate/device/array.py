@@ -1,5 +1,6 @@
 """An array on a device."""
 
+import copy
 import math
 from typing import Any
 
@@ -20,6 +21,9 @@ class Array:
         self.shape = shape
         self.dtype = dtype
         self._made_as = dtype
+        #: For a slice: the array that owns all the memory, and the bytes before the slice.
+        self._whole: Array | None = None
+        self._offset = 0
 
     def __repr__(self) -> str:
         return f"{self.dtype}[{', '.join(map(str, self.shape))}]"
@@ -32,8 +36,20 @@ class Array:
     def nbytes(self) -> int:
         return self.size * self.dtype.itemsize
 
+    def __getitem__(self, rows: slice) -> "Array":
+        """A view of consecutive rows. A kernel gets a pointer to the first."""
+        if not (self.shape and isinstance(rows, slice) and rows.step in (None, 1)):
+            raise ArgumentError(f"{self!r} takes a slice of its first axis, not {rows!r}")
+        chosen = range(self.shape[0])[rows]
+        part = self._alias((len(chosen), *self.shape[1:]), self.dtype)
+        part._whole = self._whole or self
+        part._offset += chosen.start * math.prod(self.shape[1:]) * self.dtype.itemsize
+        return part
+
     def get(self) -> npt.NDArray[Any]:
         """A copy on the host."""
+        if self._whole:
+            return self._within(self._whole.get())
         session, handle = self._memory.session, self._memory.handle
         session.need_device("reading an array")
         values = np.empty(self.shape, self.dtype)
@@ -51,6 +67,10 @@ class Array:
         if (host.shape, host.dtype) != (self.shape, self.dtype):
             raise ArgumentError(f"cannot set {self!r} from {host.dtype}{list(host.shape)}")
         session, handle = self._memory.session, self._memory.handle
+        if self._whole:  # Sanitizers and llvm's checks take only writes of whole buffers.
+            whole = self._whole.get()
+            bytes_of(self._within(whole))[:] = bytes_of(host)
+            host = whole
         if session.trace:
             session.trace.steps.append(trace.Write(handle, _snapshot(host)))
         session.write(handle, bytes_of(host))
@@ -61,13 +81,23 @@ class Array:
         if self.nbytes % kind.itemsize:
             raise ArgumentError(f"cannot view {self!r} as {kind}: the sizes do not divide")
         same_size = kind.itemsize == self.dtype.itemsize
-        view = Array(
-            self._memory, self.shape if same_size else (self.nbytes // kind.itemsize,), kind
-        )
-        view._made_as = self._made_as
-        return view
+        return self._alias(self.shape if same_size else (self.nbytes // kind.itemsize,), kind)
+
+    def _alias(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> "Array":
+        alias = copy.copy(self)
+        alias.shape, alias.dtype = shape, dtype
+        return alias
+
+    def _within(self, whole: npt.NDArray[Any]) -> npt.NDArray[Any]:
+        return np.ndarray(self.shape, self.dtype, whole, self._offset)
+
+    def _pointer(self, session: Session, label: str) -> BufferRef:
+        """Guard zones and checks know the whole array, so messages name that."""
+        return (self._whole or self)._reference(session, label)._replace(offset=self._offset)
 
     def _reference(self, session: Session, label: str) -> BufferRef:
+        if self._whole:
+            raise ArgumentError(f"{label} is a slice, which only a kernel can take")
         if self._memory.session is not session:
             raise ArgumentError(f"{label} was made on another device, or in another case")
         return BufferRef(self._memory.handle, f"{label} ({self!r})")

@@ -12,6 +12,8 @@ class BufferRef(NamedTuple):
     handle: int
     #: What a message calls it: "buffer 'out' (float32[100])".
     label: str
+    #: The bytes before a slice.
+    offset: int = 0
 
 
 class ModuleRef(NamedTuple):

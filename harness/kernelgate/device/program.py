@@ -14,7 +14,7 @@ from kernelgate.device.messages import ModuleRef
 from kernelgate.device.session import Session
 from kernelgate.errors import ArgumentError
 from kernelgate.toolchain.includes import find_includes
-from kernelgate.toolchain.source import Parameter, ParameterKind, Source
+from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source
 
 
 class Program:
@@ -68,6 +68,7 @@ class Kernel:
         global_size: Extent | None = None,
         local_size: Extent | None = None,
         shared_bytes: int = 0,
+        global_offset: Extent | None = None,
     ) -> None:
         """Run the kernel to its end. Sizes count work-items; a `global_size` of 0 runs none."""
         program, session = self._program, self._program._session
@@ -80,7 +81,9 @@ class Kernel:
         if global_size is None:
             raise ArgumentError(f"kernel '{self.name}' needs global_size=")
         sent = [self._marshal(i, parameters[i], value) for i, value in enumerate(args)]
-        geometry = arguments.geometry(self.name, global_size, local_size, shared_bytes)
+        geometry = arguments.geometry(self.name, global_size, local_size, shared_bytes, global_offset)
+        if geometry.global_offset and program._source.language is not Language.OPENCL:
+            raise ArgumentError(f"kernel '{self.name}': only OpenCL C has a global_offset")
         geometry = replace(geometry, unchecked=session.evidence.unchecked)
         compile_only = session.evidence.compile_only
         if all(geometry.global_size):
@@ -98,10 +101,12 @@ class Kernel:
     def _marshal(self, index: int, parameter: Parameter, value: object) -> object:
         name = f"'{parameter.name}'" if parameter.name else f"number {index + 1}"
         unknown = parameter.kind is ParameterKind.UNKNOWN
+        if value is None and (unknown or parameter.kind is ParameterKind.BUFFER):
+            return None
         if isinstance(value, Array):
             fits = arguments.pointer_accepts(parameter.type_name, value.dtype)
             if unknown or (parameter.kind is ParameterKind.BUFFER and fits):
-                return value._reference(self._program._session, f"buffer {name}")
+                return value._pointer(self._program._session, f"buffer {name}")
             given = f"a device array of {value.dtype}"
         elif isinstance(value, LocalMemory):
             if (unknown or parameter.kind is ParameterKind.LOCAL) and value.nbytes > 0:

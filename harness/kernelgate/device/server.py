@@ -12,12 +12,14 @@ from multiprocessing.connection import Connection
 from typing import Any, cast
 
 from kernelgate.backends.protocol import (
+    Argument,
     Discovery,
     Driver,
     Geometry,
     Module,
     Reset,
     SanitizingDriver,
+    Slice,
     enforce_requires,
 )
 from kernelgate.config.model import Target
@@ -101,14 +103,15 @@ class Server:
             self._modules.pop(key, None)
 
     def launch(self, key: str, kernel: str, arguments: Sequence[Any], geometry: Geometry) -> None:
-        resolved = [
-            self._buffers[each.handle].buffer if isinstance(each, BufferRef) else each
-            for each in arguments
-        ]
+        resolved = [self._pointer(a) if isinstance(a, BufferRef) else a for a in arguments]
         module = self._modules[key]
         geometry = narrow_launch(module, kernel, arguments, geometry, self._limits)
         self._driver.launch(module, kernel, resolved, geometry)
         self._check_guards(f"kernel '{kernel}'", arguments)
+
+    def _pointer(self, reference: BufferRef) -> Argument:
+        buffer = self._buffers[reference.handle].buffer
+        return Slice(buffer, reference.offset) if reference.offset else buffer
 
     def check_launch(
         self, key: str, kernel: str, arguments: Sequence[Any], geometry: Geometry

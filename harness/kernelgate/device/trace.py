@@ -55,7 +55,7 @@ class Launch(Step):
     key: str
     kernel: str
     parameters: tuple[Parameter, ...]
-    #: Each a `BufferRef`, a `LocalMemory`, or a value's bytes.
+    #: Each a `BufferRef`, a `LocalMemory`, a value's bytes, or None for a null pointer.
     arguments: tuple[object, ...]
     geometry: Geometry
 

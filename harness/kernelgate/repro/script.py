@@ -110,6 +110,10 @@ class Script:
         return f"np.ndarray({origin.shape}, {dtype}, {name}, offset={offset}, strides={strides})"
 
     def _argument(self, parameter: Parameter, value: object) -> str:
+        if value is None:
+            return "None"
+        if isinstance(value, BufferRef) and value.offset:
+            return f'{self._buffers[value.handle]}.view("V1")[{value.offset}:]'
         if isinstance(value, BufferRef):
             # If the types differ, the test passed a view. Raw bytes suit any pointer.
             fits = pointer_accepts(parameter.type_name, self._dtypes[value.handle])

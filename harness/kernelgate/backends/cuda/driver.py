@@ -12,7 +12,7 @@ from kernelgate.backends.architectures import nvidia
 from kernelgate.backends.cuda import discover, libnvrtc
 from kernelgate.backends.cuda.compile import compile_source
 from kernelgate.backends.cuda.cubin import Compiled, Kernel
-from kernelgate.backends.protocol import Argument, Connection, Geometry, LocalMemory
+from kernelgate.backends.protocol import Argument, Connection, Geometry, LocalMemory, address_of
 from kernelgate.config.model import Target
 from kernelgate.errors import ArgumentError, BuildError, DeviceLost, KernelgateError, LaunchError
 from kernelgate.toolchain.build_options import keep_architecture
@@ -20,6 +20,7 @@ from kernelgate.toolchain.source import Language, Source
 
 # In native/platform.hpp.
 _WORK_DIM = "kernelgate_work_dim"
+_GLOBAL_OFFSET = "kernelgate_global_offset"
 
 
 def connect(target: Target) -> Connection:
@@ -127,8 +128,9 @@ class CudaModule(UnloadedModule):
         #: A `pycuda.driver.Module`.
         self.module = module
         self.has_variables = compiled.has_variables
-        #: The value that its variable `_WORK_DIM` was last given.
+        #: The values that its variables `_WORK_DIM` and `_GLOBAL_OFFSET` were last given.
         self.work_dim = 0
+        self.origin: tuple[int, ...] = (0, 0, 0)
         self._functions: dict[str, Any] = {}
 
     @property
@@ -206,6 +208,7 @@ class CudaDriver:
                 opt_in = self._cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES
                 function.set_attribute(opt_in, dynamic_bytes)
             self._set_work_dim(module, len(geometry.global_size))
+            self._set_origin(module, geometry.origin)
             # Calling the function would lay the arguments out by numpy's types, not the kernel's.
             function._launch_kernel(grid.groups, grid.local_size, packed, dynamic_bytes, None)
         self._wait(f"kernel '{kernel}'")
@@ -215,6 +218,12 @@ class CudaDriver:
             address, _ = module.module.get_global(_WORK_DIM)
             self._cuda.memset_d32(address, work_dim, 1)
             module.work_dim = work_dim
+
+    def _set_origin(self, module: CudaModule, origin: tuple[int, ...]) -> None:
+        if origin != module.origin:
+            address, _ = module.module.get_global(_GLOBAL_OFFSET)
+            self._cuda.memcpy_htod(address, struct.pack("<3Q", *origin))
+            module.origin = origin
 
     @contextmanager
     def _checked(self, doing: str, refusal: type[KernelgateError] = LaunchError) -> Iterator[None]:
@@ -246,8 +255,10 @@ def _pack(name: str, kernel: Kernel, arguments: Sequence[Argument]) -> tuple[byt
         if isinstance(argument, LocalMemory):
             # One that wraps is refused before the launch.
             data = struct.pack("<I", offsets.pop(0) % 2**32)
+        elif isinstance(argument, bytes):
+            data = argument
         else:
-            data = argument if isinstance(argument, bytes) else struct.pack("<Q", argument.native)
+            data = struct.pack("<Q", address_of(argument))
         if len(data) != slot.size:
             raise ArgumentError(
                 f"kernel '{name}': argument number {number} "

@@ -37,6 +37,7 @@ from kernelgate.backends.protocol import (
     Geometry,
     KernelNeeds,
     LocalMemory,
+    Slice,
 )
 from kernelgate.config.model import Target
 from kernelgate.errors import BuildError, DeviceCrash, LaunchError, ToolchainError
@@ -195,19 +196,16 @@ class HostDriver:
             HostBuffer(each.nbytes, space=Region.LOCAL) if isinstance(each, LocalMemory) else each
             for each in arguments
         ]
-        regions = [each.region for each in given if not isinstance(each, bytes)]
+        owners = [each.buffer if isinstance(each, Slice) else each for each in given]
+        regions = [each.region for each in owners if isinstance(each, HostBuffer)]
         spans += [(each.start, each.size) for each in regions if each.space == Region.LOCAL]
-        values = [
-            # blocks.cpp reads whole slots.
-            each.ljust(8, b"\0") if isinstance(each, bytes) else bytes(c_ulong(each.region.start))
-            for each in given
-        ]
+        values = list(map(_slot, given))
         dimensions = len(geometry.global_size)
         names = LaunchNames(module.source, kernel, grid, dimensions, module.compiled.sites)
         with module.dynamic_shared(kernel, geometry.shared_bytes) as dynamic:
             checker = None
             if self._checks:
-                memories = self._memories(module, described.parameters, given, dynamic)
+                memories = self._memories(module, described.parameters, owners, dynamic)
                 checker = Checker(self._checks - geometry.unchecked, memories, names)
             self._scheduler.run(
                 Launch(
@@ -219,6 +217,7 @@ class HostDriver:
                     module.locate,
                     checker,
                     shuffled=self._sanitize,
+                    global_offset=geometry.origin,
                 )
             )
 
@@ -240,7 +239,7 @@ class HostDriver:
         self,
         module: Program,
         parameters: Sequence[Parameter],
-        arguments: Sequence[HostBuffer | bytes],
+        arguments: Sequence[HostBuffer | bytes | None],
         dynamic: Sequence[Span],
     ) -> list[Memory]:
         """All that a kernel may touch. Of two names for one buffer, the first is used."""
@@ -259,6 +258,15 @@ class HostDriver:
             Memory(each.region, "a buffer that is no argument", None) for each in self._buffers
         )
         return [*found, *module.variables, *others]
+
+
+def _slot(argument: HostBuffer | Slice | bytes | None) -> bytes:
+    """`address_of` will not do: it asks for `native`, which counts a buffer as written."""
+    if isinstance(argument, bytes):
+        return argument.ljust(8, b"\0")  # blocks.cpp reads whole slots.
+    if isinstance(argument, Slice):
+        return bytes(c_ulong(argument.buffer.region.start + argument.offset))
+    return bytes(c_ulong(argument.region.start if argument else 0))
 
 
 def _unmangled(symbol: str) -> str:

@@ -30,7 +30,12 @@ class KernelEntry(Structure):
 
 
 class _Range(Structure):
-    _fields_ = (("work_dim", c_ulong), ("local_size", c_ulong * 3), ("num_groups", c_ulong * 3))
+    _fields_ = (
+        ("work_dim", c_ulong),
+        ("local_size", c_ulong * 3),
+        ("num_groups", c_ulong * 3),
+        ("global_offset", c_ulong * 3),
+    )
 
 
 class _Span(Structure):
@@ -83,6 +88,7 @@ class Launch:
     locate: Callable[[Sequence[int]], Place]
     checker: Checker | None
     shuffled: bool
+    global_offset: tuple[int, ...]
 
 
 class Scheduler:
@@ -99,7 +105,7 @@ class Scheduler:
             self._stacks = allocate_stacks(count)
         order = Pages(8 * groups) if launch.shuffled else None
         request = _Launch(
-            _Range(launch.names.dimensions, grid.local_size, grid.groups),
+            _Range(launch.names.dimensions, grid.local_size, grid.groups, launch.global_offset),
             ctypes.pointer(launch.entry),
             (c_char_p * len(launch.arguments))(*launch.arguments),
             (_Span * len(spans))(*(_Span(*span) for span in spans)),

@@ -28,6 +28,7 @@ from kernelgate.backends.protocol import (
     Geometry,
     LocalMemory,
     RejectedDevice,
+    Slice,
 )
 from kernelgate.config.facts import Facts, Version
 from kernelgate.config.model import Target
@@ -205,9 +206,10 @@ class OpenCLDriver:
     ) -> None:
         handle = module.handles[kernel]
         self._check_limits(kernel, module.needs[kernel].local_memory, arguments, geometry)
-        for index, argument in enumerate(arguments):
+        natives = [self._native_argument(each) for each in arguments]  # They outlive the launch.
+        for index, argument in enumerate(natives):
             try:
-                handle.set_arg(index, _native_argument(argument))
+                handle.set_arg(index, argument)
             except cl.Error as error:
                 what = f"argument {index + 1} ({module.kernels[kernel][index].name}) of {kernel}"
                 if error.code in _WRONG_ARGUMENT:
@@ -215,11 +217,28 @@ class OpenCLDriver:
                 raise launch_failure(f"setting {what}", error) from None
         try:
             event = cl.enqueue_nd_range_kernel(
-                self._queue, handle, geometry.global_size, geometry.local_size
+                self._queue, handle, geometry.global_size, geometry.local_size, geometry.global_offset
             )
         except cl.Error as error:
             raise launch_failure(f"launching {kernel}", error, self._group_limits(handle)) from None
         wait_for(event, kernel)
+
+    def _native_argument(self, argument: Argument) -> Any:
+        if isinstance(argument, LocalMemory):
+            return cl.LocalMemory(argument.nbytes)
+        if isinstance(argument, Slice):
+            return self._sub_buffer(argument.buffer, argument.offset)
+        return argument if argument is None or isinstance(argument, bytes) else argument.native
+
+    def _sub_buffer(self, buffer: Buffer, offset: int) -> cl.Buffer:
+        if offset % (alignment := self.native.device.mem_base_addr_align // 8):
+            raise LaunchError(
+                f"a slice starts at byte {offset:,}, and the device's limit is that sub-buffers "
+                f"start at a multiple of {alignment}"
+            )
+        with _checked("making a sub-buffer"):
+            start = buffer.native.offset + offset
+            return buffer.whole.get_sub_region(start, buffer.whole.size - start)
 
     def _check_limits(
         self, kernel: str, declared: int, arguments: Sequence[Argument], geometry: Geometry
@@ -249,12 +268,6 @@ class OpenCLDriver:
         except cl.Error:
             return ""
         return f"; the limit for its work-groups is {limit} items, and {sides} by dimension"
-
-
-def _native_argument(argument: Argument) -> Any:
-    if isinstance(argument, LocalMemory):
-        return cl.LocalMemory(argument.nbytes)
-    return argument if isinstance(argument, bytes) else argument.native
 
 
 def _limit(facts: Facts, name: str) -> float:

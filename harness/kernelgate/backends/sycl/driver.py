@@ -17,6 +17,7 @@ from kernelgate.backends.protocol import (
     Geometry,
     KernelNeeds,
     LocalMemory,
+    address_of,
 )
 from kernelgate.backends.sycl import Options
 from kernelgate.backends.sycl.compile import Compiled, compile_program, compile_runtime
@@ -132,6 +133,8 @@ class SyclDriver:
     def launch(
         self, module: Program, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> None:
+        if geometry.global_offset:  # SYCL 2020 deprecates them.
+            raise LaunchError(f"kernel {kernel}: a global offset has no equivalent on this backend")
         described = module.compiled.kernels[kernel]
         handles = (self.native, module.native, described.symbol.encode())
         with _raising(LaunchError, f"kernel {kernel}"):
@@ -173,4 +176,4 @@ def _slot(argument: Argument) -> Slot:
         return Slot(SlotKind.LOCAL, None, argument.nbytes)
     if isinstance(argument, bytes):
         return Slot(SlotKind.VALUE, _address(argument), len(argument))
-    return Slot(SlotKind.BUFFER, argument.native, 0)
+    return Slot(SlotKind.BUFFER, address_of(argument), 0)

@@ -9,8 +9,9 @@
 #define __restrict
 #define __restrict__
 
-// A CUDA grid always has three dimensions. The driver sets this before a launch.
+// A CUDA grid always has three dimensions, and no offset. The driver sets these before a launch.
 __constant__ unsigned kernelgate_work_dim;
+__constant__ unsigned long kernelgate_global_offset[3];
 
 // The memory behind all `__local` arguments, aligned for the widest type.
 extern __shared__ __align__(128) char kernelgate_local_arguments[];
@@ -22,6 +23,7 @@ template <class Triple> unsigned long along(unsigned d, Triple v) {
 }
 
 inline unsigned work_dim() { return kernelgate_work_dim; }
+inline unsigned long global_offset(unsigned d) { return kernelgate_global_offset[d]; }
 inline unsigned long local_id(unsigned d) { return along(d, threadIdx); }
 inline unsigned long group_id(unsigned d) { return along(d, blockIdx); }
 inline unsigned long local_size(unsigned d) { return along(d, blockDim); }

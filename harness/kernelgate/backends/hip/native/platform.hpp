@@ -35,6 +35,7 @@ inline void memcpy(void *to, const void *from, unsigned long size) {
 namespace kg::platform {
 
 inline unsigned work_dim() { return __ockl_get_work_dim(); }
+inline unsigned long global_offset(unsigned) { return 0; }  // HIP's launches have none.
 inline unsigned long local_id(unsigned d) { return __ockl_get_local_id(d); }
 inline unsigned long group_id(unsigned d) { return __ockl_get_group_id(d); }
 inline unsigned long local_size(unsigned d) { return __ockl_get_local_size(d); }

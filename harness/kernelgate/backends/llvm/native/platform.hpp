@@ -21,6 +21,7 @@ struct Range {
     unsigned long work_dim;
     unsigned long local_size[3];
     unsigned long num_groups[3];
+    unsigned long global_offset[3];
 };
 
 struct Position {
@@ -72,6 +73,7 @@ template <class... Parameter> Kernel describe(void (*function)(Parameter...)) {
 namespace kg::platform {
 
 inline unsigned work_dim() { return host::position.range.work_dim; }
+inline unsigned long global_offset(unsigned d) { return host::position.range.global_offset[d]; }
 inline unsigned long local_id(unsigned d) { return host::position.local_id[d]; }
 inline unsigned long group_id(unsigned d) { return host::position.group_id[d]; }
 inline unsigned long local_size(unsigned d) { return host::position.range.local_size[d]; }

@@ -36,6 +36,7 @@ extern "C" const unsigned __spirv_BuiltInWorkDim;
 namespace kg::platform {
 
 inline unsigned work_dim() { return __spirv_BuiltInWorkDim; }
+inline unsigned long global_offset(unsigned) { return 0; }  // The driver refuses any other.
 
 #define KG_ALONG(name, v) \
     inline unsigned long name(unsigned d) { return d == 0 ? v.x : d == 1 ? v.y : v.z; }

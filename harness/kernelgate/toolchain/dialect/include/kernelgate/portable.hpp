@@ -1,6 +1,7 @@
 // All that a translated kernel can use. The backend's platform header comes first, and defines:
 //   KG_HOST, KG_CUDA, KG_HIP or KG_SYCL; KG_SHARED or KG_SHARED_REFERENCE; KG_CONSTANT; ::printf;
-//   and in kg::platform work_dim, local_id, group_id, local_size, num_groups, barrier and fence.
+//   and in kg::platform work_dim, global_offset, local_id, group_id, local_size, num_groups,
+//   barrier and fence.
 // Built-ins are templates, so a program pays to compile only those that it calls.
 #pragma once
 

@@ -10,9 +10,9 @@ inline size_t get_group_id(uint d) { return d < 3 ? platform::group_id(d) : 0; }
 inline size_t get_local_size(uint d) { return d < 3 ? platform::local_size(d) : 1; }
 inline size_t get_num_groups(uint d) { return d < 3 ? platform::num_groups(d) : 1; }
 inline size_t get_global_size(uint d) { return get_num_groups(d) * get_local_size(d); }
-inline size_t get_global_offset(uint) { return 0; }
+inline size_t get_global_offset(uint d) { return d < 3 ? platform::global_offset(d) : 0; }
 inline size_t get_global_id(uint d) {
-    return get_group_id(d) * get_local_size(d) + get_local_id(d);
+    return get_group_id(d) * get_local_size(d) + get_local_id(d) + get_global_offset(d);
 }
 
 using cl_mem_fence_flags = uint;
