@@ -1,0 +1,1 @@
+"""Watching an unchanged program: counting its launches, recording them, and replaying them."""
