@@ -1,10 +1,11 @@
 """A built program, and launching its kernels."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from kernelgate.backends.protocol import LocalMemory
+from kernelgate.backends.protocol import LocalMemory, Reset
 from kernelgate.config.spelling import suggest
 from kernelgate.device import arguments, trace
 from kernelgate.device.arguments import Extent
@@ -62,6 +63,15 @@ class Kernel:
         self._program = program
         self.name = name
 
+    @property
+    def parameters(self) -> Sequence[Parameter]:
+        return self._program._built.kernels[self.name]
+
+    @property
+    def has_variables(self) -> bool:
+        """Whether its program may hold memory that outlives a launch."""
+        return self._program._built.reset is not Reset.NOTHING
+
     def __call__(
         self,
         *args: object,
@@ -72,7 +82,7 @@ class Kernel:
     ) -> None:
         """Run the kernel to its end. Sizes count work-items; a `global_size` of 0 runs none."""
         program, session = self._program, self._program._session
-        parameters = program._built.kernels[self.name]
+        parameters = self.parameters
         if len(args) != len(parameters):
             names = ", ".join(each.name or "?" for each in parameters)
             raise ArgumentError(

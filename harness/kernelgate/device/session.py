@@ -67,6 +67,8 @@ class Evidence:
         self.stop_signal: type[CompileOnly] = CompileOnly
         #: What the reader of a failure must know about the device.
         self.failure_note = ""
+        #: What the reader of a pass must know: the message of a case that passes.
+        self.remark = ""
         #: A function of `device.call` raised, perhaps with a driver's error.
         self.call_raised = False
         #: The checks that the case turns off.

@@ -13,12 +13,13 @@ from kernelgate.config.bundled import SUITES
 from kernelgate.config.model import Suite
 from kernelgate.piglit.header import is_piglit_file
 from kernelgate.plugin.draws import add_draws, draw_of
-from kernelgate.plugin.fixtures import TARGET
+from kernelgate.plugin.fixtures import RECORDED, TARGET
 from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
 from kernelgate.plugin.piglit_file import PiglitFile
 from kernelgate.plugin.selection import CaseFilter, NodeIds
 from kernelgate.plugin.status import describe_collection
 from kernelgate.pytest_private import drop_parameters, parameter_ids
+from kernelgate.recording.format import CONTENTS, INDEX, is_recording
 from kernelgate.results.model import CaseKey
 from kernelgate.run.messages import FinishedCase, Listing
 from kernelgate.run.plan import Plan
@@ -50,7 +51,7 @@ class Collector:
             config.args = [str(suite.path) for suite in self.suites]
         if invocation is Invocation.COMMAND:
             for suite in self.suites:
-                if not suite.bundled:
+                if not (suite.bundled or is_recording(suite.folder)):
                     allow_imports_from(suite.folder)
         self._node_ids = NodeIds(config)
         self._path_id = cache(self._find_path_id)
@@ -61,7 +62,9 @@ class Collector:
             case_id = "::".join([self._path_id(node.path), *names])
             callspec = getattr(node, "callspec", None)
             target = callspec.params.get(TARGET) if callspec else None
-            if isinstance(node, pytest.Function) and target:
+            if callspec and RECORDED in callspec.params:
+                case_id = callspec.params[RECORDED].case_id
+            elif isinstance(node, pytest.Function) and target:
                 own = "-".join(parameter_ids(node)[:-1])
                 case_id = case_id.removesuffix(f"[{node.callspec.id}]") + (
                     f"[{own}]" if own else ""
@@ -109,10 +112,23 @@ class Collector:
         kind = BundledModule if bundled else UserModule
         return kind.from_parent(parent, path=module_path, nodeid=self._path_id(module_path))
 
-    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> PiglitFile | None:
-        if self.invocation is Invocation.BARE_PYTEST or not is_piglit_file(file_path):
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """A recording may have many thousands of files there."""
+        return (collection_path.name == CONTENTS and is_recording(collection_path.parent)) or None
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+        # Among a user's tests, a file of this name may be anything.
+        is_index = file_path.name == INDEX and (
+            (file_path.parent / CONTENTS).is_dir()
+            or any(file_path.parent == suite.path for suite in self.suites)
+        )
+        if self.invocation is Invocation.BARE_PYTEST or not (is_index or is_piglit_file(file_path)):
             return None
         nodeid = self._path_id(file_path) if self.invocation is Invocation.COMMAND else None
+        if is_index:
+            from kernelgate.plugin.recording_file import RecordingFile  # It is slow to import.
+
+            return RecordingFile.from_parent(parent, path=file_path, nodeid=nodeid, plan=self._plan)
         return PiglitFile.from_parent(parent, path=file_path, nodeid=nodeid)
 
     @pytest.hookimpl(wrapper=True)
@@ -135,7 +151,7 @@ class Collector:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
-        if self.invocation is Invocation.COMMAND:
+        if self.invocation is Invocation.COMMAND and not self._plan.recorded_on:
             self._report_empty_suites(config, items)
         seen: dict[CaseKey, pytest.Item] = {}
         dropped = []

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from kernelgate.run.plan import Plan
 
 TARGET = "kg_target"
+#: The parameter that holds a recorded launch.
+RECORDED = "kg_recorded"
 
 
 class Cases(Protocol):

@@ -149,7 +149,7 @@ def _completed(case: Case, execution: Execution) -> Case:
     if expected_to_fail:
         case = replace(case, message="it passed, but is marked xfail(strict=True)")
         return _judged(case, Status.PASS, Expectation.FAILURE)
-    return _judged(case, Status.PASS)
+    return _judged(replace(case, message=evidence.remark), Status.PASS)
 
 
 def _unlaunched(case: Case, evidence: Evidence, expected_to_fail: bool) -> Case:

@@ -2,11 +2,11 @@
 
 import re
 
-_LAUNCH = re.compile(r"::[\w$]+@(?:\d+|more)\Z")
+_LAUNCH = re.compile(r"::[\w$]*@(?:\d+|more)\Z")
 
 
 def launch_name(kernel: str, number: int | None) -> str:
-    """`number` counts a test's launches of a kernel. None stands for those that a cap left out."""
+    """`number` counts a test's launches of a kernel. None stands for those that were not recorded."""
     return f"{kernel}@{'more' if number is None else number}"
 
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from kernelgate.config.model import Suite, System, Target
 from kernelgate.config.suites import PIGLIT_SUFFIXES
 from kernelgate.known.entry import KnownFailure
+from kernelgate.recording.format import INDEX
+from kernelgate.recording.replay_tolerance import Tolerance
 from kernelgate.results.model import CaseKey, Level, Policy, Selection, Shard
 
 #: A suite's folder may hold builds and reports too, which differ between machines.
@@ -39,6 +41,8 @@ class Matrix:
     case_timeout: float | None = None
     #: The file's required targets that were not selected, with their backends.
     left_out: Mapping[str, str] = field(default_factory=dict)
+    #: For the floats of replayed launches.
+    tolerances: tuple[Tolerance, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -119,6 +123,8 @@ def _source_files(folder: Path) -> list[Path]:
         return []
     if any(each.name in ("pyvenv.cfg", "conda-meta", "CMakeCache.txt") for each in entries):
         return []
+    if folder / INDEX in entries:  # It names each of the recording's other files by its hash.
+        return [folder / INDEX]
     files = []
     for entry in entries:
         if entry.is_dir() and not entry.is_symlink():

@@ -16,6 +16,7 @@ from typing import Any
 
 import pytest
 
+from kernelgate.recording.replay_ids import is_replayed
 from kernelgate.results.model import CaseKey
 from kernelgate.run.messages import Listing
 
@@ -40,6 +41,8 @@ class _Batch:
     target: str | None
     #: Places in the collection.
     cases: deque[int]
+    #: No other worker takes a part of it, since that one would build the program again.
+    whole: bool = False
 
 
 @dataclass
@@ -159,12 +162,19 @@ class Scheduler:
 
     def _urgency(self, batch: _Batch, untimed: Container[_Place]) -> tuple[bool, bool, float]:
         """Capped targets have the fewest workers."""
-        place = _place(self._key(batch.cases[0]))
+        place = self._place_of(batch.cases[0])
         return batch.target in self._caps, place in untimed, self._length(batch.cases)
 
     def _key(self, index: int) -> CaseKey:
         assert self._first
         return self._first.cases[self._collection[index]]
+
+    def _place_of(self, index: int) -> _Place:
+        """The launches of a recorded program share a place: the module in their node ids."""
+        key = self._key(index)
+        if is_replayed(key.id):
+            return key.target, self._collection[index].rpartition("::test[")[0]
+        return _place(key)
 
     def _length(self, cases: Iterable[int]) -> float:
         return sum(map(self._seconds.__getitem__, cases))
@@ -176,9 +186,10 @@ class Scheduler:
         open_batches: dict[_Place, _Batch] = {}
         for index in indices:
             key = self._key(index)
-            place = _place(key)
-            if place not in open_batches or self._seconds[index] >= _LONG or key in drawn:
-                open_batches[place] = _Batch(key.target, deque())
+            place, whole = self._place_of(index), is_replayed(key.id)
+            is_long = self._seconds[index] >= _LONG and not whole
+            if place not in open_batches or is_long or key in drawn:
+                open_batches[place] = _Batch(key.target, deque(), whole)
                 batches.append(open_batches[place])
             open_batches[place].cases.append(index)
         self._free[:0] = batches
@@ -214,7 +225,7 @@ class Scheduler:
                 break
         else:
             others = (each.batch for each in self._workers.values() if each.batch.cases)
-            allowed = [batch for batch in others if self._may_run(worker, batch.target)]
+            allowed = [b for b in others if not b.whole and self._may_run(worker, b.target)]
             if not allowed:
                 return False
             longest = max(allowed, key=lambda batch: self._length(batch.cases))

@@ -16,6 +16,7 @@ import pytest
 from kernelgate.config.model import Suite
 from kernelgate.errors import ConfigError, ToolchainError
 from kernelgate.pytest_private import settings_for
+from kernelgate.recording.format import is_recording
 from kernelgate.report.text import counted, elapsed
 from kernelgate.results.model import CaseKey
 from kernelgate.run.plan import Plan, Round
@@ -185,7 +186,8 @@ def _arguments(plan: Plan) -> list[str]:
 def _extension_arguments(plan: Plan) -> list[str]:
     """Only a user's suites can need conftests or other plugins."""
     folders = [suite.folder for suite in plan.matrix.suites if not suite.bundled]
-    if not folders or plan.recorded_on:
+    folders = [folder for folder in folders if not is_recording(folder)]
+    if not folders:
         return ["--noconftest", "--disable-plugin-autoload"]
     beside_config = [plan.matrix.path.parent] if plan.matrix.path else []
     top = os.path.commonpath([Path.cwd(), *folders, *beside_config])

@@ -4,6 +4,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from kernelgate.toolchain.dialect import names
 from kernelgate.toolchain.dialect.annotations import attributes
@@ -68,21 +69,28 @@ def _parameter(tokens: Tokens, declaration: Declaration) -> Parameter:
 
 
 def _group_size(tokens: Tokens, attribute: range) -> GroupSize:
+    if tokens.texts(attribute[1:2]) == ["("]:
+        with suppress(ValueError):
+            x, y, z = (constant(tokens, each) for each in tokens.split(tokens.inside(attribute[1])))
+            if min(x, y, z) > 0:
+                return x, y, z
+    raise tokens[attribute.start].refusal(
+        "reqd_work_group_size takes three positive sizes, made of integers and + - * / << >>"
+    )
+
+
+def constant(tokens: Tokens, span: range) -> int:
+    """The value of an expression of integers and + - * / << >>. Raises `ValueError`."""
     text = " ".join(
         re.sub(r"^0(?=\d)", "0o", token.text.rstrip("uUlL"))
         if token.kind is Kind.NUMBER
         else token.text
-        for token in tokens[attribute.start + 1 : attribute.stop]
+        for token in tokens[span.start : span.stop]
     )
     try:
-        match ast.parse(text, mode="eval").body:
-            case ast.Tuple(elts=[x, y, z]) if min(size := (_value(x), _value(y), _value(z))) > 0:
-                return size
-    except (SyntaxError, ValueError, ArithmeticError):
-        pass
-    raise tokens[attribute.start].refusal(
-        "reqd_work_group_size takes three positive sizes, made of integers and + - * / << >>"
-    )
+        return _value(ast.parse(text, mode="eval").body)
+    except (SyntaxError, ArithmeticError):
+        raise ValueError(text) from None
 
 
 def _value(node: ast.expr) -> int:

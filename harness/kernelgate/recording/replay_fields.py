@@ -1,0 +1,114 @@
+"""Which bytes of a launch's memory hold numbers, and of which type."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.recording.format import Buffer, Launch
+from kernelgate.recording.replay_source import ReplaySource
+from kernelgate.recording.replay_structs import Structs, builtin_dtype
+from kernelgate.toolchain.compiler import find_preprocessor
+from kernelgate.toolchain.dialect.preprocess import preprocess
+from kernelgate.toolchain.source import Parameter, Source
+
+#: The bytes of each of a launch's memories.
+Memories = Sequence[npt.NDArray[Any]]
+_BYTE = np.dtype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Field:
+    """The elements of a buffer, or one member of each of its structs. Fields may overlap."""
+
+    parameter: str
+    #: With `{}` for each index: `bodies[{}].position[{}]`.
+    label: str
+    memory: int
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype.kind == "f"
+
+    def values(self, memories: Memories) -> npt.NDArray[Any]:
+        return np.ndarray(self.shape, self.dtype, memories[self.memory], self.offset, self.strides)
+
+    def flags(self, masks: Memories) -> npt.NDArray[np.bool_]:
+        """Its part of masks that have a flag for each byte. The last axis is an element's bytes."""
+        shape, strides = (*self.shape, self.dtype.itemsize), (*self.strides, 1)
+        return np.ndarray(shape, np.bool_, masks[self.memory], self.offset, strides)
+
+
+def fields_of(
+    launch: Launch, parameters: Sequence[Parameter], source: ReplaySource, features: frozenset[str]
+) -> list[Field]:
+    """A byte that is in none of them is padding."""
+    found: list[Field] = []
+    for index, (parameter, buffer) in enumerate(zip(parameters, launch.arguments, strict=True)):
+        if not isinstance(buffer, Buffer):
+            continue
+        dtype = builtin_dtype(parameter.type_name)
+        if dtype is None:
+            dtype = _struct(source, features, launch.kernel, index)
+        name = parameter.name or f"argument {index + 1}"
+        for each in _readings(dtype, source):
+            count, rest = divmod(buffer.size, each.itemsize)
+            whole = Field(
+                name, name + "[{}]", buffer.memory, buffer.offset, (count,), (each.itemsize,), each
+            )
+            found += _members(whole) if count else ()
+            if rest:
+                start, label = buffer.offset + buffer.size - rest, f"byte {{}} of {name}'s tail"
+                found.append(Field(name, label, buffer.memory, start, (rest,), (1,), _BYTE))
+    return found
+
+
+def _readings(dtype: np.dtype[Any] | None, source: ReplaySource) -> list[np.dtype[Any]]:
+    """Bytes may hold any type of float that the source casts a pointer to, or else mentions."""
+    if dtype is not None and dtype.itemsize > 1:
+        return [dtype]
+    pattern = r"\b{}\d*\b" if dtype is None else r"\([\w\s]*\b{}\d*[\w\s]*\*\s*\)"
+    floats = {"float": np.dtype(np.float32), "double": np.dtype(np.float64)}
+    used = [each for name, each in floats.items() if source.mentions(pattern.format(name))]
+    return [*used, _BYTE if dtype is None else dtype]
+
+
+def _members(field: Field) -> Iterator[Field]:
+    if field.dtype.subdtype:
+        inner, shape = field.dtype.subdtype
+        strides = np.empty(shape, f"V{inner.itemsize}").strides
+        label = field.label + "[{}]" * len(shape)
+        shape, strides = (*field.shape, *shape), (*field.strides, *strides)
+        yield from _members(replace(field, label=label, shape=shape, strides=strides, dtype=inner))
+    elif field.dtype.fields:
+        for name, (inner, offset, *_) in field.dtype.fields.items():
+            label = f"{field.label}.{name}" if name.isidentifier() else field.label
+            yield from _members(
+                replace(field, label=label, offset=field.offset + offset, dtype=inner)
+            )
+    else:
+        yield field
+
+
+@lru_cache(maxsize=64)
+def _struct(
+    source: ReplaySource, features: frozenset[str], kernel: str, index: int
+) -> np.dtype[Any] | None:
+    try:
+        return _structs(source, features).pointee(kernel, index)
+    except (ValueError, BuildError, ToolchainError):
+        return None
+
+
+@lru_cache(maxsize=1)
+def _structs(source: ReplaySource, features: frozenset[str]) -> Structs:
+    whole = Source(source.text, include_dirs=source.include_dirs, options=source.options)
+    return Structs(preprocess(whole, find_preprocessor(), features)[0])

@@ -1,0 +1,153 @@
+"""A recorded program as one source that `device.build` takes, and variants of it.
+
+A variant changes only what OpenCL leaves to a device, so an output that it changes may differ
+between devices too.
+"""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from kernelgate.device.api import Device, Program
+from kernelgate.recording import format as recorded
+from kernelgate.toolchain.build_options import macro_lines, split_preprocessor_options
+from kernelgate.toolchain.source import Source
+
+_DEFINED = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
+_RELAXED = re.compile(r"\b(?:native|half|fast)_\w+\s*\(|-cl-(?:fast-relaxed|unsafe)-math")
+#: The built-ins that need not round correctly, by their number of arguments.
+_INEXACT = {
+    1: "acos acosh asin asinh atan atanh cbrt cos cosh cospi erf erfc exp exp2 exp10 expm1 log log2"
+    " log10 log1p rsqrt sin sinh sinpi sqrt tan tanh tanpi tgamma",
+    2: "atan2 hypot pow powr",
+}
+_RENUMBERED = """
+size_t kernelgate_turn(size_t id, size_t count) { return %s; }
+size_t kernelgate_local_id(uint d) { return kernelgate_turn(get_local_id(d), get_local_size(d)); }
+size_t kernelgate_group_id(uint d) { return kernelgate_turn(get_group_id(d), get_num_groups(d)); }
+size_t kernelgate_global_id(uint d) {
+    return kernelgate_group_id(d) * get_local_size(d) + kernelgate_local_id(d)
+        + get_global_offset(d);
+}
+"""
+
+
+@dataclass(frozen=True)
+class ReplaySource:
+    text: str
+    options: tuple[str, ...]
+    include_dirs: tuple[Path, ...]
+    #: Its options, and the text of all its parts and headers, to search for what it may use.
+    everything: str
+    #: Each header lies below this folder, at the path that it had when it was recorded.
+    root: Path
+    linked: bool
+
+    def build(self, device: Device) -> Program:
+        return device.build(self.text, options=self.options, include_dirs=self.include_dirs)
+
+    def mentions(self, pattern: str | re.Pattern[str]) -> bool:
+        return bool(re.search(pattern, self.everything))
+
+    @property
+    def is_relaxed(self) -> bool:
+        return self.mentions(_RELAXED)
+
+    def with_unset_variables(self) -> list["ReplaySource"]:
+        """Variables without an initialiser start as other values. Only clang has the option."""
+        return [self._with(option=f"-ftrivial-auto-var-init={v}") for v in ("pattern", "zero")]
+
+    def with_other_rounding(self) -> list["ReplaySource"]:
+        """Fused, unfused, and with inexact built-ins one ULP further from zero.
+
+        A GPU's compiler fuses unasked, and refuses the option that makes x86's do so.
+        """
+        variants = [self._with(option="-mfma"), self._with("#pragma OPENCL FP_CONTRACT OFF")]
+        used = [
+            (name, count)
+            for count, names in _INEXACT.items()
+            for name in names.split()
+            if self.mentions(rf"\b{name}\s*\(")
+        ]
+        if used:
+            variants.append(self._with("\n".join(_nudged(*each) for each in used)))
+        return variants
+
+    def in_other_orders(self) -> list["ReplaySource"]:
+        """Work-items and groups trade their ids, and with them their turns."""
+        macros = "".join(
+            _redirected(f"get_{each}_id", f"kernelgate_{each}_id")
+            for each in ("local", "group", "global")
+        )
+        turns = ("count - 1 - id", "(id + count / 3 + 1) % count")
+        return [self._with(_RENUMBERED % turn + macros) for turn in turns]
+
+    def _with(self, opening: str = "", option: str = "") -> "ReplaySource":
+        text = f"{opening}\n#line 1\n{self.text}" if opening else self.text
+        return replace(self, text=text, options=(*self.options, *filter(None, [option])))
+
+
+def _redirected(name: str, to: str) -> str:
+    return f"#undef {name}\n#define {name} {to}\n"
+
+
+def _nudged(name: str, count: int) -> str:
+    def overloads(scalar: str) -> str:
+        return "".join(
+            f"__attribute__((overloadable)) {kind} kernelgate_{name}"
+            f"({', '.join(f'{kind} {each}' for each in 'xy'[:count])}) {{"
+            f" {kind} r = {name}({', '.join('xy'[:count])}); return nextafter(r, r + r); }}\n"
+            for kind in (scalar + width for width in ("", "2", "3", "4", "8", "16"))
+        )
+
+    doubles = f"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n{overloads('double')}"
+    functions = f"{overloads('float')}#ifdef cl_khr_fp64\n{doubles}#endif\n"
+    return functions + _redirected(name, f"kernelgate_{name}")
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    """It lasts as long as the process, since `kernelgate repro` copies headers after the run."""
+    return tempfile.TemporaryDirectory(prefix="kernelgate-replay-")
+
+
+def restore_program(recording: recorded.Recording, program: recorded.Program) -> ReplaySource:
+    root = Path(tempfile.mkdtemp(dir=_scratch().name))
+    linked = len(program.units) > 1
+    # Parts share one folder if they can, or `#pragma once` would not know a header again.
+    headers = {each for unit in program.units for each in unit.includes}
+    apart = len({each.path for each in headers}) < len(headers)
+    units = [
+        recording.restore(unit, root / f"part{number}" if apart else root)
+        for number, unit in enumerate(program.units, 1)
+    ]
+    text, options = _joined(units, root) if linked else (units[0].text, units[0].options)
+    everything = [word for unit in units for word in (*unit.options, unit.text)]
+    everything += [recording.read(each.content).decode(errors="replace") for each in headers]
+    folders = [folder for unit in units for folder in unit.include_dirs if headers]
+    return ReplaySource(
+        text,
+        tuple(each for each in options if each != "-Werror"),  # Compilers differ in their warnings.
+        tuple(dict.fromkeys(folders)),
+        "\n".join([*everything, *program.link_options]),
+        root,
+        linked,
+    )
+
+
+def _joined(units: Sequence[recorded.RestoredUnit], root: Path) -> tuple[str, tuple[str, ...]]:
+    """One source that includes each part, with that part's own macros, and the other options."""
+    lines: list[str] = []
+    options: dict[str, None] = {}
+    for number, unit in enumerate(units, 1):
+        part = root / f"part{number}.cl"
+        part.write_bytes(unit.text.encode(errors="surrogateescape"))
+        macros, others = split_preprocessor_options(unit.options)
+        opening = "\n".join(macro_lines(Source(""), macros))
+        lines += [opening, f'#include "{part}"']
+        lines += [f"#undef {name}" for name in _DEFINED.findall(f"{opening}\n{unit.text}")]
+        options |= dict.fromkeys(others)
+    return "\n".join(lines) + "\n", tuple(options)
