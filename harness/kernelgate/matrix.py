@@ -16,7 +16,7 @@ from kernelgate.config.targets import FLAG
 from kernelgate.errors import ConfigError
 from kernelgate.known.file import load_known
 from kernelgate.run.plan import Matrix
-from kernelgate.systems.config import check_ids_apart, pick_systems, read_systems
+from kernelgate.systems.config import check_ids_apart, command_system, pick_systems, read_systems
 
 
 def load_matrix(
@@ -25,13 +25,17 @@ def load_matrix(
     *,
     targets: Sequence[str] = (),
     suites: Sequence[str] = (),
+    command: Sequence[str] = (),
     known: Sequence[str] = (),
     bundled_known: bool = True,
     environ: Mapping[str, str],
     cwd: Path,
     target_flag: str = FLAG,
 ) -> Matrix:
-    """`targets` and `suites` are flags, which beat the file. `known` adds to the file's list."""
+    """`targets` and `suites` are flags, which beat the file. `known` adds to the file's list.
+
+    A `command` takes the place of all suites and systems.
+    """
     cwd = cwd.absolute()
     loaded = load_config(
         path, descriptors, targets=targets, environ=environ, cwd=cwd, target_flag=target_flag
@@ -41,10 +45,13 @@ def load_matrix(
     if suites and config.suites:
         listed = ", ".join(config.suites)
         notes.append(f"--suite overrides the suites of {loaded.origin} ({listed}).")
-    systems = read_systems(
-        document, config.systems or (), loaded.targets, catalog.families, loaded.gate_names
-    )
-    if suites:
+    systems = read_systems(loaded, descriptors)
+    chosen_suites: tuple[Suite, ...] = ()
+    if command and suites:
+        raise ConfigError("a command after -- takes the place of the suites; leave out --suite")
+    if command:
+        systems = (command_system(command, loaded, descriptors, cwd),)
+    elif suites:
         systems, words = pick_systems(systems, suites)
         chosen_suites = _flag_suites(words, cwd, config, document)
     else:

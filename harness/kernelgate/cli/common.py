@@ -44,6 +44,7 @@ def matrix_from(arguments: Namespace) -> Matrix:
         descriptors(),
         targets=getattr(arguments, "target", ()),
         suites=getattr(arguments, "suite", ()),
+        command=getattr(arguments, "program", ()),
         known=getattr(arguments, "known", ()),
         bundled_known=not getattr(arguments, "no_known", False),
         environ=os.environ,

@@ -20,8 +20,22 @@ _SECONDS = {"h": 3600, "m": 60, "min": 60, "s": 1, "": 1}
 _AddCommand = Callable[[str, str], argparse.ArgumentParser]
 
 
+class _Parser(argparse.ArgumentParser):
+    """argparse would take the first word after `--` for an optional positional, such as CONFIG."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if self.get_default("program") is None or "--" not in args:
+            return super().parse_known_args(args, namespace)
+        at = args.index("--")
+        if not args[at + 1 :]:
+            self.error("a command must follow --")
+        parsed, rest = super().parse_known_args(args[:at], namespace)
+        parsed.program = tuple(args[at + 1 :])
+        return parsed, rest
+
+
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="kernelgate",
         description="Build and run a kernel system on every target, and report what really ran.",
         epilog=_EXIT_CODES,
@@ -34,13 +48,19 @@ def make_parser() -> argparse.ArgumentParser:
         # An abbreviated flag in a script would break when a like one is added.
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    for define in (_run, _devices, _report, _diff, _accept, _repro, _init):
+    for define in (_run, _record, _devices, _report, _diff, _accept, _repro, _init):
         define(add_command)
     return parser
 
 
 def _run(add_command: _AddCommand) -> None:
     command = add_command("run", "run the suites on every target, and write the reports")
+    command.set_defaults(program=())
+    command.usage = "%(prog)s [CONFIG] [OPTION]... [-- COMMAND...]"
+    command.epilog = (
+        "A COMMAND takes the place of the suites. It runs on the first available OpenCL target,"
+        " and the other targets replay its launches."
+    )
     _matrix_arguments(command)
     add = command.add_argument
     add("--suite", **_repeated("NAME_OR_PATH"), help="a bundled suite, or a folder or test file")
@@ -67,6 +87,14 @@ def _run(add_command: _AddCommand) -> None:
         type=_worker_spec,
         help="an xdist worker, such as ssh=host; instead of -n",
     )
+
+
+def _record(add_command: _AddCommand) -> None:
+    command = add_command("record", "run an OpenCL program, and keep its launches as a suite")
+    command.set_defaults(program=())
+    command.usage = "%(prog)s --out DIR -- COMMAND..."
+    add = command.add_argument
+    add("--out", metavar="DIR", type=Path, required=True, help="a new or empty folder")
 
 
 def _devices(add_command: _AddCommand) -> None:

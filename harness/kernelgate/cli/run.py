@@ -58,7 +58,7 @@ def main(arguments: Namespace) -> int:
             for note in notes:
                 recorder.note(note)
             run_suites(recorder, workers, arguments.tx, deadline)
-            run_systems(recorder)
+            run_systems(recorder, workers)
             finish_undisturbed()
         results, folder = write_after_run(recorder.results(), out)
         print_summary(results, console, folder)
@@ -68,7 +68,11 @@ def main(arguments: Namespace) -> int:
 
 def _plan(arguments: Namespace) -> Plan:
     selection = Selection(
-        tuple(arguments.target), tuple(arguments.suite), arguments.keyword, tuple(arguments.case)
+        targets=tuple(arguments.target),
+        suites=tuple(arguments.suite),
+        keyword=arguments.keyword,
+        cases=tuple(arguments.case),
+        command=arguments.program,
     )
     policy = Policy(
         known=tuple(arguments.known),

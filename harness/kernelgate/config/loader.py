@@ -30,6 +30,8 @@ class LoadedConfig:
     notes: list[str]
     #: The chosen targets, each with its gates.
     targets: tuple[Target, ...]
+    #: The file's other targets. A system may need one to be recorded on.
+    unselected: tuple[Target, ...]
     gate_names: frozenset[str]
     digest: str
 
@@ -53,17 +55,24 @@ def load_config(
     reader = TargetReader(document, descriptors, gates.names, config.timeout, path.parent)
     catalog = TargetCatalog(config, reader, environ)
     chosen, notes = catalog.choose(targets, target_flag, origin)
-    gated = tuple(
-        target
-        if target.unavailable
-        else replace(
-            target,
-            gates=gates.for_backend(descriptors[target.backend], target.expects, target.sanitize),
-        )
-        for target in chosen
+
+    def gated(target: Target) -> Target:
+        if target.unavailable:
+            return target
+        backend = descriptors[target.backend]
+        return replace(target, gates=gates.for_backend(backend, target.expects, target.sanitize))
+
+    return LoadedConfig(
+        document,
+        config,
+        origin,
+        catalog,
+        notes,
+        targets=tuple(map(gated, chosen)),
+        unselected=tuple(map(gated, catalog.unselected([target.name for target in chosen]))),
+        gate_names=gates.names,
+        digest=_digest(config, catalog.declared.values()),
     )
-    digest = _digest(config, catalog.declared.values())
-    return LoadedConfig(document, config, origin, catalog, notes, gated, gates.names, digest)
 
 
 def _digest(config: ConfigFile, targets: Iterable[Target]) -> str:

@@ -89,17 +89,28 @@ class System:
     #: The config's folder, where its processes start.
     folder: Path
     build: tuple[str, ...] = ()
-    #: pytest's arguments. None if it has `command` and `junit` instead.
+    #: pytest's arguments. None if it has a `command` instead.
     pytest: tuple[str, ...] | None = None
     #: Empty for the interpreter that runs Kernelgate.
     python: str = ""
     command: tuple[str, ...] = ()
+    #: Empty if the command is one case, judged by its exit code.
     junit: str = ""
-    #: By the name of each target of the matrix.
+    #: The names of the matrix's targets on which it runs.
+    targets: tuple[str, ...] = ()
+    #: It is recorded on the first of these that is available, which the matrix need not have.
+    record_on: tuple[Target, ...] = ()
+    #: The names of the matrix's targets that replay the recording.
+    replay: tuple[str, ...] = ()
+    #: By the name of each target on which it may run.
     env: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     #: A pattern of case ids, and a gate that those cases need.
     gates: tuple[tuple[str, str], ...] = ()
     min_passed: int = 1
+    #: By the name of each target on which it may run.
+    min_launches: Mapping[str, int] = field(default_factory=dict)
+    #: Patterns of the ids of tests that fail if they launch nothing.
+    must_launch: tuple[str, ...] = ()
     #: Seconds for one pytest test, or for the whole command.
     timeout: float | None = None
     build_timeout: float = 3600.0

@@ -168,6 +168,15 @@ def _command_words(value: Any) -> Any:
     return words
 
 
+def _bare_count(value: Any) -> Any:
+    return value if isinstance(value, dict) else {DEFAULT: value}
+
+
+Count = Annotated[int, Field(ge=0)]
+CountByTarget = Annotated[
+    dict[str, Count], BeforeValidator(_bare_count, json_schema_input_type=Count | dict[str, Count])
+]
+SomeNames = Annotated[list[str], Field(min_length=1), BeforeValidator(comma_separated)]
 Command = Annotated[list[str], Field(min_length=1), BeforeValidator(_command_words)]
 
 
@@ -179,27 +188,44 @@ class SystemSection(Section):
     pytest: Words | None = Field(None, description="pytest's arguments.")
     python: str | None = Field(None, description="The interpreter for pytest.")
     command: Command | None = Field(None, description="A command that runs the tests.")
-    junit: str | None = Field(None, description="The JUnit file that the command writes.")
+    junit: str | None = Field(
+        None, description="The JUnit file that the command writes. Without one, it is one case."
+    )
+    targets: SomeNames | None = Field(
+        None, description="Where it runs. Default: every target that does not replay it."
+    )
+    replay: Names = Field([], description="The targets on which its OpenCL launches run again.")
     env: Annotated[dict[str, Variables], BeforeValidator(_by_target)] = Field(
         {}, description="Variables, by target, backend or 'default'."
     )
     gates: dict[str, Names] = Field({}, description="Gates, by pattern of case ids.")
     min_passed: int = Field(1, ge=0, description="The fewest passes on each target.")
+    min_launches: CountByTarget = Field(
+        {}, description="The fewest launches on each target, or by target. Default: 1."
+    )
+    must_launch: Annotated[list[str], BeforeValidator(one_or_more)] = Field(
+        [], description="Patterns of the ids of tests that fail if they launch nothing."
+    )
     timeout: Seconds | None = Field(
         None, description="Seconds for one pytest test, or for the whole command."
     )
     build_timeout: Seconds = Field(3600.0, description="Seconds for the build.")
+
+    needs_value: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("targets", "replay", "must_launch"),
+        "{!r} is empty; give at least one, or leave the key out",
+    )
 
     @model_validator(mode="after")
     def _check_way_to_run(self) -> Self:
         if self.python is not None and not self.python.strip():
             raise KeyFault("python", "'python' must not be blank; name one, or leave the key out")
         if self.pytest is None and self.command is None:
-            raise ValueError(f"the system {self.name} needs 'pytest', or 'command' with 'junit'")
+            raise ValueError(f"the system {self.name} needs 'pytest' or 'command'")
         if self.pytest is not None and self.command:
             raise KeyFault("command", "a system has 'pytest' or 'command', not both")
-        if self.command and not self.junit:
-            raise KeyFault("command", "'command' needs 'junit', the file that it writes")
+        if self.junit is not None and not self.junit.strip():
+            raise KeyFault("junit", "'junit' must not be blank; name a file, or leave the key out")
         if self.junit and not self.command:
             raise KeyFault("junit", "'junit' goes with 'command'; 'pytest' needs no file")
         if self.python and self.command:
@@ -213,7 +239,6 @@ Targets = Annotated[
     BeforeValidator(comma_separated),
     BeforeValidator(_not_a_mapping),
 ]
-Suites = Annotated[list[str], Field(min_length=1), BeforeValidator(comma_separated)]
 Systems = Annotated[list[SystemSection], Field(min_length=1), BeforeValidator(_not_a_mapping)]
 
 
@@ -223,7 +248,7 @@ class ConfigFile(Section):
     version: float = Field(VERSION, description="The version of this format.")
     targets: Targets | None = Field(None, description="Default: every backend, each optional.")
     gates: dict[str, Gate] = Field({}, description="Conditions, by gate and then by backend.")
-    suites: Suites | None = Field(None, description="Bundled names, or paths from this file.")
+    suites: SomeNames | None = Field(None, description="Bundled names, or paths from this file.")
     systems: Systems | None = Field(None, description="Existing test suites.")
     known: Names = Field([], description="Files of known failures, as paths from this file.")
     timeout: Seconds = Field(60.0, description="Seconds for one build or launch.")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from kernelgate.config.bundled import DEFAULT_CONFIG
 from kernelgate.config.document import Document
 from kernelgate.config.model import Target
-from kernelgate.config.schema import SAFE_NAME, ConfigFile, TargetSection
+from kernelgate.config.schema import SAFE_NAME, ConfigFile, SystemSection, TargetSection
 from kernelgate.config.spelling import find, name_key, nearest, suggest
 from kernelgate.config.target_section import TargetReader
 from kernelgate.errors import ConfigError
@@ -37,6 +37,7 @@ class TargetCatalog:
         #: The name of an item that became several targets stands for them all.
         self._groups: dict[str, list[str]] = {}
         self._declare(config.targets or Document(DEFAULT_CONFIG).validate(ConfigFile).targets or [])
+        self._declare_backends_of(config.systems or ())
         self._derived = self._find_derived()
         #: The name of every target that could be chosen.
         self.names = [*self.declared, *reader.descriptors, *self._derived]
@@ -89,6 +90,22 @@ class TargetCatalog:
                 if section.name:
                     self._groups.setdefault(section.name, []).append(target.name)
         self._groups = {k: v for k, v in self._groups.items() if name_key(k) not in indices}
+
+    def _declare_backends_of(self, systems: Sequence[SystemSection]) -> None:
+        """A backend that a system asks for, and that no target has, becomes a target."""
+        for system in systems:
+            for word in (*(system.targets or ()), *system.replay):
+                had = [*self.declared, *self._groups, *(t.backend for t in self.declared.values())]
+                if not find(word, had) and (name := find(word, self._reader.descriptors)):
+                    self.declared[name] = self._required(name)
+
+    def unselected(self, chosen: Collection[str]) -> list[Target]:
+        """The file's other targets, as a run of all would have them."""
+        others: list[Target] = []
+        for target in self.declared.values():
+            with suppress(ConfigError):  # As in `_find_derived`.
+                others += self._under_environment(target)[0]
+        return [target for target in others if target.name not in chosen]
 
     def _find_derived(self) -> dict[str, str]:
         """The targets that only the environment makes, each with the one it is made from.

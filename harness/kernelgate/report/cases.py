@@ -17,6 +17,15 @@ _DIAGNOSTIC = re.compile(r"^.*\berror\b.*$", re.MULTILINE)
 _WIDESPREAD = 3
 #: Characters of a line that are compared. `_INCIDENTAL` takes quadratic time on a longer one.
 _COMPARED = 1_000
+#: The messages of ctest and other commands that say only that a test failed, and not why.
+_BARE = re.compile(
+    r"Failed|Timeout|SEGFAULT|ILLEGAL|NUMERICAL|Subprocess aborted|Bus error|Completed"
+    r"|(?:Required|Error) regular expression .*|failed; its log may say why|its status is '\w+'"
+    r"|the command (?:exited|was killed|had no end) [^,]*"
+)
+_TELLING = re.compile(r"error|fail|assert|mismatch|expected|wrong", re.IGNORECASE)
+#: A long log's cause is this many lines from the first telling one, and as many from its end.
+_CAUSE_LINES = 6
 
 
 class Mark(StrEnum):
@@ -79,6 +88,20 @@ def explanation_of(case: Case) -> str:
     return "no reason given" if mark is Mark.SKIPPED else f"this case {MEANINGS[mark]}"
 
 
+def cause_in_log(case: Case) -> str:
+    """The lines of its log that are likely to say why it failed, if its message does not."""
+    if not (case.log and _BARE.fullmatch(gist(case.message))):
+        return ""
+    lines = [line for line in case.log.splitlines() if line.strip()]
+    if len(lines) <= 2 * _CAUSE_LINES + 1:
+        return "\n".join(lines)
+    end = len(lines) - _CAUSE_LINES
+    first = next((n for n, line in enumerate(lines) if _TELLING.search(line)), end)
+    if first + _CAUSE_LINES >= end:
+        return "\n".join(lines[-2 * _CAUSE_LINES :])
+    return "\n".join([*lines[first : first + _CAUSE_LINES], "...", *lines[end:]])
+
+
 def did_not_show(case: Case) -> bool:
     """A pass despite a known failure that need not show on every machine or seed."""
     return bool(case.known) and mark_of(case) is Mark.PASSED
@@ -132,7 +155,8 @@ def group_by_cause(cases: Sequence[Case]) -> list[Cause]:
         # A known failure's entry states its cause.
         stated = case.known and case.verdict is not Verdict.REGRESSION
         signature = ("", "") if stated else _signature(_first_failure(case), widespread)
-        groups[case.verdict, case.status, case.known, case.link, signature].append(case)
+        logged = "" if stated else _NUMBER.sub("#", cause_in_log(case))
+        groups[case.verdict, case.status, case.known, case.link, signature, logged].append(case)
     causes = [Cause(tuple(group)) for group in groups.values()]
     return sorted(causes, key=lambda cause: cause.first.status is Status.NOT_RUN)
 

@@ -44,6 +44,7 @@ MEANINGS = {
     Kind.WORSE: "failing in a worse or another way than before",
     Kind.NEW_RED: "red now, and not failing before",
     Kind.LOST: "run before, not run now",
+    Kind.IDLE: "launching kernels before, passing without one now",
     Kind.FIXED: "failing before, working now",
     Kind.GAINED: "not run before, run now",
     Kind.CHANGED: "with another result, which is no worse",

@@ -19,9 +19,13 @@ from kernelgate.report.resources import resource_summaries
 from kernelgate.report.text import counted, elapsed, gist
 from kernelgate.results.model import Case, DeviceRecord, Level, Results, TargetRecord, TargetState
 from kernelgate.results.outcome import ExitCode, outcome_of
+from kernelgate.results.systems import Unlaunched, own_cases, unlaunched
 
 #: Stands for the target of tests that take no device, and of files that could not be collected.
 NO_TARGET = "(no device)"
+
+IDLE_TITLE = "Passed, but launched no kernel"
+UNLAUNCHED_TITLE = "Built, but never launched"
 
 _NOT_IN_CHECKS = "left out of the target's `checks:`"
 
@@ -52,6 +56,21 @@ class ChecksOff:
     targets: Counter[str | None]
     #: One of them, if a marker and not their target turned the checks off.
     example: Case | None = None
+
+
+@dataclass(frozen=True)
+class IdlePasses:
+    """A system's passes on one target that launched nothing, and so say nothing of its device."""
+
+    system: str
+    target: str
+    cases: tuple[Case, ...]
+    #: All its passes there.
+    passes: int
+
+    @property
+    def share(self) -> str:
+        return f"{len(self.cases):,} of {self.passes:,}"
 
 
 def target_name(target: str | None) -> str:
@@ -224,6 +243,26 @@ class Digest:
         targets = sum(not group.example for group in self.unchecked)
         counts = (cases, "case"), (targets, "target")
         return "by " + " and ".join(counted(count, noun) for count, noun in counts if count)
+
+    @cached_property
+    def idle(self) -> list[IdlePasses]:
+        passes = defaultdict(list)
+        for case in own_cases(self.results):
+            if mark_of(case) is Mark.PASSED:
+                passes[case.suite, target_name(case.target)].append(case)
+        return [
+            IdlePasses(*key, idle, len(cases))
+            for key, cases in passes.items()
+            if (idle := tuple(case for case in cases if case.launches == 0))
+        ]
+
+    @property
+    def idle_summary(self) -> str:
+        return f"{sum(len(group.cases) for group in self.idle):,} passed without a launch"
+
+    @cached_property
+    def unlaunched(self) -> list[Unlaunched]:
+        return unlaunched(self.results)
 
     @cached_property
     def resources(self) -> list[str]:

@@ -34,6 +34,8 @@ def rerun_command(results: Results, case: Case, *, ascii_only: bool = False) -> 
     words += _option("--out", _own_folder(run))
     if _names_tests(case):
         words += _option("--case", case.id)
+    if run.selection.command:
+        words += ["--", *run.selection.command]
     return " ".join(_quote(word, ascii_only) for word in words)
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from rich.console import Console
 
-from kernelgate.report.cases import Cause, Tally, explanation_of, history_of, label_of, mark_of
+from kernelgate.report.cases import Cause, Tally, cause_in_log, explanation_of, history_of, label_of, mark_of
 from kernelgate.report.console import MARK_STYLES, Printer, Span, tally_spans
-from kernelgate.report.digest import Digest, need_of, spread, target_name
+from kernelgate.report.digest import IDLE_TITLE, UNLAUNCHED_TITLE, Digest, need_of, spread, target_name
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.text import counted, elapsed, excerpt, gist, shorten
 from kernelgate.results.model import Case, Results, Status
@@ -18,6 +18,7 @@ MAX_OTHER_CASES = 3
 MAX_MESSAGE_LINES = 20
 MAX_LOG_LINES = 12
 MAX_SKIP_REASONS = 8
+MAX_IDLE_CASES = 5
 
 VERDICT_STYLES = {
     ExitCode.GREEN: "bold green",
@@ -37,6 +38,7 @@ def print_summary(results: Results, console: Console, out: Path | None = None) -
         summary.red_cases()
         summary.tolerated_cases()
         summary.table()
+        summary.launches()
         summary.skips()
         summary.unchecked()
         summary.unavailable_targets()
@@ -76,7 +78,9 @@ class _Summary:
         self._excerpt("  ", explanation_of(case), MAX_MESSAGE_LINES, "message")
         self._history("  ", case)
         # A wrong value or a compiler's log explains itself; other failures need their output.
-        if case.status not in (Status.FAIL, Status.BUILD_ERROR):
+        if logged := cause_in_log(case):
+            self._excerpt("  | ", logged, MAX_MESSAGE_LINES, "log")
+        elif case.status not in (Status.FAIL, Status.BUILD_ERROR):
             self._excerpt("  | ", case.log, MAX_LOG_LINES, "log")
         command = rerun_command(self.digest.results, case, ascii_only=printer.ascii_only)
         printer.line(("  rerun: ", "dim"), command)
@@ -150,6 +154,23 @@ class _Summary:
                     )
                 )
 
+    def launches(self) -> None:
+        digest, printer = self.digest, self.printer
+        if digest.idle:
+            printer.heading(IDLE_TITLE)
+        for group in digest.idle:
+            printer.line("  ", (group.system, "yellow"), f": {group.share} on {group.target}")
+            for case in group.cases[:MAX_IDLE_CASES]:
+                printer.line(f"    {case.id}")
+            if len(group.cases) > MAX_IDLE_CASES:
+                self._left_out(f"{len(group.cases) - MAX_IDLE_CASES:,} more", indent="    ")
+        if digest.unlaunched:
+            printer.heading(UNLAUNCHED_TITLE)
+        for each in digest.unlaunched:
+            count = counted(len(each.kernels), "kernel")
+            printer.line("  ", (each.system, "yellow"), f": {count} on {each.target}")
+            printer.prose("    ", shorten(", ".join(each.kernels), 400))
+
     def skips(self) -> None:
         if self.digest.skips:
             self.printer.heading("Skipped")
@@ -205,6 +226,7 @@ class _Summary:
             ": ",
             f"{counted(len(problems), 'problem')}; " if problems else "",
             *tally_spans(digest.total),
+            f" ({digest.idle_summary})" if digest.idle else "",
             f" in {elapsed(digest.results.run.duration)}",
             f" ({digest.shard_label})" if digest.shard_label else "",
         )

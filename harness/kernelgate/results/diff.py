@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from kernelgate.results.failure import (
     symptom_of,
     wrong_elements_of,
 )
+from kernelgate.results.ids import without_device
 from kernelgate.results.model import (
     Case,
     Level,
@@ -36,6 +37,7 @@ class Kind(StrEnum):
     WORSE = "worse"
     NEW_RED = "newly red"
     LOST = "lost"
+    IDLE = "stopped launching"
     FIXED = "fixed"
     GAINED = "gained"
     CHANGED = "changed"
@@ -44,7 +46,7 @@ class Kind(StrEnum):
 
     @property
     def regression(self) -> bool:
-        return self in (Kind.BROKE, Kind.WORSE, Kind.NEW_RED, Kind.LOST)
+        return self in (Kind.BROKE, Kind.WORSE, Kind.NEW_RED, Kind.LOST, Kind.IDLE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +120,8 @@ def kind_of(
 ) -> Kind | None:
     """Every pair of statuses. None means no change."""
     turned_red = new.verdict.red and not old.verdict.red
+    if old.launches and new.launches == 0 and new.status is Status.PASS:
+        return Kind.IDLE  # Also after a failure: to leave the device out is not to fix it.
     match old.status, new.status:
         case Status.SKIP | Status.NOT_RUN, Status.SKIP | Status.NOT_RUN:
             if turned_red:
@@ -171,7 +175,7 @@ def _change_of_failure(old: Case, new: Case, same_inputs: bool, same_target: boo
 
 def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None) -> Diff:
     """With `targets`, compare only the first, in `old`, with the second, in `new`."""
-    old_cases, new_cases = old.cases, new.cases
+    old_cases, new_cases = _comparable(old), _comparable(new)
     renamed: dict[str | None, str] = {}
     before = {target.name: target for target in old.targets}
     after = {target.name: target for target in new.targets}
@@ -206,6 +210,8 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
             changes.append(
                 Change(kind, earlier, case, f"{record.name} is unavailable: {record.reason}")
             )
+        elif kind is Kind.IDLE:
+            changes.append(Change(kind, earlier, case, "it passes, but no longer launches a kernel"))
         else:
             changes.append(Change(kind, earlier, case))
 
@@ -235,6 +241,18 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
         moves_between(measured),
         same_inputs,
         growth_between(old.kernels, new.kernels, targets),
+    )
+
+
+def _comparable(results: Results) -> tuple[Case, ...]:
+    """In results from before launches were counted, a system's ids may name its device."""
+    older = {system.name for system in results.run.systems if system.targets is None}
+    devices = {target.name: target.device for target in results.targets}
+    return tuple(
+        replace(case, id=without_device(case.id, devices.get(case.target or "")))
+        if older and case.suite in older
+        else case
+        for case in results.cases
     )
 
 
@@ -379,6 +397,7 @@ def _settings(run: Run) -> dict[str, str]:
         "--suite": ", ".join(run.selection.suites),
         "-k": run.selection.keyword,
         "--case": ", ".join(run.selection.cases),
+        "command": " ".join(run.selection.command),
         "--shard": str(run.shard or ""),
         "--known": ", ".join(run.policy.known),
         "--no-known": "on" if run.policy.no_known else "off",

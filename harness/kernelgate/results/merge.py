@@ -178,6 +178,7 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
         suites=_union(run.selection.suites for run in runs),
         keyword=" or ".join(_union([r.selection.keyword] for r in runs if r.selection.keyword)),
         cases=_union(run.selection.cases for run in runs),
+        command=next((run.selection.command for run in runs if run.selection.command), ()),
     )
     fail_on_flaky = any(run.policy.fail_on_flaky for run in runs)
     return replace(

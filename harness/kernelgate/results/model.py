@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kernelgate.backends.protocol import Check
 from kernelgate.device.accuracy import Accuracy
+from kernelgate.recording.replay_ids import test_of
 
 FORMAT_VERSION = 1
 
@@ -182,7 +183,12 @@ class CaseKey(NamedTuple):
 
 
 def names_of(case_id: str) -> list[str]:
-    """What `--case` may call a case: its id, its test without parameters, its class, its file."""
+    """What `--case` may call a case: its id, its test without parameters, its class, its file.
+
+    A replayed launch also has the names of the test that made it.
+    """
+    if (test := test_of(case_id)) != case_id:
+        return [case_id, *names_of(test)]
     file, separator, rest = case_id.partition("::")
     parts = [file, *rest.partition("[")[0].split("::")] if separator else [file]
     return [case_id, *("::".join(parts[:length]) for length in range(len(parts), 0, -1))]
@@ -251,6 +257,8 @@ class Selection:
     suites: tuple[str, ...] = ()
     keyword: str = ""
     cases: tuple[str, ...] = ()
+    #: What followed `--`, and ran in place of the config's suites and systems.
+    command: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -280,12 +288,34 @@ class Policy:
 
 
 @dataclass(frozen=True)
+class SystemOnTarget:
+    """What is known of a system's launches on one target, beside the counts in its cases."""
+
+    target: str
+    #: The launches that it owes there. 0 under `-k` or `--case`.
+    min_launches: int
+    #: Why they could not be counted. Empty if they were.
+    uncounted: str = ""
+    #: Those of a command as a whole, if they cannot be told apart by test.
+    launches: int = 0
+    #: Those on other devices than the target's, which do not count.
+    elsewhere: int = 0
+    #: Names of kernels. `built` is empty unless every test had its turn, as a shard's did.
+    built: tuple[str, ...] = ()
+    launched: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class SystemRecord:
     """An existing test suite that the run was to include."""
 
     name: str
     #: The passes that it owes on each target that runs kernels. 0 under `-k` or `--case`.
     min_passed: int
+    #: Where it was to run. None in older results, where it ran on every target, uncounted.
+    targets: tuple[SystemOnTarget, ...] | None = None
+    #: The targets that were to replay its launches. Empty under `-k` or `--case`.
+    replay: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
 """What a whole run means: its exit code, and the reasons for it."""
 
-from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
 
 from kernelgate.results.model import (
     Case,
-    Part,
     Results,
     Run,
     Status,
@@ -16,6 +14,7 @@ from kernelgate.results.model import (
     names_in_system,
     names_of,
 )
+from kernelgate.results.systems import shortfalls
 
 
 class ExitCode(IntEnum):
@@ -79,29 +78,10 @@ def _problems(results: Results) -> list[Problem]:
         problems += [Problem(target.name, message) for message in target_problems(target)]
     # What one shard lacks may be in another, so the merge is judged on that.
     if run.shard is None or run.shard.count == 1:
-        problems += shortfalls(results) + _absences(results)
+        problems += [Problem(*each) for each in shortfalls(results)] + _absences(results)
     if run.interrupted:
         problems.append(Problem(None, "the run was interrupted"))
     return problems
-
-
-def shortfalls(results: Results) -> list[Problem]:
-    """An existing suite that cannot find its device is apt to skip its tests, and exit 0."""
-    owed: dict[tuple[str, str], int] = {}
-    for part in results.parts or [Part(results.run, results.targets)]:
-        for target in part.targets:
-            if target.state is TargetState.READY and not target.mode:
-                for system in part.run.systems:
-                    key = system.name, target.name
-                    owed[key] = max(system.min_passed, owed.get(key, 0))
-    if not owed:
-        return []
-    passed = Counter((c.suite, c.target) for c in results.cases if c.status is Status.PASS)
-    return [
-        Problem(target, f"{name}: {passed[name, target]} passed on {target}; min_passed is {least}")
-        for (name, target), least in owed.items()
-        if passed[name, target] < least
-    ]
 
 
 def _absences(results: Results) -> list[Problem]:
@@ -119,11 +99,14 @@ def _absences(results: Results) -> list[Problem]:
     ]
     problems += [Problem(None, message) for message in _unmatched_cases(results)]
     if not (results.run.selection.keyword.strip() or results.run.selection.cases):
+        # A system that launches nothing is judged by its `min_launches`.
+        systems = {system.name for system in results.run.systems}
+        cases = [c for c in results.cases if c.launches != 0 or c.suite not in systems]
         problems += [
             Problem(target.name, f"required target {target.name} launched no kernel")
             for target in results.targets
             if target.name in exercised and not (target.optional or target.compile_only)
-            if _launched_none([case for case in results.cases if case.target == target.name])
+            if _launched_none([case for case in cases if case.target == target.name])
         ]
     if not (exercised or _names_only_host_tests(results)):
         selected = results.cases or results.run.systems

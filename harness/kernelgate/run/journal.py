@@ -123,6 +123,7 @@ def _identity(plan: Plan) -> dict[str, str]:
         "suite source": plan.suites_hash,
         "-k": repr(selection.keyword),
         "--case": repr(sorted(selection.cases)),
+        "command": " ".join(selection.command),
         "level": plan.level,
         "seed": str(plan.seed),
         "shard": str(plan.shard or "none"),

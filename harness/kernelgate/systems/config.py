@@ -1,44 +1,61 @@
 """A config's `systems`, which are existing test suites, become `System`s."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import TypeVar
 
 from kernelgate.config.document import Document, Location
-from kernelgate.config.model import Suite, System, Target
-from kernelgate.config.schema import DEFAULT, SystemSection
+from kernelgate.config.loader import LoadedConfig
+from kernelgate.config.model import Descriptor, Suite, System, Target
+from kernelgate.config.schema import DEFAULT, SAFE_NAME, SystemSection
 from kernelgate.config.spelling import find, name_key, suggest
+from kernelgate.errors import ConfigError
 from kernelgate.known.patterns import BraceBudget
 
+T = TypeVar("T")
 
-def read_systems(
-    document: Document,
-    sections: Sequence[SystemSection],
-    targets: Sequence[Target],
-    families: Mapping[str, Collection[str]],
-    gate_names: frozenset[str],
-) -> tuple[System, ...]:
-    """`families` has each word that may key `env`, with the other targets that it stands for."""
+_INTERPRETER = re.compile(r"python[\d.]*|(?:ba)?sh")
+_NEEDS_OPENCL = "launches are recorded on an OpenCL target, such as opencl-cpu"
+
+
+def read_systems(loaded: LoadedConfig, descriptors: Mapping[str, Descriptor]) -> tuple[System, ...]:
+    document, sections = loaded.document, loaded.file.systems or ()
     _check_patterns(document, sections)
     systems: dict[str, System] = {}
     for index, section in enumerate(sections):
         at = ("systems", index)
         if name_key(section.name) in systems:
             raise document.error(at, f"duplicate system {section.name!r}; give each its own name")
-        env = _env_by_key(document, section, at, [*families, DEFAULT])
-        systems[name_key(section.name)] = System(
-            name=section.name,
-            folder=document.path.parent.resolve(),
-            build=tuple(section.build or ()),
-            pytest=None if section.pytest is None else tuple(section.pytest),
-            python=section.python or "",
-            command=tuple(section.command or ()),
-            junit=section.junit or "",
-            env={target.name: _env_of(target, env, families) for target in targets},
-            gates=_gates(document, section, at, gate_names),
-            min_passed=section.min_passed,
-            timeout=section.timeout,
-            build_timeout=section.build_timeout,
-        )
+        systems[name_key(section.name)] = _read(loaded, descriptors, section, at)
     return tuple(systems.values())
+
+
+def command_system(
+    command: Sequence[str], loaded: LoadedConfig, descriptors: Mapping[str, Descriptor], cwd: Path
+) -> System:
+    """What `kernelgate run -- COMMAND` runs: it is recorded on one target, for all the others."""
+    record_on = _recording_targets(loaded, descriptors, [*loaded.targets, *loaded.unselected], ())
+    if not record_on:
+        raise ConfigError(f"{_NEEDS_OPENCL}, and {loaded.origin} has none; add one to 'targets'")
+    return System(
+        name=command_name(command),
+        folder=cwd,
+        command=tuple(command),
+        record_on=record_on,
+        replay=tuple(target.name for target in loaded.targets),
+        env={target.name: {} for target in record_on},
+        min_launches={target.name: 1 for target in record_on},
+    )
+
+
+def command_name(command: Sequence[str]) -> str:
+    """Its program's name or, after an interpreter, its script's: `train` for `python train.py`."""
+    program, *arguments = command
+    if _INTERPRETER.fullmatch(PurePath(program).name) and arguments and arguments[0][:1] != "-":
+        program = arguments[0]
+    name = PurePath(program).stem
+    return name if SAFE_NAME.fullmatch(name) else "command"
 
 
 def pick_systems(
@@ -62,38 +79,108 @@ def check_ids_apart(document: Document, systems: Sequence[System], suites: Seque
             raise document.error(("systems",), message)
 
 
-def _env_by_key(
-    document: Document, section: SystemSection, at: Location, valid: Sequence[str]
-) -> dict[str, dict[str, str]]:
-    env = {}
-    for word, variables in section.env.items():
-        if (key := find(word, valid)) is None:
-            raise document.error(
-                (*at, "env", word), f"unknown target {word!r}{suggest(word, valid)}"
-            )
-        if key in env:
-            raise document.error((*at, "env", word), f"duplicate key {word!r}")
-        env[key] = variables
-    return env
+def _read(
+    loaded: LoadedConfig,
+    descriptors: Mapping[str, Descriptor],
+    section: SystemSection,
+    at: Location,
+) -> System:
+    every = [*loaded.targets, *loaded.unselected]
+    replay = _named(loaded, section.replay, (*at, "replay"))
+    allowed = _named(loaded, section.targets, (*at, "targets")) if section.targets else every
+    runs_on = allowed if section.targets else [each for each in every if each not in replay]
+    record_on = _recording_targets(loaded, descriptors, allowed, replay)
+    if replay and not record_on:
+        message = f"nothing to replay: {_NEEDS_OPENCL}, and {section.name} runs on none"
+        raise loaded.document.error((*at, "replay"), message)
+    replayed_on = tuple(each.name for each in loaded.targets if each in replay)
+    env = _by_target(loaded, section.env, (*at, "env"))
+    least = _by_target(loaded, section.min_launches, (*at, "min_launches"))
+    return System(
+        name=section.name,
+        folder=loaded.document.path.parent.resolve(),
+        build=tuple(section.build or ()),
+        pytest=None if section.pytest is None else tuple(section.pytest),
+        python=section.python or "",
+        command=tuple(section.command or ()),
+        junit=section.junit or "",
+        targets=tuple(each.name for each in loaded.targets if each in runs_on),
+        record_on=record_on if replayed_on else (),
+        replay=replayed_on,
+        env={
+            target: {name: value for variables in entries for name, value in variables.items()}
+            for target, entries in env.items()
+        },
+        gates=_gates(loaded.document, section, at, loaded.gate_names),
+        min_passed=section.min_passed,
+        min_launches={target: entries[-1] if entries else 1 for target, entries in least.items()},
+        must_launch=tuple(section.must_launch),
+        timeout=section.timeout,
+        build_timeout=section.build_timeout,
+    )
 
 
-def _env_of(
-    target: Target, env: Mapping[str, Mapping[str, str]], families: Mapping[str, Collection[str]]
-) -> dict[str, str]:
-    """The narrower key wins."""
-    wider = [key for key in env if target.name in families.get(key, ())]
-    keys = [DEFAULT, target.backend, *wider, target.name]
-    return {name: value for key in keys for name, value in env.get(key, {}).items()}
+def _recording_targets(
+    loaded: LoadedConfig,
+    descriptors: Mapping[str, Descriptor],
+    targets: Sequence[Target],
+    replay: Sequence[Target],
+) -> tuple[Target, ...]:
+    """Best first. A sanitizer is slow, and a target that is to replay should be left to do so."""
+    able = [
+        target
+        for target in targets
+        if not (target.unavailable or target.compile_only)
+        if descriptors[target.backend].family == "opencl"
+    ]
+    return tuple(sorted(able, key=lambda t: (t.sanitize, t in replay, t in loaded.unselected)))
+
+
+def _key(loaded: LoadedConfig, word: str, at: Location, *others: str) -> str:
+    valid = [*loaded.catalog.families, *others]
+    if (key := find(word, valid)) is None:
+        raise loaded.document.error(at, f"unknown target {word!r}{suggest(word, valid)}")
+    return key
+
+
+def _named(loaded: LoadedConfig, words: Sequence[str], at: Location) -> list[Target]:
+    """A backend's name stands for its targets, unless a target has that name."""
+    every, named = [*loaded.targets, *loaded.unselected], []
+    for index, word in enumerate(words):
+        key = _key(loaded, word, (*at, index))
+        own = [each for each in every if each.name in (key, *loaded.catalog.families[key])]
+        named += own or [each for each in every if each.backend == key]
+    return named
+
+
+def _by_target(loaded: LoadedConfig, given: Mapping[str, T], at: Location) -> dict[str, list[T]]:
+    """The values that apply to each target, from that of the widest key to the narrowest."""
+    values: dict[str, T] = {}
+    for word, value in given.items():
+        if (key := _key(loaded, word, (*at, word), DEFAULT)) in values:
+            raise loaded.document.error((*at, word), f"duplicate key {word!r}")
+        values[key] = value
+
+    def keys_of(target: Target) -> list[str]:
+        wider = [key for key in values if target.name in loaded.catalog.families.get(key, ())]
+        return [DEFAULT, target.backend, *wider, target.name]
+
+    return {
+        target.name: [values[key] for key in keys_of(target) if key in values]
+        for target in (*loaded.targets, *loaded.unselected)
+    }
 
 
 def _check_patterns(document: Document, sections: Sequence[SystemSection]) -> None:
     budget = BraceBudget()
     for index, section in enumerate(sections):
-        for text in section.gates:
+        places: list[tuple[Location, str]] = [(("gates", text), text) for text in section.gates]
+        places += [(("must_launch", n), text) for n, text in enumerate(section.must_launch)]
+        for place, text in places:
             try:
                 budget.spend(text)
             except ValueError as error:
-                raise document.error(("systems", index, "gates", text), str(error)) from None
+                raise document.error(("systems", index, *place), str(error)) from None
 
 
 def _gates(

@@ -24,8 +24,8 @@ from kernelgate.results.model import Case
 PAGE = Path(__file__).parents[1] / "page"
 #: Causes and skip reasons written out as HTML. The rest are found in the list of cases.
 MAX_GROUPS = 50
-#: Rows in the table of resources.
-MAX_KERNELS = 1_000
+#: Rows in the table of resources, and names in a list of cases or kernels.
+MAX_ROWS = 1_000
 #: Characters of one message, log or source.
 MAX_TEXT = 200_000
 #: Characters of all of them together: beyond this a browser is slow to open the page.
@@ -52,7 +52,7 @@ def render_html(digest: Digest) -> str:
         accuracy=accuracy,
         meanings=MEANINGS,
         max_groups=MAX_GROUPS,
-        max_kernels=MAX_KERNELS,
+        max_rows=MAX_ROWS,
         link=_link,
         rerun=lambda case: rerun_command(digest.results, case),
         script=(PAGE / "report.js").read_text(encoding="utf-8"),

@@ -9,11 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 from urllib.parse import quote
 
-from kernelgate.report.cases import Cause, Mark, Tally, explanation_of, history_of, label_of
+from kernelgate.report.cases import Cause, Mark, Tally, cause_in_log, explanation_of, history_of, label_of
 from kernelgate.report.digest import (
+    IDLE_TITLE,
     NO_TARGET,
+    UNLAUNCHED_TITLE,
     ChecksOff,
     Digest,
+    IdlePasses,
     Skips,
     device_title,
     need_of,
@@ -23,6 +26,7 @@ from kernelgate.report.rerun import rerun_command
 from kernelgate.report.text import counted, excerpt, gist, is_web_address, one_line, shorten
 from kernelgate.results.model import TargetRecord
 from kernelgate.results.outcome import ExitCode
+from kernelgate.results.systems import Unlaunched
 
 # The bytes that each section may take. Together they stay well under GitHub's 65,536 characters.
 _SMALL_SECTION = 4_000
@@ -54,6 +58,8 @@ def render_markdown(digest: Digest) -> str:
         _section("Unavailable", digest.unavailable, _unavailable),
         _section("Red cases", digest.causes, lambda cause: _red(digest, cause), _RED_SECTION),
         _section("Failures that do not make the run red", digest.tolerated, _tolerated),
+        _section(IDLE_TITLE, digest.idle, _idle, 2_000),
+        _section(UNLAUNCHED_TITLE, digest.unlaunched, _unlaunched, 1_000),
         _section("Skipped", digest.skips, _skips),
         _section(f"Checks turned off {digest.unchecked_summary}", digest.unchecked, _unchecked),
         _section("Kernel resources", digest.resources, lambda line: f"- {_code(line)}", 2_000),
@@ -118,7 +124,8 @@ def _unavailable(target: TargetRecord) -> str:
 
 
 def _red(digest: Digest, cause: Cause) -> str:
-    lines, cut = excerpt(explanation_of(cause.first), _MESSAGE_LINES, max_width=200)
+    said = f"{explanation_of(cause.first)}\n{cause_in_log(cause.first)}"
+    lines, cut = excerpt(said, _MESSAGE_LINES, max_width=200)
     if cut:
         lines.append("... cut short; see index.html")
     lines += [shorten(one_line(line), 400) for line in history_of(cause.first)[:_MESSAGE_LINES]]
@@ -152,6 +159,15 @@ def _heading(cause: Cause) -> str:
         return heading
     more = counted(len(cause.others), "more case")
     return f"{heading}, and {more} like it (in all {spread(cause.targets, _target)})"
+
+
+def _idle(group: IdlePasses) -> str:
+    example = _code(group.cases[0].id)
+    return f"- {_code(group.system)}, {group.share} on {_target(group.target)}, such as {example}"
+
+
+def _unlaunched(each: Unlaunched) -> str:
+    return f"- {_code(each.system)} on {_target(each.target)}: {_code(', '.join(each.kernels))}"
 
 
 def _skips(skips: Skips) -> str:
