@@ -40,11 +40,63 @@ def test_the_narrower_env_key_wins(load):
 
 
 @pytest.mark.parametrize(
+    ("given", "owed"),
+    [
+        ("null", [1, 1, 1]),
+        ("0", [0, 0, 0]),
+        ("{llvm: 0}", [0, 0, 1]),
+        ("{mine: 2, llvm: 0, default: 5}", [2, 0, 5]),
+    ],
+)
+def test_min_launches_is_one_number_or_by_target(load, given, owed):
+    matrix = load(f"""
+        targets: [{{name: mine, backend: llvm}}, llvm, opencl-cpu]
+        systems: [{{name: lib, pytest: t, min_launches: {given}}}]
+    """)
+    assert list(matrix.systems[0].min_launches.values()) == owed
+
+
+@pytest.mark.parametrize(
+    ("keys", "flags", "runs_on", "record_on", "replay"),
+    [
+        ("targets: [cuda]", [], "cuda", "", ""),
+        ("targets: opencl-cpu", [], "grind pocl", "", ""),
+        ("replay: llvm", [], "grind pocl cuda", "pocl grind", "llvm"),
+        ("replay: [llvm, grind], targets: [pocl]", [], "pocl", "pocl", "grind llvm"),
+        ("replay: llvm", ["llvm"], "", "pocl grind", "llvm"),
+        ("replay: llvm", ["pocl"], "pocl", "", ""),
+    ],
+)
+def test_where_a_system_runs_is_recorded_and_is_replayed(
+    load, keys, flags, runs_on, record_on, replay
+):
+    config = f"""
+        targets:
+          - {{name: grind, backend: opencl-cpu, sanitize: true}}
+          - {{name: pocl, backend: opencl-cpu}}
+          - cuda
+        systems: [{{name: lib, pytest: t, {keys}}}]
+    """
+    [system] = load(config, targets=flags).systems
+    assert list(system.targets) == runs_on.split()
+    assert [target.name for target in system.record_on] == record_on.split()
+    assert list(system.replay) == replay.split()
+
+
+@pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ("build: make", "needs 'pytest', or 'command' with 'junit'"),
+        ("build: make", "needs 'pytest' or 'command'"),
         ("pytest: t, command: c", "not both"),
-        ("command: c", "'command' needs 'junit'"),
+        ("command: c, junit: ''", "'junit' must not be blank"),
+        ("command: c, targets: []", "'targets' is empty"),
+        ("command: c, replay: ", "'replay' is empty"),
+        ("command: c, replay: [lvm]", "unknown target 'lvm'; did you mean 'llvm'?"),
+        ("command: c, targets: [llvm], replay: [cuda]", "nothing to replay"),
+        ("command: c, min_launches: -1", "'min_launches' must be"),
+        ("command: c, min_launches: some", "'min_launches' must be a whole number"),
+        ("command: c, min_launches: {lvm: 0}", "unknown target 'lvm'"),
+        ("command: c, must_launch: ['{a']", "not closed"),
         ("pytest: t, junit: j", "'junit' goes with 'command'"),
         ("command: c, junit: j, python: p", "'python' goes with 'pytest'"),
         ("pytest: t, python: ''", "'python' must not be blank"),

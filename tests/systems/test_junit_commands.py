@@ -22,7 +22,8 @@ TOOL = """
 def run_tools(project, *names):
     project.write("tool.py", TOOL)
     systems = "".join(
-        f"  - {{name: {name}, command: ['{sys.executable}', tool.py, {name}], junit: {name}.xml}}\n"
+        f"  - {{name: {name}, command: ['{sys.executable}', tool.py, {name}], junit: {name}.xml,"
+        " min_launches: 0}\n"
         for name in names
     )
     project.write("kernelgate.yaml", f"targets: [llvm]\nsystems:\n{systems}")
@@ -62,6 +63,7 @@ def test_the_ctest_example_passes(project):
     ran = project.run()
     assert ran.code == 0
     assert ran.statuses("opencl-cpu") == {f"saxpy_{count}": "pass" for count in (1, 64, 1000)}
+    assert [case["launches"] for case in ran.cases("opencl-cpu").values()] == [1, 1, 1]
 
 
 def test_known_and_flaky_tests_leave_only_a_clean_run_green(project):
@@ -79,7 +81,7 @@ def test_known_and_flaky_tests_leave_only_a_clean_run_green(project):
         cases = f"<testcase name='ok'/><testcase name='t'>{inside}</testcase>"
         project.write(f"{name}.xml", f"<testsuite>{cases}</testsuite>")
         command = ["sh", "-c", f"cp {name}.xml out.xml; {ending}"]
-        systems.append({"name": name, "command": command, "junit": "out.xml"})
+        systems.append({"name": name, "command": command, "junit": "out.xml", "min_launches": 0})
     known = [{"reason": "old", "case": f"{name}::t"} for name in endings if name != "flaky"]
     project.write("known.yaml", json.dumps({"known": known}))
     config = {"targets": ["llvm"], "known": ["known.yaml"], "systems": systems}

@@ -18,6 +18,7 @@ LEAN = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 def configure(project, targets=("llvm",), **system):
     system = {"name": "lib", "pytest": ["checks"], "env": {"default": LEAN}, **system}
+    system.setdefault("min_launches", 0)
     project.write("kernelgate.yaml", json.dumps({"targets": targets, "systems": [system]}))
 
 

@@ -94,7 +94,7 @@ def _record(add_command: _AddCommand) -> None:
     command.set_defaults(program=())
     command.usage = "%(prog)s --out DIR -- COMMAND..."
     add = command.add_argument
-    add("--out", metavar="DIR", type=Path, required=True, help="a new or empty folder")
+    add("--out", metavar="DIR", type=Path, required=True, help="a new folder, or a recording's")
 
 
 def _devices(add_command: _AddCommand) -> None:

@@ -12,6 +12,7 @@ from kernelgate.backends import descriptors
 from kernelgate.config.spelling import nearest
 from kernelgate.errors import ConfigError, ToolchainError
 from kernelgate.matrix import load_matrix
+from kernelgate.recording.replay_ids import is_replayed
 from kernelgate.repro.capture import capturing
 from kernelgate.repro.folder import SCRIPT, require_empty, write_folder
 from kernelgate.repro.replay import CANNOT_RUN, FAULT, NO_FAULT
@@ -20,6 +21,7 @@ from kernelgate.results.model import Case, Results, Run, Selection, Status, name
 from kernelgate.run.plan import Plan
 from kernelgate.run.recorder import Recorder
 from kernelgate.run.session import run_suites, stopping_on_signals
+from kernelgate.systems.session import run_systems
 
 _FAULTS = (Status.FAIL, Status.BUILD_ERROR, Status.CRASH, Status.TIMEOUT)
 
@@ -30,15 +32,18 @@ def main(arguments: Namespace) -> int:
     out = arguments.out.absolute()
     require_empty(out)
     run = stored.part_of(wanted).run
-    if any(system.name == wanted.suite for system in run.systems):
-        raise ConfigError(f"{wanted.id} is of a system, whose launches Kernelgate cannot trace")
+    of_system = any(system.name == wanted.suite for system in run.systems)
+    if of_system and not is_replayed(wanted.id):
+        raise ConfigError(
+            f"{wanted.id} is of a system, and cannot be traced; with `replay`, its launches can"
+        )
     moved = arguments.config or not os.path.isdir(run.directory)  # noqa: PTH112
     home = Path.cwd() if moved else Path(run.directory)
     plan = _plan(run, wanted, arguments, home)
     with chdir(home), stopping_on_signals():
         with capturing() as trace:
             recorder = Recorder(plan)
-            run_suites(recorder, workers=0)
+            (run_systems if of_system else run_suites)(recorder, 0)
         if recorder.interrupted:
             raise KeyboardInterrupt
         rerun = recorder.results()
@@ -83,12 +88,13 @@ def _plan(run: Run, case: Case, arguments: Namespace, home: Path) -> Plan:
             descriptors(),
             targets=[case.target],
             suites=suites,
+            command=run.selection.command,
             environ=os.environ,
             cwd=home,
         )
     except ConfigError as error:
         raise ConfigError(f"{error}\nTo rerun the case here, give --config or --suite.") from None
-    selection = Selection((case.target,), suites, "", (case.id,))
+    selection = Selection((case.target,), suites, "", (case.id,), run.selection.command)
     return Plan(matrix, config=config, selection=selection, level=run.level, seed=run.seed)
 
 

@@ -31,7 +31,7 @@ from kernelgate.run.session import (
     run_suites,
     stopping_on_signals,
 )
-from kernelgate.systems.job import run_systems
+from kernelgate.systems.session import run_systems
 
 
 def main(arguments: Namespace) -> int:

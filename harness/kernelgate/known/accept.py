@@ -27,7 +27,7 @@ from kernelgate.results.failure import (
     wrong_elements_of,
 )
 from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
-from kernelgate.results.outcome import shortfalls
+from kernelgate.results.systems import shortfalls
 
 UNEXPLAINED = "Not yet explained"
 
@@ -44,7 +44,7 @@ def obstacles(results: Results, file: Path) -> Iterator[str]:
     if not results.run.shard and not any(case.status.tried for case in results.cases):
         yield "no case ran"
     if not results.run.shard or results.run.shard.count == 1:
-        yield from (problem.message for problem in shortfalls(results))
+        yield from (message for _, message in shortfalls(results))
     for case in results.cases:
         name = f"{case.id} on {case.target}" if case.target else case.id
         if case.status is Status.ERROR or case.verdict is Verdict.MISSING:

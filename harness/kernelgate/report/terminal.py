@@ -5,9 +5,24 @@ from pathlib import Path
 
 from rich.console import Console
 
-from kernelgate.report.cases import Cause, Tally, cause_in_log, explanation_of, history_of, label_of, mark_of
+from kernelgate.report.cases import (
+    Cause,
+    Tally,
+    cause_in_log,
+    explanation_of,
+    history_of,
+    label_of,
+    mark_of,
+)
 from kernelgate.report.console import MARK_STYLES, Printer, Span, tally_spans
-from kernelgate.report.digest import IDLE_TITLE, UNLAUNCHED_TITLE, Digest, need_of, spread, target_name
+from kernelgate.report.digest import (
+    IDLE_TITLE,
+    UNLAUNCHED_TITLE,
+    Digest,
+    need_of,
+    spread,
+    target_name,
+)
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.text import counted, elapsed, excerpt, gist, shorten
 from kernelgate.results.model import Case, Results, Status

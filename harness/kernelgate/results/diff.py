@@ -211,7 +211,9 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
                 Change(kind, earlier, case, f"{record.name} is unavailable: {record.reason}")
             )
         elif kind is Kind.IDLE:
-            changes.append(Change(kind, earlier, case, "it passes, but no longer launches a kernel"))
+            changes.append(
+                Change(kind, earlier, case, "it passes, but no longer launches a kernel")
+            )
         else:
             changes.append(Change(kind, earlier, case))
 

@@ -260,6 +260,11 @@ class Selection:
     #: What followed `--`, and ran in place of the config's suites and systems.
     command: tuple[str, ...] = ()
 
+    @property
+    def narrowed(self) -> bool:
+        """Whether it picks among the cases of a suite."""
+        return bool(self.keyword.strip() or self.cases)
+
 
 @dataclass(frozen=True)
 class Shard:

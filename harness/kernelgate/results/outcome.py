@@ -98,7 +98,7 @@ def _absences(results: Results) -> list[Problem]:
         if exercised and target.name not in exercised
     ]
     problems += [Problem(None, message) for message in _unmatched_cases(results)]
-    if not (results.run.selection.keyword.strip() or results.run.selection.cases):
+    if not results.run.selection.narrowed:
         # A system that launches nothing is judged by its `min_launches`.
         systems = {system.name for system in results.run.systems}
         cases = [c for c in results.cases if c.launches != 0 or c.suite not in systems]

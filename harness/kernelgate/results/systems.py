@@ -87,8 +87,8 @@ def _records(results: Results) -> dict[_Key, list[SystemOnTarget]]:
 def _too_few_launches(records: Sequence[SystemOnTarget], cases: Sequence[Case]) -> str:
     target, least = records[0].target, max(each.min_launches for each in records)
     count = sum(case.launches or 0 for case in cases) + sum(each.launches for each in records)
-    # If no test ran, the count would only repeat what `min_passed` or a failed build says.
-    if count >= least or all(case.status is Status.BUILD_ERROR for case in cases):
+    # A failed build is a case of its own, which may be a known failure.
+    if count >= least or any(case.status is Status.BUILD_ERROR for case in cases):
         return ""
     if why := next((each.uncounted for each in records if each.uncounted), ""):
         return f"its launches on {target} could not be counted: {why}"
@@ -119,4 +119,6 @@ def _unreplayed(results: Results) -> Iterator[tuple[str | None, str]]:
         if idle and len(idle) == len(targets):
             yield None, f"{name}: no launch was replayed on {' or '.join(idle)}"
         else:
-            yield from ((t, f"{name}: no launch was replayed on {t}") for t in idle if t in required)
+            yield from (
+                (t, f"{name}: no launch was replayed on {t}") for t in idle if t in required
+            )

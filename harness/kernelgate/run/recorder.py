@@ -23,6 +23,7 @@ from kernelgate.results.model import (
     Results,
     Run,
     Status,
+    SystemOnTarget,
     SystemRecord,
     TargetRecord,
     TargetState,
@@ -81,7 +82,7 @@ class Recorder:
         self._files: dict[str, dict[str, set[str]]] = {}
         self._foreign_workers = False
         #: None unless systems were given their turn, as under plain pytest.
-        self._systems: tuple[SystemRecord, ...] | None = None
+        self._systems: dict[str, SystemRecord] | None = None
         self._system_ids: set[str] = set()
         self._problems: list[str] = []
 
@@ -93,9 +94,10 @@ class Recorder:
         if self.plan.round:
             self._optional.update(listing.cases.values())
             return
-        self.has_draws = listing.has_draws
-        self._case_list_hash = listing.case_list_hash
-        self._deeper = [Case(*key) for key in listing.deeper]
+        if not self.plan.recorded_on:
+            self.has_draws = listing.has_draws
+            self._case_list_hash = listing.case_list_hash
+            self._deeper = [Case(*key) for key in listing.deeper]
         for key in listing.cases.values():
             self._cases.setdefault(key, Case(*key))
         if self._progress:
@@ -113,11 +115,22 @@ class Recorder:
         return self._optional.intersection(self._cases)
 
     def expect_systems(self, systems: Sequence[System]) -> None:
-        narrowed = self.plan.selection.keyword.strip() or self.plan.selection.cases
-        self._systems = tuple(
-            SystemRecord(system.name, 0 if narrowed else system.min_passed) for system in systems
-        )
+        narrowed = self.plan.selection.narrowed
+        self._systems = {
+            system.name: SystemRecord(system.name, 0 if narrowed else system.min_passed, ())
+            for system in systems
+        }
         self._restore()
+
+    def note_system(self, name: str, ran: SystemOnTarget) -> None:
+        assert self._systems
+        system = self._systems[name]
+        self._systems[name] = replace(system, targets=(*(system.targets or ()), ran))
+
+    def expect_replay(self, name: str, targets: Sequence[str]) -> None:
+        assert self._systems
+        if not self.plan.selection.narrowed:
+            self._systems[name] = replace(self._systems[name], replay=tuple(targets))
 
     def expect_more(self, keys: Sequence[CaseKey]) -> None:
         """A system's cases are known only once it is built. Resumed ones move to their places."""
@@ -131,7 +144,8 @@ class Recorder:
         self._system_ids.update(ids)
 
     def add(self, message: FinishedCase, for_resuming: bool = False) -> None:
-        if self._journal and for_resuming:
+        # A resumed run records again, and may get other launches.
+        if self._journal and for_resuming and not self.plan.recorded_on:
             try:
                 self._journal.add(message)
             except OSError as error:
@@ -215,7 +229,8 @@ class Recorder:
         self._cases[message.case.key] = message.case
         self._sources.update(message.sources)
         self._kernels.update(message.kernels)
-        if record := message.dependencies:
+        # A replay reads its recording, which differs between runs that may be merged.
+        if (record := message.dependencies) and not self.plan.recorded_on:
             for name, seen in record.project.items():
                 self._files.setdefault(name, {}).setdefault(record.process, set()).add(seen)
         if message.target:
@@ -270,7 +285,7 @@ class Recorder:
             shard=plan.shard,
             case_list_hash=self._hash_of_all_shards(),
             problems=(*self._problems, *self._other_files()),
-            systems=self._systems or (),
+            systems=tuple((self._systems or {}).values()),
             policy=plan.policy,
             unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
         )

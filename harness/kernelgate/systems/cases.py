@@ -1,6 +1,6 @@
 """Makes cases from what a system's own test runner reported."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from kernelgate.device.output import shortened
@@ -48,6 +48,18 @@ def make_case(
 ) -> Case:
     verdict = verdict_of(status, expectation)
     return Case(*key, status, verdict, round(duration, 6), _fit(message), log=_fit(log))
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """A repeated name gets ` (2)`, since a later test must not replace an earlier one."""
+    uses: dict[str, int] = {}
+    for given in names:
+        name = given
+        while name in uses:
+            uses[given] += 1
+            name = f"{given} ({uses[given]})"
+        uses[name] = 1
+    return list(uses)
 
 
 def describe_test(key: CaseKey, reports: Sequence[Report]) -> Case:

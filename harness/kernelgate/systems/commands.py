@@ -1,4 +1,4 @@
-"""A system's `build`, and its `command` with the JUnit file."""
+"""A system's `build`, and its `command` with or without a JUnit file."""
 
 import shlex
 import time
@@ -10,9 +10,10 @@ from kernelgate.errors import ToolchainError
 from kernelgate.report.text import COLOUR_CODE
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation
-from kernelgate.systems.cases import Choose, after_own_retries, make_case
+from kernelgate.systems.cases import Choose, after_own_retries, make_case, numbered
 from kernelgate.systems.junit import JunitUnusable, Reported, read_junit
 from kernelgate.systems.junit_dialects.base import Invocation
+from kernelgate.systems.launches import Launches
 from kernelgate.systems.process import Process, ProcessSetup
 
 #: A target's `timeout` is for one test, and a command runs them all.
@@ -38,23 +39,34 @@ def build(system: System, setup: ProcessSetup) -> Case | None:
     return make_case(key, Status.BUILD_ERROR, message, duration=time.monotonic() - started)
 
 
-def run_command(system: System, setup: ProcessSetup, choose: Choose) -> Generator[Case]:
+def run_command(
+    system: System, setup: ProcessSetup, launches: Launches, choose: Choose
+) -> Generator[Case]:
     """Raises `JunitUnusable` and `ToolchainError`."""
     key, timeout = CaseKey(system.name, setup.target), system.timeout or _COMMAND_SECONDS
     time.sleep(_APART_SECONDS)
     started = time.time()
     command = setup.command(system.command)
+    count = launches.begin_command(setup.folder, setup.env)
     with Process([*setup.wrapper, *command], setup) as process:
         process.wait(timeout)
         code, ending = process.code, f"the command {process.ending(timeout)}"
-    printed = str(process.output)
+    duration, printed, counted = time.time() - started, str(process.output), count()
     invocation = Invocation(" ".join(command), code, COLOUR_CODE.sub("", printed))
     death = None
     if code is None or code < 0:
         death = make_case(key, Status.TIMEOUT if code is None else Status.CRASH, ending, printed)
+    if not system.junit:
+        whole = (
+            make_case(key, Status.FAIL, ending, printed) if code else make_case(key, Status.PASS)
+        )
+        if choose([key.id]):
+            yield replace(death or whole, duration=round(duration, 6), launches=counted.total)
+        return
     try:
         junit = read_junit(setup.folder / setup.fill(system.junit), started, invocation)
     except JunitUnusable as error:
+        launches.note_unattributed(counted.total or 0)
         if death:
             yield death
         last_lines = printed.splitlines()[-_LINES_QUOTED:]
@@ -63,9 +75,13 @@ def run_command(system: System, setup: ProcessSetup, choose: Choose) -> Generato
         yield make_case(key, Status.ERROR, f"{ending}, but {junit.doubt}", printed)
     elif death:
         yield death
-    by_id = {f"{system.name}::{test.name}": test for test in junit.tests}
-    for case_id in choose(list(by_id)):
-        yield _describe(key._replace(id=case_id), by_id[case_id])
+    ids = numbered(launches.test_id(test.name) for test in junit.tests)
+    by_id = dict(zip(ids, junit.tests, strict=True))
+    counts = {each: counted.total if len(ids) == 1 else counted.of(each) for each in ids}
+    launches.note_unattributed((counted.total or 0) - sum(filter(None, counts.values())))
+    for case_id in choose(ids):
+        case = _describe(key._replace(id=case_id), by_id[case_id])
+        yield replace(case, launches=counts[case_id])
 
 
 def _describe(key: CaseKey, test: Reported) -> Case:

@@ -1,18 +1,21 @@
-"""Runs each system on each target, and gives its cases to the run's recorder.
-
-They run one at a time, since two targets may share a build folder or a JUnit file.
-"""
+"""Runs one system on one target, and gives its cases to the run's recorder."""
 
 import contextlib
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import TypeVar
 
 from kernelgate.config.model import System, Target
 from kernelgate.device.dependencies import Reads
 from kernelgate.errors import ToolchainError
 from kernelgate.known.matching import Baseline
 from kernelgate.known.patterns import Pattern, PatternIndex
+from kernelgate.recording.format import Caps, Recording
+from kernelgate.recording.replay_ids import test_of
+from kernelgate.recording.watch import watch
+from kernelgate.report.text import counted
 from kernelgate.results.attempts import Attempts
 from kernelgate.results.model import (
     Case,
@@ -27,41 +30,33 @@ from kernelgate.results.verdict import Expectation, verdict_of
 from kernelgate.run.messages import FinishedCase
 from kernelgate.run.recorder import Recorder
 from kernelgate.run.selection import closed_gate, compile_keyword, shard_of
-from kernelgate.run.targets import probe_targets
 from kernelgate.systems.cases import Choose, make_case
 from kernelgate.systems.commands import build, run_command
 from kernelgate.systems.junit import JunitUnusable
+from kernelgate.systems.launches import Launches
 from kernelgate.systems.process import ProcessSetup, environment_for
 from kernelgate.systems.pytest_suite import PytestSuite
+
+T = TypeVar("T")
 
 #: One pass over a system's tests.
 _Pass = Callable[[Choose], Generator[Case]]
 
 
-def run_systems(recorder: Recorder) -> None:
-    plan = recorder.plan
-    named = {Case(name, None).suite for name in plan.selection.cases}
-    systems = [each for each in plan.matrix.systems if not named or each.name in named]
-    recorder.expect_systems(systems)
-    if not systems or recorder.interrupted:
-        return
-    recorder.expect_more([])  # Starts the progress lines, so that a long build is not silent.
-    try:
-        records = probe_targets(plan.matrix.targets)
-        for system in systems:
-            for target, record in zip(plan.matrix.targets, records, strict=True):
-                recorder.meet(record)
-                _Job(recorder, system, target, record).run()
-    except KeyboardInterrupt:
-        recorder.interrupted = True
-
-
-class _Job:
+class Job:
     """One system on one target. The case whose id is the system's name stands for all of it."""
 
     def __init__(
-        self, recorder: Recorder, system: System, target: Target, record: TargetRecord
+        self,
+        recorder: Recorder,
+        system: System,
+        target: Target,
+        record: TargetRecord,
+        record_in: Path | None = None,
     ) -> None:
+        """With `record_in`, its launches are recorded in that folder."""
+        self.recording: Recording | None = None
+        self._record_in = record_in
         self._recorder = recorder
         self._plan = recorder.plan
         self._system = system
@@ -70,6 +65,11 @@ class _Job:
         self._whole = CaseKey(system.name, target.name)
         self._baseline = Baseline(self._plan.matrix.known)
         self._gates = PatternIndex((Pattern.parse(rule[0]), rule) for rule in system.gates)
+        self._must_launch = PatternIndex((Pattern.parse(each), each) for each in system.must_launch)
+        # A replayed launch needs the test that makes it.
+        self._named = {test_of(name) for name in self._plan.selection.cases}
+        #: The tests that must launch, and whose launches are not known.
+        self._unjudged: set[str] = set()
         self._matches = compile_keyword(self._plan.selection.keyword)
         #: The attempts of each test that is still to run.
         self._attempts: dict[str, Attempts] = {}
@@ -90,11 +90,31 @@ class _Job:
             why = "the target only compiles, and the system has no `build`"
             self._add_other(make_case(self._whole, Status.SKIP, why))
         else:
-            try:
-                self._build_and_test(self._setup(environment_for(target, self._record)))
-            except (ToolchainError, JunitUnusable) as error:
-                self._recorder.add_problem(f"{system.name} on {target.name}: {error}")
-                self._abandon("its system could not be run again")
+            with watch(Caps() if self._record_in else None) as watching:
+                launches = Launches(system.name, target, self._record.device, watching)
+                try:
+                    self._build_and_test(launches)
+                except (ToolchainError, JunitUnusable) as error:
+                    self._recorder.add_problem(f"{system.name} on {target.name}: {error}")
+                    self._abandon("its system could not be run again")
+                if not target.compile_only:
+                    self._sum_up(launches)
+                if self._record_in:
+                    self.recording = launches.save(self._record_in)
+
+    def _sum_up(self, launches: Launches) -> None:
+        name, target, narrowed = self._system.name, self._target.name, self._plan.selection.narrowed
+        least = self._system.min_launches[target]
+        resumed = any(Case(*key).suite == name and key.target == target for key in self._plan.done)
+        summary = launches.summary(0 if narrowed else least, whole=not (narrowed or resumed))
+        self._recorder.note_system(name, summary)
+        # With `min_launches: 0`, a target on which nothing can be counted owes nothing.
+        if self._unjudged and (least or not summary.uncounted):
+            why = summary.uncounted or "the command's launches cannot be told apart by test"
+            self._recorder.add_problem(
+                f"{name} on {target}: `must_launch` cannot be judged for"
+                f" {counted(len(self._unjudged), 'test')}, such as {min(self._unjudged)}: {why}"
+            )
 
     def _setup(self, exposed: dict[str, str]) -> ProcessSetup:
         target = self._target
@@ -106,18 +126,21 @@ class _Job:
         own = {name: setup.fill(text) for name, text in self._system.env[target.name].items()}
         return replace(setup, env=exposed | own)
 
-    def _build_and_test(self, setup: ProcessSetup) -> None:
+    def _build_and_test(self, launches: Launches) -> None:
         system = self._system
+        setup = self._setup(environment_for(self._target, self._record))
         if system.build and (failure := build(system, setup)):
             self._add_other(failure)
         elif self._target.compile_only:
             why = "its build succeeded; the target only compiles, so no test was run"
             self._add_other(make_case(self._whole, Status.COMPILED, why))
-        elif system.command:
-            self._test(partial(run_command, system, setup))
         else:
-            timeout = system.timeout or self._target.timeout
-            self._test(PytestSuite(system, setup, timeout, self._reads).run)
+            setup = replace(setup, env=launches.environment(setup.env))
+            if system.command:
+                self._test(partial(run_command, system, setup, launches))
+            else:
+                timeout = system.timeout or self._target.timeout
+                self._test(PytestSuite(system, setup, timeout, self._reads, launches).run)
 
     def _test(self, run: _Pass) -> None:
         """Each repetition and retry is a further pass, in a new process."""
@@ -130,7 +153,7 @@ class _Job:
                     if case.id not in self._attempts:
                         self._add_other(case)
                         continue
-                    case = self._judge(case)
+                    case = self._judge(self._held_to_launching(case))
                     if self._attempts[case.id].add(case):
                         again.append(case.id)
                     else:
@@ -144,6 +167,18 @@ class _Job:
                 self._abandon("pytest ended without running it")
                 return
             choose = partial(_among, set(again))
+
+    def _held_to_launching(self, case: Case) -> Case:
+        patterns = self._find(self._must_launch, case.id)
+        if case.status is not Status.PASS or case.launches or not patterns:
+            return case
+        if case.launches is None:
+            self._unjudged.add(case.id)
+            return case
+        why = (
+            f"it launched no kernel on the target's device, and `must_launch` has {min(patterns)!r}"
+        )
+        return replace(make_case(case.key, Status.FAIL, why, duration=case.duration), launches=0)
 
     def _judge(self, case: Case) -> Case:
         if case.verdict is not Verdict.FLAKY:
@@ -174,7 +209,8 @@ class _Job:
         return list(self._attempts)
 
     def _finish(self, case: Case) -> None:
-        if self._system.command:  # It cannot be run in part, so `--resume` runs it anew.
+        # `--resume` runs these anew: a command cannot run in part, and a recording needs all tests.
+        if self._system.command or self._record_in or case.id in self._unjudged:
             self._recorder.add(FinishedCase(case))
             return
         message = FinishedCase(
@@ -200,34 +236,36 @@ class _Job:
         """A broken file may hold tests that `-k` or this shard would have chosen."""
         if file.status is Status.SKIP:
             return self._selected(file.id) and self._in_shard(file.id)
-        named = self._plan.selection.cases
+        named = self._named
         above = names_in_system(file.id)
         return not named or any(name in above or name.startswith(file.id) for name in named)
 
     def _selected(self, case_id: str) -> bool:
-        named = self._plan.selection.cases
-        if named and set(names_in_system(case_id)).isdisjoint(named):
+        if self._named and self._named.isdisjoint(names_in_system(case_id)):
             return False
-        words = [case_id, self._target.name, *self._gates_of(case_id)]
-        return self._matches(" ".join(words).casefold())
+        targets = [self._target.name, *(self._system.replay if self._record_in else ())]
+        gates = self._gates_of(case_id)
+        return any(self._matches(" ".join([case_id, t, *gates]).casefold()) for t in targets)
 
-    def _gate_rules(self, case_id: str) -> set[tuple[str, str]]:
-        """The (pattern, gate) pairs that match. A pattern may leave out the system's name."""
+    def _find(self, index: PatternIndex[T], case_id: str) -> set[T]:
+        """A pattern may leave out the system's name."""
         inner = case_id.removeprefix(self._system.name).lstrip("/:")
-        return {*self._gates.find(case_id), *self._gates.find(inner)}
+        return {*index.find(case_id), *index.find(inner)}
 
     def _gates_of(self, case_id: str) -> list[str]:
-        return sorted({gate for _, gate in self._gate_rules(case_id)})
+        return sorted({gate for _, gate in self._find(self._gates, case_id)})
 
     def _note_unused_patterns(self, ids: Sequence[str]) -> None:
         """An unused pattern is no error, since a system's tests can vary by target."""
-        used = {pattern for case_id in ids for pattern, _ in self._gate_rules(case_id)}
-        for pattern in dict(self._system.gates):
-            if ids and pattern not in used:
-                self._recorder.note(
-                    f"{self._system.name} on {self._target.name}: the `gates` pattern {pattern!r}"
-                    f" matches no test; an id looks like {ids[0]!r}."
-                )
+        gated = {pattern for each in ids for pattern, _ in self._find(self._gates, each)}
+        held = {pattern for each in ids for pattern in self._find(self._must_launch, each)}
+        unused = [("gates", each) for each in dict(self._system.gates) if each not in gated]
+        unused += [("must_launch", each) for each in self._system.must_launch if each not in held]
+        for key, pattern in unused if ids else ():
+            self._recorder.note(
+                f"{self._system.name} on {self._target.name}: the `{key}` pattern {pattern!r}"
+                f" matches no test; an id looks like {ids[0]!r}."
+            )
 
     def _in_shard(self, case_id: str) -> bool:
         shard = self._plan.shard

@@ -13,6 +13,7 @@ from kernelgate.config import limits
 from kernelgate.config.textfile import read_bytes
 from kernelgate.errors import KernelgateError
 from kernelgate.results.model import AttemptRecord, Status
+from kernelgate.systems.cases import numbered
 from kernelgate.systems.junit_dialects import dialect_of
 from kernelgate.systems.junit_dialects.base import SUITES, Dialect, Invocation, Result, failures_of
 
@@ -64,7 +65,9 @@ def read_junit(path: Path, not_before: float, invocation: Invocation) -> JunitFi
     if root.tag not in SUITES:
         raise JunitUnusable(f"{path} is not JUnit XML: it starts with <{root.tag}>")
     dialect = dialect_of(root)(root, invocation)
-    tests = list(_with_unique_names(_tests(path, dialect)))
+    tests = list(_tests(path, dialect))
+    names = numbered(test.name for test in tests)
+    tests = [replace(test, name=name) for test, name in zip(tests, names, strict=True)]
     if not tests:
         raise JunitUnusable(f"the JUnit file {path} holds no test")
     claimed = any(_number(root, count) for count in ("failures", "errors"))
@@ -149,15 +152,3 @@ def _number(element: Element, attribute: str) -> float:
     except ValueError:
         return 0.0
     return value if 0 <= value < math.inf else 0.0
-
-
-def _with_unique_names(tests: Iterator[Reported]) -> Iterator[Reported]:
-    """A later test must not replace an earlier one, whose failure would be lost."""
-    uses: dict[str, int] = {}
-    for test in tests:
-        name = test.name
-        while name in uses:
-            uses[test.name] += 1
-            name = f"{test.name} ({uses[test.name]})"
-        uses[name] = 1
-        yield replace(test, name=name)

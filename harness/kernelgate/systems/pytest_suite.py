@@ -8,7 +8,6 @@ import signal
 import socket
 import sys
 import time
-from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +20,15 @@ from kernelgate.device.dependencies import Reads
 from kernelgate.device.output import OUTPUT_BYTES, BoundedText
 from kernelgate.errors import ToolchainError
 from kernelgate.results.model import Case, CaseKey, Status
-from kernelgate.systems.cases import Choose, Report, describe_test, describe_uncollected, make_case
+from kernelgate.systems.cases import (
+    Choose,
+    Report,
+    describe_test,
+    describe_uncollected,
+    make_case,
+    numbered,
+)
+from kernelgate.systems.launches import Launches
 from kernelgate.systems.process import Process, ProcessSetup
 
 #: The least time for pytest to start or to end, which a short `timeout` is not meant for.
@@ -110,8 +117,11 @@ class PytestProcess:
 
 
 class PytestSuite:
-    def __init__(self, system: System, setup: ProcessSetup, timeout: float, reads: Reads) -> None:
+    def __init__(
+        self, system: System, setup: ProcessSetup, timeout: float, reads: Reads, launches: Launches
+    ) -> None:
         self._reads = reads
+        self._launches = launches
         self._system = system
         self._setup = setup
         self._timeout = timeout
@@ -126,6 +136,7 @@ class PytestSuite:
         self._waiting: set[str] | None = None
         again = True
         while again:
+            self._launches.end_test()
             with contextlib.ExitStack() as stack:
                 again = yield from self._session(PytestProcess(self._system, self._setup, stack))
 
@@ -136,6 +147,8 @@ class PytestSuite:
         self._collecting: list[str] = []
         self._ids: list[str] | None = None
         self._running = ""
+        #: What the running test's launches are counted under.
+        self._mark = 0
         self._reports: list[Report] = []
         child.begin_step(self._overhead)
         for event in child.events():
@@ -149,7 +162,7 @@ class PytestSuite:
             raise ToolchainError(f"{how} before it had started\n{log}".rstrip())
         if self._running:
             self._reads.note_unseen("what a test read before pytest died")
-            yield make_case(self._key(self._running), status, how, log, duration)
+            yield self._counted(make_case(self._key(self._running), status, how, log, duration))
             return bool(self._waiting)
         if self._collecting and self._collecting[-1] not in self._avoided:
             self._avoided.append(self._collecting[-1])
@@ -188,6 +201,7 @@ class PytestSuite:
                 assert self._ids
                 assert self._waiting is not None
                 self._running, self._reports = self._ids[event["index"]], []
+                self._mark = event["mark"]
                 self._waiting.discard(self._running)
                 child.begin_step(self._timeout)
             case "report":
@@ -201,27 +215,27 @@ class PytestSuite:
                 for use, path in event["uses"]:
                     notes[use](path)
             case "finished":
-                case = describe_test(self._key(self._running), self._reports)
+                case = self._counted(describe_test(self._key(self._running), self._reports))
                 self._running = ""
                 child.allow(self._overhead)
                 yield case
 
-    def _wanted(self, tests: list[list[str]]) -> list[int]:
-        uses: Counter[str] = Counter()
-        self._ids = []
-        for file, node in tests:
-            uses[name := self._test_id(file, node)] += 1
-            self._ids.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
+    def _counted(self, case: Case) -> Case:
+        return replace(case, launches=self._launches.of_test(self._mark))
+
+    def _wanted(self, tests: list[list[str]]) -> list[tuple[int, str]]:
+        self._ids = numbered(self._test_id(file, node) for file, node in tests)
         if self._waiting is None:
             self._waiting = set(self._choose(self._ids))
-        return [index for index, name in enumerate(self._ids) if name in self._waiting]
+        return [(index, name) for index, name in enumerate(self._ids) if name in self._waiting]
 
     def _key(self, case_id: str) -> CaseKey:
         return CaseKey(case_id, self._setup.target)
 
     def _test_id(self, file: str, node: str) -> str:
         _, separator, test = node.partition("::")
-        return self._file_id(file) + separator + _ADDRESS.sub("", test)
+        case_id = self._file_id(file) + separator + _ADDRESS.sub("", test)
+        return self._launches.without_device(case_id)
 
     def _file_id(self, file: str) -> str:
         """From the config's folder or, for a file outside it, from pytest's root."""

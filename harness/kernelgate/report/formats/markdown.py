@@ -9,7 +9,15 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 from urllib.parse import quote
 
-from kernelgate.report.cases import Cause, Mark, Tally, cause_in_log, explanation_of, history_of, label_of
+from kernelgate.report.cases import (
+    Cause,
+    Mark,
+    Tally,
+    cause_in_log,
+    explanation_of,
+    history_of,
+    label_of,
+)
 from kernelgate.report.digest import (
     IDLE_TITLE,
     NO_TARGET,

@@ -15,7 +15,7 @@ from contextlib import suppress
 
 # By name, since a test may patch these modules.
 from json import dumps, loads
-from os import getpid, write
+from os import getpid, lseek, pwrite, write
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,14 @@ class Stream:
         self._pid = getpid()
         self._avoided: list[str] = []
         self._captures: list[int] = []
-        self._indices: dict[int, int] = {}
+        #: Each chosen item's index and id.
+        self._chosen: dict[int, list[Any]] = {}
+        # Opened now, since a test may patch `os` or change the environment.
+        watch = os.environ.get("KERNELGATE_WATCH")
+        self._marks = watch and (
+            os.open(Path(watch, "tests"), os.O_WRONLY | os.O_APPEND),
+            os.open(Path(watch, "test"), os.O_WRONLY),
+        )
         #: What was done to which file since the last test, in order.
         self._uses: dict[tuple[str, str], None] = {}
         self._modules: set[str] = set()
@@ -69,6 +76,16 @@ class Stream:
             line = dumps({"event": event, **details}).encode() + b"\n"
             while line:
                 line = line[write(self._channel, line) :]
+
+    def _mark(self, test: str | None) -> int:
+        """Say whose launches follow, as `recording/watch.py` describes. Returns the test's mark."""
+        if not self._marks or getpid() != self._pid:
+            return 0
+        tests, current = self._marks
+        write(tests, dumps(test).encode() + b"\n")
+        mark = lseek(tests, 0, os.SEEK_CUR)
+        pwrite(current, mark.to_bytes(8, "little"), 0)
+        return mark
 
     def _ask(self, event: str, **details: object) -> Any:
         self._send(event, **details)
@@ -113,14 +130,16 @@ class Stream:
         tests = [[str(_path_of(item)), item.nodeid] for item in session.items]
         self._send_uses()
         chosen = self._ask("listed", tests=tests, root=str(session.config.rootdir))
-        self._indices = {id(session.items[index]): index for index in chosen}
-        session.items[:] = [session.items[index] for index in chosen]
+        self._chosen = {id(session.items[index]): [index, test] for index, test in chosen}
+        session.items[:] = [session.items[index] for index, _ in chosen]
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
-        self._send("started", index=self._indices[id(item)])
+        index, test = self._chosen[id(item)]
+        self._send("started", index=index, mark=self._mark(test))
         outcome = yield
+        self._mark(None)
         if outcome.excinfo is None:
             self._send_uses()
             self._send("finished")

@@ -1,0 +1,142 @@
+"""One system's launches on one target: how many each test made, and on which device."""
+
+import uuid
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kernelgate.backends import descriptors
+from kernelgate.config.model import Target
+from kernelgate.recording.counts import Counts, Origin
+from kernelgate.recording.follow import Follower
+from kernelgate.recording.format import Recording
+from kernelgate.recording.watch import Watch
+from kernelgate.results.ids import without_device
+from kernelgate.results.model import DeviceRecord, SystemOnTarget
+from kernelgate.systems.ctest_origins import CtestOrigins
+
+#: The families of backends whose launches show in a foreign process, named as `Count.api` is.
+_WATCHED = ("opencl", "cuda")
+
+
+def api_of(target: Target) -> str:
+    """Empty if a foreign process's launches cannot be seen there."""
+    family = descriptors()[target.backend].family or target.backend
+    return family if family in _WATCHED else ""
+
+
+@dataclass(frozen=True)
+class CommandLaunches:
+    """Those of one run of a command."""
+
+    by_test: Counter[str]
+    #: The tests that may have made launches which are not in `by_test`. None is all of them.
+    unsure: frozenset[str] | None
+    #: None if it could not be observed.
+    total: int | None
+
+    def of(self, case_id: str) -> int | None:
+        unsure = self.total is None or self.unsure is None or case_id in self.unsure
+        return self.by_test[case_id] or (None if unsure else 0)
+
+
+class Launches:
+    def __init__(
+        self, system: str, target: Target, device: DeviceRecord | None, watch: Watch
+    ) -> None:
+        self._system = system
+        self._target = target
+        self._device = device
+        self._watch = watch
+        self._api = api_of(target)
+        self._follower = Follower(watch.folder)
+        self._ctest: CtestOrigins | None = None
+        #: Those of a command that no test of it is known to have made.
+        self._unattributed = 0
+        self._uncounted = ""
+
+    def environment(self, base: Mapping[str, str]) -> Mapping[str, str]:
+        watched = self._watch.environment(base) if self._api else base
+        self._read()
+        return watched
+
+    def test_id(self, name: str) -> str:
+        """The id of a command's test."""
+        return self.without_device(f"{self._system}::{name}")
+
+    def without_device(self, case_id: str) -> str:
+        return without_device(case_id, self._device)
+
+    def end_test(self) -> None:
+        """For a test whose process died before it could say so."""
+        self._watch.mark(None)
+
+    def of_test(self, mark: int) -> int | None:
+        """Those of a pytest test that has ended."""
+        launches = self._follower.take(mark)
+        count = sum(each for key, each in launches.items() if self._is_on_target(*key))
+        return count or (None if self._uncounted or self._api in self._follower.doubted else 0)
+
+    def begin_command(self, folder: Path, env: Mapping[str, str]) -> Callable[[], CommandLaunches]:
+        """Returns what to call once it has ended. A mark sets its launches apart from a retry's."""
+        ctest = self._ctest = CtestOrigins(folder, env)
+        self._watch.mark(mark := uuid.uuid4().hex)
+
+        def end() -> CommandLaunches:
+            by_test: Counter[str] = Counter()
+            unsure: frozenset[str] | None = frozenset()
+            total = 0
+            for each in self._read().launches:
+                if each.origin.test != mark or not self._is_on_target(each.api, each.device):
+                    continue
+                total += each.launches
+                tests = [self.test_id(name) for name in ctest.tests_of(each.origin)]
+                if len(tests) == 1:
+                    by_test[tests[0]] += each.launches
+                else:
+                    unsure = unsure.union(tests) if tests and unsure is not None else None
+            return CommandLaunches(by_test, unsure, total or (None if self._uncounted else 0))
+
+        return end
+
+    def note_unattributed(self, launches: int) -> None:
+        self._unattributed = max(self._unattributed, launches)
+
+    def summary(self, min_launches: int, whole: bool) -> SystemOnTarget:
+        """`whole` says that every test had its turn, so that an unlaunched kernel is news."""
+        counts = self._read()
+        own = [each for each in counts.launches if self._is_on_target(each.api, each.device)]
+        summary = SystemOnTarget(
+            self._target.name,
+            min_launches,
+            self._uncounted,
+            self._unattributed,
+            elsewhere=sum(c.launches for c in counts.launches) - sum(c.launches for c in own),
+            launched=tuple(sorted({each.kernel for each in own})),
+        )
+        if self._uncounted or not whole:
+            return summary
+        return replace(
+            summary, built=tuple(sorted(n for api, n in counts.built if api == self._api))
+        )
+
+    def save(self, folder: Path) -> Recording:
+        def test_of(origin: Origin) -> str:
+            if not self._ctest:
+                return origin.test or self._system
+            tests = self._ctest.tests_of(origin)
+            return self.test_id(tests[0]) if len(tests) == 1 else self._system
+
+        return self._watch.save(folder, test_of)
+
+    def _read(self) -> Counts:
+        counts = self._watch.counts()
+        self._uncounted = "; ".join(why for api, why in counts.problems if api == self._api)
+        if not self._api:
+            self._uncounted = f"{self._target.backend} cannot see another program's launches"
+        return counts
+
+    def _is_on_target(self, api: str, device: str) -> bool:
+        name = self._device.name if self._device else ""
+        return api == self._api and device.strip() in (name.strip(), "")
