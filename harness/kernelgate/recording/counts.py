@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 TESTS, CURRENT_TEST, LOGS = "tests", "test", "logs"
+#: A process that cannot write its log removes this file.
+COMPLETE = "complete"
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,9 @@ def read_counts(folder: Path) -> Counts:
             launches[each.origin, each.api, each.detail, each.kernel] += each.value
         elif each.kind in named:
             named[each.kind].add((each.api, each.kernel or each.detail))
+    if not (folder / COMPLETE).exists():
+        lost = f"a process could not write its log in {folder.parent}, which may be full"
+        named["problem"] |= {("opencl", lost), ("cuda", lost)}
     return Counts(
         tuple(Count(*key, value) for key, value in launches.items() if value),
         frozenset(named["built"]),
@@ -112,6 +117,8 @@ def read_lines(path: Path) -> list[Any]:
 
 
 def lineage_of(lines: list[Any]) -> tuple[Command, ...]:
-    commands = [Command(each[1], tuple(each[3:]), each[2]) for each in lines if each[0] == "process"]
+    commands = [
+        Command(each[1], tuple(each[3:]), each[2]) for each in lines if each[0] == "process"
+    ]
     pids = [each.pid for each in commands]
     return tuple(commands[: pids.index(os.getpid())] if os.getpid() in pids else commands)

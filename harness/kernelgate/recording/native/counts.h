@@ -22,8 +22,11 @@ void count_launch(const char *api, const char *kernel, const char *device);
 void count_problem(const char *api, const char *why);
 
 /* For the recorder. */
-void count(const char *kind, uint64_t mark, const char *api, const char *kernel, const char *detail);
+void count(const char *kind, uint64_t mark, const char *api, const char *kernel,
+           const char *detail);
 uint64_t current_mark(void);
 /* The name of this process's log, and a hash of its command and those of its ancestors. */
 const char *log_name(void);
 uint64_t lineage_hash(void);
+/* Something could not be written. This removes the file `complete`, which works on a full disk. */
+void report_loss(void);
