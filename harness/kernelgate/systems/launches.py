@@ -76,7 +76,9 @@ class Launches:
         """Those of a pytest test that has ended."""
         launches = self._follower.take(mark)
         count = sum(each for key, each in launches.items() if self._is_on_target(*key))
-        return count or (None if self._uncounted or self._api in self._follower.doubted else 0)
+        # A program may bring a loader of its own, which works where the machine's would not.
+        blind = self._uncounted and self._api not in self._follower.watched
+        return count or (None if blind or self._follower.may_have_missed(self._api) else 0)
 
     def begin_command(self, folder: Path, env: Mapping[str, str]) -> Callable[[], CommandLaunches]:
         """Returns what to call once it has ended. A mark sets its launches apart from a retry's."""
