@@ -13,6 +13,7 @@ import pytest
 from project import Project
 
 from kernelgate.recording import format as f
+from kernelgate.recording.folder import CONTENTS, INDEX
 
 KERNELS = """
 typedef struct { char tag; float x; float3 v; int n[2]; } Body;
@@ -59,12 +60,12 @@ SECRET = 123456789
 class Writer:
     def __init__(self, folder):
         self.folder, self.launches = folder, []
-        (folder / f.CONTENTS).mkdir(parents=True)
+        (folder / CONTENTS).mkdir(parents=True)
 
     def content(self, data):
         data = data.encode() if isinstance(data, str) else data.data.tobytes()
         name = hashlib.sha256(data).hexdigest()
-        (self.folder / f.CONTENTS / name).write_bytes(zlib.compress(data))
+        (self.folder / CONTENTS / name).write_bytes(zlib.compress(data))
         return f.Content(name, len(data))
 
     def add(self, kernel, *memory, size, local=None, offset=0, arguments=None, units=None):
@@ -91,7 +92,7 @@ class Writer:
 
     def save(self, *omissions):
         index = f.Index(f.FORMAT, f.Caps(), tuple(self.launches), omissions)
-        (self.folder / f.INDEX).write_text(json.dumps(dataclasses.asdict(index)))
+        (self.folder / INDEX).write_text(json.dumps(dataclasses.asdict(index)))
 
 
 def changed(values, index, value):
@@ -282,7 +283,7 @@ def test_a_repro_shows_a_difference_without_the_recording(project, ran):
 
 def test_a_damaged_recording_is_an_error_that_names_the_cause(tmp_path):
     project = Project(tmp_path)
-    project.write(f"mine/{f.INDEX}", "{")
+    project.write(f"mine/{INDEX}", "{")
     ran = project.run()
     assert ran.code == 1
     assert "is damaged" in ran.output

@@ -19,7 +19,7 @@ from kernelgate.plugin.piglit_file import PiglitFile
 from kernelgate.plugin.selection import CaseFilter, NodeIds
 from kernelgate.plugin.status import describe_collection
 from kernelgate.pytest_private import drop_parameters, parameter_ids
-from kernelgate.recording.format import CONTENTS, INDEX, is_recording
+from kernelgate.recording.folder import CONTENTS, INDEX, is_recording
 from kernelgate.results.model import CaseKey
 from kernelgate.run.messages import FinishedCase, Listing
 from kernelgate.run.plan import Plan

@@ -189,9 +189,7 @@ class Runner:
         record = self._records.get(key.target or "")
         return self._baseline.judge(so_far, record, bundled=is_bundled(item.path)).verdict.red
 
-    def _dependencies(self, item: pytest.Item, execution: Execution) -> Dependencies | None:
-        if self.plan.recorded_on:  # A resumed run records anew.
-            return None
+    def _dependencies(self, item: pytest.Item, execution: Execution) -> Dependencies:
         evidence = execution.evidence
         if evidence.called and item.getparent(UserModule):
             evidence.files["what `device.call` read"] = UNKNOWN

@@ -8,8 +8,7 @@ import pytest
 
 from kernelgate.plugin.markers import level_of
 from kernelgate.pytest_private import reruns_last_failed
-from kernelgate.recording.replay_ids import is_replayed, test_of
-from kernelgate.results.model import CaseKey, Level, names_in_system, names_of
+from kernelgate.results.model import CaseKey, Level, names_of
 from kernelgate.run.plan import Plan
 from kernelgate.run.selection import compile_keyword, shard_of
 
@@ -49,7 +48,7 @@ class CaseFilter:
         return hashlib.sha256(ids).hexdigest()[:16] if self._shard else ""
 
     def selects(self, item: pytest.Item, key: CaseKey) -> bool:
-        if self._named and self._named.isdisjoint(_names(key.id)):
+        if self._named and self._named.isdisjoint(names_of(key.id)):
             return False
         if self.is_deeper(item) and key.id not in self._named:
             return False
@@ -57,11 +56,6 @@ class CaseFilter:
             return True
         gates = [str(name) for mark in item.iter_markers("gate") for name in mark.args]
         return self._matches(" ".join([key.id, key.target or "", *gates]).casefold())
-
-
-def _names(case_id: str) -> list[str]:
-    """A replayed launch is also selected by all that selects its test."""
-    return [case_id, *names_in_system(test_of(case_id))] if is_replayed(case_id) else names_of(case_id)
 
 
 class NodeIds:

@@ -11,7 +11,7 @@ from pathlib import Path
 from kernelgate.config.model import Suite, System, Target
 from kernelgate.config.suites import PIGLIT_SUFFIXES
 from kernelgate.known.entry import KnownFailure
-from kernelgate.recording.format import INDEX
+from kernelgate.recording.folder import INDEX
 from kernelgate.recording.replay_tolerance import Tolerance
 from kernelgate.results.model import CaseKey, Level, Policy, Selection, Shard
 

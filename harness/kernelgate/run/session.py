@@ -16,7 +16,7 @@ import pytest
 from kernelgate.config.model import Suite
 from kernelgate.errors import ConfigError, ToolchainError
 from kernelgate.pytest_private import settings_for
-from kernelgate.recording.format import is_recording
+from kernelgate.recording.folder import is_recording
 from kernelgate.report.text import counted, elapsed
 from kernelgate.results.model import CaseKey
 from kernelgate.run.plan import Plan, Round
