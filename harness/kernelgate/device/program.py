@@ -91,7 +91,9 @@ class Kernel:
         if global_size is None:
             raise ArgumentError(f"kernel '{self.name}' needs global_size=")
         sent = [self._marshal(i, parameters[i], value) for i, value in enumerate(args)]
-        geometry = arguments.geometry(self.name, global_size, local_size, shared_bytes, global_offset)
+        geometry = arguments.geometry(
+            self.name, global_size, local_size, shared_bytes, global_offset
+        )
         if geometry.global_offset and program._source.language is not Language.OPENCL:
             raise ArgumentError(f"kernel '{self.name}': only OpenCL C has a global_offset")
         geometry = replace(geometry, unchecked=session.evidence.unchecked)

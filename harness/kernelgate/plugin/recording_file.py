@@ -66,7 +66,9 @@ class _Launches(Module):
         return name == "test"
 
     def load(self) -> ModuleType:
-        @pytest.mark.parametrize(RECORDED, self.cases, ids=lambda case: case.case_id.replace("::", "."))
+        @pytest.mark.parametrize(
+            RECORDED, self.cases, ids=lambda case: case.case_id.replace("::", ".")
+        )
         def test(device: Device, kg_recorded: Recorded) -> None:
             if isinstance(kg_recorded.launch, str):
                 pytest.skip(kg_recorded.launch)

@@ -12,7 +12,7 @@ import numpy as np
 
 from kernelgate.backends.protocol import LocalMemory
 from kernelgate.device.api import Array, Device, Kernel
-from kernelgate.device.arguments import split_type
+from kernelgate.device.arguments import pointer_accepts, split_type
 from kernelgate.errors import (
     ArgumentError,
     BuildError,
@@ -25,11 +25,15 @@ from kernelgate.errors import (
 from kernelgate.recording.format import Argument, Buffer, Launch, Local, Program, Recording
 from kernelgate.recording.replay_compare import Differences
 from kernelgate.recording.replay_fields import Memories, fields_of
+from kernelgate.recording.replay_outline import outline_of
 from kernelgate.recording.replay_skips import why_not_built, why_not_launched
 from kernelgate.recording.replay_source import ReplaySource, restore_program
 from kernelgate.recording.replay_tolerance import Tolerance, tolerance_of
 from kernelgate.toolchain.source import Parameter, ParameterKind
 
+_RELAXED = re.compile(
+    r"\b(?:(?:native|half)_(?:cos|divide|exp|log|powr|recip|r?sqrt|sin|tan)|fast_[dln])"
+)
 _JITTERED_RUNS = 4
 #: A further run may hang, as when groups wait for each other in order. PoCL compiles as it starts.
 _LEAST_PATIENCE = 10.0
@@ -118,22 +122,27 @@ class _Replay:
     def _kernel(self, device: Device, source: ReplaySource) -> Kernel:
         program, name = source.build(device), self._launch.kernel
         if name not in program.kernel_names:
-            raise CannotReplayError(f"the source has no kernel '{name}' with {device.target}'s macros")
+            raise CannotReplayError(
+                f"the source has no kernel '{name}' with {device.target}'s macros"
+            )
         return program[name]
 
     def _judge(self, kernel: Kernel, before: Memories, recorded: Memories, got: Memories) -> str:
         """Runs the kernel in other ways until each difference is one that devices may have."""
         launch, source = self._launch, self._source
-        fields = fields_of(launch, kernel.parameters, source, self._device.features)
+        outline = outline_of(source, self._device.features)
+        code = " ".join(outline.words_of(launch.kernel) if outline else ()) or source.everything
+        fields = fields_of(launch, kernel.parameters, source, outline)
+        relaxed = bool(_RELAXED.search(code)) or source.mentions(r"-cl-(fast-relaxed|unsafe)-math")
         tolerance = tolerance_of(launch.kernel, self._replayer.tolerances)
-        differences = Differences(fields, recorded, got, tolerance, source.is_relaxed)
+        differences = Differences(fields, recorded, got, tolerance, relaxed)
         for other in self._others(source.with_unset_variables() if differences else [], before):
             differences.allow_unset(other)
         cause = []
-        if differences and source.mentions(r"\batom(ic)?_"):
+        if differences and re.search(r"\batom(ic)?_", code):
             differences.allow_reordering(list(self._others(source.in_other_orders(), before)))
             cause.append("the order of atomics")
-        if differences and not launch.local_size and source.mentions(r"get_(local|group|num)_"):
+        if differences and not launch.local_size and re.search(r"get_(local|group|num)_", code):
             sizes = ((1,) * len(launch.global_size), launch.global_size)
             runs = [run for size in sizes for run in self._others([source], before, size)]
             differences.allow_reordering(runs)
@@ -143,7 +152,9 @@ class _Replay:
         if differences and self._has_variables(kernel):
             raise CannotReplayError("its program has variables, whose values are not recorded")
         if differences:
-            heading = f"kernel '{launch.kernel}' on {self._device.target} differs from the recording"
+            heading = (
+                f"kernel '{launch.kernel}' on {self._device.target} differs from the recording"
+            )
             raise differences.mismatch(heading, self._replayer.origin(launch))
         names = ", ".join(f"'{name}'" for name in differences.uncompared)
         return names and f"not compared, as it depends on {' or '.join(cause)}: {names}"
@@ -207,7 +218,10 @@ def _run(device: Device, kernel: Kernel, launch: Launch, before: Memories) -> Me
 
 def _argument(parameter: Parameter, argument: Argument, arrays: Sequence[Array]) -> object:
     if isinstance(argument, Buffer):
-        return arrays[argument.memory].view("V1")[argument.offset :]  # Bytes suit any pointer.
+        whole = arrays[argument.memory]
+        if not argument.offset and pointer_accepts(parameter.type_name, whole.dtype):
+            return whole
+        return whole.view("V1")[argument.offset :]  # Bytes suit any pointer.
     is_pointer = parameter.kind is ParameterKind.BUFFER
     if isinstance(argument, Local):
         return None if is_pointer else LocalMemory(argument.size)

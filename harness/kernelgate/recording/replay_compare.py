@@ -106,7 +106,7 @@ class Differences:
         """It is also shown to `kernelgate repro`, as a comparison of one element that differs."""
         found: list[tuple[Field, Flags]] = []
         for field in self._open_fields():
-            if (differs := field.flags(self._unexplained).any(axis=-1)).any():
+            if (differs := np.asarray(field.flags(self._unexplained).any(axis=-1))).any():
                 found.append((field, differs))
                 self._explain(field, differs)  # Or an alias would tell of the same bytes again.
         count = sum(int(differs.sum()) for _, differs in found)
@@ -126,7 +126,9 @@ class Differences:
         ours, theirs = field.values(self._got)[differs], field.values(self._recorded)[differs]
         distances, places = _distance(ours, theirs), np.flatnonzero(differs)
         worst = int(np.nan_to_num(distances, nan=np.inf).argmax())
-        first, last = (field.label.format(*np.unravel_index(places[i], field.shape)) for i in (0, worst))
+        first, last = (
+            field.label.format(*np.unravel_index(places[i], field.shape)) for i in (0, worst)
+        )
         largest = float(distances[worst])
         if not np.isfinite(largest):
             amount = f"at {last} one is {'NaN' if np.isnan(largest) else 'infinite'}"

@@ -1,20 +1,17 @@
 """Which bytes of a launch's memory hold numbers, and of which type."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate.errors import BuildError, ToolchainError
 from kernelgate.recording.format import Buffer, Launch
+from kernelgate.recording.replay_outline import ProgramOutline, builtin_dtype
 from kernelgate.recording.replay_source import ReplaySource
-from kernelgate.recording.replay_structs import Structs, builtin_dtype
-from kernelgate.toolchain.compiler import find_preprocessor
-from kernelgate.toolchain.dialect.preprocess import preprocess
-from kernelgate.toolchain.source import Parameter, Source
+from kernelgate.toolchain.source import Parameter
 
 #: The bytes of each of a launch's memories.
 Memories = Sequence[npt.NDArray[Any]]
@@ -48,7 +45,10 @@ class Field:
 
 
 def fields_of(
-    launch: Launch, parameters: Sequence[Parameter], source: ReplaySource, features: frozenset[str]
+    launch: Launch,
+    parameters: Sequence[Parameter],
+    source: ReplaySource,
+    outline: ProgramOutline | None,
 ) -> list[Field]:
     """A byte that is in none of them is padding."""
     found: list[Field] = []
@@ -56,8 +56,9 @@ def fields_of(
         if not isinstance(buffer, Buffer):
             continue
         dtype = builtin_dtype(parameter.type_name)
-        if dtype is None:
-            dtype = _struct(source, features, launch.kernel, index)
+        if dtype is None and outline:
+            with suppress(ValueError):
+                dtype = outline.pointee(launch.kernel, index)
         name = parameter.name or f"argument {index + 1}"
         for each in _readings(dtype, source):
             count, rest = divmod(buffer.size, each.itemsize)
@@ -76,8 +77,10 @@ def _readings(dtype: np.dtype[Any] | None, source: ReplaySource) -> list[np.dtyp
     if dtype is not None and dtype.itemsize > 1:
         return [dtype]
     pattern = r"\b{}\d*\b" if dtype is None else r"\([\w\s]*\b{}\d*[\w\s]*\*\s*\)"
-    floats = {"float": np.dtype(np.float32), "double": np.dtype(np.float64)}
-    used = [each for name, each in floats.items() if source.mentions(pattern.format(name))]
+    floats = {"float": "f4", "double": "f8"}
+    used = [
+        np.dtype(code) for name, code in floats.items() if source.mentions(pattern.format(name))
+    ]
     return [*used, _BYTE if dtype is None else dtype]
 
 
@@ -96,19 +99,3 @@ def _members(field: Field) -> Iterator[Field]:
             )
     else:
         yield field
-
-
-@lru_cache(maxsize=64)
-def _struct(
-    source: ReplaySource, features: frozenset[str], kernel: str, index: int
-) -> np.dtype[Any] | None:
-    try:
-        return _structs(source, features).pointee(kernel, index)
-    except (ValueError, BuildError, ToolchainError):
-        return None
-
-
-@lru_cache(maxsize=1)
-def _structs(source: ReplaySource, features: frozenset[str]) -> Structs:
-    whole = Source(source.text, include_dirs=source.include_dirs, options=source.options)
-    return Structs(preprocess(whole, find_preprocessor(), features)[0])

@@ -6,7 +6,7 @@ _LAUNCH = re.compile(r"::[\w$]*@(?:\d+|more)\Z")
 
 
 def launch_name(kernel: str, number: int | None) -> str:
-    """`number` counts a test's launches of a kernel. None stands for those that were not recorded."""
+    """`number` counts a test's launches of a kernel. None stands for the unrecorded ones."""
     return f"{kernel}@{'more' if number is None else number}"
 
 

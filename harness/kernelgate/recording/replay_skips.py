@@ -31,7 +31,7 @@ _BUILD_LIMIT = re.compile(
             r"the build option \S+ is not supported|the driver refused the options",
             r"uses too much (?:shared|local|global constant) data|local memory .*exceeds limit",
             r"requires .*(?:extension|support)|does not support (?:the|OpenCL)",
-            rf"(?:undeclared|undefined|unknown type|implicit declaration).*['\"](?:{_OPTIONAL})['\"]",
+            rf"(?:undeclared|undefined|unknown type|implicit decl).*['\"](?:{_OPTIONAL})['\"]",
             rf"['\"](?:{_OPTIONAL})['\"] is undefined",
             # Valid C that C++ refuses, as docs/portable-subset.md lists it.
             r"(?:initialize|assign).* with an [lr]value of type '[^']*(?:\*|\])",

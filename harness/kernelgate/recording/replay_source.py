@@ -17,7 +17,6 @@ from kernelgate.toolchain.build_options import macro_lines, split_preprocessor_o
 from kernelgate.toolchain.source import Source
 
 _DEFINED = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
-_RELAXED = re.compile(r"\b(?:native|half|fast)_\w+\s*\(|-cl-(?:fast-relaxed|unsafe)-math")
 #: The built-ins that need not round correctly, by their number of arguments.
 _INEXACT = {
     1: "acos acosh asin asinh atan atanh cbrt cos cosh cospi erf erfc exp exp2 exp10 expm1 log log2"
@@ -49,12 +48,8 @@ class ReplaySource:
     def build(self, device: Device) -> Program:
         return device.build(self.text, options=self.options, include_dirs=self.include_dirs)
 
-    def mentions(self, pattern: str | re.Pattern[str]) -> bool:
+    def mentions(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.everything))
-
-    @property
-    def is_relaxed(self) -> bool:
-        return self.mentions(_RELAXED)
 
     def with_unset_variables(self) -> list["ReplaySource"]:
         """Variables without an initialiser start as other values. Only clang has the option."""

@@ -217,7 +217,11 @@ class OpenCLDriver:
                 raise launch_failure(f"setting {what}", error) from None
         try:
             event = cl.enqueue_nd_range_kernel(
-                self._queue, handle, geometry.global_size, geometry.local_size, geometry.global_offset
+                self._queue,
+                handle,
+                geometry.global_size,
+                geometry.local_size,
+                geometry.global_offset,
             )
         except cl.Error as error:
             raise launch_failure(f"launching {kernel}", error, self._group_limits(handle)) from None

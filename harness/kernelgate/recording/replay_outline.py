@@ -1,17 +1,24 @@
-"""The layout of the struct that a kernel's parameter points to, read from its source."""
+"""What a program's source says of a kernel: the names that it uses, and its structs' layouts."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from kernelgate.backends.groups import round_up
 from kernelgate.device.arguments import split_type
+from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.recording.replay_source import ReplaySource
+from kernelgate.toolchain.compiler import find_preprocessor
 from kernelgate.toolchain.dialect import names
 from kernelgate.toolchain.dialect.annotations import attributes
 from kernelgate.toolchain.dialect.declarations import Declaration, Declarator, Place, outline
 from kernelgate.toolchain.dialect.kernels import constant
+from kernelgate.toolchain.dialect.preprocess import preprocess
 from kernelgate.toolchain.dialect.tokens import Kind, tokenize
+from kernelgate.toolchain.source import Source
 
 _ALIASES = {"bool": "uchar", "_Bool": "uchar", "enum": "int"}
 _ALIASES |= dict.fromkeys(("size_t", "ptrdiff_t", "intptr_t", "uintptr_t"), "ulong")
@@ -34,16 +41,39 @@ def builtin_dtype(type_name: str) -> np.dtype[Any] | None:
     return np.dtype({"names": [""], "formats": [(scalar, width)], "itemsize": size})
 
 
-class Structs:
-    """Its methods raise `ValueError` for what cannot be known."""
+@lru_cache(maxsize=1)  # A program's launches come one after another.
+def outline_of(source: ReplaySource, features: frozenset[str]) -> "ProgramOutline | None":
+    """None if it cannot be read, as on a machine with no preprocessor."""
+    whole = Source(source.text, include_dirs=source.include_dirs, options=source.options)
+    try:
+        return ProgramOutline(preprocess(whole, find_preprocessor(), features)[0])
+    except (BuildError, ToolchainError):
+        return None
 
+
+class ProgramOutline:
     def __init__(self, preprocessed: str) -> None:
         self._tokens = tokenize(preprocessed)
         self._declarations = outline(self._tokens).declarations
+        self._packs = any(t.kind is Kind.PRAGMA and "pack" in t.text for t in self._tokens)
+        self._bodies: dict[str, set[str]] = defaultdict(set)
+        for each in self._declarations:
+            if each.body and each.declarators:
+                self._bodies[each.declarators[0].name].update(self._tokens.texts(each.body))
+
+    def words_of(self, kernel: str) -> set[str]:
+        """Those of its body, and of all the functions that it may call. Empty if it has none."""
+        found: set[str] = set()
+        pending = [kernel]
+        while pending:
+            new = self._bodies.get(pending.pop(), set()) - found
+            found |= new
+            pending += new
+        return found
 
     def pointee(self, kernel: str, index: int) -> np.dtype[Any]:
-        """The members of a union overlap."""
-        if any(each.kind is Kind.PRAGMA and "pack" in each.text for each in self._tokens):
+        """The members of a union overlap. Raises `ValueError` if the layout cannot be known."""
+        if self._packs:
             raise ValueError("#pragma pack")
         for declaration in self._declarations:
             for each in declaration.declarators:
