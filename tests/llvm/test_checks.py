@@ -112,6 +112,23 @@ def test_what_is_written_is_remembered_across_launches(device_on):
         program.sum(x, y, 8, global_size=1)
 
 
+def test_a_struct_that_was_stored_whole_is_written_even_with_an_unset_member(device_on):
+    source = """typedef struct { int low, high, spare; } Range;
+    kernel void k(global Range *out, int low) {
+        local Range tile[2];
+        Range own;
+        own.low = low;
+        own.high = get_local_id(0);
+        tile[get_local_id(0)] = own;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_local_id(0)] = tile[1 - get_local_id(0)];
+    }"""
+    device = device_on("llvm")
+    out = device.zeros((2, 3), np.int32)
+    device.build(source).k(out, 7, global_size=2, local_size=2)
+    assert out.get()[:, :2].tolist() == [[7, 1], [7, 0]]
+
+
 def test_an_array_that_the_host_set_is_initialised(device_on):
     device = device_on("llvm")
     x = device.empty(1, np.int32)

@@ -268,7 +268,7 @@ class Compiler:
         parse = partial(self._parse_after, _CUDA_PRELUDE, text)
         if not (self._gpu or LAUNCH_BOUNDS in text):
             return parse, Demands({}, {}), ""
-        flags = [*options, *(instrument.FLAGS if self._checked else ["-fno-discard-value-names"])]
+        flags = [*(instrument.FLAGS if self._checked else ["-fno-discard-value-names"]), *options]
         emitted = parse(flags, "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm")
         if not emitted.succeeded:
             raise _cuda_refusal(emitted.log, self._gpu)
@@ -288,7 +288,7 @@ class Compiler:
         """The object file, and the fields of `Compiled` that instrumenting it gave."""
         if not self._checked:
             return front(flags, "-c"), {}
-        emitted = front([*flags, *instrument.FLAGS], "-S", "-emit-llvm")
+        emitted = front([*instrument.FLAGS, *flags], "-S", "-emit-llvm")
         if not emitted.succeeded:
             return emitted, {}
         module = instrument.instrument(emitted.stdout.decode(), is_users_file)

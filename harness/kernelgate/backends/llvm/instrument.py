@@ -25,6 +25,8 @@ from kernelgate.backends.llvm.places import Place
 #: They keep the optimiser to accesses that the source makes, each with its own line.
 FLAGS = (
     *("-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops", "-fno-discard-value-names"),
+    # Or the store of a struct with an unset member would lose that part, and leave it unwritten.
+    "-ftrivial-auto-var-init=pattern",
     # Only for its effect on the optimiser, which then adds no speculative load.
     "-fsanitize=thread",
     *(
