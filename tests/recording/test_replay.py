@@ -1,4 +1,4 @@
-"""Recordings are written by hand here, so that each can hold just what another device might give."""
+"""These tests write their own recording, so that it holds just what another device might give."""
 
 import dataclasses
 import hashlib
@@ -10,10 +10,10 @@ import zlib
 
 import numpy as np
 import pytest
-from project import Project
 
 from kernelgate.recording import format as f
 from kernelgate.recording.folder import CONTENTS, INDEX
+from project import Project
 
 KERNELS = """
 typedef struct { char tag; float x; float3 v; int n[2]; } Body;
@@ -21,6 +21,7 @@ typedef struct { char tag; float x; float3 v; int n[2]; } Body;
 kernel void add(global int *out, global const int *in) { out[I] = in[I] + 1; }
 kernel void scale(global float *out, global const float *in) { out[I] = in[I] * 3; }
 kernel void loose(global float *out, global const float *in) { out[I] = in[I] * 3; }
+kernel void strict(global float *out, global const float *in) { out[I] = in[I] * 3; }
 kernel void optional(global int *out, global const int *in) { out[I] = in ? in[I] : 7; }
 kernel void ids(global int *out) { out[I - get_global_offset(0)] = I; }
 kernel void groups(global int *out) { out[I] = get_local_size(0); }
@@ -40,6 +41,10 @@ kernel void unset(global int *out, int which) {
     int values[4];
     values[which] = 5;
     out[I] = values[I];
+}
+kernel void far(global int *out) {
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (I % 3072 == 5) out[0] = I;
 }
 kernel void race(global int *out) {
     out[0] = I;
@@ -117,12 +122,18 @@ def write_arguments(w):
     w.add("groups", (zeros, zeros + 2), size=8, local=4)
     w.add("groups", np.zeros(8192, np.int32), size=8192, local=8192)
     w.add("race", zeros, size=8)
+    wide = np.zeros(4096, np.int32)
+    w.add("groups", (wide, wide + 4096), size=4096, local=4096)
+    w.add("far", wide, size=4096, local=4096)
 
 
 def write_floats(w):
     a = np.random.default_rng(1).uniform(1, 2, 256).astype(np.float32)
     zeros, exact = np.zeros_like(a), a.astype(np.float64) ** 2
     w.add("scale", (zeros, np.nextafter(a * 3, 9)), a, size=256)
+    w.add("strict", (zeros, np.nextafter(a * 3, 9)), a, size=256)
+    for factor in (3.003, 3.3):
+        w.add("loose", (zeros, a * np.float32(factor)), a, size=256)
     uneven = changed(a * 1e9, 7, 1e-3)
     w.add("scale", (zeros, changed(uneven * 3, 7, 3.003e-3)), uneven, size=256)
     w.add("scale", (zeros, changed(a * 3, 2, np.nan)), a, size=256)
@@ -157,7 +168,9 @@ def write_programs(w):
     header = "#pragma once\ntypedef struct { int n; } S;\nint f(void);"
     parts = [
         w.unit("#include <h.h>\nint f(void) { return N; }", "-DN=2", header=header),
-        w.unit('#include "h.h"\nkernel void k(global S *s) { s->n = f() + N; }', "-DN=3", header=header),
+        w.unit(
+            '#include "h.h"\nkernel void k(global S *s) { s->n = f() + N; }', "-DN=3", header=header
+        ),
     ]
     w.add("k", out, size=1, units=parts)
     for name, value in (("lanes", "get_sub_group_size()"), ("broken", "undeclared")):
@@ -191,7 +204,17 @@ def case(ran, name, target="llvm"):
 @pytest.mark.parametrize(
     "name",
     [
-        *("add@1", "add@3", "add@4", "optional@1", "optional@2", "ids@1", "groups@1", "k@1"),
+        *(
+            "add@1",
+            "add@3",
+            "add@4",
+            "optional@1",
+            "optional@2",
+            "ids@1",
+            "groups@1",
+            "groups@4",
+            "k@1",
+        ),
         *("scale@1", "residual@1", "cancel@1", "expm@1"),
         *("compact@1", "winner@1", "bodies@1", "unset@1"),
     ],
@@ -233,6 +256,7 @@ def test_a_finding_names_the_test_the_kernel_and_the_line(ran):
     assert message.startswith(f"data race in kernel 'race' at source.cl:{line}")
     assert "out[0] = I;" in message
     assert TEST in message
+    assert "work-item 3077 of group 0 writes" in case(ran, "far@1")["message"]
     assert "it has 5 elements" in case(ran, "add@5")["message"]
 
 
@@ -241,7 +265,7 @@ def test_a_finding_names_the_test_the_kernel_and_the_line(ran):
     [
         ("add@more", "1,000 launches over a cap: at most 32"),
         ("blur@more", "an argument is an image"),
-        ("groups@3", "over the limit of 1024"),
+        ("groups@3", "over the limit of 4096"),
         ("lanes@1", "get_sub_group_size"),
     ],
 )

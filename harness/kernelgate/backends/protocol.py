@@ -86,6 +86,8 @@ class Geometry:
     unchecked: frozenset[Check] = frozenset()
     #: Where the global ids of OpenCL C start, in each dimension. None is at zero.
     global_offset: tuple[int, ...] | None = None
+    #: Its sizes were chosen for the device that recorded it, so an emulator may take larger groups.
+    recorded: bool = False
 
     @property
     def origin(self) -> tuple[int, ...]:

@@ -96,8 +96,9 @@ class Kernel:
         )
         if geometry.global_offset and program._source.language is not Language.OPENCL:
             raise ArgumentError(f"kernel '{self.name}': only OpenCL C has a global_offset")
-        geometry = replace(geometry, unchecked=session.evidence.unchecked)
-        compile_only = session.evidence.compile_only
+        evidence = session.evidence
+        geometry = replace(geometry, unchecked=evidence.unchecked, recorded=evidence.recorded)
+        compile_only = evidence.compile_only
         if all(geometry.global_size):
             if session.trace:
                 session.trace.steps.append(

@@ -73,6 +73,8 @@ class Evidence:
         self.call_raised = False
         #: The checks that the case turns off.
         self.unchecked: frozenset[Check] = frozenset()
+        #: Its launches come from a recording.
+        self.recorded = False
         #: By the key of a source and by kernel, where the compiler tells.
         self.resources: dict[str, Mapping[str, KernelResources]] = {}
         self.accuracy: list[Accuracy] = []
@@ -117,6 +119,7 @@ class Session:
         own, scratch = self.evidence, Evidence()
         scratch.stop_signal, scratch.on_progress = own.stop_signal, own.on_progress
         scratch.files, scratch.unchecked = own.files, own.unchecked
+        scratch.recorded = own.recorded
         session = Session(self.host, self._info, scratch, on_trial=True)
         if launch_timeout is not None:
             session._launch_timeout = min(launch_timeout, self.host.target.timeout)

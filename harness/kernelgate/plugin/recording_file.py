@@ -73,8 +73,10 @@ class _Launches(Module):
             if isinstance(kg_recorded.launch, str):
                 pytest.skip(kg_recorded.launch)
             assert self.replayer
+            evidence = device._session.evidence
+            evidence.recorded = True
             try:
-                device._session.evidence.remark = self.replayer.replay(device, kg_recorded.launch)
+                evidence.remark = self.replayer.replay(device, kg_recorded.launch)
             except CannotReplayError as error:
                 pytest.skip(str(error))
 

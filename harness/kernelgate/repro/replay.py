@@ -71,10 +71,12 @@ class Replay:
         kernel: str,
         arguments: Sequence[Any],
         unchecked: Sequence[str] = (),
+        recorded: bool = False,
         **sizes: Any,
     ) -> None:
         print(f"running {kernel}")
-        self._device._session.evidence.unchecked = frozenset(map(Check, unchecked))
+        evidence = self._device._session.evidence
+        evidence.unchecked, evidence.recorded = frozenset(map(Check, unchecked)), recorded
         program[kernel](*arguments, **sizes)
 
     def check(self, got: Values, expected: Values, **rule: Any) -> None:

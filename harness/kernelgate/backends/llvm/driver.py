@@ -28,7 +28,14 @@ from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.instrument import LOCAL_TAG, VARIABLES
 from kernelgate.backends.llvm.memory import HostBuffer, Region
 from kernelgate.backends.llvm.places import LaunchNames, Place, source_lines
-from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Launch, Scheduler, Span
+from kernelgate.backends.llvm.scheduler import (
+    MAX_GROUP_SIZE,
+    MOST_ITEMS,
+    KernelEntry,
+    Launch,
+    Scheduler,
+    Span,
+)
 from kernelgate.backends.protocol import (
     Argument,
     Check,
@@ -53,6 +60,7 @@ _LIMITS = {
     # These are CUDA's own, so that a launch which no GPU takes does not pass here.
     Language.CUDA: Limits(MAX_GROUP_SIZE, (1024, 1024, 64), (2**31 - 1, 65535, 65535)),
 }
+_RECORDED_LIMITS = Limits(MOST_ITEMS, (MOST_ITEMS,) * 3, (sys.maxsize,) * 3)
 _TYPE_SIZES = SCALAR_SIZES | VECTOR_SIZES
 _UNTOUCHED = b"\xff" * LOCAL_MEMORY
 _UNDEFINED = re.compile(r"undefined symbol: (?:_ZN2kg4userL?(\d+))?(\w+)")
@@ -228,7 +236,8 @@ class HostDriver:
         needs = module.needs[kernel]
         if self._gpu:
             return self._gpu.plan_launch(kernel, arguments, geometry, needs, language)
-        grid = plan_launch(kernel, geometry, _LIMITS[language], needs)
+        limits = _RECORDED_LIMITS if geometry.recorded else _LIMITS[language]
+        grid = plan_launch(kernel, geometry, limits, needs)
         asked = sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
         if described.offset is not None:  # Only a CUDA kernel has a use for it.
             asked += geometry.shared_bytes

@@ -76,7 +76,7 @@ declare hidden void @kg_enter(i16 zeroext, i64)
 declare hidden void @kg_leave(i64)
 @kg.value = private global [1024 x i8] zeroinitializer, align 64
 """
-_MOST_SITES = 1 << 16
+_MOST_SITES = 1 << 15
 
 
 class Access(IntEnum):

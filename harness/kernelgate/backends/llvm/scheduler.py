@@ -16,7 +16,10 @@ from kernelgate.backends.llvm.places import LaunchNames, Place
 from kernelgate.backends.llvm.undefined import Finding
 from kernelgate.errors import KernelgateError, LaunchError, SanitizerFinding
 
+#: As on a GPU.
 MAX_GROUP_SIZE = 1024
+#: What scheduler.cpp has room for. It is PoCL's limit, which recorded programs may have used.
+MOST_ITEMS = 4096
 _RUNS_SHOWN = 4
 _MOST_CALLS = 8
 _MOST_CALLERS = 32
@@ -95,7 +98,7 @@ class Scheduler:
     """Holds the stacks, which all programs share."""
 
     def __init__(self) -> None:
-        self._items = (_Item * MAX_GROUP_SIZE)()
+        self._items = (_Item * MOST_ITEMS)()
         self._stacks: Pages | None = None
 
     def run(self, launch: Launch) -> None:

@@ -40,7 +40,7 @@ struct Site {
     const char *file;
 };
 
-constexpr int MOST_ITEMS = 1024, MOST_CALLS = 8, MOST_CALLERS = 32;
+constexpr int MOST_ITEMS = 4096, MOST_CALLS = 8, MOST_CALLERS = 32;
 #ifndef KG_WARP_SIZE
 #define KG_WARP_SIZE 32
 #endif

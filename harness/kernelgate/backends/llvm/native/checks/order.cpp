@@ -16,9 +16,9 @@ constexpr bool writes(unsigned kind) { return kind >= WRITE; }
 
 // One access, as shadow memory keeps it. All zeros is none.
 struct Stamp {
-    unsigned long site : 16, item : 10, kind : 3;
+    unsigned long site : 15, item : 12, kind : 3;
     unsigned long several : 1;  // Another work-item's access of the same sort is in `seconds`.
-    unsigned long time : 34;
+    unsigned long time : 33;
 };
 
 struct Fence {
@@ -50,7 +50,7 @@ template <class T> T larger(T a, T b) { return a > b ? a : b; }
 void start_launch() {
     fence_count = 0;
     // Stamps start afresh with each launch, so the clock can too, before it outgrows a stamp.
-    if (clock >> 32) {
+    if (clock >> 31) {
         clock = last_flag_time = 0;
         __builtin_memset(warp_time, 0, sizeof warp_time);
         __builtin_memset(lane_time, 0, sizeof lane_time);
@@ -60,7 +60,7 @@ void start_launch() {
 
 void start_group() {
     group_start = barrier_time[LOCAL] = barrier_time[GLOBAL] = any_barrier_time = ++clock;
-    if (most_acquired) __builtin_memset(acquired, 0, sizeof acquired);
+    if (most_acquired) __builtin_memset(acquired, 0, (end - launch->items) * sizeof *acquired);
     most_acquired = group_acquired = first_fence_time = 0;
 }
 
