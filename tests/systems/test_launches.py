@@ -129,12 +129,14 @@ def test_parallel_ctest_tests_have_their_own_counts_and_causes(ran):
 
 
 def test_a_test_that_falls_back_to_numpy_is_not_green_alone(project):
-    configure(project, {"name": "lib", "pytest": ["test_it.py::test_numpy"]})
+    configure(project, {"name": "lib", "pytest": ["test_it.py"]})
+    project.write("test_it.py", "def test_numpy(): assert __import__('numpy').ones(5).all()")
     ran = project.run("--target", "opencl-cpu,llvm", env=LEAN)
     said = " ".join(ran.output.split())
     assert ran.code == 3
     assert "lib: 0 launched on opencl-cpu" in said
-    assert "min_launches: {llvm: 0, default: 1}" in said
+    assert "on llvm could not be counted" in said
+    assert "min_launches: {opencl-cpu: 0, llvm: 0, default: 1}" in said
 
 
 def test_any_program_is_replayed_with_no_config_and_its_rerun_follows_a_fix(project):

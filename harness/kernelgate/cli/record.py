@@ -12,7 +12,7 @@ from pathlib import Path
 from kernelgate.device.process import describe_exit
 from kernelgate.errors import ConfigError, ToolchainError
 from kernelgate.recording.counts import Origin
-from kernelgate.recording.format import Caps
+from kernelgate.recording.format import Caps, is_recording, read_recording
 from kernelgate.recording.save import check_destination
 from kernelgate.recording.watch import watch
 from kernelgate.report.text import counted
@@ -28,7 +28,7 @@ def main(arguments: Namespace) -> int:
     command, out = arguments.program, arguments.out
     if not command:
         raise ConfigError("name the command to record: kernelgate record --out DIR -- COMMAND...")
-    check_destination(out)  # Before the command, which may run for hours.
+    _require_free(out)
     name, ctest = command_name(command), CtestOrigins(Path.cwd(), os.environ)
 
     def test_of(origin: Origin) -> str:
@@ -55,6 +55,16 @@ def main(arguments: Namespace) -> int:
         _say(f"the command {describe_exit(code)}")
         return code if code > 0 else _SIGNALLED - code
     return ExitCode.GREEN if recording and recording.launches else ExitCode.ENVIRONMENT
+
+
+def _require_free(out: Path) -> None:
+    """Before the command, which may run for hours."""
+    check_destination(out)
+    if is_recording(out):
+        read_recording(out)  # A file of that name may be the user's own.
+    nearest = next(each for each in (out, *out.absolute().parents) if os.path.lexists(each))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise ConfigError(f"cannot write the recording to {out}: {nearest} is no writable folder")
 
 
 def _run(command: Sequence[str], env: Mapping[str, str]) -> int:

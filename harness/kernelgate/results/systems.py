@@ -1,7 +1,7 @@
 """What results say of their systems: what each still owes, and what it never launched."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from kernelgate.recording.replay_ids import is_replayed
@@ -38,10 +38,14 @@ def shortfalls(results: Results) -> Iterator[tuple[str | None, str]]:
     for (name, target), least in _passes_owed(results).items():
         if (count := passed[name, target]) < least:
             yield target, f"{name}: {count} passed on {target}; min_passed is {least}"
-    for key, records in _records(results).items():
-        own = [case for case in cases if (case.suite, case.target) == key]
+    short: dict[str, dict[str, str]] = defaultdict(dict)
+    for (name, target), records in _records(results).items():
+        own = [case for case in cases if (case.suite, case.target) == (name, target)]
         if why := _too_few_launches(records, own):
-            yield key[1], f"{key[0]}: {why}{_remedy(results, key[1])}"
+            short[name][target] = why
+    for name, reasons in short.items():
+        remedy = "" if results.run.selection.command else _remedy(reasons)
+        yield from ((target, f"{name}: {why}{remedy}") for target, why in reasons.items())
     yield from _unreplayed(results)
 
 
@@ -97,10 +101,8 @@ def _too_few_launches(records: Sequence[SystemOnTarget], cases: Sequence[Case]) 
     return f"{count:,} launched on {target}{others}; min_launches is {least:,}"
 
 
-def _remedy(results: Results, target: str) -> str:
-    if results.run.selection.command:
-        return ""
-    line = f"min_launches: {{{target}: 0, default: 1}}"
+def _remedy(targets: Iterable[str]) -> str:
+    line = "min_launches: {" + "".join(f"{target}: 0, " for target in targets) + "default: 1}"
     return f". If it has its own CPU path there, add this to the system: {line}"
 
 
