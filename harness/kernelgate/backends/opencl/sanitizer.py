@@ -1,4 +1,4 @@
-"""Oclgrind: finding it, setting it up, and raising what it reports."""
+"""Oclgrind in a device process: finding it, starting it, and raising what it reports."""
 
 import fcntl
 import os
@@ -12,38 +12,21 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
+from kernelgate.backends.opencl.oclgrind import (
+    LOCAL_MEMORY,
+    SETTINGS,
+    UNINITIALIZED,
+    fault_in,
+    unoptimised,
+)
 from kernelgate.backends.protocol import Argument, Geometry
-from kernelgate.errors import DeviceLost, MissingTool, SanitizerFailure, SanitizerFinding
+from kernelgate.errors import MissingTool
 
 PLATFORM = "Oclgrind"
-UNINITIALIZED = "OCLGRIND_UNINITIALIZED"
 INSTALL = "apt install oclgrind, or pip install 'pyopencl[oclgrind]'"
 
 _LIBRARY = "liboclgrind-rt-icd*.so"
-_SETTINGS = {
-    "OCLGRIND_DATA_RACES": "1",
-    UNINITIALIZED: "1",
-    # It is silent for good after so many. That hides nothing: the first ends the process.
-    "OCLGRIND_MAX_ERRORS": "50",
-    "OCLGRIND_QUICK": "0",  # It would run only the first and the last group.
-    "OCLGRIND_INTERACTIVE": "0",
-}
-_SHOWN_REPORTS = 3
 _MOST_BYTES = 1 << 20
-
-_KINDS = {
-    r"data race": "data race",
-    r"[Uu]ninitialized": "uninitialised read",
-    r"^Invalid read of size": "out-of-bounds read",
-    r"^Invalid write of size": "out-of-bounds write",
-    r"exceeds static array size": "out-of-bounds index",
-    r"divergence detected \(barrier": "divergent barrier",
-    r"divergence detected \(async": "divergent asynchronous copy",
-    r"not aligned|^Unaligned": "misaligned access",
-}
-_FATAL = "OCLGRIND FATAL ERROR"
-# The line that it quotes after a place is the wrong one, since it ignores #line and #include.
-_PLACE = re.compile(r"At line (\d+)(?: \(column \d+\))? of (.*):(?:\n.*)?")
 
 
 def find_library() -> Path:
@@ -79,8 +62,7 @@ class Log:
 
 
 def provide_local_memory() -> None:
-    """Oclgrind's own 32 KiB would refuse kernels that GPUs run. It gets as much as llvm has."""
-    os.environ.setdefault("OCLGRIND_LOCAL_MEM_SIZE", str(256 << 10))
+    os.environ.setdefault(*LOCAL_MEMORY)
 
 
 def activate(own: Mapping[str, str]) -> Log:
@@ -89,13 +71,11 @@ def activate(own: Mapping[str, str]) -> Log:
     `own` is the target's `env`. Only that, and no inherited variable, can turn a check off.
     """
     library, log = find_library(), Log()
-    # Its check of uninitialised values aborts on optimised code.
-    options = f"{os.environ.get('OCLGRIND_BUILD_OPTIONS', '')} -cl-opt-disable".strip()
     os.environ.update(
-        _SETTINGS,
+        SETTINGS,
         OCL_ICD_VENDORS=str(library),
         OCLGRIND_LOG=log.path,
-        OCLGRIND_BUILD_OPTIONS=options,
+        OCLGRIND_BUILD_OPTIONS=unoptimised(os.environ),
     )
     if own.get(UNINITIALIZED) == "0":
         os.environ[UNINITIALIZED] = "0"
@@ -107,36 +87,6 @@ def activate(own: Mapping[str, str]) -> Log:
 def without_file_name(build_log: str) -> str:
     """Its compiler ignores #line, and calls every program by a name that a user's could have."""
     return re.sub(r"(?<![\w./-])input\.cl(?=:\d)", "<source>", build_log)
-
-
-def fault_in(log: str, folder: Path | None = None) -> DeviceLost:
-    """What a log that is not empty means. `folder` is where the program was built."""
-
-    def place(match: re.Match[str]) -> str:
-        name = folder / match[2] if folder and match[2].startswith("./") else match[2]
-        return f"at {name}:{match[1]}"
-
-    # Each work-item reports the same fault again.
-    distinct: dict[tuple[str, ...], str] = {}
-    for report in re.split(r"\n\n+(?=\S)", log):
-        if not report.startswith("Oclgrind: "):  # Its note that it will say no more.
-            words = _PLACE.sub(place, report).rstrip().expandtabs(2)
-            distinct.setdefault((_kind(report), *map(place, _PLACE.finditer(report))), words)
-    if not distinct:
-        return SanitizerFailure(log)
-    (kind, *places), first = next(iter(distinct.items()))
-    kernel = re.search(r"Kernel: +(\S+)", first)
-    where = "".join([f" in kernel '{kernel[1]}'" if kernel else "", *(f" {p}" for p in places[:1])])
-    reports = "\n\n".join(list(distinct.values())[:_SHOWN_REPORTS])
-    if first.startswith(_FATAL):
-        return SanitizerFailure(f"Oclgrind cannot run the code{where}\n{reports}")
-    return SanitizerFinding(f"{kind}{where}\n{reports}")
-
-
-def _kind(report: str) -> str:
-    headline = report.partition("\n")[0]
-    known = (kind for pattern, kind in _KINDS.items() if re.search(pattern, headline))
-    return next(known, headline[:1].lower() + headline[1:])
 
 
 class SanitizedDriver:

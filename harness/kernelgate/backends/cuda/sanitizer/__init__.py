@@ -1,4 +1,4 @@
-"""Starts a target's device process under one of compute-sanitizer's tools."""
+"""Starts a target's device process, or a system's, under one of compute-sanitizer's tools."""
 
 import os
 import shutil
@@ -18,12 +18,23 @@ UNWATCHED_KERNEL = "kernelgate_copy_unwatched"
 _PROGRAM = "compute-sanitizer"
 _LAUNCHER = Path(__file__).with_name("launcher.py")
 _OPTIONS = (
-    "--target-processes=application-only",  # Not the preprocessor.
     "--launch-timeout=0",  # The target's own time-out applies.
     "--report-api-errors=no",  # These are a LaunchError already, which a test may expect.
     "--show-backtrace=device",
+)
+_FOR_DEVICE_PROCESS = (
+    "--target-processes=application-only",  # Not the preprocessor.
     # Each report takes milliseconds. The first one ends the process, so none goes unseen.
     "--print-limit=10",
+)
+_FOR_SYSTEMS = (
+    "--target-processes=all",
+    "--demangle=simple",
+    # The process goes on after a finding, and its later tests must run and be checked too.
+    "--print-limit=0",
+    "--destroy-on-device-error=kernel",
+    # Else a finding could arrive during the next test.
+    "--force-blocking-launches",
 )
 _TOOL_OPTIONS = {
     # Else a read past one buffer may land in the next.
@@ -36,12 +47,21 @@ _TOOL_OPTIONS = {
 def prepare(target: Target) -> Target:
     if not target.sanitize:
         return target
+    launcher = (sys.executable, "-I", "-S", str(_LAUNCHER))
+    command = (*launcher, *_command(target), *_FOR_DEVICE_PROCESS)
+    return replace(target, wrapper=(*target.wrapper, *command))
+
+
+def attach(target: Target, log: Path) -> Target:
+    log_file = f"--log-file={str(log).replace('%', '%%')}"
+    return replace(target, wrapper=(*target.wrapper, *_command(target), *_FOR_SYSTEMS, log_file))
+
+
+def _command(target: Target) -> tuple[str, ...]:
     if len(target.options.tools) != 1:
         raise ToolchainError(f"{_PROGRAM} runs one tool at a time, so `tools` must hold one")
     (tool,) = target.options.tools
-    command = (_find_program(target), f"--tool={tool}", *_OPTIONS, *_TOOL_OPTIONS.get(tool, ()))
-    launcher = (sys.executable, "-I", "-S", str(_LAUNCHER))
-    return replace(target, wrapper=(*target.wrapper, *launcher, *command))
+    return (_find_program(target), f"--tool={tool}", *_OPTIONS, *_TOOL_OPTIONS.get(tool, ()))
 
 
 def _find_program(target: Target) -> str:

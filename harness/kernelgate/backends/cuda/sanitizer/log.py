@@ -17,6 +17,11 @@ _FRAME = re.compile(
     r"(?: in (?P<file>.+?):(?P<line>\d+))?(?: \[\d+ hazards?\])?$",
     re.MULTILINE,
 )
+#: What it says of a process that it watches from start to end, whatever it finds there.
+_ROUTINE = re.compile(
+    r"^={9} (?:COMPUTE-SANITIZER|\w+ SUMMARY: .*|Target application returned an error)$\n?",
+    re.MULTILINE,
+)
 _KINDS = (
     (r"Invalid \S+ (read|write|atomic).*is misaligned", "misaligned access"),
     (r"Invalid \S+ (read|write|atomic)", r"out-of-bounds \1"),
@@ -57,6 +62,16 @@ def read_log(
             name = kernel or (_short_name(frames[-1].function) if frames else "?")
             return SanitizerFinding(f"{kind} in kernel '{name}' at {where}\n{report}")
     return DeviceLost(f"compute-sanitizer cannot vouch for this run: {words}")
+
+
+def faults_by_kernel(log: str) -> dict[str, DeviceLost]:
+    """The first fault of each kernel in a system's log. The tool's own trouble is under ""."""
+    faults: dict[str, DeviceLost] = {}
+    for report in re.split(r"^={9} *\n", _ROUTINE.sub("", log), flags=re.MULTILINE):
+        if fault := read_log(report, None, ()):
+            functions = [each["function"] for each in _FRAME.finditer(report)]
+            faults.setdefault(_short_name(functions[-1]) if functions else "", fault)
+    return faults
 
 
 def _blamed(

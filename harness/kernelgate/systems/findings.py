@@ -1,0 +1,150 @@
+"""What a sanitizer finds in a system's processes, laid to the tests that caused it."""
+
+import os
+import select
+import tempfile
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from kernelgate.backends import descriptors
+from kernelgate.config.model import Sanitizer, Target
+from kernelgate.errors import DeviceLost, SanitizerFailure, SanitizerFinding
+from kernelgate.results.failure import kind_of_error
+from kernelgate.results.model import Case, CaseKey, Status
+from kernelgate.systems.cases import make_case
+from kernelgate.systems.process import ProcessSetup
+
+#: Each work-item reports its fault again, so a log can be endless.
+_MOST_BYTES = 8 << 20
+_DEATHS = (Status.CRASH, Status.TIMEOUT)
+
+
+class _Pipe:
+    """A named pipe as the log. Each process and context that opens a plain file would erase it."""
+
+    def __init__(self, path: Path, stack: ExitStack) -> None:
+        os.mkfifo(path)
+        # Open for writing too, so that it does not end with its first writer.
+        self._pipe = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+        self._stop = os.eventfd(0)
+        self._lock = threading.Lock()
+        self._kept = bytearray()
+        reader = threading.Thread(target=self._keep_empty, daemon=True)
+        reader.start()
+        stack.callback(os.close, self._pipe)
+        stack.callback(os.close, self._stop)
+        stack.callback(reader.join)
+        stack.callback(os.eventfd_write, self._stop, 1)
+
+    def take(self) -> bytes:
+        """What was written since the last call. It is cut soon after `_MOST_BYTES`."""
+        with self._lock:
+            self._read()
+            taken, self._kept = bytes(self._kept), bytearray()
+        return taken
+
+    def _keep_empty(self) -> None:
+        poll = select.poll()
+        poll.register(self._pipe, select.POLLIN)
+        poll.register(self._stop, select.POLLIN)
+        while self._stop not in dict(poll.poll()):
+            with self._lock:
+                self._read()
+
+    def _read(self) -> None:
+        try:
+            data = os.read(self._pipe, 1 << 20)  # More than a pipe holds.
+        except BlockingIOError:
+            return
+        if len(self._kept) < _MOST_BYTES:
+            self._kept += data
+
+
+class Findings:
+    """Each method uses up what was found since the last call: nothing, with no sanitizer."""
+
+    def __init__(self, target: Target, stack: ExitStack) -> None:
+        self._target = target
+        self._sanitizer = sanitizer_of(target)
+        if self._sanitizer:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="kernelgate-"))
+            self._path = Path(folder, "findings").absolute()
+            self._pipe = _Pipe(self._path, stack)
+
+    def attach(self, setup: ProcessSetup) -> ProcessSetup:
+        """Put its processes under the sanitizer. Raises `ToolchainError` if that is missing."""
+        if not self._sanitizer:
+            return setup
+        target = self._sanitizer.attach(self._target, self._path)
+        added = {k: v for k, v in target.env.items() if v != self._target.env.get(k)}
+        return replace(setup, env={**setup.env, **added}, wrapper=target.wrapper)
+
+    def in_test(self, case: Case) -> Case:
+        """Call it when a test has ended, and before the next can start."""
+        return _with_faults(case, list(self._take().values()))
+
+    def outside_tests(self, whole: CaseKey) -> Iterator[Case]:
+        """The case that stands for the system, if something was found."""
+        if faults := list(self._take().values()):
+            yield _with_faults(make_case(whole, Status.PASS), faults)
+
+    def in_command(
+        self,
+        whole: CaseKey,
+        cases: Mapping[str, Case],
+        launchers: Mapping[str, Collection[str | None]],
+    ) -> dict[str, Case]:
+        """A command's cases by id, given the tests that may have launched each kernel.
+
+        A log does not say which process wrote it. So a finding goes to the one test that launched
+        its kernel, or else to the command as a whole.
+        """
+        blamed: dict[str, list[DeviceLost]] = {}
+        for kernel, fault in self._take().items():
+            test, *others = launchers.get(kernel) or [None]
+            case_id = test if test and test in cases and not others else whole.id
+            blamed.setdefault(case_id, []).append(fault)
+        judged = dict(cases)
+        for case_id, faults in blamed.items():
+            case = cases.get(case_id) or make_case(whole, Status.PASS)
+            judged[case_id] = _with_faults(case, faults)
+        return judged
+
+    def _take(self) -> dict[str, DeviceLost]:
+        if not self._sanitizer:
+            return {}
+        log = self._pipe.take()
+        faults = dict(self._sanitizer.read(log.decode(errors="replace")))
+        if len(log) >= _MOST_BYTES:
+            cut = f"the sanitizer's reports after the first {_MOST_BYTES >> 20} MiB were not read"
+            faults[cut] = SanitizerFailure(cut)
+        return faults
+
+
+@contextmanager
+def collect_findings(target: Target) -> Iterator[Findings]:
+    with ExitStack() as stack:
+        yield Findings(target, stack)
+
+
+def sanitizer_of(target: Target) -> Sanitizer | None:
+    """None if the target is not sanitized, or its sanitizer cannot watch a foreign process."""
+    exposure = descriptors()[target.backend].exposure
+    return exposure.sanitizer if target.sanitize and exposure else None
+
+
+def _with_faults(case: Case, faults: Sequence[DeviceLost]) -> Case:
+    """A finding is red whatever the test made of it, even if the test was expected to fail."""
+    if not faults:
+        return case
+    faults = sorted(faults, key=lambda fault: not isinstance(fault, SanitizerFinding))
+    status = Status.FAIL if isinstance(faults[0], SanitizerFinding) else Status.ERROR
+    status = case.status if case.status in _DEATHS else status
+    own = [] if case.status in (Status.PASS, Status.SKIP) else [case.message]
+    message = "\n\n".join([*map(str, faults), *own])
+    red = make_case(case.key, status, message, case.log, case.duration)
+    kind = kind_of_error(faults[0]) if status is Status.FAIL else ""
+    return replace(red, kind=kind, launches=case.launches)
