@@ -93,7 +93,7 @@ def test_llvm_shows_no_opencl_platform_and_no_gpu(found):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"sanitize": True}, "would pass unchecked"), ({"backend": "hip"}, "has no way")],
+    [({"backend": "hip"}, "has no way")],
 )
 def test_a_target_that_cannot_keep_its_promise_is_refused(found, change, cause):
     target, record = found("llvm")

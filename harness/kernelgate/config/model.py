@@ -8,6 +8,7 @@ from typing import Any
 
 from kernelgate.config.conditions import Condition
 from kernelgate.config.facts import FactKind
+from kernelgate.errors import DeviceLost
 
 
 class Mode(StrEnum):
@@ -121,6 +122,16 @@ EnvironmentHook = Callable[[Target, Mapping[str, str]], tuple[list[Target], list
 
 
 @dataclass(frozen=True)
+class Sanitizer:
+    """How a backend's sanitizer watches a foreign process. Neither function loads a driver."""
+
+    #: Adds the `env` and `wrapper` that make it report to a named pipe.
+    attach: Callable[[Target, Path], Target]
+    #: What a part of its log holds, by the kernel's name. What concerns no kernel is under "".
+    read: Callable[[str], Mapping[str, DeviceLost]]
+
+
+@dataclass(frozen=True)
 class Exposure:
     """How variables decide which of a backend's devices a foreign process sees."""
 
@@ -128,6 +139,8 @@ class Exposure:
     show: Callable[[Any], Mapping[str, str | None]]
     #: Those that hide all its devices, on the targets of other backends.
     hide: Mapping[str, str] = field(default_factory=dict)
+    #: Without it, `systems` skip its sanitized targets.
+    sanitizer: Sanitizer | None = None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from kernelgate.report.text import COLOUR_CODE
 from kernelgate.results.model import Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation
 from kernelgate.systems.cases import Choose, after_own_retries, make_case, numbered
+from kernelgate.systems.findings import Findings
 from kernelgate.systems.junit import JunitUnusable, Reported, read_junit
 from kernelgate.systems.junit_dialects.base import Invocation
 from kernelgate.systems.launches import Launches
@@ -40,7 +41,7 @@ def build(system: System, setup: ProcessSetup) -> Case | None:
 
 
 def run_command(
-    system: System, setup: ProcessSetup, launches: Launches, choose: Choose
+    system: System, setup: ProcessSetup, launches: Launches, findings: Findings, choose: Choose
 ) -> Generator[Case]:
     """Raises `JunitUnusable` and `ToolchainError`."""
     key, timeout = CaseKey(system.name, setup.target), system.timeout or _COMMAND_SECONDS
@@ -60,28 +61,31 @@ def run_command(
         whole = (
             make_case(key, Status.FAIL, ending, printed) if code else make_case(key, Status.PASS)
         )
+        whole = findings.in_test(death or whole)
         if choose([key.id]):
-            yield replace(death or whole, duration=round(duration, 6), launches=counted.total)
+            yield replace(whole, duration=round(duration, 6), launches=counted.total)
         return
     try:
         junit = read_junit(setup.folder / setup.fill(system.junit), started, invocation)
     except JunitUnusable as error:
         launches.note_unattributed(counted.total or 0)
-        if death:
-            yield death
+        yield from [findings.in_test(death)] if death else findings.outside_tests(key)
         last_lines = printed.splitlines()[-_LINES_QUOTED:]
         raise JunitUnusable("\n".join([f"{error}; {ending}", *last_lines])) from None
+    failure = death
     if junit.doubt:  # It comes first, since a death can be a known failure and an error cannot.
-        yield make_case(key, Status.ERROR, f"{ending}, but {junit.doubt}", printed)
-    elif death:
-        yield death
+        failure = make_case(key, Status.ERROR, f"{ending}, but {junit.doubt}", printed)
     ids = numbered(launches.test_id(test.name) for test in junit.tests)
     by_id = dict(zip(ids, junit.tests, strict=True))
     counts = {each: counted.total if len(ids) == 1 else counted.of(each) for each in ids}
     launches.note_unattributed((counted.total or 0) - sum(filter(None, counts.values())))
+    cases = {each: _describe(key._replace(id=each), by_id[each]) for each in ids}
+    cases |= {key.id: failure} if failure else {}
+    cases = findings.in_command(key, cases, counted.launchers)
+    if key.id in cases:
+        yield cases[key.id]
     for case_id in choose(ids):
-        case = _describe(key._replace(id=case_id), by_id[case_id])
-        yield replace(case, launches=counts[case_id])
+        yield replace(cases[case_id], launches=counts[case_id])
 
 
 def _describe(key: CaseKey, test: Reported) -> Case:

@@ -32,6 +32,7 @@ from kernelgate.run.recorder import Recorder
 from kernelgate.run.selection import closed_gate, compile_keyword, shard_of
 from kernelgate.systems.cases import Choose, make_case
 from kernelgate.systems.commands import build, run_command
+from kernelgate.systems.findings import Findings, collect_findings, sanitizer_of
 from kernelgate.systems.junit import JunitUnusable
 from kernelgate.systems.launches import Launches
 from kernelgate.systems.process import ProcessSetup, environment_for
@@ -83,7 +84,7 @@ class Job:
         if self._record.state is TargetState.UNAVAILABLE:
             why, expected = f"{target.name} is unavailable", Expectation.UNAVAILABLE
             self._add_other(make_case(self._whole, Status.NOT_RUN, why, expectation=expected))
-        elif target.sanitize:
+        elif target.sanitize and not sanitizer_of(target):
             why = "the target is sanitized, and findings in a foreign process would go unseen"
             self._add_other(make_case(self._whole, Status.SKIP, why))
         elif target.compile_only and not system.build:
@@ -93,7 +94,8 @@ class Job:
             with watch(Caps() if self._record_in else None) as watching:
                 launches = Launches(system.name, target, self._record.device, watching)
                 try:
-                    self._build_and_test(launches)
+                    with collect_findings(target) as findings:
+                        self._build_and_test(launches, findings)
                 except (ToolchainError, JunitUnusable) as error:
                     self._recorder.add_problem(f"{system.name} on {target.name}: {error}")
                     self._abandon("its system could not be run again")
@@ -126,7 +128,7 @@ class Job:
         own = {name: setup.fill(text) for name, text in self._system.env[target.name].items()}
         return replace(setup, env=exposed | own)
 
-    def _build_and_test(self, launches: Launches) -> None:
+    def _build_and_test(self, launches: Launches, findings: Findings) -> None:
         system = self._system
         setup = self._setup(environment_for(self._target, self._record))
         if system.build and (failure := build(system, setup)):
@@ -135,12 +137,14 @@ class Job:
             why = "its build succeeded; the target only compiles, so no test was run"
             self._add_other(make_case(self._whole, Status.COMPILED, why))
         else:
-            setup = replace(setup, env=launches.environment(setup.env))
+            setup = findings.attach(setup)
+            env = launches.environment(setup.env, [*setup.wrapper, *system.command])
+            setup = replace(setup, env=env)
             if system.command:
-                self._test(partial(run_command, system, setup, launches))
+                self._test(partial(run_command, system, setup, launches, findings))
             else:
                 timeout = system.timeout or self._target.timeout
-                self._test(PytestSuite(system, setup, timeout, self._reads, launches).run)
+                self._test(PytestSuite(system, setup, timeout, self._reads, launches, findings).run)
 
     def _test(self, run: _Pass) -> None:
         """Each repetition and retry is a further pass, in a new process."""

@@ -1,13 +1,15 @@
 """One system's launches on one target: how many each test made, and on which device."""
 
 import uuid
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kernelgate.backends import descriptors
 from kernelgate.config.model import Target
+from kernelgate.errors import ToolchainError
+from kernelgate.recording import cupti
 from kernelgate.recording.counts import Counts, Origin
 from kernelgate.recording.follow import Follower
 from kernelgate.recording.format import Recording
@@ -35,6 +37,8 @@ class CommandLaunches:
     unsure: frozenset[str] | None
     #: None if it could not be observed.
     total: int | None
+    #: For each kernel, the tests that may have launched it. None stands for any test.
+    launchers: Mapping[str, set[str | None]]
 
     def of(self, case_id: str) -> int | None:
         unsure = self.total is None or self.unsure is None or case_id in self.unsure
@@ -55,9 +59,16 @@ class Launches:
         #: Those of a command that no test of it is known to have made.
         self._unattributed = 0
         self._uncounted = ""
+        #: Why its processes are not watched at all.
+        self._obstacle = ""
 
-    def environment(self, base: Mapping[str, str]) -> Mapping[str, str]:
+    def environment(self, base: Mapping[str, str], command: Sequence[str]) -> Mapping[str, str]:
         watched = self._watch.environment(base) if self._api else base
+        if self._api == cupti.API:
+            try:
+                watched = cupti.environment(watched, command)
+            except ToolchainError as error:
+                self._obstacle = str(error)
         self._read()
         return watched
 
@@ -89,16 +100,19 @@ class Launches:
             by_test: Counter[str] = Counter()
             unsure: frozenset[str] | None = frozenset()
             total = 0
+            launchers: dict[str, set[str | None]] = defaultdict(set)
             for each in self._read().launches:
                 if each.origin.test != mark or not self._is_on_target(each.api, each.device):
                     continue
                 total += each.launches
                 tests = [self.test_id(name) for name in ctest.tests_of(each.origin)]
+                launchers[each.kernel].update(tests or [None])
                 if len(tests) == 1:
                     by_test[tests[0]] += each.launches
                 else:
                     unsure = unsure.union(tests) if tests and unsure is not None else None
-            return CommandLaunches(by_test, unsure, total or (None if self._uncounted else 0))
+            known = total or (None if self._uncounted else 0)
+            return CommandLaunches(by_test, unsure, known, launchers)
 
         return end
 
@@ -134,7 +148,8 @@ class Launches:
 
     def _read(self) -> Counts:
         counts = self._watch.counts()
-        self._uncounted = "; ".join(why for api, why in counts.problems if api == self._api)
+        problems = (why for api, why in counts.problems if api == self._api)
+        self._uncounted = self._obstacle or "; ".join(problems)
         if not self._api:
             self._uncounted = f"{self._target.backend} cannot see another program's launches"
         return counts

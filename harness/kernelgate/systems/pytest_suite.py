@@ -28,6 +28,7 @@ from kernelgate.systems.cases import (
     make_case,
     numbered,
 )
+from kernelgate.systems.findings import Findings
 from kernelgate.systems.launches import Launches
 from kernelgate.systems.process import Process, ProcessSetup
 
@@ -118,8 +119,15 @@ class PytestProcess:
 
 class PytestSuite:
     def __init__(
-        self, system: System, setup: ProcessSetup, timeout: float, reads: Reads, launches: Launches
+        self,
+        system: System,
+        setup: ProcessSetup,
+        timeout: float,
+        reads: Reads,
+        launches: Launches,
+        findings: Findings,
     ) -> None:
+        self._findings = findings
         self._reads = reads
         self._launches = launches
         self._system = system
@@ -139,6 +147,7 @@ class PytestSuite:
             self._launches.end_test()
             with contextlib.ExitStack() as stack:
                 again = yield from self._session(PytestProcess(self._system, self._setup, stack))
+            yield from self._findings.outside_tests(self._key(self._system.name))
 
     def _session(self, child: PytestProcess) -> Generator[Case, None, bool]:
         """Returns whether another process is needed."""
@@ -195,6 +204,7 @@ class PytestSuite:
                 key = self._key(self._test_id(event["file"], event["node"]))
                 yield describe_uncollected(key, Report(**event["report"]))
             case "listed":
+                yield from self._findings.outside_tests(self._key(self._system.name))
                 child.reply(self._wanted(event["tests"]))
                 child.allow(self._overhead)
             case "started":
@@ -216,12 +226,13 @@ class PytestSuite:
                     notes[use](path)
             case "finished":
                 case = self._counted(describe_test(self._key(self._running), self._reports))
+                child.reply(None)  # Only now, or the next test's findings could count for this one.
                 self._running = ""
                 child.allow(self._overhead)
                 yield case
 
     def _counted(self, case: Case) -> Case:
-        return replace(case, launches=self._launches.of_test(self._mark))
+        return replace(self._findings.in_test(case), launches=self._launches.of_test(self._mark))
 
     def _wanted(self, tests: list[list[str]]) -> list[tuple[int, str]]:
         self._ids = numbered(self._test_id(file, node) for file, node in tests)

@@ -3,7 +3,9 @@
 import os
 from typing import Any
 
-from kernelgate.config.model import Exposure
+from kernelgate.backends.cuda.sanitizer import attach
+from kernelgate.backends.cuda.sanitizer.log import faults_by_kernel
+from kernelgate.config.model import Exposure, Sanitizer
 
 _VISIBLE = "CUDA_VISIBLE_DEVICES"
 
@@ -23,4 +25,4 @@ def variables_for(index: int, visible: str | None) -> dict[str, str | None]:
     }
 
 
-EXPOSURE = Exposure(show, hide={_VISIBLE: ""})
+EXPOSURE = Exposure(show, hide={_VISIBLE: ""}, sanitizer=Sanitizer(attach, faults_by_kernel))

@@ -12,9 +12,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from kernelgate.backends.opencl import oclgrind
 from kernelgate.backends.opencl.options import CTX, TEST
 from kernelgate.backends.opencl.workarounds.pocl_cpu import is_unknown
-from kernelgate.config.model import Exposure
+from kernelgate.config.model import Exposure, Sanitizer
 from kernelgate.errors import ToolchainError
 
 #: ocl-icd reads the first. Khronos's loader reads the second, and finds no folder at the first.
@@ -95,4 +96,5 @@ EXPOSURE = Exposure(
         **dict.fromkeys((_VENDORS, _FILENAMES), f"{os.devnull}/{_NO_PLATFORM}"),
         **dict.fromkeys((CTX, TEST), _NO_PLATFORM),
     },
+    sanitizer=Sanitizer(oclgrind.attach, oclgrind.faults_by_kernel),
 )

@@ -142,7 +142,8 @@ class Stream:
         self._mark(None)
         if outcome.excinfo is None:
             self._send_uses()
-            self._send("finished")
+            if getpid() == self._pid:
+                self._ask("finished")
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
