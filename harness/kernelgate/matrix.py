@@ -15,6 +15,7 @@ from kernelgate.config.suites import bundled_suites, distinct, find_suites, name
 from kernelgate.config.targets import FLAG
 from kernelgate.errors import ConfigError
 from kernelgate.known.file import load_known
+from kernelgate.recording.replay_tolerance import Tolerance
 from kernelgate.run.plan import Matrix
 from kernelgate.systems.config import check_ids_apart, command_system, pick_systems, read_systems
 
@@ -74,6 +75,10 @@ def load_matrix(
         notes=tuple(dict.fromkeys(notes)),
         timeout=config.timeout,
         case_timeout=config.case_timeout,
+        tolerances=tuple(
+            Tolerance(kernels, each.rtol, each.atol)
+            for kernels, each in config.replay_tolerances.items()
+        ),
         digest=loaded.digest,
         left_out={
             each.name: each.backend

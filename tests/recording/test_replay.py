@@ -21,6 +21,7 @@ typedef struct { char tag; float x; float3 v; int n[2]; } Body;
 kernel void add(global int *out, global const int *in) { out[I] = in[I] + 1; }
 kernel void scale(global float *out, global const float *in) { out[I] = in[I] * 3; }
 kernel void loose(global float *out, global const float *in) { out[I] = in[I] * 3; }
+kernel void strict(global float *out, global const float *in) { out[I] = in[I] * 3; }
 kernel void optional(global int *out, global const int *in) { out[I] = in ? in[I] : 7; }
 kernel void ids(global int *out) { out[I - get_global_offset(0)] = I; }
 kernel void groups(global int *out) { out[I] = get_local_size(0); }
@@ -123,6 +124,9 @@ def write_floats(w):
     a = np.random.default_rng(1).uniform(1, 2, 256).astype(np.float32)
     zeros, exact = np.zeros_like(a), a.astype(np.float64) ** 2
     w.add("scale", (zeros, np.nextafter(a * 3, 9)), a, size=256)
+    w.add("strict", (zeros, np.nextafter(a * 3, 9)), a, size=256)
+    for factor in (3.003, 3.3):
+        w.add("loose", (zeros, a * np.float32(factor)), a, size=256)
     uneven = changed(a * 1e9, 7, 1e-3)
     w.add("scale", (zeros, changed(uneven * 3, 7, 3.003e-3)), uneven, size=256)
     w.add("scale", (zeros, changed(a * 3, 2, np.nan)), a, size=256)
@@ -168,7 +172,8 @@ def write_programs(w):
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("replay"))
-    project.write("kernelgate.yaml", "targets: [llvm, opencl-cpu]\nsuites: [./kept]\n")
+    tolerances = 'replay_tolerances: {"lo*": {rtol: 1e-2}, strict: {rtol: 0}}'
+    project.write("kernelgate.yaml", f"targets: [llvm, opencl-cpu]\nsuites: [./kept]\n{tolerances}")
     writer = Writer(project.root / "kept")
     for write in (write_arguments, write_floats, write_orders_and_structs, write_programs):
         write(writer)
@@ -192,7 +197,7 @@ def case(ran, name, target="llvm"):
     "name",
     [
         *("add@1", "add@3", "add@4", "optional@1", "optional@2", "ids@1", "groups@1", "k@1"),
-        *("scale@1", "residual@1", "cancel@1", "expm@1"),
+        *("scale@1", "loose@1", "residual@1", "cancel@1", "expm@1"),
         *("compact@1", "winner@1", "bodies@1", "unset@1"),
     ],
 )
@@ -206,6 +211,8 @@ def test_what_devices_may_differ_in_passes(ran, name):
         ("add@2", "1 of 8 int32 values differs, first at out[5], and by up to 2 "),
         ("groups@2", "8 of 8 int32 values differ"),
         ("scale@2", "by up to 3e-06 at out[7] (0.001 of the recorded value)"),
+        ("strict@1", "rtol is 0 and atol 0"),
+        ("loose@2", "rtol is 0.01 and atol 0"),
         ("scale@3", "at out[2] one is NaN"),
         ("cancel@2", "1 of 256 float32 values differs, first at out[9]"),
         ("compact@2", "in 'out'"),

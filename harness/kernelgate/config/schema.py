@@ -233,6 +233,15 @@ class SystemSection(Section):
         return self
 
 
+class ToleranceSection(Section):
+    """A replayed float agrees if it is within `atol + rtol * |recorded|`."""
+
+    rtol: Annotated[float, Field(ge=0, lt=1)] | None = Field(
+        None, description="Default: that of the float's type."
+    )
+    atol: float = Field(0.0, ge=0, allow_inf_nan=False, description="An absolute difference.")
+
+
 Targets = Annotated[
     list[Annotated[TargetSection, BeforeValidator(_bare_name)]],
     Field(min_length=1),
@@ -250,6 +259,9 @@ class ConfigFile(Section):
     gates: dict[str, Gate] = Field({}, description="Conditions, by gate and then by backend.")
     suites: SomeNames | None = Field(None, description="Bundled names, or paths from this file.")
     systems: Systems | None = Field(None, description="Existing test suites.")
+    replay_tolerances: dict[str, ToleranceSection] = Field(
+        {}, description="For the floats of replayed launches, by pattern of kernels' names."
+    )
     known: Names = Field([], description="Files of known failures, as paths from this file.")
     timeout: Seconds = Field(60.0, description="Seconds for one build or launch.")
     case_timeout: Seconds | None = Field(
