@@ -8,11 +8,13 @@ ARG BASE=docker.io/library/debian:12-slim
 FROM ${BASE} AS build
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        ca-certificates python3-venv \
+        ca-certificates gcc libc6-dev python3-venv \
     && rm -rf /var/lib/apt/lists/*
 COPY . /source
 RUN python3 -m venv /opt/kernelgate \
-    && /opt/kernelgate/bin/pip install --no-cache-dir /source
+    && /opt/kernelgate/bin/pip install --no-cache-dir /source \
+    && /opt/kernelgate/bin/python -c \
+        "from kernelgate.recording.library import install_layer; install_layer()"
 
 FROM ${BASE} AS cpu
 # The llvm backend needs clang 15 or later. Debian 12's PoCL brings the libraries of 15 anyway.

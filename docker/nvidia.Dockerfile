@@ -15,7 +15,9 @@ COPY . /source
 # By default PyCUDA links cuRAND, which the final image lacks.
 RUN echo "CUDA_ENABLE_CURAND = False" > /etc/aksetup-defaults.py \
     && python3 -m venv /opt/kernelgate \
-    && /opt/kernelgate/bin/pip install --no-cache-dir "/source[cpu,cuda]"
+    && /opt/kernelgate/bin/pip install --no-cache-dir "/source[cpu,cuda]" \
+    && /opt/kernelgate/bin/python -c \
+        "from kernelgate.recording.library import install_layer; install_layer()"
 
 FROM ${BASE}
 # The container toolkit mounts NVIDIA's OpenCL library, but not the file that registers it.

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from kernelgate.recording.library import NATIVE
+
 DOCKER_SHARED_MEMORY = 64 * 2**20
 
 
@@ -21,3 +23,7 @@ def test_source_is_mounted_read_only():
 def test_array_larger_than_dockers_shared_memory_survives_a_round_trip(device):
     values = np.arange(DOCKER_SHARED_MEMORY // 4 + 1024, dtype=np.int32)
     assert np.array_equal(device.array(values).get(), values)
+
+
+def test_the_layer_is_built_already():
+    assert list((NATIVE / "built").iterdir())

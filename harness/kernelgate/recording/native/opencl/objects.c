@@ -1,6 +1,6 @@
 /* The objects that a program holds. clSetKernelArg gives only bytes, and these tell what they are.
  *
- * An object is forgotten before its last release is passed on, as its address may be reused at once.
+ * An object is forgotten before its last release is passed on, as its address may be reused.
  */
 #include <pthread.h>
 #include <stdlib.h>
@@ -84,7 +84,8 @@ static Handle track_buffer(Handle handle, Handle parent) {
         next.clGetMemObjectInfo(handle, CL_MEM_OFFSET, sizeof buffer.offset, &buffer.offset, NULL);
         next.clGetMemObjectInfo(parent, CL_MEM_FLAGS, sizeof inherited, &inherited, NULL);
     }
-    buffer.host_may_read = !((flags | inherited) & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS));
+    flags |= inherited;
+    buffer.host_may_read = !(flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS));
     return track(&passable, handle, (Object){.buffer = buffer});
 }
 
@@ -98,8 +99,8 @@ static Handle create_buffer(Handle context, Flags flags, size_t size, void *host
 
 static Handle create_buffer_with(Handle context, const Flags *properties, Flags flags, size_t size,
                                  void *host, int *error) {
-    Handle buffer = next.clCreateBufferWithProperties(context, properties, flags, size, host, error);
-    return track_buffer(buffer, NULL);
+    Handle made = next.clCreateBufferWithProperties(context, properties, flags, size, host, error);
+    return track_buffer(made, NULL);
 }
 
 static Handle create_sub_buffer(Handle parent, Flags flags, unsigned type, const void *region,
@@ -109,7 +110,8 @@ static Handle create_sub_buffer(Handle parent, Flags flags, unsigned type, const
 
 static Handle create_image(Handle context, Flags flags, const void *format, const void *shape,
                            void *host, int *error) {
-    return track_unrecordable(IMAGE, next.clCreateImage(context, flags, format, shape, host, error));
+    return track_unrecordable(IMAGE,
+                              next.clCreateImage(context, flags, format, shape, host, error));
 }
 
 static Handle create_image_with(Handle context, const Flags *properties, Flags flags,

@@ -11,7 +11,10 @@
 enum { PATIENCE_SECONDS = 30 };
 
 static const char UNREADABLE[] = "the driver refused to read its buffers";
+static const char STUCK[] = "earlier commands did not end within 30 s";
 static _Thread_local int callback_depth;
+/* The last event that outlasted the patience. Until it ends, no launch waits again. */
+static Handle stuck;
 
 typedef struct {
     EventCallback function;
@@ -43,7 +46,16 @@ static Handle context_of(Handle queue) {
     return query_handle(next.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
 }
 
+static int state_of(Handle event) {
+    int state = -1;
+    next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return state;
+}
+
 const char *must_not_wait(Handle queue) {
+    Handle slow = __atomic_load_n(&stuck, __ATOMIC_ACQUIRE);
+    if (slow && state_of(slow) > CL_COMPLETE)
+        return STUCK;
     if (callback_depth)
         return "it was launched from an event's callback, where waiting for it could hang";
     if (has_open_user_event(context_of(queue)))
@@ -62,13 +74,15 @@ const char *wait_for(Handle queue, Handle event) {
     if (!reason)
         next.clFlush(queue);
     for (double start = seconds(); !reason; reason = must_not_wait(queue)) {
-        int state = -1;
-        next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+        int state = state_of(event);
         if (state <= CL_COMPLETE)
             return state == CL_COMPLETE ? NULL : "an earlier command failed";
         double waited = seconds() - start;
-        if (waited > PATIENCE_SECONDS)
-            return "earlier commands did not end within 30 s";
+        if (waited > PATIENCE_SECONDS) {
+            next.clRetainEvent(event);
+            __atomic_store_n(&stuck, event, __ATOMIC_RELEASE);
+            return STUCK;
+        }
         nanosleep(&(struct timespec){0, waited < 0.016 ? waited / 16 * 1e9 + 1 : 1e6}, NULL);
     }
     return reason;
@@ -110,9 +124,10 @@ const char *read_buffer(Handle queue, const Buffer *buffer, void *into) {
     size_t size = buffer->size;
     if (buffer->host_may_read)
         return read_directly(queue, buffer->handle, size, into);
-    Handle copy = next.clCreateBuffer(context_of(queue), CL_MEM_READ_WRITE, size, NULL, NULL), event;
+    Handle copy = next.clCreateBuffer(context_of(queue), CL_MEM_READ_WRITE, size, NULL, NULL);
     if (!copy)
         return UNREADABLE;
+    Handle event;
     int status = next.clEnqueueCopyBuffer(queue, buffer->handle, copy, 0, 0, size, 0, NULL, &event);
     const char *reason = finish(queue, status, &event);
     if (!reason)
