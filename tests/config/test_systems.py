@@ -83,6 +83,15 @@ def test_where_a_system_runs_is_recorded_and_is_replayed(
     assert list(system.replay) == replay.split()
 
 
+def test_a_backend_that_one_system_adds_runs_no_other_system(load):
+    matrix = load("""
+        targets: [opencl-cpu]
+        systems: [{name: a, pytest: t, replay: llvm}, {name: b, pytest: t}]
+    """)
+    assert [target.name for target in matrix.targets] == ["opencl-cpu", "llvm"]
+    assert [system.targets for system in matrix.systems] == [("opencl-cpu",)] * 2
+
+
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [

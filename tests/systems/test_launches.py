@@ -56,7 +56,7 @@ add_test(idle true)
 add_test(broken sh -c "echo the scan is wrong; exit 1")
 """
 TWICE = "test_twice[<context factory for <pyopencl.Device>>]"
-OVERRUN = "out-of-bounds write in kernel 'fill' at "
+OVERRUN = "out-of-bounds write in kernel 'fill' at source.cl:2"
 needs_ctest = pytest.mark.skipif(not shutil.which("ctest"), reason="needs: apt install cmake")
 
 
@@ -108,7 +108,6 @@ def test_eight_floats_into_five_pass_on_opencl_and_are_red_with_their_line_on_ll
     [red] = [case for case in ran.cases("llvm").values() if case["status"] != "pass"]
     assert red["id"] == "lib/test_it.py::test_overrun::fill@1"
     assert red["message"].startswith(OVERRUN)
-    assert red["place"]["line"] == 2
 
 
 def test_no_recording_is_left_among_the_reports(ran):

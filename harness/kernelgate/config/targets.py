@@ -37,6 +37,8 @@ class TargetCatalog:
         #: The name of an item that became several targets stands for them all.
         self._groups: dict[str, list[str]] = {}
         self._declare(config.targets or Document(DEFAULT_CONFIG).validate(ConfigFile).targets or [])
+        #: Those of `declared` that only a system names.
+        self.joined: set[str] = set()
         self._declare_backends_of(config.systems or ())
         self._derived = self._find_derived()
         #: The name of every target that could be chosen.
@@ -98,6 +100,7 @@ class TargetCatalog:
                 had = [*self.declared, *self._groups, *(t.backend for t in self.declared.values())]
                 if not find(word, had) and (name := find(word, self._reader.descriptors)):
                     self.declared[name] = self._required(name)
+                    self.joined.add(name)
 
     def unselected(self, chosen: Collection[str]) -> list[Target]:
         """The file's other targets, as a run of all would have them."""

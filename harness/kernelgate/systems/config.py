@@ -87,8 +87,11 @@ def _read(
 ) -> System:
     every = [*loaded.targets, *loaded.unselected]
     replay = _named(loaded, section.replay, (*at, "replay"))
-    allowed = _named(loaded, section.targets, (*at, "targets")) if section.targets else every
-    runs_on = allowed if section.targets else [each for each in every if each not in replay]
+    if section.targets:
+        runs_on = allowed = _named(loaded, section.targets, (*at, "targets"))
+    else:
+        allowed = [t for t in every if t in replay or t.name not in loaded.catalog.joined]
+        runs_on = [each for each in allowed if each not in replay]
     record_on = _recording_targets(loaded, descriptors, allowed, replay)
     if replay and not record_on:
         message = f"nothing to replay: {_NEEDS_OPENCL}, and {section.name} runs on none"
