@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from kernelgate.config.model import System, Target
 from kernelgate.device.dependencies import Reads
-from kernelgate.errors import ToolchainError
+from kernelgate.errors import KernelgateError, ToolchainError
 from kernelgate.known.matching import Baseline
 from kernelgate.known.patterns import Pattern, PatternIndex
 from kernelgate.recording.format import Caps, Recording
@@ -102,7 +102,13 @@ class Job:
                 if not target.compile_only:
                     self._sum_up(launches)
                 if self._record_in:
-                    self.recording = launches.save(self._record_in)
+                    self._save(launches, self._record_in)
+
+    def _save(self, launches: Launches, folder: Path) -> None:
+        try:
+            self.recording = launches.save(folder)
+        except (KernelgateError, OSError) as error:  # The cases so far must still be reported.
+            self._recorder.add_problem(f"{self._system.name}: its recording was lost: {error}")
 
     def _sum_up(self, launches: Launches) -> None:
         name, target, narrowed = self._system.name, self._target.name, self._plan.selection.narrowed
