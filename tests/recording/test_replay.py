@@ -181,7 +181,8 @@ def write_programs(w):
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("replay"))
-    project.write("kernelgate.yaml", "targets: [llvm, opencl-cpu]\nsuites: [./kept]\n")
+    tolerances = 'replay_tolerances: {"lo*": {rtol: 1e-2}, strict: {rtol: 0}}'
+    project.write("kernelgate.yaml", f"targets: [llvm, opencl-cpu]\nsuites: [./kept]\n{tolerances}")
     writer = Writer(project.root / "kept")
     for write in (write_arguments, write_floats, write_orders_and_structs, write_programs):
         write(writer)
@@ -204,18 +205,8 @@ def case(ran, name, target="llvm"):
 @pytest.mark.parametrize(
     "name",
     [
-        *(
-            "add@1",
-            "add@3",
-            "add@4",
-            "optional@1",
-            "optional@2",
-            "ids@1",
-            "groups@1",
-            "groups@4",
-            "k@1",
-        ),
-        *("scale@1", "residual@1", "cancel@1", "expm@1"),
+        *("add@1", "add@3", "add@4", "optional@1", "optional@2", "ids@1", "groups@1", "groups@4"),
+        *("k@1", "scale@1", "loose@1", "residual@1", "cancel@1", "expm@1"),
         *("compact@1", "winner@1", "bodies@1", "unset@1"),
     ],
 )
@@ -229,6 +220,8 @@ def test_what_devices_may_differ_in_passes(ran, name):
         ("add@2", "1 of 8 int32 values differs, first at out[5], and by up to 2 "),
         ("groups@2", "8 of 8 int32 values differ"),
         ("scale@2", "by up to 3e-06 at out[7] (0.001 of the recorded value)"),
+        ("strict@1", "rtol is 0 and atol 0"),
+        ("loose@2", "rtol is 0.01 and atol 0"),
         ("scale@3", "at out[2] one is NaN"),
         ("cancel@2", "1 of 256 float32 values differs, first at out[9]"),
         ("compact@2", "in 'out'"),

@@ -56,7 +56,7 @@ add_test(idle true)
 add_test(broken sh -c "echo the scan is wrong; exit 1")
 """
 TWICE = "test_twice[<context factory for <pyopencl.Device>>]"
-OVERRUN = "out-of-bounds write in kernel 'fill' at "
+OVERRUN = "out-of-bounds write in kernel 'fill' at source.cl:2"
 needs_ctest = pytest.mark.skipif(not shutil.which("ctest"), reason="needs: apt install cmake")
 
 
@@ -108,7 +108,6 @@ def test_eight_floats_into_five_pass_on_opencl_and_are_red_with_their_line_on_ll
     [red] = [case for case in ran.cases("llvm").values() if case["status"] != "pass"]
     assert red["id"] == "lib/test_it.py::test_overrun::fill@1"
     assert red["message"].startswith(OVERRUN)
-    assert red["place"]["line"] == 2
 
 
 def test_no_recording_is_left_among_the_reports(ran):
@@ -129,12 +128,14 @@ def test_parallel_ctest_tests_have_their_own_counts_and_causes(ran):
 
 
 def test_a_test_that_falls_back_to_numpy_is_not_green_alone(project):
-    configure(project, {"name": "lib", "pytest": ["test_it.py::test_numpy"]})
+    configure(project, {"name": "lib", "pytest": ["test_it.py"]})
+    project.write("test_it.py", "def test_numpy(): assert __import__('numpy').ones(5).all()")
     ran = project.run("--target", "opencl-cpu,llvm", env=LEAN)
     said = " ".join(ran.output.split())
     assert ran.code == 3
     assert "lib: 0 launched on opencl-cpu" in said
-    assert "min_launches: {llvm: 0, default: 1}" in said
+    assert "on llvm could not be counted" in said
+    assert "min_launches: {opencl-cpu: 0, llvm: 0, default: 1}" in said
 
 
 def test_any_program_is_replayed_with_no_config_and_its_rerun_follows_a_fix(project):
