@@ -8,6 +8,7 @@ from typing import Any
 
 from kernelgate.config.conditions import Condition
 from kernelgate.config.facts import FactKind
+from kernelgate.errors import DeviceLost
 
 
 class Mode(StrEnum):
@@ -89,17 +90,28 @@ class System:
     #: The config's folder, where its processes start.
     folder: Path
     build: tuple[str, ...] = ()
-    #: pytest's arguments. None if it has `command` and `junit` instead.
+    #: pytest's arguments. None if it has a `command` instead.
     pytest: tuple[str, ...] | None = None
     #: Empty for the interpreter that runs Kernelgate.
     python: str = ""
     command: tuple[str, ...] = ()
+    #: Empty if the command is one case, judged by its exit code.
     junit: str = ""
-    #: By the name of each target of the matrix.
+    #: The names of the matrix's targets on which it runs.
+    targets: tuple[str, ...] = ()
+    #: It is recorded on the first of these that is available, which the matrix need not have.
+    record_on: tuple[Target, ...] = ()
+    #: The names of the matrix's targets that replay the recording.
+    replay: tuple[str, ...] = ()
+    #: By the name of each target on which it may run.
     env: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     #: A pattern of case ids, and a gate that those cases need.
     gates: tuple[tuple[str, str], ...] = ()
     min_passed: int = 1
+    #: By the name of each target on which it may run.
+    min_launches: Mapping[str, int] = field(default_factory=dict)
+    #: Patterns of the ids of tests that fail if they launch nothing.
+    must_launch: tuple[str, ...] = ()
     #: Seconds for one pytest test, or for the whole command.
     timeout: float | None = None
     build_timeout: float = 3600.0
@@ -110,6 +122,16 @@ EnvironmentHook = Callable[[Target, Mapping[str, str]], tuple[list[Target], list
 
 
 @dataclass(frozen=True)
+class Sanitizer:
+    """How a backend's sanitizer watches a foreign process. Neither function loads a driver."""
+
+    #: Adds the `env` and `wrapper` that make it report to a named pipe.
+    attach: Callable[[Target, Path], Target]
+    #: What a part of its log holds, by the kernel's name. What concerns no kernel is under "".
+    read: Callable[[str], Mapping[str, DeviceLost]]
+
+
+@dataclass(frozen=True)
 class Exposure:
     """How variables decide which of a backend's devices a foreign process sees."""
 
@@ -117,6 +139,8 @@ class Exposure:
     show: Callable[[Any], Mapping[str, str | None]]
     #: Those that hide all its devices, on the targets of other backends.
     hide: Mapping[str, str] = field(default_factory=dict)
+    #: Without it, `systems` skip its sanitized targets.
+    sanitizer: Sanitizer | None = None
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,14 @@ from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.instrument import LOCAL_TAG, VARIABLES
 from kernelgate.backends.llvm.memory import HostBuffer, Region
 from kernelgate.backends.llvm.places import LaunchNames, Place, source_lines
-from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE, KernelEntry, Launch, Scheduler, Span
+from kernelgate.backends.llvm.scheduler import (
+    MAX_GROUP_SIZE,
+    MOST_ITEMS,
+    KernelEntry,
+    Launch,
+    Scheduler,
+    Span,
+)
 from kernelgate.backends.protocol import (
     Argument,
     Check,
@@ -37,6 +44,7 @@ from kernelgate.backends.protocol import (
     Geometry,
     KernelNeeds,
     LocalMemory,
+    Slice,
 )
 from kernelgate.config.model import Target
 from kernelgate.errors import BuildError, DeviceCrash, LaunchError, ToolchainError
@@ -52,6 +60,7 @@ _LIMITS = {
     # These are CUDA's own, so that a launch which no GPU takes does not pass here.
     Language.CUDA: Limits(MAX_GROUP_SIZE, (1024, 1024, 64), (2**31 - 1, 65535, 65535)),
 }
+_RECORDED_LIMITS = Limits(MOST_ITEMS, (MOST_ITEMS,) * 3, (sys.maxsize,) * 3)
 _TYPE_SIZES = SCALAR_SIZES | VECTOR_SIZES
 _UNTOUCHED = b"\xff" * LOCAL_MEMORY
 _UNDEFINED = re.compile(r"undefined symbol: (?:_ZN2kg4userL?(\d+))?(\w+)")
@@ -195,19 +204,16 @@ class HostDriver:
             HostBuffer(each.nbytes, space=Region.LOCAL) if isinstance(each, LocalMemory) else each
             for each in arguments
         ]
-        regions = [each.region for each in given if not isinstance(each, bytes)]
+        owners = [each.buffer if isinstance(each, Slice) else each for each in given]
+        regions = [each.region for each in owners if isinstance(each, HostBuffer)]
         spans += [(each.start, each.size) for each in regions if each.space == Region.LOCAL]
-        values = [
-            # blocks.cpp reads whole slots.
-            each.ljust(8, b"\0") if isinstance(each, bytes) else bytes(c_ulong(each.region.start))
-            for each in given
-        ]
+        values = list(map(_slot, given))
         dimensions = len(geometry.global_size)
         names = LaunchNames(module.source, kernel, grid, dimensions, module.compiled.sites)
         with module.dynamic_shared(kernel, geometry.shared_bytes) as dynamic:
             checker = None
             if self._checks:
-                memories = self._memories(module, described.parameters, given, dynamic)
+                memories = self._memories(module, described.parameters, owners, dynamic)
                 checker = Checker(self._checks - geometry.unchecked, memories, names)
             self._scheduler.run(
                 Launch(
@@ -219,6 +225,7 @@ class HostDriver:
                     module.locate,
                     checker,
                     shuffled=self._sanitize,
+                    global_offset=geometry.origin,
                 )
             )
 
@@ -229,7 +236,8 @@ class HostDriver:
         needs = module.needs[kernel]
         if self._gpu:
             return self._gpu.plan_launch(kernel, arguments, geometry, needs, language)
-        grid = plan_launch(kernel, geometry, _LIMITS[language], needs)
+        limits = _RECORDED_LIMITS if geometry.recorded else _LIMITS[language]
+        grid = plan_launch(kernel, geometry, limits, needs)
         asked = sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
         if described.offset is not None:  # Only a CUDA kernel has a use for it.
             asked += geometry.shared_bytes
@@ -240,7 +248,7 @@ class HostDriver:
         self,
         module: Program,
         parameters: Sequence[Parameter],
-        arguments: Sequence[HostBuffer | bytes],
+        arguments: Sequence[HostBuffer | bytes | None],
         dynamic: Sequence[Span],
     ) -> list[Memory]:
         """All that a kernel may touch. Of two names for one buffer, the first is used."""
@@ -259,6 +267,15 @@ class HostDriver:
             Memory(each.region, "a buffer that is no argument", None) for each in self._buffers
         )
         return [*found, *module.variables, *others]
+
+
+def _slot(argument: HostBuffer | Slice | bytes | None) -> bytes:
+    """`address_of` will not do: it asks for `native`, which counts a buffer as written."""
+    if isinstance(argument, bytes):
+        return argument.ljust(8, b"\0")  # blocks.cpp reads whole slots.
+    if isinstance(argument, Slice):
+        return bytes(c_ulong(argument.buffer.region.start + argument.offset))
+    return bytes(c_ulong(argument.region.start if argument else 0))
 
 
 def _unmangled(symbol: str) -> str:

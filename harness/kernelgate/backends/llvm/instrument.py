@@ -25,6 +25,8 @@ from kernelgate.backends.llvm.places import Place
 #: They keep the optimiser to accesses that the source makes, each with its own line.
 FLAGS = (
     *("-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops", "-fno-discard-value-names"),
+    # Or the store of a struct with an unset member would lose that part, and leave it unwritten.
+    "-ftrivial-auto-var-init=pattern",
     # Only for its effect on the optimiser, which then adds no speculative load.
     "-fsanitize=thread",
     *(
@@ -74,7 +76,7 @@ declare hidden void @kg_enter(i16 zeroext, i64)
 declare hidden void @kg_leave(i64)
 @kg.value = private global [1024 x i8] zeroinitializer, align 64
 """
-_MOST_SITES = 1 << 16
+_MOST_SITES = 1 << 15
 
 
 class Access(IntEnum):

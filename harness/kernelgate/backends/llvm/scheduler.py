@@ -16,7 +16,10 @@ from kernelgate.backends.llvm.places import LaunchNames, Place
 from kernelgate.backends.llvm.undefined import Finding
 from kernelgate.errors import KernelgateError, LaunchError, SanitizerFinding
 
+#: As on a GPU.
 MAX_GROUP_SIZE = 1024
+#: What scheduler.cpp has room for. It is PoCL's limit, which recorded programs may have used.
+MOST_ITEMS = 4096
 _RUNS_SHOWN = 4
 _MOST_CALLS = 8
 _MOST_CALLERS = 32
@@ -30,7 +33,12 @@ class KernelEntry(Structure):
 
 
 class _Range(Structure):
-    _fields_ = (("work_dim", c_ulong), ("local_size", c_ulong * 3), ("num_groups", c_ulong * 3))
+    _fields_ = (
+        ("work_dim", c_ulong),
+        ("local_size", c_ulong * 3),
+        ("num_groups", c_ulong * 3),
+        ("global_offset", c_ulong * 3),
+    )
 
 
 class _Span(Structure):
@@ -83,13 +91,14 @@ class Launch:
     locate: Callable[[Sequence[int]], Place]
     checker: Checker | None
     shuffled: bool
+    global_offset: tuple[int, ...]
 
 
 class Scheduler:
     """Holds the stacks, which all programs share."""
 
     def __init__(self) -> None:
-        self._items = (_Item * MAX_GROUP_SIZE)()
+        self._items = (_Item * MOST_ITEMS)()
         self._stacks: Pages | None = None
 
     def run(self, launch: Launch) -> None:
@@ -99,7 +108,7 @@ class Scheduler:
             self._stacks = allocate_stacks(count)
         order = Pages(8 * groups) if launch.shuffled else None
         request = _Launch(
-            _Range(launch.names.dimensions, grid.local_size, grid.groups),
+            _Range(launch.names.dimensions, grid.local_size, grid.groups, launch.global_offset),
             ctypes.pointer(launch.entry),
             (c_char_p * len(launch.arguments))(*launch.arguments),
             (_Span * len(spans))(*(_Span(*span) for span in spans)),
