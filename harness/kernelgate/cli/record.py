@@ -12,7 +12,8 @@ from pathlib import Path
 from kernelgate.device.process import describe_exit
 from kernelgate.errors import ConfigError, ToolchainError
 from kernelgate.recording.counts import Origin
-from kernelgate.recording.format import Caps, is_recording, read_recording
+from kernelgate.recording.folder import is_recording
+from kernelgate.recording.format import Caps, read_recording
 from kernelgate.recording.save import check_destination
 from kernelgate.recording.watch import watch
 from kernelgate.report.text import counted

@@ -17,10 +17,9 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from kernelgate.errors import ConfigError
+from kernelgate.recording.folder import CONTENTS, INDEX
 
 FORMAT = 1
-INDEX = "recording.json"
-CONTENTS = "contents"
 
 Size = Annotated[int, Field(ge=0, lt=2**63 - 1)]
 #: Absolute, on the machine that recorded. It is only ever opened below a folder of our own.
@@ -235,10 +234,6 @@ class Recording:
 
 
 _ABSOLUTE_INCLUDE = re.compile(rb'(#[ \t]*include[ \t]*["<])(/[^">\n]+)')
-
-
-def is_recording(folder: Path) -> bool:
-    return (folder / INDEX).is_file()
 
 
 def read_recording(folder: Path) -> Recording:

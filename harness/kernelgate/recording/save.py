@@ -24,10 +24,9 @@ from kernelgate.recording.counts import (
     read_tallies,
     read_tests,
 )
+from kernelgate.recording.folder import CONTENTS, INDEX
 from kernelgate.recording.format import (
-    CONTENTS,
     FORMAT,
-    INDEX,
     Argument,
     Caps,
     Content,

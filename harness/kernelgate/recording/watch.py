@@ -36,7 +36,8 @@ from kernelgate.recording.counts import (
     Origin,
     read_counts,
 )
-from kernelgate.recording.format import CONTENTS, Caps, Recording
+from kernelgate.recording.folder import CONTENTS
+from kernelgate.recording.format import Caps, Recording
 from kernelgate.recording.library import opencl_layer
 from kernelgate.recording.save import save
 
