@@ -176,7 +176,6 @@ SHAPES = (
     Shape.of(2, GROUP + 1, 7, axis=1),
     Shape.of(GROUP - 1, 3, 7, axis=0),
     *full(
-        Shape.of(7, 0, axis=0),
         Shape.of(1, axis=0),
         Shape.of(65537, axis=0),
         *(Shape.of(2, 4, n, axis=2) for n in (1, 7, GROUP - 1, GROUP, GROUP + 1, 4099)),

@@ -33,7 +33,7 @@ def test_fp16_opens_on_cuda_at_compute_5_3(load, compute, is_open):
 def test_an_entry_replaces_the_default_of_its_backend_only(load):
     matrix = load("gates: {fp16: {cuda: [compute >= 7.0, cuda >= 12]}}")
     assert entries(matrix, "fp16") == {
-        "llvm": "true",
+        "llvm": "cl_khr_fp16",
         "opencl-cpu": "cl_khr_fp16",
         "opencl": "cl_khr_fp16",
         "cuda": "compute >= 7.0 & cuda >= 12.0",
@@ -91,9 +91,9 @@ def test_expecting_a_built_in_gate_that_the_backend_lacks_is_an_error_too(refusa
 
 
 def test_default_must_make_sense_for_each_selected_backend_that_it_covers(load, refusal):
-    file = "targets: [cuda]\ngates:\n  mine: {default: compute >= 8.0}"
-    assert entries(load(file), "mine") == {"cuda": "compute >= 8.0"}
-    assert "for llvm: unknown fact 'compute'" in refusal(file, targets=["llvm"])
+    file = "targets: [cuda]\ngates:\n  mine: {default: cuda >= 12.0}"
+    assert entries(load(file), "mine") == {"cuda": "cuda >= 12.0"}
+    assert "for llvm: unknown fact 'cuda'" in refusal(file, targets=["llvm"])
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,9 @@ def test_a_finding_names_its_kind_kernel_and_line(device, kernel):
 
 @pytest.mark.parametrize("kernel", ["global_race", "unwritten", "past_the_end"])
 def test_values_alone_do_not_show_the_fault(device_on, kernel):
-    assert_close(copy_with(device_on("llvm"), kernel), VALUES)
+    llvm = device_on("llvm")._target
+    with open_device(replace(llvm, options=replace(llvm.options, checks=()))) as unchecked:
+        assert_close(copy_with(unchecked, kernel), VALUES)
 
 
 def test_only_the_targets_own_env_turns_off_the_check_of_uninitialised_values(target, monkeypatch):

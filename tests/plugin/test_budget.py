@@ -67,10 +67,10 @@ def test_a_spent_budget_still_runs_the_quick_draws(project):
 
 
 def test_a_diff_does_not_count_fewer_draws_as_lost(project):
-    project.tests(TESTS.replace("draw < 5", "True").replace("time.sleep(0.1)", ""))
+    until_nine = TESTS.replace("time.sleep(0.1)", "draw < 9 or Path('spent').touch()")
+    project.tests(until_nine.replace("draw < 5", "True"))
     project.write("mine/conftest.py", CLOCK)
     project.run("--budget", "1s", "--out", "long")
-    project.write("spent", "")
     short = project.run("--budget", "0.001", "--out", "short")
     assert len(drawn(project.run("--out", "none"))) == len(drawn(short))
     assert project.command("diff", "long", "short").code == 0

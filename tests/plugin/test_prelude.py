@@ -101,11 +101,11 @@ def test_a_changed_one_stops_a_resume(faulty):
         ("absent.h", "absent.h is not a file"),
         ("#define A", "quote text"),
         ("typedef int cell;", "text needs several lines"),
-        ("binary.h", "save it as UTF-8 C"),
+        ("binary.h", "save it as UTF-8"),
     ],
 )
 def test_one_that_cannot_be_read_is_refused_with_its_line(project, value, cause):
-    project.write("binary.h", "\x7fELF")
+    project.write("binary.h", "\x7fELF\2\1\1\0")
     project.write("kernelgate.yaml", f"targets:\n  - name: llvm\n    prelude: {value}\n")
     ran = project.run()
     assert ran.code == 2

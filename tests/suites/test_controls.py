@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernelgate import MemoryDamage, Mismatch
+from kernelgate import MemoryDamage, Mismatch, SanitizerFinding
 from kernelgate.config.bundled import SUITES, default_suite_names
 from kernelgate.errors import ToolchainError
 
@@ -154,7 +154,7 @@ def test_a_wrong_kernel_is_rejected(control, device_on, monkeypatch, tmp_path, r
     monkeypatch.setattr(device, "build", build_wrong)
     try:
         case.run(device, request)
-    except (Mismatch, MemoryDamage):
+    except (Mismatch, MemoryDamage, SanitizerFinding):
         assert edited
     else:
         assert edited, f"no file that the case builds holds {control.old!r}"

@@ -74,14 +74,10 @@ def _run(command: Sequence[str], env: Mapping[str, str]) -> int:
         process = subprocess.Popen(command, env=env)
     except OSError as error:
         raise ToolchainError(f"cannot start {command[0]}: {error.strerror}") from None
-    # The terminal sends Ctrl-C to the command itself.
-    interrupt = signal.signal(signal.SIGINT, lambda number, frame: None)
-    terminate = signal.signal(signal.SIGTERM, lambda number, frame: process.terminate())
-    try:
-        return process.wait()
-    finally:
-        signal.signal(signal.SIGINT, interrupt)
-        signal.signal(signal.SIGTERM, terminate)
+    # The terminal sends Ctrl-C to the command itself. These stay, so that saving is not cut short.
+    signal.signal(signal.SIGINT, lambda number, frame: None)
+    signal.signal(signal.SIGTERM, lambda number, frame: process.terminate())
+    return process.wait()
 
 
 def _say(line: str) -> None:

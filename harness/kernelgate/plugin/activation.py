@@ -15,10 +15,9 @@ from kernelgate.config.model import Suite
 from kernelgate.config.suites import named_within, suite_at
 from kernelgate.errors import ConfigError
 from kernelgate.plugin.case_timeout import CaseTimer
-from kernelgate.plugin.collector import Invocation
 from kernelgate.plugin.plain.exit_code import BareExitCode
 from kernelgate.results.model import Level, Selection
-from kernelgate.run.plan import Matrix, Plan
+from kernelgate.run.plan import Invocation, Matrix, Plan
 from kernelgate.run.recorder import Recorder
 from kernelgate.run.xdist import ControllerLink, WorkerLink
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator
 from dataclasses import replace
-from enum import Enum, auto
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,18 +21,9 @@ from kernelgate.pytest_private import drop_parameters, parameter_ids
 from kernelgate.recording.folder import CONTENTS, INDEX, is_recording
 from kernelgate.results.model import CaseKey
 from kernelgate.run.messages import FinishedCase, Listing
-from kernelgate.run.plan import Plan
+from kernelgate.run.plan import Invocation, Plan
 
 _KEY = pytest.StashKey[CaseKey]()
-
-
-class Invocation(Enum):
-    #: `kernelgate run`: the plan's suites, and nobody reads pytest's own output.
-    COMMAND = auto()
-    #: pytest with one of our options.
-    PYTEST_WITH_OPTIONS = auto()
-    #: pytest with none of them: tests that take no `device` are left alone.
-    BARE_PYTEST = auto()
 
 
 class Collector:

@@ -17,7 +17,7 @@ from kernelgate.device.host import DeviceHost
 from kernelgate.errors import BuildError
 from kernelgate.known.matching import Baseline
 from kernelgate.plugin.case_timeout import CaseTimer
-from kernelgate.plugin.collector import Collector, Invocation
+from kernelgate.plugin.collector import Collector
 from kernelgate.plugin.kernels import kernels_of
 from kernelgate.plugin.markers import case_timeout_of, skip_reason_of, unchecked_of
 from kernelgate.plugin.modules import UserModule
@@ -34,7 +34,7 @@ from kernelgate.pytest_private import (
 from kernelgate.results.attempts import Attempts
 from kernelgate.results.model import CaseKey, KernelSource, Status, TargetRecord, Unchecked
 from kernelgate.run.messages import FinishedCase, Listing
-from kernelgate.run.plan import Plan, hash_suites
+from kernelgate.run.plan import Invocation, Plan, hash_suites
 from kernelgate.run.selection import SkipReason
 from kernelgate.run.targets import record_target
 

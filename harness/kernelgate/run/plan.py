@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +19,15 @@ from kernelgate.results.model import CaseKey, Level, Policy, Selection, Shard
 #: A suite's folder may hold builds and reports too, which differ between machines.
 _SOURCE_SUFFIXES = {".py", ".cu", ".cuh", ".h", ".hpp", ".hip", ".inc", ".csv", *PIGLIT_SUFFIXES}
 _LONGEST_ROUND = 1024
+
+
+class Invocation(Enum):
+    #: `kernelgate run`: the plan's suites, and nobody reads pytest's own output.
+    COMMAND = auto()
+    #: pytest with one of our options.
+    PYTEST_WITH_OPTIONS = auto()
+    #: pytest with none of them: tests that take no `device` are left alone.
+    BARE_PYTEST = auto()
 
 
 @dataclass(frozen=True)
