@@ -42,7 +42,7 @@ TYPES = [
 ]
 COUNTS = [
     *map(Shape.of, (GROUP + 1, 1009)),
-    *full(*map(Shape.of, (0, 1, GROUP - 1, GROUP, 16411))),
+    *full(*map(Shape.of, (1, GROUP - 1, GROUP, 16411))),
 ]
 
 

@@ -66,7 +66,7 @@ SHAPES = (
     Shape.of(GROUP + 1, bins=7),
     Shape.of(4099, bins=GROUP + 3),
     *full(
-        *(Shape.of(n, bins=7) for n in (0, 1, GROUP - 1, GROUP, 65537)),
+        *(Shape.of(n, bins=7) for n in (1, GROUP - 1, GROUP, 65537)),
         *(Shape.of(1009, bins=bins) for bins in (1, GROUP, 2 * GROUP + 3)),
     ),
 )

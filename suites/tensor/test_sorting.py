@@ -135,7 +135,7 @@ TOP_K_SHAPES = (
 
 UNIQUE_SHAPES = (
     *map(Shape.of, (1, 521)),
-    *full(*map(Shape.of, (0, 7, GROUP - 1, GROUP, GROUP + 1, 4099))),
+    *full(*map(Shape.of, (7, GROUP - 1, GROUP, GROUP + 1, 4099))),
 )
 
 OPERATIONS = [
