@@ -55,6 +55,9 @@ FAULTS = {
         "row_of_float4": (MISALIGNED, "element 6"),
         "atomic_on_nothing": (UNWRITTEN, "on buffer 'y'"),
         "written_by_libm": (RACE, "'cosines'"),
+        "lockstep_loop": (RACE, "on shared memory 'tile'"),
+        "warp_looks_back": (RACE, "different blocks"),
+        "thread_looks_back": (RACE, "different blocks"),
     },
 }
 each_fault = pytest.mark.parametrize(

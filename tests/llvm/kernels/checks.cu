@@ -133,6 +133,44 @@ KERNEL(written_by_libm) {
     y[I] = sines[T] + cosines[T];
 }
 
+KERNEL(lockstep_loop) {
+    __shared__ volatile int tile[64];
+    tile[T] = x[I];
+    __syncthreads();
+    if (T >= 32) return;
+    for (int step = 32; step; step /= 2) {
+        int other = tile[T + step];  // lockstep_loop
+        EITHER(__syncwarp(), );
+        tile[T] += other;  // lockstep_loop
+        EITHER(__syncwarp(), );
+    }
+}
+
+// The sum and its flag share a word, so they need no fence.
+KERNEL(warp_looks_back) {
+    volatile int *sums = x;
+    if (T >= 32) return;
+    int earlier = blockIdx.x - 1 - T, sum;
+    do {
+        sum = earlier < 0 ? -1 : sums[earlier];  // warp_looks_back
+    } while (EITHER(__any_sync(~0u, sum >= 0), false));
+    if (T == 0) sums[blockIdx.x] = sum - 1;  // warp_looks_back
+}
+
+KERNEL(thread_looks_back) {
+    volatile int *sums = x;
+    if (T) return;
+    int total = -1;
+    for (int earlier = blockIdx.x - 1; earlier >= 0;) {
+        int sum = sums[earlier];  // thread_looks_back
+        EITHER(if (sum >= 0) continue, );
+        total += sum;
+        EITHER(if (sum & 1) break, );
+        --earlier;
+    }
+    sums[blockIdx.x] = total;  // thread_looks_back
+}
+
 __device__ __noinline__ void wait() { __syncthreads(); }
 
 KERNEL(two_routes) {

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 from functools import cached_property
 
+from kernelgate.backends.llvm import spins
 from kernelgate.backends.llvm.ir import (
     NAME,
     DebugInfo,
@@ -227,7 +228,7 @@ class _Rewriter:
         value, pointer = parts[0], _pointer(parts[1])
         size, traits = size_of(leading_type(value)), Trait(0)
         if volatile:
-            spun_on = self._spun_on & self._function.origins(pointer)
+            spun_on = self._spun_on & spins.arrays(self._function, pointer)
             traits = Trait.VOLATILE | (Trait.SPUN_ON if spun_on else 0)
         access = Access.WRITE
         if atomic:  # An exchange whose result is not used.
@@ -351,12 +352,4 @@ class _Rewriter:
 
     @cached_property
     def _spun_on(self) -> set[str]:
-        """The arrays of which one element is read again and again."""
-        found: set[str] = set()
-        for block in self._function.loops_on_itself():
-            for _, _, rest in (line.partition(" = load volatile ") for line in block):
-                if rest:
-                    pointer = _pointer(operands(rest)[1])
-                    if not any(line.startswith(f"  {pointer} = ") for line in block):
-                        found |= self._function.origins(pointer)
-        return found
+        return spins.spun_on(self._function)

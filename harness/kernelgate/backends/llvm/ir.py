@@ -1,7 +1,6 @@
-"""Reading the text of LLVM IR, as far as instrument.py needs to."""
+"""Reading the text of LLVM IR, as far as instrument.py and spins.py need to."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -123,17 +122,6 @@ class Function:
                 for name in _NAMES.findall(line)[line.startswith("  %") :]:
                     found.setdefault(name, []).append(line)
         return found
-
-    def loops_on_itself(self) -> Iterator[list[str]]:
-        """The blocks that branch to their own start."""
-        start = 0
-        for index, line in enumerate(self.body):
-            if line and not line.startswith(" "):
-                start = index
-            elif line.startswith("  br "):
-                label = self.body[start].partition(":")[0]
-                if f"%{label}" in _NAMES.findall(line):
-                    yield self.body[start:index]
 
     def origins(self, pointer: str) -> set[str]:
         """The values that a pointer may have been computed from."""
