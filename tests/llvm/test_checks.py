@@ -58,6 +58,8 @@ FAULTS = {
         "lockstep_loop": (RACE, "on shared memory 'tile'"),
         "warp_looks_back": (RACE, "different blocks"),
         "thread_looks_back": (RACE, "different blocks"),
+        "with_a_constructor": (UNWRITTEN, "'pairs', element 0"),
+        "index_by_reference": (WRITE, "element 256"),
     },
 }
 each_fault = pytest.mark.parametrize(

@@ -171,6 +171,24 @@ KERNEL(thread_looks_back) {
     sums[blockIdx.x] = total;  // thread_looks_back
 }
 
+struct Pair {
+    int first, second;
+    __device__ Pair() {}
+};
+
+KERNEL(with_a_constructor) {
+    __shared__ Pair pairs[64];
+    pairs[T].first = 1;
+    __syncthreads();
+    y[I] = pairs[T].EITHER(first, second);  // with_a_constructor
+}
+
+__device__ const unsigned &least(const unsigned &a, const unsigned &b) { return a < b ? a : b; }
+
+KERNEL(index_by_reference) {
+    y[EITHER(I, 256)] = least(threadIdx.x, gridDim.x);  // index_by_reference
+}
+
 __device__ __noinline__ void wait() { __syncthreads(); }
 
 KERNEL(two_routes) {

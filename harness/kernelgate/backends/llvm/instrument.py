@@ -54,6 +54,8 @@ _FUNCTION = re.compile(r"^(define [^\n]*)\n(.*?)^}$", re.MULTILINE | re.DOTALL)
 _VARIABLE = re.compile(
     rf"^({NAME}) = (?!external |appending )(?:\w+ )*?(?:global|constant) (.*)$", re.MULTILINE
 )
+#: C++ gives one to a static whose type has a constructor, as a `__shared__` one may.
+_GUARD = "@_ZGV"
 _INSTRUCTION = re.compile(
     rf"  (?:({NAME}) = )?(?:(?:tail |notail )?(call) [^@]*?({NAME})\("
     r"|(load|store|atomicrmw|cmpxchg) (atomic |weak )?(volatile )?)(.*)"
@@ -125,7 +127,11 @@ class _Module:
         self.text = text
         self.is_users = is_users
         self.debug = DebugInfo(text)
-        self.variables = {name: leading_type(rest) for name, rest in _VARIABLE.findall(text)}
+        self.variables = {
+            name: leading_type(rest)
+            for name, rest in _VARIABLE.findall(text)
+            if not name.startswith(_GUARD)
+        }
         self.kernel_table = "".join(re.findall(r"^@kg_kernels = .*", text, re.MULTILINE))
         self.defined = set(re.findall(rf"^define [^@]*({NAME})\(", text, re.MULTILINE))
         self._sites: dict[Place, int] = {(): 0}

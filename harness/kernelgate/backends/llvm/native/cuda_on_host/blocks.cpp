@@ -80,7 +80,12 @@ cuda::Tally tally;
 char fault[1024];
 
 bool is_the_schedulers(const char *address) {
-    return (unsigned long)(address - (const char *)meetings) < sizeof meetings;
+    const auto is_in = [&](const auto &own) {
+        return (unsigned long)(address - (const char *)&own) < sizeof own;
+    };
+    // A kernel may pass the last four by reference.
+    return is_in(meetings) || is_in(threadIdx) || is_in(blockIdx) || is_in(blockDim) ||
+           is_in(gridDim);
 }
 
 Item &item_of(const Thread &thread) { return launch->items[&thread - threads]; }
