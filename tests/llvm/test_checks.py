@@ -60,6 +60,7 @@ FAULTS = {
         "thread_looks_back": (RACE, "different blocks"),
         "with_a_constructor": (UNWRITTEN, "'pairs', element 0"),
         "index_by_reference": (WRITE, "element 256"),
+        "read_before_its_guard": (READ, "on buffer 'x', element 256"),
     },
 }
 each_fault = pytest.mark.parametrize(

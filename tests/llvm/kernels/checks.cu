@@ -189,6 +189,11 @@ KERNEL(index_by_reference) {
     y[EITHER(I, 256)] = least(threadIdx.x, gridDim.x);  // index_by_reference
 }
 
+KERNEL(read_before_its_guard) {
+    int next = x[I + EITHER(0, 1)];  // read_before_its_guard
+    if (I < 255) y[I] = next;
+}
+
 __device__ __noinline__ void wait() { __syncthreads(); }
 
 KERNEL(two_routes) {

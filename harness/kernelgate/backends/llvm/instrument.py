@@ -39,6 +39,7 @@ FLAGS = (
             "-tsan-instrument-memintrinsics=0",
             "-simplifycfg-hoist-common=0",
             "-simplifycfg-sink-common=0",
+            "-instcombine-code-sinking=0",  # Or a read moves into the `if` that uses its value.
             "-disable-loop-idiom-all",
         )
         for word in ("-mllvm", option)
