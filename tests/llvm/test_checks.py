@@ -61,6 +61,7 @@ FAULTS = {
         "with_a_constructor": (UNWRITTEN, "'pairs', element 0"),
         "index_by_reference": (WRITE, "element 256"),
         "read_before_its_guard": (READ, "on buffer 'x', element 256"),
+        "past_a_partly_set_array": (READ, "'partly_set', element 64"),
     },
 }
 each_fault = pytest.mark.parametrize(

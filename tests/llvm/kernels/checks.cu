@@ -194,6 +194,12 @@ KERNEL(read_before_its_guard) {
     if (I < 255) y[I] = next;
 }
 
+__device__ int partly_set[64] = {1, 2};
+
+KERNEL(past_a_partly_set_array) {
+    y[I] = partly_set[T + EITHER(0, 2)];  // past_a_partly_set_array
+}
+
 __device__ __noinline__ void wait() { __syncthreads(); }
 
 KERNEL(two_routes) {

@@ -163,8 +163,10 @@ class _Module:
 
 
 def _element(type_name: str) -> str:
-    while array := re.fullmatch(r"\[\d+ x (.*)\]", type_name):
-        type_name = array[1]
+    if array := re.fullmatch(r"\[\d+ x (.*)\]", type_name):
+        return _element(array[1])
+    if type_name.startswith("<{ "):  # An array whose initialiser leaves out many elements.
+        return _element(operands(type_name.removeprefix("<{ "))[0])
     return type_name
 
 
