@@ -36,6 +36,7 @@ FAULTS = {
         "padding": (UNWRITTEN, "'made', element 1"),
         "misaligned_vector": (MISALIGNED, "multiple of 16"),
         "misaligned_scalar": (MISALIGNED, "multiple of 4"),
+        "padded_row": (MISALIGNED, "'tile', element 5"),
     },
     "checks.cu": {
         "leader": (RACE, "on shared memory 'offset'"),
@@ -62,6 +63,9 @@ FAULTS = {
         "index_by_reference": (WRITE, "element 256"),
         "read_before_its_guard": (READ, "on buffer 'x', element 256"),
         "past_a_partly_set_array": (READ, "'partly_set', element 64"),
+        "padded_row": (MISALIGNED, "'tile', element 5"),
+        "doubles_after_an_int": (MISALIGNED, "multiple of 8"),
+        "cast_to_a_reference": (MISALIGNED, "on buffer 'x', element 2"),
     },
 }
 each_fault = pytest.mark.parametrize(

@@ -170,3 +170,8 @@ KERNEL(two_routes) {
         wait();  // two_routes
     y[I] = 0;
 }
+
+KERNEL(padded_row) {
+    local float tile[64][EITHER(8, 5)];
+    *(local float4 *)tile[get_local_id(0)] = (float4)(x[0]);  // padded_row
+}

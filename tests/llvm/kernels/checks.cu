@@ -200,6 +200,22 @@ KERNEL(past_a_partly_set_array) {
     y[I] = partly_set[T + EITHER(0, 2)];  // past_a_partly_set_array
 }
 
+KERNEL(padded_row) {
+    __shared__ float tile[64][EITHER(8, 5)];
+    *reinterpret_cast<float4 *>(&tile[T][0]) = make_float4(1, 2, 3, x[I]);  // padded_row
+}
+
+KERNEL(doubles_after_an_int) {
+    extern __shared__ char bytes[];
+    if (T < 8) ((double *)(bytes + EITHER(8, 4)))[T] = 1;  // doubles_after_an_int
+}
+
+KERNEL(cast_to_a_reference) {
+    int own[8] = {};
+    (int4 &)own[x[1]] = reinterpret_cast<const int4 &>(x[EITHER(4, 2) * T]);  // cast_to_a_reference
+    y[I] = own[T % 8];
+}
+
 __device__ __noinline__ void wait() { __syncthreads(); }
 
 KERNEL(two_routes) {

@@ -10,6 +10,7 @@ from typing import Any, Self
 from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
 from kernelgate.backends.groups import Triple, as_triple
 from kernelgate.backends.llvm import cuda_source, instrument
+from kernelgate.backends.llvm.casts import with_opaque_casts
 from kernelgate.backends.llvm.demands import LAUNCH_BOUNDS, Demands, without_annotations
 from kernelgate.backends.llvm.discover import Toolchain, cpu_identity
 from kernelgate.backends.llvm.gpu import CUDA_HEADERS, Gpu
@@ -202,11 +203,14 @@ class Compiler:
         checked = "checked" * self._checked
         return [self._toolchain.identity, cpu_identity() * tuned, checked, *self._flags, *parts]
 
+    def _prepared(self, text: str) -> str:
+        return with_opaque_casts(text) if self._checked else text
+
     def _make_portable(
         self, source: Source, options: Sequence[str], translation: Translation
     ) -> Entry:
         self._runtime(_RUNTIME)  # A compiler that cannot build this is at fault, not the source.
-        text = translation.text + _kernel_table(translation)
+        text = self._prepared(translation.text) + _kernel_table(translation)
         front = partial(self._parse_after, _PRELUDE, text)
         code, tables = self._compile_with(front, [translation.contraction_flag, *options])
         log = join_logs(translation.log, code.log)
@@ -235,7 +239,8 @@ class Compiler:
         preprocessed = self._clang(text, [*folders, *options, "-E", "-x", "c++"])
         if not preprocessed.succeeded:
             raise _cuda_refusal(preprocessed.log, gpu)
-        text = cuda_source.host_text(preprocessed.stdout.decode(errors="surrogateescape"))
+        text = self._prepared(preprocessed.stdout.decode(errors="surrogateescape"))
+        text = cuda_source.host_text(text)
         front, demands, log = self._cuda_front_end(text, options)
         code, tables = self._compile_with(front, options)
         log = join_logs(preprocessed.log, log, code.log)

@@ -41,7 +41,7 @@ _TYPEDEFS = {
 
 def host_text(preprocessed: str) -> str:
     text = _UNROLL.sub("", preprocessed)
-    code = _blank_literals(text)
+    code = blank_literals(text)
     for feature, pattern in _UNSUPPORTED.items():
         if found := re.search(pattern, code):
             place = _place(text, found.start())
@@ -54,7 +54,7 @@ def host_text(preprocessed: str) -> str:
     return text
 
 
-def _blank_literals(text: str) -> str:
+def blank_literals(text: str) -> str:
     """The same length, with nothing in a literal or a line marker that looks like code."""
     text = _LINE_MARKER.sub(lambda found: " " * len(found[0]), text)
     return _LITERAL.sub(lambda found: '"' + " " * (len(found[0]) - 2) + '"', text)

@@ -216,8 +216,8 @@ class _Rewriter:
             else:
                 checks = self._atomic(result, parts, alignment)
             yield from checks
-            # With that check off, a misaligned access must not crash in an aligned instruction.
-            plain = checks and opcode in ("load", "store") and not atomic
+            # Where it is not checked, a misaligned access must not crash in an aligned instruction.
+            plain = opcode in ("load", "store") and not atomic
             yield line.replace(f", align {alignment}", ", align 1") if plain else line
 
     def _load(self, result: str, parts: list[str], alignment: int, flag: bool) -> list[str]:
@@ -258,8 +258,7 @@ class _Rewriter:
 
     def _call(self, line: str, callee: str, arguments: list[str]) -> list[str]:
         if callee.startswith(("@llvm.memcpy.", "@llvm.memmove.", "@llvm.memset.")):
-            checks = self._bulk(callee, arguments)
-            return [*checks, _ALIGN.sub("align 1", line) if checks else line]
+            return [*self._bulk(callee, arguments), _ALIGN.sub("align 1", line)]
         if writer := _LIBRARY_WRITERS.fullmatch(callee):
             pointers = [_pointer(each) for each in arguments if each.startswith("ptr ")]
             written = ("8" if writer[1] else "4", Access.WRITE, Trait(0), 4, "ptr null")
