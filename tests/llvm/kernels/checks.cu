@@ -133,6 +133,89 @@ KERNEL(written_by_libm) {
     y[I] = sines[T] + cosines[T];
 }
 
+KERNEL(lockstep_loop) {
+    __shared__ volatile int tile[64];
+    tile[T] = x[I];
+    __syncthreads();
+    if (T >= 32) return;
+    for (int step = 32; step; step /= 2) {
+        int other = tile[T + step];  // lockstep_loop
+        EITHER(__syncwarp(), );
+        tile[T] += other;  // lockstep_loop
+        EITHER(__syncwarp(), );
+    }
+}
+
+// The sum and its flag share a word, so they need no fence.
+KERNEL(warp_looks_back) {
+    volatile int *sums = x;
+    if (T >= 32) return;
+    int earlier = blockIdx.x - 1 - T, sum;
+    do {
+        sum = earlier < 0 ? -1 : sums[earlier];  // warp_looks_back
+    } while (EITHER(__any_sync(~0u, sum >= 0), false));
+    if (T == 0) sums[blockIdx.x] = sum - 1;  // warp_looks_back
+}
+
+KERNEL(thread_looks_back) {
+    volatile int *sums = x;
+    if (T) return;
+    int total = -1;
+    for (int earlier = blockIdx.x - 1; earlier >= 0;) {
+        int sum = sums[earlier];  // thread_looks_back
+        EITHER(if (sum >= 0) continue, );
+        total += sum;
+        EITHER(if (sum & 1) break, );
+        --earlier;
+    }
+    sums[blockIdx.x] = total;  // thread_looks_back
+}
+
+struct Pair {
+    int first, second;
+    __device__ Pair() {}
+};
+
+KERNEL(with_a_constructor) {
+    __shared__ Pair pairs[64];
+    pairs[T].first = 1;
+    __syncthreads();
+    y[I] = pairs[T].EITHER(first, second);  // with_a_constructor
+}
+
+__device__ const unsigned &least(const unsigned &a, const unsigned &b) { return a < b ? a : b; }
+
+KERNEL(index_by_reference) {
+    y[EITHER(I, 256)] = least(threadIdx.x, gridDim.x);  // index_by_reference
+}
+
+KERNEL(read_before_its_guard) {
+    int next = x[I + EITHER(0, 1)];  // read_before_its_guard
+    if (I < 255) y[I] = next;
+}
+
+__device__ int partly_set[64] = {1, 2};
+
+KERNEL(past_a_partly_set_array) {
+    y[I] = partly_set[T + EITHER(0, 2)];  // past_a_partly_set_array
+}
+
+KERNEL(padded_row) {
+    __shared__ float tile[64][EITHER(8, 5)];
+    *reinterpret_cast<float4 *>(&tile[T][0]) = make_float4(1, 2, 3, x[I]);  // padded_row
+}
+
+KERNEL(doubles_after_an_int) {
+    extern __shared__ char bytes[];
+    if (T < 8) ((double *)(bytes + EITHER(8, 4)))[T] = 1;  // doubles_after_an_int
+}
+
+KERNEL(cast_to_a_reference) {
+    int own[8] = {};
+    (int4 &)own[x[1]] = reinterpret_cast<const int4 &>(x[EITHER(4, 2) * T]);  // cast_to_a_reference
+    y[I] = own[T % 8];
+}
+
 __device__ __noinline__ void wait() { __syncthreads(); }
 
 KERNEL(two_routes) {

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 from functools import cached_property
 
+from kernelgate.backends.llvm import spins
 from kernelgate.backends.llvm.ir import (
     NAME,
     DebugInfo,
@@ -38,6 +39,7 @@ FLAGS = (
             "-tsan-instrument-memintrinsics=0",
             "-simplifycfg-hoist-common=0",
             "-simplifycfg-sink-common=0",
+            "-instcombine-code-sinking=0",  # Or a read moves into the `if` that uses its value.
             "-disable-loop-idiom-all",
         )
         for word in ("-mllvm", option)
@@ -53,6 +55,8 @@ _FUNCTION = re.compile(r"^(define [^\n]*)\n(.*?)^}$", re.MULTILINE | re.DOTALL)
 _VARIABLE = re.compile(
     rf"^({NAME}) = (?!external |appending )(?:\w+ )*?(?:global|constant) (.*)$", re.MULTILINE
 )
+#: C++ gives one to a static whose type has a constructor, as a `__shared__` one may.
+_GUARD = "@_ZGV"
 _INSTRUCTION = re.compile(
     rf"  (?:({NAME}) = )?(?:(?:tail |notail )?(call) [^@]*?({NAME})\("
     r"|(load|store|atomicrmw|cmpxchg) (atomic |weak )?(volatile )?)(.*)"
@@ -124,7 +128,11 @@ class _Module:
         self.text = text
         self.is_users = is_users
         self.debug = DebugInfo(text)
-        self.variables = {name: leading_type(rest) for name, rest in _VARIABLE.findall(text)}
+        self.variables = {
+            name: leading_type(rest)
+            for name, rest in _VARIABLE.findall(text)
+            if not name.startswith(_GUARD)
+        }
         self.kernel_table = "".join(re.findall(r"^@kg_kernels = .*", text, re.MULTILINE))
         self.defined = set(re.findall(rf"^define [^@]*({NAME})\(", text, re.MULTILINE))
         self._sites: dict[Place, int] = {(): 0}
@@ -155,8 +163,10 @@ class _Module:
 
 
 def _element(type_name: str) -> str:
-    while array := re.fullmatch(r"\[\d+ x (.*)\]", type_name):
-        type_name = array[1]
+    if array := re.fullmatch(r"\[\d+ x (.*)\]", type_name):
+        return _element(array[1])
+    if type_name.startswith("<{ "):  # An array whose initialiser leaves out many elements.
+        return _element(operands(type_name.removeprefix("<{ "))[0])
     return type_name
 
 
@@ -206,8 +216,8 @@ class _Rewriter:
             else:
                 checks = self._atomic(result, parts, alignment)
             yield from checks
-            # With that check off, a misaligned access must not crash in an aligned instruction.
-            plain = checks and opcode in ("load", "store") and not atomic
+            # Where it is not checked, a misaligned access must not crash in an aligned instruction.
+            plain = opcode in ("load", "store") and not atomic
             yield line.replace(f", align {alignment}", ", align 1") if plain else line
 
     def _load(self, result: str, parts: list[str], alignment: int, flag: bool) -> list[str]:
@@ -227,7 +237,7 @@ class _Rewriter:
         value, pointer = parts[0], _pointer(parts[1])
         size, traits = size_of(leading_type(value)), Trait(0)
         if volatile:
-            spun_on = self._spun_on & self._function.origins(pointer)
+            spun_on = self._spun_on & spins.arrays(self._function, pointer)
             traits = Trait.VOLATILE | (Trait.SPUN_ON if spun_on else 0)
         access = Access.WRITE
         if atomic:  # An exchange whose result is not used.
@@ -248,8 +258,7 @@ class _Rewriter:
 
     def _call(self, line: str, callee: str, arguments: list[str]) -> list[str]:
         if callee.startswith(("@llvm.memcpy.", "@llvm.memmove.", "@llvm.memset.")):
-            checks = self._bulk(callee, arguments)
-            return [*checks, _ALIGN.sub("align 1", line) if checks else line]
+            return [*self._bulk(callee, arguments), _ALIGN.sub("align 1", line)]
         if writer := _LIBRARY_WRITERS.fullmatch(callee):
             pointers = [_pointer(each) for each in arguments if each.startswith("ptr ")]
             written = ("8" if writer[1] else "4", Access.WRITE, Trait(0), 4, "ptr null")
@@ -351,12 +360,4 @@ class _Rewriter:
 
     @cached_property
     def _spun_on(self) -> set[str]:
-        """The arrays of which one element is read again and again."""
-        found: set[str] = set()
-        for block in self._function.loops_on_itself():
-            for _, _, rest in (line.partition(" = load volatile ") for line in block):
-                if rest:
-                    pointer = _pointer(operands(rest)[1])
-                    if not any(line.startswith(f"  {pointer} = ") for line in block):
-                        found |= self._function.origins(pointer)
-        return found
+        return spins.spun_on(self._function)
