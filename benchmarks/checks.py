@@ -3,7 +3,6 @@
 Counts the CPU time of the device process, best of several launches. Exits 1 on a miss.
 """
 
-import resource
 import sys
 import tempfile
 import time
@@ -68,7 +67,9 @@ def stencil(device: Device, work: int) -> Job:
 
 
 def usage(native: object) -> tuple[float, int]:
-    return time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    # `ru_maxrss` would start at the peak of the process that started this one.
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return time.process_time(), int(peak) * 1024
 
 
 def measure(target: Target, prepare: Callable[[Device, int], Job], work: int) -> tuple[float, int]:
