@@ -66,6 +66,11 @@
 #define WITH_POINTER(Lane, variable, name, arguments) first = name(arguments, &variable);
 #endif
 
+// The host may fix the function, so that the compiler drops the others.
+#if !defined(FUNCTION)
+#define FUNCTION function
+#endif
+
 HEAD
 {
     int i = ITEM;
@@ -76,7 +81,7 @@ HEAD
     VECTOR(T) first, second = (T)12345;
     VECTOR(int) integer = 12345;
 
-    switch (function) {
+    switch (FUNCTION) {
 #ifdef TRIGONOMETRIC
         ONE(sin) ONE(cos) ONE(tan) STORING(sincos) ONE(sinpi) ONE(cospi) ONE(tanpi)
 #endif

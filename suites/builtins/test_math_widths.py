@@ -51,7 +51,11 @@ def test_every_width(device: Device, run_seed: int, level: str, name: str, scala
     if "llvmpipe" in device.name:
         pytest.skip("llvmpipe needs over 5 GB to compile a family of functions at every width")
     family, scalar = FAMILY_OF[name], FLOAT if scalar.dtype == FLOAT.dtype else DOUBLE
-    program = family.build(device, SOURCE, scalar)
+    number = family.names.split().index(name)
+    # A GPU's compiler inlines every function at every width. For a family of doubles that takes
+    # most of the default time-out.
+    alone = scalar is DOUBLE and device.facts["type"] == "gpu"
+    program = family.build(device, SOURCE, scalar, **({"FUNCTION": number} if alone else {}))
     function, bound = promise_of(device, as_judged(name), scalar.dtype)
     terms = Terms.of(device, function, scalar, bound)
     function = terms.function
@@ -64,7 +68,7 @@ def test_every_width(device: Device, run_seed: int, level: str, name: str, scala
 
     flush = may_flush(device, scalar.dtype)
     judge = partial(assess, function, bound=terms.bound, flush=flush)
-    number, section = family.names.split().index(name), len(rows) // len(WIDTHS)
+    section = len(rows) // len(WIDTHS)
     sizes, stores = grid(device, section), len(function.outputs) > 1
     slots = (
         device.empty(2 * len(rows) if stores else 1, scalar.dtype),
