@@ -62,6 +62,13 @@ def load_config(
         backend = descriptors[target.backend]
         return replace(target, gates=gates.for_backend(backend, target.expects, target.sanitize))
 
+    def gated_if_possible(target: Target) -> Target:
+        """A gate needs no entry for a backend that is not selected."""
+        try:
+            return gated(target)
+        except ConfigError:
+            return target
+
     return LoadedConfig(
         document,
         config,
@@ -69,7 +76,9 @@ def load_config(
         catalog,
         notes,
         targets=tuple(map(gated, chosen)),
-        unselected=tuple(map(gated, catalog.unselected([target.name for target in chosen]))),
+        unselected=tuple(
+            map(gated_if_possible, catalog.unselected([each.name for each in chosen]))
+        ),
         gate_names=gates.names,
         digest=_digest(config, catalog.declared.values()),
     )
