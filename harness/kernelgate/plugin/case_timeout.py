@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 from types import FrameType
-from typing import Any, NoReturn
+from typing import Any
 
 import pytest
 
@@ -56,7 +56,8 @@ class CaseTimer:
             nonlocal interrupted
             if over.is_set() or not self._in_phase:
                 return
-            frames = list(takewhile(lambda each: not _is_pytests(each[0]), _walk(frame)))
+            walk = traceback.walk_stack(frame)
+            frames = list(takewhile(lambda each: not _is_pytests(each[0]), walk))
             if interrupted:
                 _raise_at_next_line([each for each, _ in frames], message)
             interrupted = True
@@ -97,10 +98,6 @@ def _signal_until(over: threading.Event, seconds: float) -> None:
         seconds = _GRACE_SECONDS
 
 
-def _walk(frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
-    return traceback.walk_stack(frame) if frame else iter(())
-
-
 def _is_pytests(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__name__")).startswith(("_pytest.", "pluggy."))
 
@@ -109,12 +106,10 @@ def _raise_at_next_line(frames: list[FrameType], message: str) -> None:
     """For a loop with a bare `except`: its next line is in the handler, outside the `try`."""
 
     def stop(frame: FrameType, event: str, argument: Any) -> Any:
-        return _raise(message) if event == "line" else stop
+        if event == "line":
+            raise CaseTimedOut(message)
+        return stop
 
     for frame in frames:
         frame.f_trace = stop
     sys.settrace(sys.gettrace() or (lambda *_: None))  # Frames are traced only while one is set.
-
-
-def _raise(message: str) -> NoReturn:
-    raise CaseTimedOut(message)
