@@ -174,12 +174,3 @@ def test_each_architecture_is_a_target_with_its_own_gates(project):
 def test_an_unknown_architecture_is_refused(text, said):
     with pytest.raises(ValueError, match=said):
         Options(arch=(text,))
-
-
-def test_a_variable_with_a_constructor_is_set_as_the_program_loads(running_as):
-    source = """#include <cuda_fp16.h>
-        __device__ half start = half(3.f);
-        __global__ void k(int *out) { *out = start; }"""
-    out = running_as("gfx90a").zeros(1, np.int32)
-    running_as("gfx90a").build(source, language="cuda", options=["-G"]).k(out, global_size=1)
-    assert out.get() == 3

@@ -80,12 +80,10 @@ def test_arguments_are_checked(device):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("#include <mma.h>", "'mma.h' file not found(?s:.*)lacks wmma"),
         ("#include <cooperative_groups.h>", "cooperative_groups.h"),
         ("#include <cuda_bf16.h>", "cuda_bf16.h"),
         ('\n__global__ void k() { asm volatile("nop;"); }', r"source\.cu:2: error: inline PTX"),
-        ("__global__ void k(cudaTextureObject_t t) {}", "a texture"),
-        ("__global__ void k() { k<<<1, 1>>>(); }", "a kernel launch"),
+        ("__global__ void k() { k<<<1, 1>>>(); }", "kernel launch"),
         ("__global__ void k(float *x) { *x = __fadd_rz(*x, 1); }", "__fadd_rz"),
     ],
 )

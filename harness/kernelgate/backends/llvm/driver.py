@@ -15,7 +15,8 @@ from typing import Any
 
 from kernelgate.backends.groups import Grid, Limits, check_local_memory, plan_launch
 from kernelgate.backends.llvm.checks import Checker, Memory
-from kernelgate.backends.llvm.compile import Compiled, Compiler, is_users_file
+from kernelgate.backends.llvm.compile import Compiler
+from kernelgate.backends.llvm.compiled import Compiled, is_users_file
 from kernelgate.backends.llvm.discover import (
     LOCAL_MEMORY,
     MINIMUM_CLANG,
@@ -94,7 +95,7 @@ class Program:
     def __init__(self, source: Source, compiled: Compiled) -> None:
         self.source = source
         self.compiled = compiled
-        self.has_variables = compiled.has_variables
+        self.has_variables = bool(compiled.symbols)
         self.log = compiled.log
         self.native = _load_library(source.name, compiled.image)
         weakref.finalize(self, _ctypes.dlclose, self.native._handle)
@@ -106,16 +107,11 @@ class Program:
             name: KernelNeeds(each.local_bytes, each.required_group_size, each.max_group_size)
             for name, each in compiled.kernels.items()
         }
-        self.entries: dict[str, KernelEntry] = {}
-        for index, (name, kernel) in enumerate(compiled.kernels.items()):
-            count = len(kernel.parameters)
-            if kernel.offset is None:
-                entry = (KernelEntry * len(self.kernels)).in_dll(self.native, "kg_kernels")[index]
-                self.kernels[name] = with_sizes(kernel.parameters, entry.parameter_sizes[:count])
-            else:
-                copies = (ctypes.c_ulong * (1 + count))(count, *kernel.copies)
-                entry = KernelEntry(self.base + kernel.offset, None, copies)
-            self.entries[name] = entry
+        table = (KernelEntry * len(self.kernels)).in_dll(self.native, "kg_kernels")
+        self.entries = dict(zip(self.kernels, table, strict=True))
+        for name, parameters in self.kernels.items():
+            sizes = self.entries[name].parameter_sizes[: len(parameters)]
+            self.kernels[name] = with_sizes(parameters, sizes)
 
     @contextmanager
     def dynamic_shared(self, kernel: str, size: int) -> Iterator[list[Span]]:
@@ -136,7 +132,8 @@ class Program:
     def locate(self, return_addresses: Sequence[int]) -> Place:
         """The user's lines. For one in our headers, the first is the line that called them."""
         lines = source_lines(self.compiled.image, [each - self.base for each in return_addresses])
-        return [each for each, _ in itertools.groupby(lines) if is_users_file(each[0])]
+        folders = self.compiled.system_folders
+        return [each for each, _ in itertools.groupby(lines) if is_users_file(folders, each[0])]
 
     @cached_property
     def variables(self) -> list[Memory]:
@@ -232,14 +229,13 @@ class HostDriver:
     def _plan(
         self, module: Program, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> Grid:
-        described, language = module.compiled.kernels[kernel], module.source.language
-        needs = module.needs[kernel]
+        needs, language = module.needs[kernel], module.source.language
         if self._gpu:
             return self._gpu.plan_launch(kernel, arguments, geometry, needs, language)
         limits = _RECORDED_LIMITS if geometry.recorded else _LIMITS[language]
         grid = plan_launch(kernel, geometry, limits, needs)
         asked = sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
-        if described.offset is not None:  # Only a CUDA kernel has a use for it.
+        if language is not Language.OPENCL:
             asked += geometry.shared_bytes
         check_local_memory(kernel, needs.local_memory + asked, LOCAL_MEMORY)
         return grid
@@ -272,7 +268,7 @@ class HostDriver:
 def _slot(argument: HostBuffer | Slice | bytes | None) -> bytes:
     """`address_of` will not do: it asks for `native`, which counts a buffer as written."""
     if isinstance(argument, bytes):
-        return argument.ljust(8, b"\0")  # blocks.cpp reads whole slots.
+        return argument
     if isinstance(argument, Slice):
         return bytes(c_ulong(argument.buffer.region.start + argument.offset))
     return bytes(c_ulong(argument.region.start if argument else 0))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 from kernelgate.backends.architectures import GpuArchitecture, find_architecture
@@ -17,11 +16,6 @@ from kernelgate.toolchain.source import Language
 
 #: The feature behind the gate `int8`. Of the dot products, llvm has only NVIDIA's `__dp4a`.
 INT8_DOT = "int8_dot"
-
-_BACKENDS = Path(__file__).parents[1]
-CUDA_HEADERS = _BACKENDS / "llvm/native/cuda_on_host/include"
-_HIP_HEADERS = _BACKENDS / "llvm/native/hip_on_host/include"
-_CUDA_NAMES_FOR_HIP = _BACKENDS / "hip/native/cuda_names"
 
 
 @dataclass(frozen=True)
@@ -94,11 +88,6 @@ class Gpu:
             if self.name.endswith("a"):
                 values[f"__CUDA_ARCH_FEAT_SM{major}{minor}_ALL"] = "1"
         return [f"#define {name} {value}" for name, value in values.items()]
-
-    def headers(self, language: Language) -> list[Path]:
-        if not self.is_amd:
-            return [CUDA_HEADERS]
-        return [_HIP_HEADERS, *([_CUDA_NAMES_FOR_HIP] if language is Language.CUDA else [])]
 
     def check_own_arrays(self, file: str, kernel: str, size: int) -> None:
         """Both vendors' compilers refuse a kernel whose own arrays do not fit."""

@@ -13,6 +13,7 @@ from functools import cached_property
 
 from kernelgate.backends.llvm import spins
 from kernelgate.backends.llvm.ir import (
+    ENTRY,
     NAME,
     DebugInfo,
     Frame,
@@ -131,7 +132,7 @@ class _Module:
         self.variables = {
             name: leading_type(rest)
             for name, rest in _VARIABLE.findall(text)
-            if not name.startswith(_GUARD)
+            if not name.startswith((_GUARD, ENTRY))
         }
         self.kernel_table = "".join(re.findall(r"^@kg_kernels = .*", text, re.MULTILINE))
         self.defined = set(re.findall(rf"^define [^@]*({NAME})\(", text, re.MULTILINE))
@@ -151,7 +152,7 @@ class _Module:
 
     def _function(self, found: re.Match[str]) -> str:
         function = Function(found[1], found[2].split("\n"))
-        if function.name.startswith("@_ZN2kg4host"):  # It unpacks a kernel's arguments.
+        if function.name.startswith(("@_ZN2kg4host", ENTRY)):  # It unpacks a kernel's arguments.
             return found[0]
         return "\n".join([function.header, *_Rewriter(self, function).lines()]) + "}"
 
@@ -192,9 +193,7 @@ class _Rewriter:
     def __init__(self, module: _Module, function: Function) -> None:
         self._module = module
         self._function = function
-        self._is_kernel = 'section "kg_global"' in function.header or (
-            f"ptr {function.name}," in module.kernel_table
-        )
+        self._is_kernel = f"ptr {function.name}," in module.kernel_table
         self._index = 0
 
     def lines(self) -> Iterator[str]:
@@ -324,6 +323,7 @@ class _Rewriter:
         return (
             made_by.startswith("alloca ")
             or "@_ZN2kg4cuda4meet" in made_by
+            or "@_ZN2kg4cuda7barrier" in made_by
             or " byval(" in attributes
         )
 

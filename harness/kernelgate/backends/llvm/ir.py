@@ -1,4 +1,4 @@
-"""Reading the text of LLVM IR, as far as instrument.py and spins.py need to."""
+"""Reading the text of LLVM IR, as far as this backend needs to."""
 
 import re
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 NAME = r'[%@](?:"[^"]*"|[-\w.$]+)'
+#: How the functions start that unpack kernels' arguments.
+ENTRY = "@kg.entry."
 _NAMES = re.compile(NAME)
 _PUNCTUATION = re.compile(r'"[^"]*"|[][(){}<>,]')
 _NESTING = re.compile(r'["(\[{<]')

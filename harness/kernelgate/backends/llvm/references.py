@@ -18,8 +18,8 @@ class References:
             self.texts[re.findall(GLOBAL, header)[0]] = body
         self._named = {name: set(re.findall(GLOBAL, text)) for name, text in self.texts.items()}
 
-    def reached_from(self, name: str) -> set[str]:
-        return _closure([name], self._named)
+    def reached_from(self, *names: str) -> set[str]:
+        return _closure(names, self._named)
 
     def leading_to(self, names: Iterable[str]) -> set[str]:
         users = defaultdict(set)

@@ -5,6 +5,12 @@
 #define KG_WARP_SIZE 32
 #endif
 
+// With no `arch`: the first architecture that has all that llvm has.
+#if !defined(KG_SM) && !defined(KG_AMD)
+#define __CUDA_ARCH__ 800
+#define __CUDA_ARCH_LIST__ 800
+#endif
+
 // Whether the target has what NVIDIA's GPUs have from `sm` on. One with no `arch` has all of it.
 #if defined(KG_AMD)
 #define KG_NVIDIA_SINCE(sm) 0

@@ -18,31 +18,6 @@ extern "C" {
 alignas(1024) char kg_dynamic_shared[256 * 1024];
 }
 
-// Calls an `ms_abi` function with an even number of slots, at least four. Each of the first four
-// goes in both the integer and the float register that it may be expected in.
-extern "C" void kg_call(kg::host::Function function, const unsigned long *slots, long count);
-asm(R"(
-    .text
-    .type kg_call, @function
-kg_call:
-    push %rbp
-    mov %rsp, %rbp
-1:  pushq -8(%rsi, %rdx, 8)
-    dec %rdx
-    jnz 1b
-    mov (%rsp), %rcx
-    mov 8(%rsp), %rdx
-    mov 16(%rsp), %r8
-    mov 24(%rsp), %r9
-    movq %rcx, %xmm0
-    movq %rdx, %xmm1
-    movq %r8, %xmm2
-    movq %r9, %xmm3
-    call *%rdi
-    leave
-    ret
-)");
-
 unsigned kg::cuda::lane;
 
 namespace kg::host {
@@ -84,7 +59,7 @@ bool is_the_schedulers(const char *address) {
         return (unsigned long)(address - (const char *)&own) < sizeof own;
     };
     // A kernel may pass the last four by reference.
-    return is_in(meetings) || is_in(threadIdx) || is_in(blockIdx) || is_in(blockDim) ||
+    return is_in(meetings) || is_in(tally) || is_in(threadIdx) || is_in(blockIdx) || is_in(blockDim) ||
            is_in(gridDim);
 }
 
@@ -105,28 +80,15 @@ bool same_call(const Thread &a, const Thread &b) {
     return same_function(a, b) && same_place(item_of(a), item_of(b));
 }
 
-// `parameter_sizes` holds their number, then for each the size of its copy, or 0 if it has none.
 [[noreturn]] void run_thread() {
-    const unsigned long *sizes = launch->kernel->parameter_sizes, count = *sizes++;
-    const unsigned long padded = count < 4 ? 4 : count + count % 2;
-    auto slots = static_cast<unsigned long *>(__builtin_alloca(8 * padded));
-    for (unsigned long i = 0; i < count; ++i) {
-        if (!sizes[i]) {
-            slots[i] = load<unsigned long>(launch->arguments[i]);
-            continue;
-        }
-        void *copy = __builtin_alloca_with_align(sizes[i], 8 * 128);
-        __builtin_memcpy(copy, launch->arguments[i], sizes[i]);
-        slots[i] = reinterpret_cast<unsigned long>(copy);
-    }
-    kg_call(launch->kernel->function, slots, padded);
+    launch->kernel->call(launch->kernel->function, launch->arguments);
     running().state = State::exited;
     kg_switch(&current->stack, scheduler);
     __builtin_trap();
 }
 
 Thread &wait(State state, const char *function, Lanes mask, unsigned long value,
-             cuda::Place place) {
+             const cuda::Place &place) {
     Thread &thread = running() = {state, function, mask, value, nullptr};
     current->file = place.file;
     current->line = place.line;
@@ -300,7 +262,7 @@ namespace kg::cuda {
 
 using host::State;
 
-const Meeting &meet(const char *function, Lanes mask, unsigned long value, Place place) {
+const Meeting &meet(const char *function, Lanes mask, unsigned long value, const Place &place) {
     mask &= ALL_LANES;
     if (!(mask >> lane & 1)) {
         char what[128];
@@ -310,11 +272,11 @@ const Meeting &meet(const char *function, Lanes mask, unsigned long value, Place
     return *host::wait(State::in_warp_function, function, mask, value, place).meeting;
 }
 
-Lanes converged(Place place) {
+Lanes converged(const Place &place) {
     return host::wait(State::converging, "__activemask", 0, 0, place).meeting->lanes;
 }
 
-const Meeting &meet_active(unsigned long value, Place place) {
+const Meeting &meet_active(unsigned long value, const Place &place) {
     return *host::wait(State::in_lockstep, "", 0, value, place).meeting;
 }
 
@@ -337,15 +299,21 @@ extern "C" void kg_keep_step(unsigned position) {
     kg_ascend();
 }
 
-Tally barrier(const char *function, bool predicate, Place place) {
+const Tally &barrier(const char *function, bool predicate, const Place &place) {
     host::wait(State::at_barrier, function, 0, predicate, place);
     return host::tally;
 }
 
-void fail(const char *what, Place place) {
+void fail(const char *what, const Place &place) {
     const long thread = &host::running() - host::threads;
     host::give_up("%s\n  in thread %ld at %s:%d", what, thread, place.file, place.line);
     host::abandon();
+}
+
+void fail_assertion(const char *claim, const Place &place) {
+    char what[512];
+    snprintf(what, sizeof what, "assert(%s) failed", claim);
+    fail(what, place);
 }
 
 void fence(bool device_wide) {

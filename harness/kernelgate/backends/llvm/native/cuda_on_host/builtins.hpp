@@ -1,19 +1,20 @@
-// What NVRTC declares without a header. A name that is missing here fails the build by that name.
+// What device code has without a header. A name that is missing here fails the build by that name.
 #pragma once
 
 typedef unsigned long size_t;
 typedef long ptrdiff_t;
 
 #include "architecture.h"
-#include "vectors.hpp"
+
+#pragma clang attribute push(__attribute__((device)), apply_to = function)
 #include "synchronise.hpp"
 #include "atomics.hpp"
 #include "integer.hpp"
 #include "math.hpp"
 
 #pragma GCC visibility push(hidden)
-extern const uint3 threadIdx, blockIdx;
-extern const dim3 blockDim, gridDim;
+extern const __device__ uint3 threadIdx, blockIdx;
+extern const __device__ dim3 blockDim, gridDim;
 #pragma GCC visibility pop
 constexpr int warpSize = kg::cuda::LANES;
 
@@ -22,7 +23,12 @@ int printf(const char *format, ...);
 void *memcpy(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
 }
-inline void *operator new(size_t, void *place) noexcept { return place; }
+
+// As the C library's `assert` calls it.
+[[noreturn]] inline void __assert_fail(const char *claim, const char *file, unsigned line,
+                                       const char *) {
+    kg::cuda::fail_assertion(claim, {file, int(line)});
+}
 
 #ifdef KG_LOCKSTEP
 #include "lockstep.hpp"
@@ -48,3 +54,4 @@ KG_LOAD(__ldg)
 KG_LOAD(__ldca) KG_LOAD(__ldcg) KG_LOAD(__ldcs) KG_LOAD(__ldlu) KG_LOAD(__ldcv)
 #endif
 #undef KG_LOAD
+#pragma clang attribute pop

@@ -2,8 +2,8 @@
 #pragma once
 
 #define KG_MIN_MAX(least, most, Result, A, B)                                         \
-    inline Result least(A a, B b) { return (Result)a < (Result)b ? a : b; }           \
-    inline Result most(A a, B b) { return (Result)a > (Result)b ? a : b; }
+    __host__ inline Result least(A a, B b) { return (Result)a < (Result)b ? a : b; }           \
+    __host__ inline Result most(A a, B b) { return (Result)a > (Result)b ? a : b; }
 // Mixed signs compare as unsigned.
 #define KG_SIGNS(S)                                                                   \
     KG_MIN_MAX(min, max, S, S, S) KG_MIN_MAX(min, max, unsigned S, unsigned S, unsigned S) \

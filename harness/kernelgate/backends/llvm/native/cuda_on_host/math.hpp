@@ -58,13 +58,17 @@ inline float rsqrtf(float x) { return rsqrt(x); }
     inline bool isfinite(T x) { return __builtin_isfinite(x); }                               \
     inline bool signbit(T x) { return __builtin_signbit(x); }                                 \
     inline T abs(T x) { return fabs(x); }                                                     \
-    inline T min(T a, T b) { return a < b || b != b || (a == b && signbit(a)) ? a : b; }      \
-    inline T max(T a, T b) { return a > b || b != b || (a == b && signbit(b)) ? a : b; }
+    __host__ inline T min(T a, T b) {                                                         \
+        return a < b || b != b || (a == b && __builtin_signbit(a)) ? a : b;                   \
+    }                                                                                         \
+    __host__ inline T max(T a, T b) {                                                         \
+        return a > b || b != b || (a == b && __builtin_signbit(b)) ? a : b;                   \
+    }
 KG_EACH_FLOAT(float) KG_EACH_FLOAT(double)
 #undef KG_EACH_FLOAT
 #define KG_EXTREME(name)                                                                      \
-    inline double name(float a, double b) { return name(double(a), b); }                      \
-    inline double name(double a, float b) { return name(a, double(b)); }                      \
+    __host__ inline double name(float a, double b) { return name(double(a), b); }                      \
+    __host__ inline double name(double a, float b) { return name(a, double(b)); }                      \
     inline float f##name##f(float a, float b) { return name(a, b); }                          \
     inline float f##name(float a, float b) { return name(a, b); }                             \
     template <class A, class B> kg::cuda::IfNumbers<A, B> f##name(A a, B b) {                 \

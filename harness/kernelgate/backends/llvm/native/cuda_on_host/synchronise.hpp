@@ -4,7 +4,9 @@
 
 #define KG_AT kg::cuda::Place at = {}
 
-inline void __syncthreads(KG_AT) { kg::cuda::barrier(__func__, false, at); }
+// clang has a built-in of that name.
+#define __syncthreads kg_syncthreads
+inline void __syncthreads(KG_AT) { kg::cuda::barrier("__syncthreads", false, at); }
 inline int __syncthreads_count(int p, KG_AT) { return kg::cuda::barrier(__func__, p, at).agreed; }
 inline int __syncthreads_or(int p, KG_AT) { return kg::cuda::barrier(__func__, p, at).agreed > 0; }
 inline int __syncthreads_and(int p, KG_AT) { return !kg::cuda::barrier(__func__, !p, at).agreed; }

@@ -1,6 +1,7 @@
 // half and half2. Each operation is made in double, which is wide enough to round only once.
 #pragma once
 #define __CUDA_FP16_H__
+#pragma clang attribute push(__attribute__((device)), apply_to = function)
 
 struct __half_raw { unsigned short x; };
 struct alignas(4) __half2_raw { unsigned short x, y; };
@@ -191,3 +192,4 @@ KG_ADD(unsafeAtomicAdd, half) KG_ADD(unsafeAtomicAdd, half2)
 KG_ADD(atomicAdd, half2)
 #endif
 #undef KG_ADD
+#pragma clang attribute pop

@@ -5,7 +5,7 @@
 
 // HIP has these cache hints for halves alone.
 #define KG_LOAD(name) \
-    inline half name(const half *from) { return *from; } \
-    inline half2 name(const half2 *from) { return *from; }
+    __device__ inline half name(const half *from) { return *from; } \
+    __device__ inline half2 name(const half2 *from) { return *from; }
 KG_LOAD(__ldca) KG_LOAD(__ldcg) KG_LOAD(__ldcs)
 #undef KG_LOAD

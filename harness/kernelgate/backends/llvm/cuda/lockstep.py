@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence, Set
 from kernelgate.backends.llvm.ir import NAME
 from kernelgate.backends.llvm.references import FUNCTION, References
 
-_MEET = "@_ZN2kg4cuda11meet_activeEmNS0_5PlaceE"
+_MEET = "@_ZN2kg4cuda11meet_activeEmRKNS0_5PlaceE"
 _VOLATILE = re.compile(r"^  (?:\S+ = load|store) volatile ", re.MULTILINE)
 _CALL = re.compile(rf"  (?:\S+ = )?(?:tail |notail )?call [^@]*?({NAME})\(")
 _LABEL = re.compile(r"([-\w.$]+):")

@@ -1,0 +1,45 @@
+"""CUDA source as preprocessed text: what clang must read otherwise, and its kernels' names."""
+
+import re
+
+_LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
+_LITERAL = re.compile(r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
+# Its count may be a macro, which is gone by now.
+_UNROLL = re.compile(r"^[ \t]*#pragma (?:unroll|nv_)\w*.*", re.MULTILINE)
+_TYPEDEFS = {
+    "half": "__half",
+    "half2": "__half2",
+    "size_t": "unsigned long",
+    "int8_t": "signed char",
+    "uint8_t": "unsigned char",
+    "int16_t": "short",
+    "uint16_t": "unsigned short",
+    "int32_t": "int",
+    "uint32_t": "unsigned int",
+    "int64_t": "long",
+    "uint64_t": "unsigned long",
+}
+
+
+def for_clang(preprocessed: str) -> str:
+    """Rewrites what nvcc takes and clang does not."""
+    return _UNROLL.sub("", preprocessed)
+
+
+def blank_literals(text: str) -> str:
+    """The same length, with nothing in a literal or a line marker that looks like code."""
+    text = _LINE_MARKER.sub(lambda found: " " * len(found[0]), text)
+    return _LITERAL.sub(lambda found: '"' + " " * (len(found[0]) - 2) + '"', text)
+
+
+def as_nvrtc_spells(name: str, text: str) -> str:
+    """NVRTC drops the namespaces of template arguments, and keeps the typedefs that name them."""
+    function, bracket, arguments = name.partition("<")
+    arguments = re.sub(r"(?:\w+|\(anonymous namespace\))::", "", arguments).replace(", ", ",")
+    arguments = re.sub(r"> (?=> )", ">", arguments)
+    arguments = re.sub(r"\bbool\b", "__nv_bool", arguments)
+    written = " ".join(re.findall(rf"\b{re.escape(function.split('::')[-1])}\s*<([^;(]*)", text))
+    for alias, meaning in _TYPEDEFS.items():
+        if re.search(rf"\b{alias}\b", written):
+            arguments = re.sub(rf"(?<![\w ]){meaning}(?=[,>])", alias, arguments)
+    return function + bracket + arguments

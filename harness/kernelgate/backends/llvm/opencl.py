@@ -1,0 +1,64 @@
+"""The front end for OpenCL C, which translates it to C++."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
+from kernelgate.backends.llvm.casts import with_opaque_casts
+from kernelgate.backends.llvm.compiled import Kernel
+from kernelgate.backends.llvm.gpu import Gpu
+from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.pipeline import EMIT_UNOPTIMISED, RUNTIME, Cpp, Pipeline, Unit
+from kernelgate.errors import BuildError
+from kernelgate.toolchain import build_options
+from kernelgate.toolchain.cache import Entry, cached_translation
+from kernelgate.toolchain.compiler import join_logs
+from kernelgate.toolchain.dialect.translate import Translation, cpp_name, translate
+from kernelgate.toolchain.source import Source
+
+_PRELUDE = "#include <platform.hpp>\n#include <kernelgate/portable.hpp>\n"
+_OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",)}
+
+
+def build(pipeline: Pipeline, gpu: Gpu | None, source: Source) -> Entry:
+    features = gpu.features & SUBSET_EXTENSIONS if gpu else SUBSET_EXTENSIONS
+    options = build_options.compiler_options(source, _OPTION_MEANINGS)
+    translated = partial(translate, source, pipeline.toolchain.clang, features)
+    key = pipeline.key([*options, *sorted(features)])
+    return cached_translation(
+        "llvm", key, source, translated, partial(_make, pipeline, source, options)
+    )
+
+
+def _make(
+    pipeline: Pipeline, source: Source, options: Sequence[str], translation: Translation
+) -> Entry:
+    pipeline.runtime(RUNTIME)  # A compiler that cannot build this is at fault, not the source.
+    text = with_opaque_casts(translation.text) if pipeline.checked else translation.text
+    flags = [translation.contraction_flag, *options]
+    cpp = Cpp(_PRELUDE, text + _kernel_table(translation))
+    emitted = pipeline.compile_cpp(cpp, [*pipeline.front_flags, *flags], *EMIT_UNOPTIMISED)
+    log = join_logs(translation.log, emitted.log)
+    if not emitted.succeeded:
+        raise BuildError(log)
+    linked = pipeline.finish(source.name, Unit(emitted.stdout.decode(), flags))
+    kernels = {}
+    for name, parameters in translation.kernels.items():
+        # The mangled name of a function's static variable starts with that of the function.
+        function = f"{len(cpp_name(name).encode())}{cpp_name(name)}"
+        own = (f"_ZZN2kg4user{function}", f"_ZZN2kg4userL{function}")
+        local = [
+            (each.offset, each.size)
+            for each in linked.symbols
+            if LOCAL_TAG in each.name and each.name.startswith(own)
+        ]
+        kernels[name] = Kernel(parameters, local, translation.required_group_sizes.get(name))
+    return linked.entry(kernels, join_logs(log, linked.log))
+
+
+def _kernel_table(translation: Translation) -> str:
+    rows = "".join(
+        f"    kg::host::describe(kg::user::{cpp_name(name)}),\n" for name in translation.kernels
+    )
+    table = f"KG_EXPORT const kg::host::Kernel kg_kernels[] = {{\n{rows}    {{}}}};\n"
+    return f'\n#line 1 "<entry points>"\n{table}'
