@@ -49,6 +49,21 @@ def test_child_and_thread():
     thread.join()
 def test_overrun(): fill(8)
 """
+FLAKY_TESTS = """
+from pathlib import Path
+from program import fill
+
+RETRY = Path("tried").exists()
+Path("tried").touch()
+
+def test_busy_at_first():
+    assert RETRY
+    fill(5, 2)
+def test_falls_back():
+    if not RETRY:
+        fill(5)
+    assert RETRY
+"""
 CTESTS = f"""
 add_test(three {sys.executable} program.py 5 3)
 add_test(wrapped env A=1 {sys.executable} program.py 5 2)
@@ -136,6 +151,14 @@ def test_a_test_that_falls_back_to_numpy_is_not_green_alone(project):
     assert "lib: 0 launched on opencl-cpu" in said
     assert "on llvm could not be counted" in said
     assert "min_launches: {opencl-cpu: 0, llvm: 0, default: 1}" in said
+
+
+def test_a_pass_on_a_retry_has_the_launches_of_the_attempt_that_passed(project):
+    configure(project, {"name": "lib", "pytest": ["test_it.py"]})
+    project.write("test_it.py", FLAKY_TESTS)
+    cases = project.run("--retries", 1, env=LEAN).cases("opencl-cpu")
+    found = {name: (case["verdict"], case["launches"]) for name, case in cases.items()}
+    assert found == {"test_busy_at_first": ("flaky", 2), "test_falls_back": ("flaky", 0)}
 
 
 def test_any_program_is_replayed_with_no_config_and_its_rerun_follows_a_fix(project):

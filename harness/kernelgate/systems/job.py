@@ -167,7 +167,10 @@ class Job:
                     if self._attempts[case.id].add(case):
                         again.append(case.id)
                     else:
-                        self._finish(self._attempts.pop(case.id).result or case)
+                        result = self._attempts.pop(case.id).result or case
+                        if result.verdict is Verdict.FLAKY:
+                            result = replace(result, launches=case.launches)
+                        self._finish(result)
                     died = case.status in (Status.CRASH, Status.TIMEOUT) and case.verdict.red
                     deaths = deaths + 1 if died and not self._system.command else 0
                     if 0 < limit <= deaths:
