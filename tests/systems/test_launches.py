@@ -161,6 +161,15 @@ def test_a_pass_on_a_retry_has_the_launches_of_the_attempt_that_passed(project):
     assert found == {"test_busy_at_first": ("flaky", 2), "test_falls_back": ("flaky", 0)}
 
 
+@needs_ctest
+def test_a_test_named_like_a_replayed_launch_counts_as_a_test(project):
+    ctest = ["ctest", "--output-junit", "ct.xml"]
+    configure(project, {"name": "ct", "command": ctest, "junit": "ct.xml", "min_launches": 0})
+    project.write("CTestTestfile.cmake", "add_test(size@4 true)")
+    ran = project.run()
+    assert (ran.code, ran.statuses("opencl-cpu")) == (0, {"size@4 (test)": "pass"})
+
+
 def test_any_program_is_replayed_with_no_config_and_its_rerun_follows_a_fix(project):
     (project.root / "kernelgate.yaml").unlink()
     project.write("program.py", PROGRAM)

@@ -17,3 +17,8 @@ def is_replayed(case_id: str) -> bool:
 def test_of(case_id: str) -> str:
     """The id of the test that made a replayed launch. Any other id comes back as it is."""
     return _LAUNCH.sub("", case_id)
+
+
+def apart_from_launches(test_id: str) -> str:
+    """A test may have a name such as `size@4`, and must not be taken for a launch."""
+    return f"{test_id} (test)" if is_replayed(test_id) else test_id

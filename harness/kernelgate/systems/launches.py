@@ -13,6 +13,7 @@ from kernelgate.recording import cupti
 from kernelgate.recording.counts import Counts, Origin
 from kernelgate.recording.follow import Follower
 from kernelgate.recording.format import Recording
+from kernelgate.recording.replay_ids import apart_from_launches
 from kernelgate.recording.watch import Watch
 from kernelgate.results.ids import without_device
 from kernelgate.results.model import DeviceRecord, SystemOnTarget
@@ -74,10 +75,11 @@ class Launches:
 
     def test_id(self, name: str) -> str:
         """The id of a command's test."""
-        return self.without_device(f"{self._system}::{name}")
+        return self.case_id(f"{self._system}::{name}")
 
-    def without_device(self, case_id: str) -> str:
-        return without_device(case_id, self._device)
+    def case_id(self, given: str) -> str:
+        """The same on every machine, and never that of a replayed launch."""
+        return apart_from_launches(without_device(given, self._device))
 
     def end_test(self) -> None:
         """For a test whose process died before it could say so."""

@@ -246,7 +246,7 @@ class PytestSuite:
     def _test_id(self, file: str, node: str) -> str:
         _, separator, test = node.partition("::")
         case_id = self._file_id(file) + separator + _ADDRESS.sub("", test)
-        return self._launches.without_device(case_id)
+        return self._launches.case_id(case_id)
 
     def _file_id(self, file: str) -> str:
         """From the config's folder or, for a file outside it, from pytest's root."""
