@@ -105,6 +105,13 @@ def test_an_include_is_restored_below_the_root_whatever_its_path(tmp_path):
     assert list(tmp_path.rglob("b.h")) == [tmp_path / "deep/root/b.h"]
 
 
+def test_a_file_that_the_program_wrote_in_the_folder_does_not_cost_the_recording(tmp_path):
+    with watch(Caps()) as watching:
+        (log := tmp_path / "train.log").write_text("mine")
+        watching.save(tmp_path, str)
+    assert (read_recording(tmp_path).launches, log.read_text()) == ((), "mine")
+
+
 def test_saving_replaces_a_recording_and_nothing_else(tmp_path):
     notes = write(tmp_path) / "contents/notes.txt"
     notes.write_text("mine")

@@ -8,7 +8,7 @@ import re
 import tempfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -49,16 +49,22 @@ _OWN_FILE = re.compile(rf"{re.escape(INDEX)}|{CONTENTS}(/[0-9a-f]{{64}})?")
 
 def check_destination(folder: Path) -> None:
     """Raises `ConfigError` unless it is absent, empty, or a recording and nothing else."""
+    _check_files(folder, folder.rglob("*"))
+
+
+def _check_files(folder: Path, files: Iterable[Path]) -> None:
     if not folder.exists():
         return
-    names = (each.relative_to(folder).as_posix() for each in folder.rglob("*"))
+    names = (each.relative_to(folder).as_posix() for each in files)
     is_ours = _OWN_FILE.fullmatch if (folder / INDEX).is_file() else lambda name: False
     if not (folder.is_dir() and all(map(is_ours, names))):
         raise ConfigError(f"{folder} holds something other than a recording: name a new folder")
 
 
 def save(scratch: Path, folder: Path, caps: Caps, test_of: Callable[[Origin], str]) -> Recording:
-    check_destination(folder)
+    # The program may have written there as it ran. Only a file that is in the way costs its run.
+    in_the_way = [folder / INDEX, folder / CONTENTS, *(folder / CONTENTS).rglob("*")]
+    _check_files(folder, filter(os.path.lexists, in_the_way))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # An earlier recording stays whole until the new index takes the place of its own.
