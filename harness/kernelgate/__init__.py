@@ -23,10 +23,11 @@ from kernelgate.errors import (
 )
 
 if TYPE_CHECKING:
+    from kernelgate.backends.images import Sampler
     from kernelgate.backends.protocol import LocalMemory
     from kernelgate.config.facts import Version
     from kernelgate.device.accuracy import Accuracy
-    from kernelgate.device.api import Array, Device, Program
+    from kernelgate.device.api import Array, Device, Image, Program
     from kernelgate.numerics.compare import assert_close
 
 __version__ = "0.1.0"
@@ -40,12 +41,14 @@ __all__ = [
     "Device",
     "DeviceCrash",
     "DeviceTimeout",
+    "Image",
     "KernelgateError",
     "LaunchError",
     "LocalMemory",
     "MemoryDamage",
     "Mismatch",
     "Program",
+    "Sampler",
     "SanitizerFinding",
     "Version",
     "assert_close",
@@ -55,8 +58,10 @@ _HOMES = {
     "Accuracy": "device.accuracy",
     "Array": "device.api",
     "Device": "device.api",
+    "Image": "device.api",
     "LocalMemory": "backends.protocol",
     "Program": "device.api",
+    "Sampler": "backends.images",
     "Version": "config.facts",
     "assert_close": "numerics.compare",
 }

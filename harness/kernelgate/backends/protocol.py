@@ -4,11 +4,12 @@ A driver only moves bytes and runs kernels. Time-outs, crashes, guard zones, poi
 arguments and remembering builds are the device layer's work, done once for all backends.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import Any, Protocol, runtime_checkable
 
+from kernelgate.backends.images import ImageArgument, Sampler
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.facts import Facts
 from kernelgate.config.model import Target
@@ -167,8 +168,30 @@ class Slice:
     offset: int
 
 
+@dataclass(frozen=True)
+class StructArgument:
+    """A value that holds pointers. They are zero in `data`."""
+
+    data: bytes
+    #: Each one's offset in `data`, its field as in ".rows[1]", and a buffer or a slice of one.
+    pointers: tuple[tuple[int, str, Any], ...]
+
+    def filled(self, address: Callable[[Any], int]) -> bytes:
+        data = bytearray(self.data)
+        for offset, _, pointer in self.pointers:
+            data[offset : offset + 8] = address(pointer).to_bytes(8, "little")
+        return bytes(data)
+
+
 #: A value arrives as its bytes, and a null pointer as None.
-Argument = Buffer | Slice | LocalMemory | bytes | None
+Argument = Buffer | Slice | LocalMemory | ImageArgument | Sampler | StructArgument | bytes | None
+
+
+def pointers_in(argument: object) -> list[tuple[str, Any]]:
+    """The pointers in an image or a struct, each with its field. Any other argument is its own."""
+    if isinstance(argument, StructArgument):
+        return [(field, pointer) for _, field, pointer in argument.pointers]
+    return [("", argument.pixels if isinstance(argument, ImageArgument) else argument)]
 
 
 def address_of(pointer: Buffer | Slice | None) -> int:

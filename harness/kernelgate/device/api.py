@@ -23,13 +23,14 @@ from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.arguments import Extent
 from kernelgate.device.array import Array, bytes_of, contiguous, device_dtype
 from kernelgate.device.host import DeviceHost
+from kernelgate.device.image import Image, layout_of
 from kernelgate.device.poison import poison_pattern
 from kernelgate.device.program import Kernel, Program
 from kernelgate.device.session import Evidence, Session
 from kernelgate.device.sources import make_source, split_options
 from kernelgate.errors import ArgumentError, ToolchainError
 
-__all__ = ["Array", "Device", "Evidence", "Kernel", "Program", "open_device"]
+__all__ = ["Array", "Device", "Evidence", "Image", "Kernel", "Program", "open_device"]
 
 T = TypeVar("T")
 
@@ -134,6 +135,24 @@ class Device:
 
     def zeros(self, shape: Extent, dtype: npt.DTypeLike) -> Array:
         return self._allocate(arguments.extent("a shape", shape), device_dtype(dtype), b"\0")
+
+    def image(
+        self,
+        pixels: npt.ArrayLike | Array,
+        *,
+        dimensions: int | None = None,
+        layered: bool = False,
+        channel_order: str | int | None = None,
+        channel_type: str | int | None = None,
+    ) -> Image:
+        """An image with a copy of `pixels`, or in the memory of a device array such as an output.
+
+        The axes are [layers], [depth], [height], width, [channels]. Without `dimensions`, a third
+        or fourth axis of up to 4 holds the channels. `channel_order` and `channel_type` take
+        OpenCL's names, as "BGRA" and "UNORM_INT8", or only "unorm" or "snorm".
+        """
+        array = pixels if isinstance(pixels, Array) else self.array(pixels)
+        return Image(array, layout_of(array, dimensions, layered, channel_order, channel_type))
 
     def call(self, function: Callable[..., T], *args: object) -> T:
         """Run `function(native, *args)` in the device process, and return its result.

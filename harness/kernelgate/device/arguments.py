@@ -8,6 +8,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
+from kernelgate.backends.images import ChannelOrder, ImageLayout
 from kernelgate.backends.protocol import Geometry
 from kernelgate.errors import ArgumentError
 from kernelgate.toolchain.scalars import SCALARS, TYPE_PATTERN
@@ -38,6 +39,12 @@ def pointer_accepts(type_name: str, dtype: np.dtype[Any]) -> bool:
     # Unsigned integers stand for raw bits: of any type in a kernel, of a half on the host.
     raw_bits = wanted.kind == "u" or (wanted == np.float16 and kind == "u")
     return raw_bits or (kind == "f") == (wanted.kind == "f")
+
+
+def image_accepts(type_name: str, layout: ImageLayout) -> bool:
+    depth = layout.channel_order is ChannelOrder.DEPTH
+    own = layout.type_name.replace("_t", "_depth_t") if depth else layout.type_name
+    return type_name.replace("_buffer_t", "_t") == own
 
 
 def value_bytes(parameter: Parameter, value: object) -> bytes | None:
@@ -84,8 +91,12 @@ def describe(parameter: Parameter) -> str:
             return f"a device array of {type_name}" if type_name else "a device array"
         case ParameterKind.LOCAL:
             return "a kernelgate.LocalMemory of one byte or more"
+        case ParameterKind.OPAQUE if type_name == "sampler_t":
+            return "a kernelgate.Sampler"
+        case ParameterKind.OPAQUE if type_name.startswith("image"):
+            return f"an {type_name} from device.image"
         case ParameterKind.OPAQUE:
-            return f"an image, sampler, pipe or queue ({type_name}), passed through device.call"
+            return f"a pipe or a queue ({type_name}), passed through device.call"
         case ParameterKind.VALUE if known := split_type(type_name):
             dtype, width = known
             spelling = f"np.{dtype}" if width == 1 else f"a numpy array of {width} {dtype}"

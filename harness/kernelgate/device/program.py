@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from kernelgate.backends.images import ImageArgument, Sampler
 from kernelgate.backends.protocol import LocalMemory, Reset
 from kernelgate.config.spelling import suggest
 from kernelgate.device import arguments, trace
 from kernelgate.device.arguments import Extent
 from kernelgate.device.array import Array
 from kernelgate.device.dependencies import files_of_build
+from kernelgate.device.image import Image
 from kernelgate.device.messages import ModuleRef
 from kernelgate.device.session import Session
 from kernelgate.errors import ArgumentError
@@ -121,6 +123,16 @@ class Kernel:
             if unknown or (parameter.kind is ParameterKind.BUFFER and fits):
                 return value._pointer(self._program._session, f"buffer {name}")
             given = f"a device array of {value.dtype}"
+        elif isinstance(value, Image):
+            fits = arguments.image_accepts(parameter.type_name, value.layout)
+            if unknown or (parameter.kind is ParameterKind.OPAQUE and fits):
+                pixels = value.pixels._pointer(self._program._session, f"image {name}")
+                return ImageArgument(pixels, value.layout)
+            given = f"an {value!r}"
+        elif isinstance(value, Sampler):
+            if unknown or parameter.type_name == "sampler_t":
+                return value
+            given = "a sampler"
         elif isinstance(value, LocalMemory):
             if (unknown or parameter.kind is ParameterKind.LOCAL) and value.nbytes > 0:
                 return LocalMemory(int(value.nbytes))

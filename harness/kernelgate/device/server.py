@@ -7,10 +7,12 @@ import pickle
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, cast
 
+from kernelgate.backends.images import ImageArgument
 from kernelgate.backends.protocol import (
     Argument,
     Discovery,
@@ -20,7 +22,9 @@ from kernelgate.backends.protocol import (
     Reset,
     SanitizingDriver,
     Slice,
+    StructArgument,
     enforce_requires,
+    pointers_in,
 )
 from kernelgate.config.model import Target
 from kernelgate.device.exact import ExactBuffer
@@ -103,15 +107,25 @@ class Server:
             self._modules.pop(key, None)
 
     def launch(self, key: str, kernel: str, arguments: Sequence[Any], geometry: Geometry) -> None:
-        resolved = [self._pointer(a) if isinstance(a, BufferRef) else a for a in arguments]
+        resolved = list(map(self._resolve, arguments))
         module = self._modules[key]
         geometry = narrow_launch(module, kernel, arguments, geometry, self._limits)
         self._driver.launch(module, kernel, resolved, geometry)
         self._check_guards(f"kernel '{kernel}'", arguments)
 
-    def _pointer(self, reference: BufferRef) -> Argument:
-        buffer = self._buffers[reference.handle].buffer
-        return Slice(buffer, reference.offset) if reference.offset else buffer
+    def _resolve(self, argument: BufferRef | Argument) -> Argument:
+        """The argument with the driver's buffers in place of their handles."""
+        match argument:
+            case BufferRef(handle, _, offset):
+                buffer = self._buffers[handle].buffer
+                return Slice(buffer, offset) if offset else buffer
+            case ImageArgument(pixels, layout):
+                return ImageArgument(self._resolve(pixels), layout)
+            case StructArgument(_, pointers):
+                resolved = tuple((at, field, self._resolve(each)) for at, field, each in pointers)
+                return replace(argument, pointers=resolved)
+            case _:
+                return argument
 
     def check_launch(
         self, key: str, kernel: str, arguments: Sequence[Any], geometry: Geometry
@@ -144,7 +158,8 @@ class Server:
         return argument
 
     def _check_guards(self, culprit: str, arguments: Sequence[object]) -> None:
-        named = ((a.label, self._buffers[a.handle]) for a in arguments if isinstance(a, BufferRef))
+        pointers = (pointer for each in arguments for _, pointer in pointers_in(each))
+        named = ((a.label, self._buffers[a.handle]) for a in pointers if isinstance(a, BufferRef))
         guarded = ((label, each) for label, each in named if isinstance(each, GuardedBuffer))
         check_guards(self._driver, culprit, guarded)
 

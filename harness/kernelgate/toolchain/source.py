@@ -77,6 +77,8 @@ class Parameter:
     type_name: str = ""
     #: The bytes in a value, where known.
     size: int | None = None
+    #: An image's: "read_only", "write_only" or "read_write". Its `type_name` is as "image2d_t".
+    access: str = ""
 
 
 def with_sizes(

@@ -12,7 +12,15 @@ from kernelgate.backends.architectures import nvidia
 from kernelgate.backends.cuda import discover, libnvrtc
 from kernelgate.backends.cuda.compile import compile_source
 from kernelgate.backends.cuda.cubin import Compiled, Kernel
-from kernelgate.backends.protocol import Argument, Connection, Geometry, LocalMemory, address_of
+from kernelgate.backends.images import ImageArgument, Sampler
+from kernelgate.backends.protocol import (
+    Argument,
+    Connection,
+    Geometry,
+    LocalMemory,
+    StructArgument,
+    address_of,
+)
 from kernelgate.config.model import Target
 from kernelgate.errors import ArgumentError, BuildError, DeviceLost, KernelgateError, LaunchError
 from kernelgate.toolchain.build_options import keep_architecture
@@ -191,6 +199,7 @@ class CudaDriver:
         self, module: CudaModule, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> None:
         described = module.compiled.kernels[kernel]
+        arguments = list(map(self._describe_image, arguments))  # These outlive the launch.
         packed, local_bytes = _pack(kernel, described, arguments)
         dynamic_bytes = local_bytes + geometry.shared_bytes
         with self._checked(f"kernel '{kernel}'"):
@@ -212,6 +221,14 @@ class CudaDriver:
             # Calling the function would lay the arguments out by numpy's types, not the kernel's.
             function._launch_kernel(grid.groups, grid.local_size, packed, dynamic_bytes, None)
         self._wait(f"kernel '{kernel}'")
+
+    def _describe_image(self, argument: Argument) -> Argument:
+        """A kernel takes an image as a pointer to its description. PyCUDA frees that in time."""
+        if not isinstance(argument, ImageArgument):
+            return argument
+        data = argument.layout.descriptor(address_of(argument.pixels))
+        self.write(buffer := self.allocate(len(data), 0), 0, memoryview(data))
+        return buffer
 
     def _set_work_dim(self, module: CudaModule, work_dim: int) -> None:
         if module.portable and work_dim != module.work_dim:
@@ -255,9 +272,12 @@ def _pack(name: str, kernel: Kernel, arguments: Sequence[Argument]) -> tuple[byt
         if isinstance(argument, LocalMemory):
             # One that wraps is refused before the launch.
             data = struct.pack("<I", offsets.pop(0) % 2**32)
-        elif isinstance(argument, bytes):
-            data = argument
+        elif isinstance(argument, bytes | Sampler):
+            data = bytes(argument)
+        elif isinstance(argument, StructArgument):
+            data = argument.filled(address_of)
         else:
+            assert not isinstance(argument, ImageArgument)
             data = struct.pack("<Q", address_of(argument))
         if len(data) != slot.size:
             raise ArgumentError(

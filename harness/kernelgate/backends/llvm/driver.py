@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import Any
 
 from kernelgate.backends.groups import Grid, Limits, check_local_memory, plan_launch
+from kernelgate.backends.images import ImageArgument, Sampler
 from kernelgate.backends.llvm.checks import Checker, Memory
 from kernelgate.backends.llvm.compile import Compiled, Compiler, is_users_file
 from kernelgate.backends.llvm.discover import (
@@ -45,6 +46,8 @@ from kernelgate.backends.protocol import (
     KernelNeeds,
     LocalMemory,
     Slice,
+    StructArgument,
+    pointers_in,
 )
 from kernelgate.config.model import Target
 from kernelgate.errors import BuildError, DeviceCrash, LaunchError, ToolchainError
@@ -199,13 +202,8 @@ class HostDriver:
         grid = self._plan(module, kernel, arguments, geometry)
         variables = (*described.local_variables, *module.compiled.local_variables)
         spans = [(module.base + offset, size) for offset, size in variables]
-        # These hold local memory until the kernel has ended.
-        given: list[Any] = [
-            HostBuffer(each.nbytes, space=Region.LOCAL) if isinstance(each, LocalMemory) else each
-            for each in arguments
-        ]
-        owners = [each.buffer if isinstance(each, Slice) else each for each in given]
-        regions = [each.region for each in owners if isinstance(each, HostBuffer)]
+        given = list(map(_in_memory, arguments))  # These last until the kernel has ended.
+        regions = [each.region for each in given if isinstance(each, HostBuffer)]
         spans += [(each.start, each.size) for each in regions if each.space == Region.LOCAL]
         values = list(map(_slot, given))
         dimensions = len(geometry.global_size)
@@ -213,7 +211,7 @@ class HostDriver:
         with module.dynamic_shared(kernel, geometry.shared_bytes) as dynamic:
             checker = None
             if self._checks:
-                memories = self._memories(module, described.parameters, owners, dynamic)
+                memories = self._memories(module, described.parameters, arguments, given, dynamic)
                 checker = Checker(self._checks - geometry.unchecked, memories, names)
             self._scheduler.run(
                 Launch(
@@ -248,17 +246,27 @@ class HostDriver:
         self,
         module: Program,
         parameters: Sequence[Parameter],
-        arguments: Sequence[HostBuffer | bytes | None],
+        arguments: Sequence[Argument],
+        given: Sequence[object],
         dynamic: Sequence[Span],
     ) -> list[Memory]:
         """All that a kernel may touch. Of two names for one buffer, the first is used."""
+        named: list[tuple[object, str, int | None]] = []
+        for parameter, argument, passed in zip(parameters, arguments, given, strict=True):
+            name, size = parameter.name, _TYPE_SIZES.get(parameter.type_name)
+            if isinstance(argument, ImageArgument):
+                named.append((argument.pixels, f"image '{name}'", argument.layout.pixel_bytes))
+                named.append((passed, f"the description of image '{name}'", None))
+            elif isinstance(argument, LocalMemory):
+                named.append((passed, f"{module.local_word} '{name}'", size))
+            else:
+                named += [(p, f"buffer '{name}{field}'", size) for field, p in pointers_in(passed)]
+        owners = [each.buffer if isinstance(each, Slice) else each for each, _, _ in named]
         found = []
-        for parameter, buffer in zip(parameters, arguments, strict=True):
+        for buffer, (_, name, size) in zip(owners, named, strict=True):
             if isinstance(buffer, HostBuffer):
-                buffer.region.aliased = arguments.count(buffer) > 1
-                kind = "buffer" if buffer.region.space == Region.GLOBAL else module.local_word
-                size = _TYPE_SIZES.get(parameter.type_name)
-                found.append(Memory(buffer.region, f"{kind} '{parameter.name}'", size))
+                buffer.region.aliased = owners.count(buffer) > 1
+                found.append(Memory(buffer.region, name, size))
         for start, size in dynamic:
             region = Region(start, size, space=Region.LOCAL)
             found.append(Memory(region, "dynamic shared memory", None))
@@ -269,13 +277,31 @@ class HostDriver:
         return [*found, *module.variables, *others]
 
 
-def _slot(argument: HostBuffer | Slice | bytes | None) -> bytes:
+def _in_memory(argument: Argument) -> Any:
+    """Gives local memory, and an image's description, a buffer for one launch."""
+    if isinstance(argument, LocalMemory):
+        return HostBuffer(argument.nbytes, space=Region.LOCAL)
+    if isinstance(argument, ImageArgument):
+        data = argument.layout.descriptor(_address(argument.pixels))
+        buffer = HostBuffer(len(data))
+        buffer.view[:] = data
+        return buffer
+    return argument
+
+
+def _slot(argument: HostBuffer | Slice | StructArgument | Sampler | bytes | None) -> bytes:
+    if isinstance(argument, StructArgument):
+        return argument.filled(_address)
+    if isinstance(argument, bytes | Sampler):
+        return bytes(argument).ljust(8, b"\0")  # blocks.cpp reads whole slots.
+    return bytes(c_ulong(_address(argument)))
+
+
+def _address(pointer: HostBuffer | Slice | None) -> int:
     """`address_of` will not do: it asks for `native`, which counts a buffer as written."""
-    if isinstance(argument, bytes):
-        return argument.ljust(8, b"\0")  # blocks.cpp reads whole slots.
-    if isinstance(argument, Slice):
-        return bytes(c_ulong(argument.buffer.region.start + argument.offset))
-    return bytes(c_ulong(argument.region.start if argument else 0))
+    if isinstance(pointer, Slice):
+        return _address(pointer.buffer) + pointer.offset
+    return int(pointer.region.start) if pointer else 0
 
 
 def _unmangled(symbol: str) -> str:

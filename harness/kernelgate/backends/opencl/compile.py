@@ -32,6 +32,11 @@ _SPACES: Mapping[object, str] = {
     cl.kernel_arg_address_qualifier.CONSTANT: "constant",
     cl.kernel_arg_address_qualifier.LOCAL: "local",
 }
+_ACCESS: Mapping[object, str] = {
+    cl.kernel_arg_access_qualifier.READ_ONLY: "read_only",
+    cl.kernel_arg_access_qualifier.WRITE_ONLY: "write_only",
+    cl.kernel_arg_access_qualifier.READ_WRITE: "read_write",
+}
 
 
 @dataclass(frozen=True)
@@ -138,9 +143,10 @@ def _parameters(kernel: cl.Kernel, arg_info: bool) -> tuple[Parameter, ...]:
             name = kernel.get_arg_info(index, info.NAME)
             space = _SPACES.get(kernel.get_arg_info(index, info.ADDRESS_QUALIFIER), "private")
             type_text = kernel.get_arg_info(index, info.TYPE_NAME)
+            access = _ACCESS.get(kernel.get_arg_info(index, info.ACCESS_QUALIFIER), "")
         except cl.Error:
             return unknown
-        return parameter(str(name), space, str(type_text))
+        return parameter(str(name), space, str(type_text), access)
 
     return tuple(map(describe, range(kernel.num_args)))
 

@@ -15,10 +15,12 @@ os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
 import pyopencl as cl
 
 from kernelgate.backends.groups import local_argument_bytes
+from kernelgate.backends.images import ImageArgument, Sampler
 from kernelgate.backends.opencl import sanitizer
 from kernelgate.backends.opencl.choice import Candidate, choose
 from kernelgate.backends.opencl.compile import Module, build
 from kernelgate.backends.opencl.discover import blame_vendors, list_platforms, why_no_platform
+from kernelgate.backends.opencl.images import StagedImage, make_sampler
 from kernelgate.backends.opencl.workarounds import pocl_cache, pocl_cpu, pocl_linker
 from kernelgate.backends.opencl.workarounds.quarantine import hide_crashing_drivers
 from kernelgate.backends.protocol import (
@@ -29,11 +31,12 @@ from kernelgate.backends.protocol import (
     LocalMemory,
     RejectedDevice,
     Slice,
+    StructArgument,
 )
 from kernelgate.config.facts import Facts, Version
 from kernelgate.config.model import Target
 from kernelgate.errors import ArgumentError, DeviceLost, LaunchError
-from kernelgate.toolchain.source import Source
+from kernelgate.toolchain.source import Parameter, Source
 
 _STATUS = cl.status_code
 # What NVIDIA answers to everything once a kernel has faulted. -9999 is its own code.
@@ -206,10 +209,13 @@ class OpenCLDriver:
     ) -> None:
         handle = module.handles[kernel]
         self._check_limits(kernel, module.needs[kernel].local_memory, arguments, geometry)
-        natives = [self._native_argument(each) for each in arguments]  # They outlive the launch.
+        # They outlive the launch.
+        natives = list(map(self._native_argument, arguments, module.kernels[kernel]))
         for index, argument in enumerate(natives):
             try:
-                handle.set_arg(index, argument)
+                handle.set_arg(
+                    index, argument.native if isinstance(argument, StagedImage) else argument
+                )
             except cl.Error as error:
                 what = f"argument {index + 1} ({module.kernels[kernel][index].name}) of {kernel}"
                 if error.code in _WRONG_ARGUMENT:
@@ -226,8 +232,21 @@ class OpenCLDriver:
         except cl.Error as error:
             raise launch_failure(f"launching {kernel}", error, self._group_limits(handle)) from None
         wait_for(event, kernel)
+        for image in (each for each in natives if isinstance(each, StagedImage)):
+            with _checked("copying from an image"):
+                image.copy_back()
 
-    def _native_argument(self, argument: Argument) -> Any:
+    def _native_argument(self, argument: Argument, parameter: Parameter) -> Any:
+        if isinstance(argument, ImageArgument):
+            with _checked(f"making the image '{parameter.name}'"):
+                pixels = argument.pixels
+                part = pixels if isinstance(pixels, Slice) else Slice(pixels, 0)
+                whole, start = part.buffer.whole, part.buffer.native.offset + part.offset
+                return StagedImage(self._queue, whole, start, argument.layout, parameter)
+        if isinstance(argument, Sampler):
+            with _checked(f"making the sampler '{parameter.name}'"):
+                return make_sampler(self.native.context, argument)
+        assert not isinstance(argument, StructArgument)  # OpenCL C has none.
         if isinstance(argument, LocalMemory):
             return cl.LocalMemory(argument.nbytes)
         if isinstance(argument, Slice):

@@ -21,9 +21,10 @@ _BUILT_IN = SCALAR_SIZES | VECTOR_SIZES
 _ANSWERS = ["", "sampler_t", *_BUILT_IN]
 _NAME = re.compile(r"((struct|union|enum) )?\w+")
 _QUALIFIERS = {"const", "volatile", "restrict", "global", "constant", "local", "private"}
+_QUALIFIERS |= {"read_only", "write_only", "read_write"}
 
 
-def parameter(name: str, space: str, type_text: str) -> Parameter:
+def parameter(name: str, space: str, type_text: str, access: str = "") -> Parameter:
     """`space` is "global", "constant", "local" or "private"."""
     pointee, star, _ = type_text.rpartition("*")
     type_name = _resolve(pointee if star else type_text)
@@ -33,7 +34,7 @@ def parameter(name: str, space: str, type_text: str) -> Parameter:
         return Parameter(name, ParameterKind.BUFFER, type_name)
     # Images and pipes are global without being pointers.
     if space != "private" or re.fullmatch(r"sampler_t|queue_t|image\w+_t", type_name):
-        return Parameter(name, ParameterKind.OPAQUE, type_name)
+        return Parameter(name, ParameterKind.OPAQUE, type_name, access=access)
     return Parameter(name, ParameterKind.VALUE, type_name, _BUILT_IN.get(type_name))
 
 
