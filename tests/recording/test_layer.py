@@ -243,3 +243,9 @@ def test_the_users_layers_stay_and_an_outer_watch_gives_way():
         environment = inner.environment(outer.environment({"OPENCL_LAYERS": "theirs.so"}))
         own, theirs = environment["OPENCL_LAYERS"].split(":")
         assert (Path(own).parent, theirs) == (inner.folder, "theirs.so")
+
+
+@pytest.mark.parametrize(("platform", "off"), [("Portable Computing Language", False), ("", True)])
+def test_pyopencls_cache_is_turned_off_only_where_it_may_be_in_use(platform, off):
+    with watch(DEFAULT_CAPS) as watching:
+        assert ("PYOPENCL_NO_CACHE" in watching.environment({}, platform)) == off

@@ -32,6 +32,7 @@ kernel void cancel(global float *out, global const float *a, global const float 
     out[I] = a[I] * a[I] - c[I];
 }
 kernel void expm(global float *out, global const float *a) { out[I] = exp(a[I]) - 1; }
+kernel void shifted(global float *out) { float c; out[I] = sincos(I + 0.5f, &c) / 64 + 1 - 1; }
 kernel void compact(global int *count, global int *out) { out[atomic_inc(count)] = I; }
 kernel void winner(global int *last, global int *total) { atomic_xchg(last, I); atomic_inc(total); }
 kernel void bodies(global Body *out) {
@@ -143,6 +144,10 @@ def write_floats(w):
     w.add("cancel", (zeros, changed(fused, 9, 0.01)), a, a * a, size=256)
     small = a * np.float32(1e-4)
     w.add("expm", (zeros, np.nextafter(np.exp(small), 2) - 1), small, size=256)
+    sines = np.sin(np.arange(256) + 0.5) / 64
+    for error in (2**-22, 1e-3):
+        off = (sines * (1 + error)).astype(np.float32) + np.float32(1) - np.float32(1)
+        w.add("shifted", (zeros, off), size=256)
 
 
 def write_orders_and_structs(w):
@@ -206,7 +211,7 @@ def case(ran, name, target="llvm"):
     "name",
     [
         *("add@1", "add@3", "add@4", "optional@1", "optional@2", "ids@1", "groups@1", "groups@4"),
-        *("k@1", "scale@1", "loose@1", "residual@1", "cancel@1", "expm@1"),
+        *("k@1", "scale@1", "loose@1", "residual@1", "cancel@1", "expm@1", "shifted@1"),
         *("compact@1", "winner@1", "bodies@1", "unset@1"),
     ],
 )
@@ -224,6 +229,7 @@ def test_what_devices_may_differ_in_passes(ran, name):
         ("loose@2", "rtol is 0.01 and atol 0"),
         ("scale@3", "at out[2] one is NaN"),
         ("cancel@2", "1 of 256 float32 values differs, first at out[9]"),
+        ("shifted@2", "of 256 float32 values differ"),
         ("compact@2", "in 'out'"),
         ("winner@2", "recording in 'total'\n"),
         ("bodies@2", "first at out[1].n[1]"),

@@ -167,3 +167,12 @@ def test_a_systems_test_that_is_gone_is_lost_whatever_became_of_the_suites(suite
     assert [(each.kind, each.why) for each in diff.changes] == [
         (Kind.LOST, "its system no longer lists it")
     ]
+
+
+def test_a_replayed_launch_is_lost_only_if_its_test_has_none_left():
+    first, second, only = (case(id=f"lib/t.py::{each}") for each in ("a::k@1", "a::k@2", "b::k@1"))
+    diff = diff_runs(system_run(first, second, only), system_run(first))
+    assert {each.old.id: each.kind for each in diff.changes} == {
+        second.id: Kind.VANISHED,
+        only.id: Kind.LOST,
+    }

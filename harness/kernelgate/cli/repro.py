@@ -1,6 +1,7 @@
 """`kernelgate repro`."""
 
 import os
+import shlex
 import subprocess
 import sys
 from argparse import Namespace
@@ -51,7 +52,7 @@ def main(arguments: Namespace) -> int:
         notes = list(_differences(stored, wanted, rerun, case))
         target = next(each for each in plan.matrix.targets if each.name == case.target)
         notes += write_folder(out, case, target, trace, notes)
-    print(f"Wrote {arguments.out}. Run it with: python {arguments.out / SCRIPT}")
+    print(f"Wrote {arguments.out}. Run it with: python {shlex.quote(str(arguments.out / SCRIPT))}")
     for note in notes:
         print(f"Note: {note}")
     return _try_script(out, case)

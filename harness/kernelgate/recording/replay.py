@@ -23,7 +23,7 @@ from kernelgate.errors import (
     SanitizerFinding,
 )
 from kernelgate.recording.format import Argument, Buffer, Launch, Local, Program, Recording
-from kernelgate.recording.replay_compare import Differences
+from kernelgate.recording.replay_compare import SPREAD_FACTOR, Differences
 from kernelgate.recording.replay_fields import Memories, fields_of
 from kernelgate.recording.replay_outline import outline_of
 from kernelgate.recording.replay_skips import why_not_built, why_not_launched
@@ -171,6 +171,10 @@ class _Replay:
                 if not (runs := list(self._others([source], differences.jittered(before, rng)))):
                     break
                 differences.allow_rounding(runs[0], same_inputs=False)
+        # The rounding of a later sum can hide one ULP, so its whole multiple is run too.
+        far = self._source.with_built_ins_off_by(SPREAD_FACTOR) if differences else []
+        for other in self._others(far, before):
+            differences.allow_rounding(other, same_inputs=False, factor=1)
 
     def _has_variables(self, kernel: Kernel) -> bool:
         """OpenCL C has them from 2.0 on."""

@@ -20,7 +20,7 @@ Values = npt.NDArray[Any]
 Flags = npt.NDArray[np.bool_]
 
 #: A few runs only sample how far rounding can move a result, so the farthest is taken this often.
-_SPREAD_FACTOR = 16
+SPREAD_FACTOR = 16
 #: Floats that another order moves by more than this share of the largest were not just rounded.
 _MOST_ROUNDING = 0.01
 _JITTER_ULP = 4
@@ -59,7 +59,9 @@ class Differences:
             field.flags(self._unset)[changed] = True
             self._explain(field, changed)
 
-    def allow_rounding(self, other: Memories, same_inputs: bool) -> None:
+    def allow_rounding(
+        self, other: Memories, same_inputs: bool, factor: int = SPREAD_FACTOR
+    ) -> None:
         """`other` came from a run that rounded otherwise, or whose inputs were jittered."""
         for field in self._open_fields():
             ours, others = field.values(self._got), field.values(other)
@@ -67,7 +69,7 @@ class Differences:
                 # Rounding can tip a comparison, or a conversion to an integer.
                 self._explain(field, (others != ours) & same_inputs)
             elif self._tolerance.allows_rounding(field.dtype.itemsize):
-                self._allow_spread(field, others)
+                self._allow_spread(field, others, factor)
 
     def allow_reordering(self, runs: Sequence[Memories]) -> None:
         """Each of `runs` had its work-items in another order, or in other groups."""
@@ -150,10 +152,10 @@ class Differences:
     def _explain(self, field: Field, elements: Flags | np.bool_) -> None:
         field.flags(self._unexplained)[np.broadcast_to(elements, field.shape)] = False
 
-    def _allow_spread(self, field: Field, others: Values) -> None:
+    def _allow_spread(self, field: Field, others: Values, factor: int = SPREAD_FACTOR) -> None:
         ours, theirs = field.values(self._got), field.values(self._recorded)
         spread = np.nan_to_num(_distance(others, ours), nan=0, posinf=0)
-        near = self._within(field, ours, theirs, _SPREAD_FACTOR * spread)
+        near = self._within(field, ours, theirs, factor * spread)
         self._explain(field, near | self._agree(field, others, theirs))
 
     def _agree(self, field: Field, ours: Values, theirs: Values) -> Flags:

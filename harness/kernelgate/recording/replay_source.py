@@ -23,6 +23,7 @@ _INEXACT = {
     " log10 log1p rsqrt sin sinh sinpi sqrt tan tanh tanpi tgamma",
     2: "atan2 hypot pow powr",
 }
+_SINCOS = "(TYPE x, TYPE *c) { TYPE r, s = sincos(x, &r); NUDGE *c = r; r = s; NUDGE return r; }"
 _RENUMBERED = """
 size_t kernelgate_turn(size_t id, size_t count) { return %s; }
 size_t kernelgate_local_id(uint d) { return kernelgate_turn(get_local_id(d), get_local_size(d)); }
@@ -61,15 +62,19 @@ class ReplaySource:
         A GPU's compiler fuses unasked, and refuses the option that makes x86's do so.
         """
         variants = [self._with(option="-mfma"), self._with("#pragma OPENCL FP_CONTRACT OFF")]
-        used = [
-            (name, count)
+        return [*variants, *self.with_built_ins_off_by(1)]
+
+    def with_built_ins_off_by(self, ulp: int) -> list["ReplaySource"]:
+        """Further from zero. It is empty if the source calls no inexact built-in."""
+        nudged = [
+            _nudged(name, "xy"[:count], ulp)
             for count, names in _INEXACT.items()
             for name in names.split()
             if self.mentions(rf"\b{name}\s*\(")
         ]
-        if used:
-            variants.append(self._with("\n".join(_nudged(*each) for each in used)))
-        return variants
+        if self.mentions(r"\bsincos\s*\([^;]*,\s*&\w+\s*\)"):  # Its cosine is private.
+            nudged.append(_overloaded("sincos", _SINCOS.replace("NUDGE", _nudge(ulp))))
+        return [self._with("\n".join(nudged))] if nudged else []
 
     def in_other_orders(self) -> list["ReplaySource"]:
         """Work-items and groups trade their ids, and with them their turns."""
@@ -89,14 +94,23 @@ def _redirected(name: str, to: str) -> str:
     return f"#undef {name}\n#define {name} {to}\n"
 
 
-def _nudged(name: str, count: int) -> str:
+def _nudge(ulp: int) -> str:
+    return f"for (int i = 0; i < {ulp}; i++) r = nextafter(r, r + r);"
+
+
+def _nudged(name: str, arguments: str, ulp: int) -> str:
+    parameters = ", ".join(f"TYPE {each}" for each in arguments)
+    body = f"TYPE r = {name}({', '.join(arguments)}); {_nudge(ulp)} return r;"
+    return _overloaded(name, f"({parameters}) {{ {body} }}")
+
+
+def _overloaded(name: str, definition: str) -> str:
+    """Replaces a built-in. `definition` starts at the parameters, and has TYPE for each float's."""
+
     def overloads(scalar: str) -> str:
-        return "".join(
-            f"__attribute__((overloadable)) {kind} kernelgate_{name}"
-            f"({', '.join(f'{kind} {each}' for each in 'xy'[:count])}) {{"
-            f" {kind} r = {name}({', '.join('xy'[:count])}); return nextafter(r, r + r); }}\n"
-            for kind in (scalar + width for width in ("", "2", "3", "4", "8", "16"))
-        )
+        text = f"__attribute__((overloadable)) TYPE kernelgate_{name}{definition}\n"
+        widths = ("", "2", "3", "4", "8", "16")
+        return "".join(text.replace("TYPE", scalar + width) for width in widths)
 
     doubles = f"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n{overloads('double')}"
     functions = f"{overloads('float')}#ifdef cl_khr_fp64\n{doubles}#endif\n"

@@ -45,7 +45,10 @@ FOLDER_VARIABLE = "KERNELGATE_WATCH"
 _LAYERS_VARIABLE = "OPENCL_LAYERS"
 _LAYER = "kernelgate-layer.so"
 #: A binary from an earlier run cannot be traced to its source. These are PyOpenCL's and tinygrad's.
-_NO_BINARY_CACHES = {"PYOPENCL_NO_CACHE": "1", "CACHELEVEL": "0"}
+_NO_PYOPENCL_CACHE = {"PYOPENCL_NO_CACHE": "1"}
+_NO_TINYGRAD_CACHE = {"CACHELEVEL": "0"}
+#: PyOpenCL leaves caching to these platforms, so a program there need see no difference.
+_OWN_CACHE = ("Portable Computing Language", "NVIDIA CUDA")
 #: That of `shared` in native/opencl/store.c.
 _SHARED_SIZE = 4 * 8 + 2**19 * 16
 #: Prints the file of the loader that a C program gets. It loads no driver.
@@ -66,7 +69,7 @@ class Watch:
     #: Why there is no layer, if there is none.
     failure: str = ""
 
-    def environment(self, base: Mapping[str, str]) -> dict[str, str]:
+    def environment(self, base: Mapping[str, str], platform: str = "") -> dict[str, str]:
         """`base`, with what makes a process load the OpenCL layer. The user's layers stay."""
         # The layer of a Kernelgate that runs this one would count each launch again.
         given = base.get(_LAYERS_VARIABLE, "").split(os.pathsep)
@@ -75,7 +78,8 @@ class Watch:
         own = [] if self.failure else [str(self.folder / _LAYER)]
         return {
             **base,
-            **(_NO_BINARY_CACHES if self.caps else {}),
+            **(_NO_TINYGRAD_CACHE if self.caps else {}),
+            **(_NO_PYOPENCL_CACHE if self.caps and platform not in _OWN_CACHE else {}),
             FOLDER_VARIABLE: str(self.folder),
             _LAYERS_VARIABLE: os.pathsep.join([*own, *layers]),
         }

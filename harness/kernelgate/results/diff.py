@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from kernelgate.errors import ConfigError
+from kernelgate.recording.replay_ids import is_replayed, test_of
 from kernelgate.results.accuracy import Move, moves_between
 from kernelgate.results.failure import (
     FAILURES,
@@ -323,6 +324,7 @@ class _Absences:
             if case.suite in self._systems and case.status.tried
             for name in names_in_system(case.id)
         }
+        self._replaying = {(test_of(c.id), c.target) for c in new_cases if is_replayed(c.id)}
         budgeted = new_cases if old.policy.budget and new.policy.budget else ()
         self._drawn_in_both = {(case.id.partition("[")[0], case.target) for case in budgeted}
 
@@ -341,6 +343,8 @@ class _Absences:
             return self._shortfall
         if (case.id.partition("[")[0], target) in self._drawn_in_both:
             return ""  # Two budgets never end at the same draw.
+        if is_replayed(case.id) and (test_of(case.id), target) in self._replaying:
+            return ""  # Its test now makes other launches, or fewer.
         if case.suite in self._systems:
             # Its source is not ours to see, and it may list its tests by the devices that it finds.
             return "its system no longer lists it"

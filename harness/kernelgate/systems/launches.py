@@ -64,7 +64,8 @@ class Launches:
         self._obstacle = ""
 
     def environment(self, base: Mapping[str, str], command: Sequence[str]) -> Mapping[str, str]:
-        watched = self._watch.environment(base) if self._api else base
+        platform = self._device.platform if self._device else ""
+        watched = self._watch.environment(base, platform) if self._api else base
         if self._api == cupti.API:
             try:
                 watched = cupti.environment(watched, command)

@@ -187,7 +187,8 @@ def cloned():
 
 def svm():
     shared = cl.SVM(cl.csvm_empty(context, 8, np.int32))
-    launch(shared, buffer(), 1).wait()
+    # NVIDIA's driver refuses a buffer in an argument that has held such a pointer.
+    launch(shared, buffer(), 1, kernel=cl.Kernel(program, "add")).wait()
 
 
 def image():
