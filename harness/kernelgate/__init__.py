@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from kernelgate.backends.protocol import LocalMemory
     from kernelgate.config.facts import Version
     from kernelgate.device.accuracy import Accuracy
-    from kernelgate.device.api import Array, Device, Image, Program
+    from kernelgate.device.api import Array, Device, Image, Program, Struct
     from kernelgate.numerics.compare import assert_close
 
 __version__ = "0.1.0"
@@ -50,6 +50,7 @@ __all__ = [
     "Program",
     "Sampler",
     "SanitizerFinding",
+    "Struct",
     "Version",
     "assert_close",
 ]
@@ -62,6 +63,7 @@ _HOMES = {
     "LocalMemory": "backends.protocol",
     "Program": "device.api",
     "Sampler": "backends.images",
+    "Struct": "device.api",
     "Version": "config.facts",
     "assert_close": "numerics.compare",
 }

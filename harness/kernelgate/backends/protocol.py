@@ -146,6 +146,10 @@ class Module(Protocol):
 
     It may have `needs` and `resources`: a `KernelNeeds` and a `KernelResources` by kernel's name.
     Without `needs`, a target's `limits` cannot count a kernel's own local memory.
+
+    Built from CUDA or HIP, it may have `kernel_symbols`, each kernel's mangled name by its own,
+    and `variable_sizes`, by mangled name. Templates and `set_symbol` need them, and the driver's
+    `variable(module, symbol)`, which gives a variable as a `Buffer`.
     """
 
     @property

@@ -5,7 +5,7 @@ import math
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from typing import Any, TypeVar
@@ -27,10 +27,11 @@ from kernelgate.device.image import Image, layout_of
 from kernelgate.device.poison import poison_pattern
 from kernelgate.device.program import Kernel, Program
 from kernelgate.device.session import Evidence, Session
-from kernelgate.device.sources import make_source, split_options
+from kernelgate.device.sources import PathOrText, make_source, split_options
+from kernelgate.device.structs import Struct
 from kernelgate.errors import ArgumentError, ToolchainError
 
-__all__ = ["Array", "Device", "Evidence", "Image", "Kernel", "Program", "open_device"]
+__all__ = ["Array", "Device", "Evidence", "Image", "Kernel", "Program", "Struct", "open_device"]
 
 T = TypeVar("T")
 
@@ -106,14 +107,17 @@ class Device:
 
     def build(
         self,
-        source: str | os.PathLike[str],
+        source: PathOrText | Sequence[PathOrText],
         defines: Mapping[str, object] | None = None,
         *,
         language: str | None = None,
         options: str | Iterable[str] = (),
         include_dirs: Iterable[str | os.PathLike[str]] = (),
     ) -> Program:
-        """Build a `.cl`, `.cu` or `.hip` file, or text in `language` ("opencl", "cuda", "hip")."""
+        """Build a `.cl`, `.cu` or `.hip` file, or text in `language` ("opencl", "cuda", "hip").
+
+        A list of them is built as one source, in which each follows those before it.
+        """
         all_options = [*self._target.build_options, *split_options(options)]
         made = make_source(
             source, language, defines or {}, all_options, include_dirs, self._target.prelude

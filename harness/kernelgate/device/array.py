@@ -8,6 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from kernelgate.device import trace, unwritten
+from kernelgate.device.dlpack import as_numpy
 from kernelgate.device.messages import BufferRef
 from kernelgate.device.session import Allocation, Session
 from kernelgate.errors import ArgumentError
@@ -57,7 +58,7 @@ class Array:
             session.trace.steps.append(step := trace.Read(handle, values))
         session.read(handle, bytes_of(values))
         if session.trace:
-            step.values = _snapshot(values)
+            step.values = snapshot(values)
         unwritten.note_read(values, self._made_as)
         return values
 
@@ -72,7 +73,7 @@ class Array:
             bytes_of(self._within(whole))[:] = bytes_of(host)
             host = whole
         if session.trace:
-            session.trace.steps.append(trace.Write(handle, _snapshot(host)))
+            session.trace.steps.append(trace.Write(handle, snapshot(host)))
         session.write(handle, bytes_of(host))
 
     def view(self, dtype: npt.DTypeLike) -> "Array":
@@ -111,7 +112,7 @@ def device_dtype(dtype: npt.DTypeLike) -> np.dtype[Any]:
 
 
 def contiguous(values: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> npt.NDArray[Any]:
-    host = np.asarray(values, dtype)
+    host = as_numpy(values, dtype)
     return np.asarray(host, device_dtype(host.dtype), order="C")
 
 
@@ -119,6 +120,6 @@ def bytes_of(values: npt.NDArray[Any]) -> memoryview:
     return values.reshape(-1).view(np.uint8).data
 
 
-def _snapshot(values: npt.NDArray[Any]) -> npt.NDArray[Any]:
+def snapshot(values: npt.NDArray[Any]) -> npt.NDArray[Any]:
     """`copy` would leave out a struct's padding."""
     return np.frombuffer(bytes(bytes_of(values)), values.dtype).reshape(values.shape)

@@ -101,12 +101,15 @@ class Session:
         self._live: dict[int, DeviceProcess] = {}
         self._dropped: list[int] = []
         self._closed = False
+        #: For the key of each program, its `Instances`.
+        self.programs: dict[str, Any] = {}
         self._needed_device = False
         if not on_trial:
             host.begin_case()
 
     def close(self) -> None:
         self._dropped += self._live
+        self.programs.clear()
         try:
             self._release_dropped()
         finally:
@@ -229,7 +232,7 @@ class Session:
         with self._using() as process:
             self.evidence.launches += method == "launch"
             self.evidence.called |= method == "call"
-            self.evidence.read |= method == "read"
+            self.evidence.read |= method in ("read", "get_symbol")
             try:
                 if method == "launch" and self._launch_timeout:
                     process.tell(stage, method, *args)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from kernelgate.device.poison import is_small_float
+
 Values = npt.NDArray[Any]
 Mask = npt.NDArray[np.bool_]
 
@@ -32,7 +34,10 @@ class FloatFormat:
 
     def holds(self, other: "FloatFormat") -> bool:
         """Whether every number of the other format is one of this format."""
-        return self.precision >= other.precision and self.max_exponent >= other.max_exponent
+        spans = self.min_exponent - self.precision <= other.min_exponent - other.precision
+        return (
+            spans and self.precision >= other.precision and self.max_exponent >= other.max_exponent
+        )
 
     def ulp_exponent(self, exact: Values) -> Values:
         """log2 of ulp(exact). At a power of two the ULP is the smaller gap, the one below."""
@@ -60,11 +65,14 @@ class FloatFormat:
 @cache
 def float_format(dtype: np.dtype[Any]) -> FloatFormat | None:
     """The format of a real floating-point type; None for any other type."""
-    if dtype.name == "bfloat16":  # from ml_dtypes, which np.finfo does not know
-        return FloatFormat(8, -126, 127)
-    if not issubclass(dtype.type, np.floating):
+    if is_small_float(dtype):
+        import ml_dtypes
+
+        info = ml_dtypes.finfo(dtype)
+    elif issubclass(dtype.type, np.floating):
+        info = np.finfo(dtype)
+    else:
         return None
-    info = np.finfo(dtype)
     return FloatFormat(int(info.nmant) + 1, int(info.minexp), int(info.maxexp) - 1)
 
 
