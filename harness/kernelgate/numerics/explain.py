@@ -207,7 +207,7 @@ def _number(value: Any) -> str:
 
 
 def _row(row: Values) -> str:
-    if row.ndim == 0 and row.dtype.kind in "biuf":
+    if row.ndim == 0 and (row.dtype.kind in "biu" or float_format(row.dtype)):
         return _element(row, ())
     shown = ", ".join(str(value) for value in row.flat[:_VALUES_SHOWN])
     return f"[{shown}{', ...' * (row.size > _VALUES_SHOWN)}]" if row.ndim else shown

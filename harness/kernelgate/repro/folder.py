@@ -12,7 +12,7 @@ import numpy as np
 
 from kernelgate.backends import descriptors
 from kernelgate.config.model import Target
-from kernelgate.device.trace import Build, Trace
+from kernelgate.device.trace import Build, Instantiate, Trace
 from kernelgate.errors import ConfigError, LaunchError
 from kernelgate.repro.capture import steps_to_replay
 from kernelgate.repro.privacy import Privacy, is_drivers, is_secret
@@ -67,7 +67,7 @@ def write_folder(
     steps = steps_to_replay(trace, case.message)
     if target.compile_only:
         if not (steps and isinstance(steps[-1].error, LaunchError)):
-            steps = [step for step in steps if isinstance(step, Build)]
+            steps = [step for step in steps if isinstance(step, Build | Instantiate)]
         notes = [*notes, "The target only compiles, so the script needs no device or driver."]
     script = Script(steps, case.status is not Status.PASS)
     if not script.lines:
@@ -103,7 +103,7 @@ def _fill(
         write_program(build.source, out / "programs" / name)
     (out / "data").mkdir(parents=True)
     for name, array in script.arrays.items():
-        np.save(out / "data" / name, array)
+        np.save(out / "data" / name, array, allow_pickle=False)
     plugin = copy_plugin(descriptor, out / "support")
     for file in filter(Path.is_file, out.rglob("*")):
         privacy.refuse_secrets_in(file.name, file.read_bytes())
@@ -123,7 +123,7 @@ def _fill(
         "target": expression(target, imports),
         "recorded": expression(summary_of(device), imports),
         "imports": sorted(imports),
-        "libraries": LIBRARIES,
+        "libraries": [*LIBRARIES, *script.libraries],
         "plugin": plugin,
         "heading": f"{privacy.mask(case.id)}\n{case.status} on {device.name} ({device.driver})",
         "needs": descriptor.needs,

@@ -28,7 +28,7 @@ from kernelgate.backends.llvm.discover import (
 )
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.instrument import LOCAL_TAG, VARIABLES
-from kernelgate.backends.llvm.memory import HostBuffer, Region
+from kernelgate.backends.llvm.memory import HostBuffer, Region, Variable
 from kernelgate.backends.llvm.places import LaunchNames, Place, source_lines
 from kernelgate.backends.llvm.scheduler import (
     MAX_GROUP_SIZE,
@@ -56,6 +56,7 @@ from kernelgate.toolchain.compiler import (
     INSTALL_CLANG,
     MemoryFile,
 )
+from kernelgate.toolchain.elf import read_symbols
 from kernelgate.toolchain.scalars import SCALAR_SIZES, VECTOR_SIZES
 from kernelgate.toolchain.source import Language, Parameter, Source, with_sizes
 
@@ -115,6 +116,16 @@ class Program:
         for name, parameters in self.kernels.items():
             sizes = self.entries[name].parameter_sizes[: len(parameters)]
             self.kernels[name] = with_sizes(parameters, sizes)
+
+    @cached_property
+    def kernel_symbols(self) -> dict[str, str]:
+        at = {self.base + s.offset: s.name for s in read_symbols(self.compiled.image) if s.size}
+        return {name: at[entry.function] for name, entry in self.entries.items()}
+
+    @property
+    def variable_sizes(self) -> dict[str, int]:
+        symbols = self.compiled.symbols if self.source.language is not Language.OPENCL else {}
+        return {symbol: size for symbol, (_, size) in symbols.items()}
 
     @contextmanager
     def dynamic_shared(self, kernel: str, size: int) -> Iterator[list[Span]]:
@@ -177,6 +188,10 @@ class HostDriver:
             raise LaunchError(f"cannot allocate {size:,} bytes: the limit is {limit:,}")
         self._buffers.add(buffer := HostBuffer(size, start))
         return buffer
+
+    def variable(self, module: Program, symbol: str) -> Variable:
+        offset, size = module.compiled.symbols[symbol]
+        return Variable(module.base + offset, size)
 
     def free(self, buffer: HostBuffer) -> None:
         self._buffers.remove(buffer)

@@ -54,10 +54,21 @@ class StagedImage:
             )
         self.native = cl.Image(queue.context, flags, form, desc=description)
         self._written = parameter.access != "read_only"
-        copy_to_image(queue, whole, self.native, start, (0, 0, 0), self._region).wait()
+        if store:
+            cl.enqueue_copy(queue, store, whole, src_offset=start, byte_count=nbytes).wait()
+        else:
+            copy_to_image(queue, whole, self.native, start, (0, 0, 0), self._region).wait()
 
     def copy_back(self) -> None:
-        if self._written:
+        if self._written and self._store:
+            cl.enqueue_copy(
+                self._queue,
+                self._whole,
+                self._store,
+                dst_offset=self._start,
+                byte_count=self._store.size,
+            ).wait()
+        elif self._written:
             copy_from_image(
                 self._queue, self.native, self._whole, (0, 0, 0), self._region, self._start
             ).wait()
