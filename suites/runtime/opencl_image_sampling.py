@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+import kernelgate
 from kernelgate.testing import Choice, Values
 
 
@@ -41,6 +42,14 @@ class Sampler(Choice):
     @property
     def is_normalised(self) -> bool:
         return self.coordinates == "normalised"
+
+    @property
+    def argument(self) -> kernelgate.Sampler:
+        return kernelgate.Sampler(
+            normalized_coords=self.is_normalised,
+            addressing=self.addressing.lower(),
+            filter=self.filter.lower(),
+        )
 
     @property
     def is_legal(self) -> bool:

@@ -4,22 +4,19 @@ import math
 from dataclasses import replace
 from itertools import product, starmap
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
 
-from kernelgate import Array, Device, Mismatch, Program, Version, assert_close
+from kernelgate import Array, Device, Image, Mismatch, Program, Version, assert_close
 from kernelgate.testing import Values, full, parametrize
 from kernelgate.testing.relaxed import tamed
 
-from . import opencl_image_calls as calls
 from .opencl_image_formats import ORDERS, TYPES, Format
 from .opencl_image_sampling import Kind, Sampler, random_points, sample
 
-pytestmark = [
-    pytest.mark.only_on("opencl", reason="images are outside the portable subset"),
-    pytest.mark.gate("images"),
-]
+pytestmark = pytest.mark.gate("images")
 
 SOURCE = Path(__file__).with_name("opencl_images.cl")
 
@@ -52,6 +49,7 @@ MODES = product(
 )
 SAMPLERS = [each for each in starmap(Sampler, MODES) if each.is_legal]
 TO_BORDER = Sampler("unnormalised", "CLAMP", "NEAREST")
+TO_EDGE = Sampler("unnormalised", "CLAMP_TO_EDGE", "NEAREST")
 QUICK_SAMPLERS = (
     TO_BORDER,
     Sampler("unnormalised", "CLAMP_TO_EDGE", "LINEAR"),
@@ -114,21 +112,43 @@ def build_for(device: Device, kind: Kind) -> Program:
     return device.build(SOURCE, defines)
 
 
+def listing(native: Any, kind: str, codes: tuple[int, int], access: str) -> tuple[bool, bool]:
+    """Whether an OpenCL device lists the format, and whether it has the full profile."""
+    import pyopencl as cl
+
+    flags, kind = getattr(cl.mem_flags, access), getattr(cl.mem_object_type, kind)
+    listed = cl.get_supported_image_formats(native.context, flags, kind)
+    found = any((each.channel_order, each.channel_data_type) == codes for each in listed)
+    return found, native.device.profile == "FULL_PROFILE"
+
+
 def supported_image(
     device: Device, kind: Kind, layout: Format, access: str, texels: Values
-) -> calls.Image:
+) -> Image:
     """Without its format the case fails if the specification requires it, and else is skipped."""
+    image = device.image(
+        texels.reshape(*kind.extents[::-1], -1),
+        dimensions=kind.axes,
+        layered=len(kind.extents) > kind.axes,
+        channel_order=layout.order,
+        channel_type=layout.type,
+    )
+    version = device.facts.get("opencl")
+    if not isinstance(version, Version):  # Where images are plain memory, every format works.
+        return image
     name = f"IMAGE{kind.name.upper()}"
-    image = calls.Image(name, kind.extents, layout.order, layout.type, access, texels)
-    listed, full_profile = device.call(calls.support, image)
+    codes = int(image.layout.channel_order), int(image.layout.channel_type)
+    listed, full_profile = device.call(listing, name, codes, access)
     if not listed:
-        version = device.facts["opencl"]
-        assert isinstance(version, Version)
         lack = f"the device lists no CL_{layout.order}, CL_{layout.type} for a {access} {name}"
         if layout.is_required(version, full_profile):
             raise Mismatch(f"{lack}, which OpenCL {version} requires")
         pytest.skip(f"{lack}, which OpenCL {version} does not require")
     return image
+
+
+def launch(program: Program, kernel: str, *arguments: object, count: int) -> None:
+    program[kernel](*arguments, count, global_size=count)
 
 
 def four_wide(device: Device, points: Values, dtype: type | None = None) -> Array:
@@ -147,7 +167,7 @@ def test_queries_describe_the_image(
     for number, layout in enumerate(QUERIED_FORMATS):
         texels = layout.random_texels(rng, math.prod(kind.extents))
         image, out = supported_image(device, kind, layout, access, texels), device.empty(10, "i4")
-        device.call(calls.describe, program, image, out)
+        launch(program, f"describe_{access}", image, out, count=1)
         expected = np.array([width, height, depth, layers, number, number, *dim], np.int32)
         assert_close(out.get(), expected, what=what)
 
@@ -163,15 +183,15 @@ def test_reading_converts_each_texel(
         four_wide(device, kind.texels(), np.int32),
         device.empty((count, 4), layout.color_dtype),
     )
-    device.call(calls.read, program, f"fetch_{layout.form}", image, None, points, out, count)
+    launch(program, f"fetch_{layout.form}", image, points, out, count=count)
     layout.check_read(out.get(), layout.colors(texels))
     if kind != PLANE:
         return
     # Each overload may have a conversion of its own, and few formats meet every sampler.
     centres = four_wide(device, kind.texels() + 0.5, np.float32)
     for name, at in (("sample_whole", points), ("sample", centres)):
-        out, modes = device.empty(out.shape, out.dtype), (False, "CLAMP_TO_EDGE", "NEAREST")
-        device.call(calls.read, program, f"{name}_{layout.form}", image, modes, at, out, count)
+        out, nearest = device.empty(out.shape, out.dtype), TO_EDGE.argument
+        launch(program, f"{name}_{layout.form}", image, nearest, at, out, count=count)
         layout.check_read(out.get(), layout.colors(texels))
 
 
@@ -185,8 +205,8 @@ def test_writing_converts_each_color_and_spares_other_texels(
     spared, written = np.split(rng.permutation(count), [count // 8])
     colors = tamed(device, layout.random_colors(rng, written.size))
     arguments = four_wide(device, kind.texels()[written], np.int32), device.array(colors)
-    kernel = f"store_{layout.form}"
-    after = device.call(calls.write, program, kernel, image, *arguments, written.size)
+    launch(program, f"store_{layout.form}", image, *arguments, count=written.size)
+    after = image.get().reshape(before.shape)
     assert_close(after[spared], before[spared], what="texels that were not written")
     layout.check_written(after[written], colors)
 
@@ -207,8 +227,7 @@ def test_sampling_follows_the_formulas(
         device.empty((count, 4), layout.color_dtype),
     )
     kernel = f"{'sample_whole' if sampler.coordinates == 'integer' else 'sample'}_{layout.form}"
-    modes = sampler.is_normalised, sampler.addressing, sampler.filter
-    device.call(calls.read, program, kernel, image, modes, four_wide(device, points), out, count)
+    launch(program, kernel, image, sampler.argument, four_wide(device, points), out, count=count)
 
     colors, bound = layout.colors(texels), None
     if sampler.filter == "LINEAR":

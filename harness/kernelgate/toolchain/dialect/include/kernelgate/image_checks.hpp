@@ -1,19 +1,14 @@
 // How an access outside an image or a texture reaches the bounds check of the llvm backend.
 #pragma once
 
-// CUDA's device pass needs its functions marked.
-#ifndef KG_IMAGE_FUNCTION
-#define KG_IMAGE_FUNCTION
-#endif
-
 // It returns if that check is off.
-extern "C" KG_IMAGE_FUNCTION __attribute__((visibility("hidden"))) void kg_outside_image(
+extern "C" __attribute__((visibility("hidden"))) void kg_outside_image(
     const char *pixels, int writes, int x, int y, int z, int layer);
 
 namespace kg::imaging {
 
 // Never inlined: the checks know the user's line at each call of a function in the program.
-KG_IMAGE_FUNCTION __attribute__((noinline)) inline void report_outside(
+__attribute__((noinline)) inline void report_outside(
     const char *pixels, bool writes, int x, int y, int z, int layer) {
     kg_outside_image(pixels, writes, x, y, z, layer);
 }
