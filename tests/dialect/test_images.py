@@ -7,8 +7,8 @@ from kernelgate import Sampler, SanitizerFinding, assert_close
 
 SOURCE = """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define P (int2)(get_global_id(0), get_global_id(1))
-constant sampler_t edge = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
-const sampler_t raw = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
+constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+const sampler_t raw = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
 float4 neighbour(read_only image2d_t a, sampler_t s, int2 p) {
   return read_imagef(a, s, p + (int2)(1, 0));
 }
@@ -23,8 +23,8 @@ kernel void halves(read_only image2d_t a, write_only image2d_t b) {
 kernel void depth(read_only image2d_depth_t a, write_only image2d_depth_t b) {
   write_imagef(b, P, 1 - read_imagef(a, edge, P));
 }
-kernel void update(read_write image2d_t a, int2 by) { write_imagef(a, P, 2 * read_imagef(a, P + by)); }
-kernel void unguarded(read_only image2d_t a, global float4 *y) { *y = neighbour(a, raw, (int2)(4, 1)); }
+kernel void twice(read_write image2d_t a, int2 d) { write_imagef(a, P, read_imagef(a, P + d) * 2); }
+kernel void unguarded(image2d_t a, global float4 *y) { *y = neighbour(a, raw, (int2)(4, 1)); }
 kernel void mark(write_only image2d_array_t b, int4 p) { write_imageui(b, p, get_global_id(0)); }
 kernel void sample(read_only image2d_t a, sampler_t s, float x, global float4 *y) {
   *y = read_imagef(a, s, (float2)(x, 0.5f));
@@ -35,7 +35,7 @@ BYTES = np.arange(256, dtype=np.uint8).reshape(4, 16, 4)
 
 
 def build(device):
-    return device.build(SOURCE, options=["-cl-std=CL2.0"] * (device.backend == "llvm"))
+    return device.build(SOURCE, options=["-cl-std=CL2.0"])
 
 
 def through(device, kernel, pixels, dtype, read=None, written=None):
@@ -76,7 +76,7 @@ def test_further_orders_are_read_and_written(translating_device, order):
 
 def test_a_read_write_image_is_updated_in_place(translating_device):
     image = translating_device.image(PIXELS)
-    build(translating_device).update(image, np.int32([0, 0]), global_size=(5, 3))
+    build(translating_device).twice(image, np.int32([0, 0]), global_size=(5, 3))
     assert_close(image.get(), 2 * PIXELS)
 
 
@@ -98,9 +98,10 @@ def test_a_read_that_leaves_only_its_row_is_out_of_bounds(llvm):
 
 
 def test_a_read_without_a_sampler_is_checked(llvm):
-    text = finding(build(llvm).update, llvm.image(PIXELS), np.int32([-1, 1]))
+    text = finding(build(llvm).twice, llvm.image(PIXELS), np.int32([-1, 1]))
     assert (
-        "out-of-bounds read in kernel 'update' at source.cl:19, on image 'a', pixel (-1, 1)" in text
+        "out-of-bounds read in kernel 'twice' at source.cl:19, on image 'a'" in text
+    assert "pixel (-1, 1)" in text
     )
 
 
@@ -124,7 +125,8 @@ def test_an_unwritten_pixel_is_found(llvm):
     image, y = llvm.image(llvm.empty((3, 5, 4), np.float32)), llvm.empty(4, np.float32)
     text = finding(build(llvm).sample, image, Sampler(), 9, y)
     assert (
-        "uninitialised read in kernel 'sample' at source.cl:23, on image 'a', pixel (4, 0)" in text
+        "uninitialised read in kernel 'sample' at source.cl:23, on image 'a'" in text
+    assert "pixel (4, 0)" in text
     )
 
 

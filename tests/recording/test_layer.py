@@ -151,13 +151,24 @@ def test_memory_after_is_what_that_launch_alone_makes_of_memory_before(watched, 
         assert (watched.ints(launch.memory[out.memory].after) == expected).all()
 
 
-@pytest.mark.parametrize(
-    ("test", "words"), [("user_event", "user event"), ("svm", "SVM"), ("image", "an image")]
-)
+@pytest.mark.parametrize(("test", "words"), [("user_event", "user event"), ("svm", "SVM")])
 def test_what_cannot_be_recorded_says_why(watched, test, words):
     [omission] = watched.omissions(test)
     assert words in omission.reason
     assert not omission.capped
+
+
+def test_images_and_samplers_are_recorded(watched):
+    [launch] = watched.launches("image")
+    a, sampler, b, c, same = launch.arguments
+    assert sampler.bits == 0x14
+    shapes = [(each.layout.type_name, each.shape) for each in (a, b, c)]
+    assert shapes == [("image2d_t", (2, 3)), ("image2d_array_t", (2, 2, 3)), ("image1d_t", (2,))]
+    assert (c.memory, c.size, same.size) == (same.memory, 32, 1024)
+    pixels = START.reshape(-1, 4, 4)[:2, :3]
+    assert (watched.ints(launch.memory[a.memory].before) == pixels.ravel()).all()
+    written = watched.ints(launch.memory[b.memory].after).reshape(2, 2, 3, 4)[1]
+    assert (written == pixels + START[4:8]).all()
 
 
 def test_includes_are_kept_as_they_were_at_the_build(watched, tmp_path):

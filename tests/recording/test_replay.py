@@ -107,6 +107,36 @@ def changed(values, index, value):
     return values
 
 
+IMAGES = """
+kernel void shift(read_only image1d_t a, sampler_t s, write_only image1d_t b, float by) {
+    int i = get_global_id(0);
+    write_imagef(b, i, read_imagef(a, s, i + 0.5f + by));
+}
+"""
+
+
+def write_images(w):
+    def add(out, by, bits=0x22, order=0x10B0):
+        codes = {"f": 0x10DE, "u": 0x10D2}
+        a, b = (
+            f.Image(i, 0, each.nbytes, (8,), 0, order, codes[each.dtype.kind])
+            for i, each in enumerate((row, out))
+        )
+        arguments = [a, f.Sampler(bits), b, f.Value(np.float32(by).tobytes().hex())]
+        w.add("shift", row, (0 * out, out), size=8, arguments=arguments, units=[w.unit(IMAGES)])
+
+    def blend(weight):
+        return np.float32(row + weight * np.diff(row, append=row[-1]))
+
+    row = np.float32([0, 1, 0.1, 0.9, 0.3, 0.3, 0.7, 0.25])
+    add(blend(77 / 256), 0.3)  # As a GPU rounds the weight.
+    add(blend(0.5), 0.3)
+    add(changed(np.uint8(np.rint(255 * row)), 7, 63), 0, bits=0x12)  # 63.75, rounded down.
+    add(changed(np.uint8(np.rint(255 * row)), 7, 62), 0, bits=0x12)
+    add(row, 0, bits=0x10, order=0x10BA)
+    add(row, 1, bits=0x10)
+
+
 def write_arguments(w):
     ints, zeros = np.arange(8, dtype=np.int32), np.zeros(8, np.int32)
     w.add("add", (zeros, ints + 1), ints, size=8)
@@ -191,9 +221,10 @@ def project(tmp_path_factory):
     writer = Writer(project.root / "kept")
     for write in (write_arguments, write_floats, write_orders_and_structs, write_programs):
         write(writer)
+    write_images(writer)
     writer.save(
         f.Omission(TEST, "add", "at most 32 for each kernel", 1000, capped=True),
-        f.Omission(TEST, "blur", "an argument is an image", 1, capped=False),
+        f.Omission(TEST, "blur", "an argument is a pipe", 1, capped=False),
     )
     return project
 
@@ -212,7 +243,7 @@ def case(ran, name, target="llvm"):
     [
         *("add@1", "add@3", "add@4", "optional@1", "optional@2", "ids@1", "groups@1", "groups@4"),
         *("k@1", "scale@1", "loose@1", "residual@1", "cancel@1", "expm@1", "shifted@1"),
-        *("compact@1", "winner@1", "bodies@1", "unset@1"),
+        *("compact@1", "winner@1", "bodies@1", "unset@1", "shift@1", "shift@3"),
     ],
 )
 def test_what_devices_may_differ_in_passes(ran, name):
@@ -222,6 +253,8 @@ def test_what_devices_may_differ_in_passes(ran, name):
 @pytest.mark.parametrize(
     ("name", "where"),
     [
+        ("shift@2", "6 of 8 float32 values differ, first at b[0][0]"),
+        ("shift@4", "first at b[7][0], and by up to 2 at b[7][0]; a normalised channel"),
         ("add@2", "1 of 8 int32 values differs, first at out[5], and by up to 2 "),
         ("groups@2", "8 of 8 int32 values differ"),
         ("scale@2", "by up to 3e-06 at out[7] (0.001 of the recorded value)"),
@@ -256,6 +289,7 @@ def test_a_finding_names_the_test_the_kernel_and_the_line(ran):
     assert "out[0] = I;" in message
     assert TEST in message
     assert "work-item 3077 of group 0 writes" in case(ran, "far@1")["message"]
+    assert "on image 'a', pixel 8" in case(ran, "shift@6")["message"]
     assert "it has 5 elements" in case(ran, "add@5")["message"]
 
 
@@ -263,7 +297,8 @@ def test_a_finding_names_the_test_the_kernel_and_the_line(ran):
     ("name", "reason"),
     [
         ("add@more", "1,000 launches over a cap: at most 32"),
-        ("blur@more", "an argument is an image"),
+        ("blur@more", "an argument is a pipe"),
+        ("shift@5", "its image 'a' has a format that cannot be replayed"),
         ("groups@3", "over the limit of 4096"),
         ("lanes@1", "get_sub_group_size"),
     ],

@@ -6,6 +6,7 @@
 
 import hashlib
 import json
+import math
 import os
 import posixpath
 import re
@@ -16,10 +17,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from kernelgate.backends.images import ChannelOrder, ChannelType, ImageLayout
 from kernelgate.errors import ConfigError
 from kernelgate.recording.folder import CONTENTS, INDEX
 
-FORMAT = 1
+#: Format 1 is the same without images and samplers.
+FORMAT = 2
 
 Size = Annotated[int, Field(ge=0, lt=2**63 - 1)]
 #: Absolute, on the machine that recorded. It is only ever opened below a folder of our own.
@@ -94,7 +97,7 @@ class Local:
 
 
 @dataclass(frozen=True)
-class Buffer:
+class Range:
     """The `size` bytes from `offset` in `Launch.memory[memory]`.
 
     Arguments share a memory only if they overlap: one buffer given twice, or its sub-buffers.
@@ -103,10 +106,58 @@ class Buffer:
     memory: Size
     offset: Size
     size: Size
+
+
+@dataclass(frozen=True)
+class Buffer(Range):
     kind: Literal["buffer"] = "buffer"
 
 
-Argument = Annotated[Value | Local | Buffer, Field(discriminator="kind")]
+@dataclass(frozen=True)
+class Image(Range):
+    """Its pixels are tightly packed. One that was made over a buffer shares that one's memory."""
+
+    #: The width, then any height, then any depth.
+    extents: Annotated[tuple[Size, ...], Field(min_length=1, max_length=3)]
+    #: Zero unless it is an array of images.
+    layers: Size
+    #: OpenCL's numbers.
+    channel_order: int
+    channel_type: int
+    kind: Literal["image"] = "image"
+
+    def __post_init__(self) -> None:
+        count = math.prod(self.extents) * (self.layers or 1)
+        if (layout := self.layout) and not 0 < count * layout.pixel_bytes == self.size:
+            raise ValueError("an image's size is not that of its pixels")
+
+    @property
+    def layout(self) -> ImageLayout | None:
+        """None for a format that `device.image` does not take."""
+        try:
+            form = ChannelOrder(self.channel_order), ChannelType(self.channel_type)
+        except ValueError:
+            return None
+        return ImageLayout(self.extents, self.layers or None, *form)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of its pixels as an array, without the axis of the channels."""
+        return (*filter(None, [self.layers]), *self.extents[::-1])
+
+
+@dataclass(frozen=True)
+class Sampler:
+    #: Those that initialise such a `sampler_t`.
+    bits: Annotated[int, Field(ge=0x10, lt=0x2A)]
+    kind: Literal["sampler"] = "sampler"
+
+    def __post_init__(self) -> None:
+        if self.bits & 0xF > 9:
+            raise ValueError("a sampler has an unknown addressing mode")
+
+
+Argument = Annotated[Value | Local | Buffer | Image | Sampler, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True)
@@ -147,7 +198,7 @@ class Launch:
         if any(each.after and each.after.size != each.before.size for each in self.memory):
             raise ValueError("a memory changes its size")
         for each in self.arguments:
-            if isinstance(each, Buffer) and (
+            if isinstance(each, Range) and (
                 each.memory >= len(self.memory)
                 or each.offset + each.size > self.memory[each.memory].before.size
             ):
@@ -160,7 +211,7 @@ class Omission:
 
     test: str
     kernel: str
-    #: A clause that stands alone, such as "an argument is an image".
+    #: A clause that stands alone, such as "an argument is a pipe".
     reason: str
     launches: int
     #: True if a cap left them out, and false if they could not be recorded.
@@ -248,7 +299,7 @@ def read_recording(folder: Path) -> Recording:
             f"the recording {folder} has format {version}, and this Kernelgate reads up to "
             f"{FORMAT}: upgrade Kernelgate"
         )
-    if version != FORMAT:
+    if version not in (1, FORMAT):
         raise _damaged(folder, f"{INDEX} names no known format")
     try:
         index = TypeAdapter(Index).validate_python(document)

@@ -10,9 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from kernelgate.backends import images
 from kernelgate.backends.protocol import LocalMemory
 from kernelgate.device.api import Array, Device, Kernel
 from kernelgate.device.arguments import pointer_accepts, split_type
+from kernelgate.device.image import Image as DeviceImage
 from kernelgate.errors import (
     ArgumentError,
     BuildError,
@@ -22,7 +24,16 @@ from kernelgate.errors import (
     LaunchError,
     SanitizerFinding,
 )
-from kernelgate.recording.format import Argument, Buffer, Launch, Local, Program, Recording
+from kernelgate.recording.format import (
+    Argument,
+    Buffer,
+    Image,
+    Launch,
+    Local,
+    Program,
+    Recording,
+    Sampler,
+)
 from kernelgate.recording.replay_compare import SPREAD_FACTOR, Differences
 from kernelgate.recording.replay_fields import Memories, fields_of
 from kernelgate.recording.replay_outline import outline_of
@@ -34,7 +45,11 @@ from kernelgate.toolchain.source import Parameter, ParameterKind
 _RELAXED = re.compile(
     r"\b(?:(?:native|half)_(?:cos|divide|exp|log|powr|recip|r?sqrt|sin|tan)|fast_[dln])"
 )
+#: A sampler's settings, after its name unless they are in a macro.
+_SAMPLER = re.compile(r"(?:sampler_t\s+(\w+)\s*=[\s(]*)?((?:\bCLK_\w+[\s|()\\]*)+)")
 _JITTERED_RUNS = 4
+#: OpenCL leaves the linear filter's precision open. A GPU's weights have 8 fractional bits.
+_FILTER_STEP = 2**-8
 #: A further run may hang, as when groups wait for each other in order. PoCL compiles as it starts.
 _LEAST_PATIENCE = 10.0
 
@@ -147,6 +162,8 @@ class _Replay:
             runs = [run for size in sizes for run in self._others([source], before, size)]
             differences.allow_reordering(runs)
             cause.append("the group size, which the driver chooses")
+        for other in self._others(self._filtering_otherwise(code) if differences else [], before):
+            differences.allow_rounding(other, same_inputs=True)
         if differences and source.mentions(r"\b(float|double|half)|\d\.|\.\d"):
             self._allow_rounding(differences, before, any(each.is_float for each in fields))
         if differences and self._has_variables(kernel):
@@ -158,6 +175,21 @@ class _Replay:
             raise differences.mismatch(heading, self._replayer.origin(launch))
         names = ", ".join(f"'{name}'" for name in differences.uncompared)
         return names and f"not compared, as it depends on {' or '.join(cause)}: {names}"
+
+    def _filtering_otherwise(self, code: str) -> list[ReplaySource]:
+        """Variants whose linear filters have other weights, as far as a device's may."""
+        source, arguments = self._source, self._launch.arguments
+        extents = [each.extents for each in arguments if isinstance(each, Image)]
+        given = [images.Sampler.from_bits(a.bits) for a in arguments if isinstance(a, Sampler)]
+        normalised = {each.normalized_coords for each in given if each.filter == "linear"}
+        for name, settings in _SAMPLER.findall(source.everything):
+            if "CLK_FILTER_LINEAR" in settings and (not name or re.search(rf"\b{name}\b", code)):
+                normalised.add("CLK_NORMALIZED_COORDS_TRUE" in settings)
+        if not extents:
+            return []
+        steps = [_FILTER_STEP / (max(map(max, extents)) if each else 1) for each in normalised]
+        axes = max(map(len, extents))
+        return [each for step in steps for each in source.with_coordinates_moved(step, axes)]
 
     def _allow_rounding(self, differences: Differences, before: Memories, jitter: bool) -> None:
         rng = np.random.default_rng(0)
@@ -221,6 +253,16 @@ def _run(device: Device, kernel: Kernel, launch: Launch, before: Memories) -> Me
 
 
 def _argument(parameter: Parameter, argument: Argument, arrays: Sequence[Array]) -> object:
+    if isinstance(argument, Sampler):
+        return images.Sampler.from_bits(argument.bits)
+    if isinstance(argument, Image):
+        if not (layout := argument.layout):
+            raise CannotReplayError(
+                f"its image '{parameter.name}' has a format that cannot be replayed: channel order "
+                f"{argument.channel_order:#x} and channel type {argument.channel_type:#x}"
+            )
+        stored = arrays[argument.memory].view("V1")[argument.offset :][: argument.size]
+        return DeviceImage(stored.view(layout.channel_type.dtype), layout)
     if isinstance(argument, Buffer):
         whole = arrays[argument.memory]
         if not argument.offset and pointer_accepts(parameter.type_name, whole.dtype):

@@ -65,10 +65,10 @@ class Differences:
         """`other` came from a run that rounded otherwise, or whose inputs were jittered."""
         for field in self._open_fields():
             ours, others = field.values(self._got), field.values(other)
-            if not field.is_float:
+            if not (field.is_float or field.is_normalised):
                 # Rounding can tip a comparison, or a conversion to an integer.
                 self._explain(field, (others != ours) & same_inputs)
-            elif self._tolerance.allows_rounding(field.dtype.itemsize):
+            elif self._tolerance.allows_rounding(field.float_size):
                 self._allow_spread(field, others, factor)
 
     def allow_reordering(self, runs: Sequence[Memories]) -> None:
@@ -139,6 +139,8 @@ class Differences:
             if field.is_float and theirs[worst]:
                 amount += f" ({largest / abs(float(theirs[worst])):.2g} of the recorded value)"
         rule = "integers are compared exactly"
+        if field.is_normalised and self._tolerance.allows_rounding(field.float_size):
+            rule = "a normalised channel may differ by one step"
         if field.is_float:
             rtol = self._tolerance.relative(field.dtype.itemsize, self._relaxed)
             rule = f"rtol is {rtol:g} and atol {self._tolerance.atol:g}"
@@ -171,6 +173,11 @@ class Differences:
         self, field: Field, ours: Values, theirs: Values, more: Values | float = 0
     ) -> Flags:
         agree: Flags = ours == theirs
+        if field.is_normalised and self._tolerance.allows_rounding(field.float_size):
+            # A device may round a write to either neighbour, as long as it is within 0.6.
+            stated = self._tolerance.atol * np.iinfo(field.dtype).max
+            stated += (self._tolerance.rtol or 0) * np.abs(theirs.astype(np.float64))
+            agree |= _distance(ours, theirs) <= 1 + stated + more
         if field.is_float:
             distance = _distance(ours, theirs)
             agree |= np.isfinite(distance) & (distance <= self._bound(field, theirs) + more)

@@ -1,5 +1,6 @@
 """Which bytes of a launch's memory hold numbers, and of which type."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate.recording.format import Buffer, Launch
+from kernelgate.recording.format import Buffer, Image, Launch
 from kernelgate.recording.replay_outline import ProgramOutline, builtin_dtype
 from kernelgate.recording.replay_source import ReplaySource
 from kernelgate.toolchain.source import Parameter
@@ -30,10 +31,17 @@ class Field:
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     dtype: np.dtype[Any]
+    #: Integers of an image that stand for floats from -1 or 0 to 1.
+    is_normalised: bool = False
 
     @property
     def is_float(self) -> bool:
         return self.dtype.kind == "f"
+
+    @property
+    def float_size(self) -> int:
+        """Of the floats that the kernel computed it from."""
+        return 4 if self.is_normalised else self.dtype.itemsize
 
     def values(self, memories: Memories) -> npt.NDArray[Any]:
         return np.ndarray(self.shape, self.dtype, memories[self.memory], self.offset, self.strides)
@@ -53,13 +61,15 @@ def fields_of(
     """A byte that is in none of them is padding."""
     found: list[Field] = []
     for index, (parameter, buffer) in enumerate(zip(parameters, launch.arguments, strict=True)):
+        name = parameter.name or f"argument {index + 1}"
+        if isinstance(buffer, Image):
+            found.append(_channels(name, buffer))
         if not isinstance(buffer, Buffer):
             continue
         dtype = builtin_dtype(parameter.type_name)
         if dtype is None and outline:
             with suppress(ValueError):
                 dtype = outline.pointee(launch.kernel, index)
-        name = parameter.name or f"argument {index + 1}"
         for each in _readings(dtype, source):
             count, rest = divmod(buffer.size, each.itemsize)
             whole = Field(
@@ -70,6 +80,16 @@ def fields_of(
                 start, label = buffer.offset + buffer.size - rest, f"byte {{}} of {name}'s tail"
                 found.append(Field(name, label, buffer.memory, start, (rest,), (1,), _BYTE))
     return found
+
+
+def _channels(name: str, image: Image) -> Field:
+    layout = image.layout
+    assert layout  # It has been replayed.
+    dtype = np.dtype(layout.channel_type.dtype)
+    shape = (*image.shape, layout.channel_order.channels)
+    strides = tuple(dtype.itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    label, normalised = name + "[{}]" * len(shape), "NORM" in layout.channel_type.name
+    return Field(name, label, image.memory, image.offset, shape, strides, dtype, normalised)
 
 
 def _readings(dtype: np.dtype[Any] | None, source: ReplaySource) -> list[np.dtype[Any]]:

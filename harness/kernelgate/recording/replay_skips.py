@@ -13,7 +13,7 @@ from kernelgate.recording.replay_source import ReplaySource
 _LIMIT = r"over the (?:device's )?limit|the device's limit is|has no equivalent on this backend"
 _LAUNCH_LIMIT = re.compile(
     rf"{_LIMIT}|cannot allocate|out of memory|INVALID_WORK_(?:GROUP|ITEM)_SIZE"
-    r"|MEM_OBJECT_ALLOCATION_FAILURE"
+    r"|MEM_OBJECT_ALLOCATION_FAILURE|INVALID_IMAGE_SIZE|the device has no \w* ?image"
 )
 #: Built-ins and types that OpenCL C 1.2 lacks, or has only by an extension, and vendors' own.
 _OPTIONAL = (

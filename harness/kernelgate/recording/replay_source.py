@@ -33,6 +33,20 @@ size_t kernelgate_global_id(uint d) {
         + get_global_offset(d);
 }
 """
+_MOVED = """
+#define kernelgate_move(T, by) \\
+    __attribute__((overloadable)) T kernelgate_moved(T c) { return c + by; }
+kernelgate_move(int, 0) kernelgate_move(uint, 0) kernelgate_move(int2, 0) kernelgate_move(int4, 0)
+kernelgate_move(float, %(x)s) kernelgate_move(float2, (float2)(%(x)s, %(y)s))
+kernelgate_move(float4, (float4)(%(x)s, %(y)s, %(z)s, 0))
+#define kernelgate_third(a, b, c, ...) c
+#define kernelgate_sampled(sampler, c) sampler, kernelgate_moved(c)
+#define kernelgate_unsampled(c) c
+#define kernelgate_rest(...) \\
+    kernelgate_third(__VA_ARGS__, kernelgate_sampled, kernelgate_unsampled, 0)(__VA_ARGS__)
+#define read_imagef(image, ...) read_imagef(image, kernelgate_rest(__VA_ARGS__))
+#define read_imageh(image, ...) read_imageh(image, kernelgate_rest(__VA_ARGS__))
+"""
 
 
 @dataclass(frozen=True)
@@ -75,6 +89,12 @@ class ReplaySource:
         if self.mentions(r"\bsincos\s*\([^;]*,\s*&\w+\s*\)"):  # Its cosine is private.
             nudged.append(_overloaded("sincos", _SINCOS.replace("NUDGE", _nudge(ulp))))
         return [self._with("\n".join(nudged))] if nudged else []
+
+    def with_coordinates_moved(self, step: float, axes: int) -> list["ReplaySource"]:
+        """Each read at float coordinates is `step` further along one axis, or back."""
+        zeros = dict.fromkeys("xyz", "0.0f")
+        moves = [{axis: f"{each.hex()}f"} for axis in "xyz"[:axes] for each in (step, -step)]
+        return [self._with(_MOVED % (zeros | each)) for each in moves]
 
     def in_other_orders(self) -> list["ReplaySource"]:
         """Work-items and groups trade their ids, and with them their turns."""

@@ -192,12 +192,19 @@ def svm():
 
 
 def image():
-    source = (
-        "kernel void width(global int *out, read_only image2d_t i) { *out = get_image_width(i); }"
-    )
-    layout = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
-    pixels = cl.create_image(context, cl.mem_flags.READ_ONLY, layout, shape=(4, 4))
-    cl.Program(context, source).build().width(queue, (1,), None, buffer(), pixels).wait()
+    """From rows with gaps into an array of images that the host may not read, and a buffer."""
+    source = """
+    kernel void spread(read_only image2d_t a, sampler_t s, write_only image2d_array_t b,
+                       read_only image1d_buffer_t c, global int *same) {
+        int4 p = (int4)(get_global_id(0), get_global_id(1), 1, 0);
+        write_imagei(b, p, read_imagei(a, s, p.xy) + read_imagei(c, 1));
+    }"""
+    flags, form = cl.mem_flags, cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.SIGNED_INT32)
+    a = cl.create_image(context, flags.COPY_HOST_PTR, form, (3, 2), (64,), START)
+    b = cl.create_image(context, flags.HOST_NO_ACCESS, form, (3, 2, 2), is_array=True)
+    c = cl.create_image(context, flags.READ_ONLY, form, (2,), buffer=(same := buffer()))
+    sampler = cl.Sampler(context, False, cl.addressing_mode.CLAMP, cl.filter_mode.NEAREST)
+    cl.Program(context, source).build().spread(queue, (3, 2), None, a, sampler, b, c, same).wait()
 
 
 def task():

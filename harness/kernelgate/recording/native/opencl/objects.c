@@ -13,11 +13,10 @@ typedef struct {
     Handle context;      /* of a queue or a user event */
     Arguments arguments; /* of a kernel */
     Buffer buffer;
+    unsigned sampler; /* Never zero for a sampler. */
     /* Why a launch of this kernel, or with this argument, cannot be recorded. */
     const char *unrecordable;
 } Object;
-
-static const char IMAGE[] = "an argument is an image", SAMPLER[] = "an argument is a sampler";
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* `passable` has whatever can be an argument. A user event is dropped when it completes. */
@@ -73,10 +72,14 @@ COUNT_REFERENCES(Event, &user_events)
 
 /* Buffers, and the other things that can be arguments. */
 
+static bool host_may_read(Flags flags) {
+    return !(flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS));
+}
+
 static Handle track_buffer(Handle handle, Handle parent) {
     if (!handle)
         return NULL;
-    Buffer buffer = {handle, parent ? parent : handle, 0, 0, false};
+    Buffer buffer = {.handle = handle, .root = parent ? parent : handle};
     Flags flags = 0, inherited = 0;
     next.clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof buffer.size, &buffer.size, NULL);
     next.clGetMemObjectInfo(handle, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
@@ -84,8 +87,7 @@ static Handle track_buffer(Handle handle, Handle parent) {
         next.clGetMemObjectInfo(handle, CL_MEM_OFFSET, sizeof buffer.offset, &buffer.offset, NULL);
         next.clGetMemObjectInfo(parent, CL_MEM_FLAGS, sizeof inherited, &inherited, NULL);
     }
-    flags |= inherited;
-    buffer.host_may_read = !(flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS));
+    buffer.host_may_read = host_may_read(flags | inherited);
     return track(&passable, handle, (Object){.buffer = buffer});
 }
 
@@ -108,29 +110,76 @@ static Handle create_sub_buffer(Handle parent, Flags flags, unsigned type, const
     return track_buffer(next.clCreateSubBuffer(parent, flags, type, region, error), parent);
 }
 
+static Image describe_image(const ImageFormat *format, const ImageDescription *shape) {
+    switch (shape->type) {
+    case CL_MEM_OBJECT_IMAGE3D:
+        return (Image){3, false, {shape->width, shape->height, shape->depth}, *format};
+    case CL_MEM_OBJECT_IMAGE2D_ARRAY:
+        return (Image){2, true, {shape->width, shape->height, shape->layers}, *format};
+    case CL_MEM_OBJECT_IMAGE2D:
+        return (Image){2, false, {shape->width, shape->height, 1}, *format};
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY:
+        return (Image){1, true, {shape->width, shape->layers, 1}, *format};
+    default:
+        return (Image){1, false, {shape->width, 1, 1}, *format};
+    }
+}
+
+static Handle track_image(Handle handle, const ImageFormat *format, const ImageDescription *shape) {
+    if (!handle)
+        return NULL;
+    if (shape->mip_levels > 1 || shape->samples)
+        return track_unrecordable("an argument is an image with mipmaps or samples", handle);
+    Buffer buffer = {.handle = handle, .root = handle, .image = describe_image(format, shape)};
+    Flags flags = 0;
+    size_t pixel_size = 0;
+    next.clGetMemObjectInfo(handle, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    next.clGetImageInfo(handle, CL_IMAGE_ELEMENT_SIZE, sizeof pixel_size, &pixel_size, NULL);
+    size_t row = shape->width * pixel_size;
+    buffer.size = row * buffer.image.region[1] * buffer.image.region[2];
+    buffer.host_may_read = host_may_read(flags);
+    lock_objects();
+    const Object *parent = find(&passable, shape->parent);
+    if (parent) {
+        buffer.host_may_read &= parent->buffer.host_may_read;
+        buffer.padded_in = parent->buffer.padded_in;
+        if (buffer.image.axes > 1 && shape->row_pitch > row && !parent->buffer.image.axes)
+            buffer.padded_in = parent->buffer.root;
+        else
+            buffer.root = parent->buffer.root, buffer.offset = parent->buffer.offset;
+    }
+    unlock_objects();
+    return track(&passable, handle, (Object){.buffer = buffer});
+}
+
 static Handle create_image(Handle context, Flags flags, const void *format, const void *shape,
                            void *host, int *error) {
-    return track_unrecordable(IMAGE,
-                              next.clCreateImage(context, flags, format, shape, host, error));
+    Handle made = next.clCreateImage(context, flags, format, shape, host, error);
+    return track_image(made, format, shape);
 }
 
 static Handle create_image_with(Handle context, const Flags *properties, Flags flags,
                                 const void *format, const void *shape, void *host, int *error) {
-    return track_unrecordable(IMAGE, next.clCreateImageWithProperties(context, properties, flags,
-                                                                      format, shape, host, error));
+    Handle made =
+        next.clCreateImageWithProperties(context, properties, flags, format, shape, host, error);
+    return track_image(made, format, shape);
 }
 
 static Handle create_image_2d(Handle context, Flags flags, const void *format, size_t width,
                               size_t height, size_t pitch, void *host, int *error) {
-    return track_unrecordable(
-        IMAGE, next.clCreateImage2D(context, flags, format, width, height, pitch, host, error));
+    Handle made = next.clCreateImage2D(context, flags, format, width, height, pitch, host, error);
+    ImageDescription shape = {.type = CL_MEM_OBJECT_IMAGE2D, .width = width, .height = height};
+    return track_image(made, format, &shape);
 }
 
 static Handle create_image_3d(Handle context, Flags flags, const void *format, size_t width,
                               size_t height, size_t depth, size_t row, size_t slice, void *host,
                               int *error) {
-    return track_unrecordable(IMAGE, next.clCreateImage3D(context, flags, format, width, height,
-                                                          depth, row, slice, host, error));
+    Handle made =
+        next.clCreateImage3D(context, flags, format, width, height, depth, row, slice, host, error);
+    ImageDescription shape = {
+        .type = CL_MEM_OBJECT_IMAGE3D, .width = width, .height = height, .depth = depth};
+    return track_image(made, format, &shape);
 }
 
 static Handle create_pipe(Handle context, Flags flags, unsigned size, unsigned count,
@@ -139,15 +188,28 @@ static Handle create_pipe(Handle context, Flags flags, unsigned size, unsigned c
                               next.clCreatePipe(context, flags, size, count, properties, error));
 }
 
+static unsigned setting_of(Handle sampler, unsigned property) {
+    unsigned value = 0;
+    next.clGetSamplerInfo(sampler, property, sizeof value, &value, NULL);
+    return value;
+}
+
+static Handle track_sampler(Handle handle) {
+    if (!handle)
+        return NULL;
+    unsigned bits = setting_of(handle, CL_SAMPLER_NORMALIZED_COORDS) != 0;
+    bits |= (setting_of(handle, CL_SAMPLER_ADDRESSING_MODE) - CL_ADDRESS_NONE) << 1;
+    bits |= setting_of(handle, CL_SAMPLER_FILTER_MODE) == CL_FILTER_NEAREST ? 0x10 : 0x20;
+    return track(&passable, handle, (Object){.sampler = bits});
+}
+
 static Handle create_sampler(Handle context, unsigned normalized, unsigned addressing,
                              unsigned filter, int *error) {
-    return track_unrecordable(SAMPLER,
-                              next.clCreateSampler(context, normalized, addressing, filter, error));
+    return track_sampler(next.clCreateSampler(context, normalized, addressing, filter, error));
 }
 
 static Handle create_sampler_with(Handle context, const Flags *properties, int *error) {
-    return track_unrecordable(SAMPLER,
-                              next.clCreateSamplerWithProperties(context, properties, error));
+    return track_sampler(next.clCreateSamplerWithProperties(context, properties, error));
 }
 
 /* Queues and user events. */
@@ -261,6 +323,8 @@ static Argument classify(size_t size, const void *value) {
         return (Argument){.kind = VALUE, .size = size, .value = (unsigned char *)value};
     if (object->unrecordable)
         return (Argument){.kind = UNRECORDABLE, .reason = object->unrecordable};
+    if (object->sampler)
+        return (Argument){.kind = SAMPLER, .sampler = object->sampler};
     return (Argument){.kind = BUFFER, .buffer = object->buffer};
 }
 
@@ -293,14 +357,21 @@ static int set_execution_info(Handle kernel, unsigned property, size_t size, con
     return status;
 }
 
-static const char *why_unrecordable(const Argument *argument) {
+static const char *why_unrecordable(const Argument *argument, const Arguments *all) {
     if (argument->kind == UNSET)
         return "an argument was set through an extension";
     if (argument->kind != BUFFER)
         return argument->reason;
+    const Handle padded_in = argument->buffer.padded_in;
+    for (unsigned index = 0; padded_in && index < all->count; index++) {
+        const Buffer *other = &all->each[index].buffer;
+        if (other->root != argument->buffer.root &&
+            (other->root == padded_in || other->padded_in == padded_in))
+            return "an image with gaps between its rows shares memory with another argument";
+    }
     const Object *now = find(&passable, argument->buffer.handle);
     bool alive = now && now->buffer.size == argument->buffer.size;
-    return alive ? NULL : "a buffer was released before the launch";
+    return alive ? NULL : "a buffer or an image was released before the launch";
 }
 
 const char *copy_arguments(Handle kernel, Arguments *copy) {
@@ -309,7 +380,7 @@ const char *copy_arguments(Handle kernel, Arguments *copy) {
     const char *reason = object ? object->unrecordable : "the kernel's creation was not seen";
     *copy = object ? copies_of(&object->arguments) : (Arguments){0};
     for (unsigned index = 0; !reason && index < copy->count; index++)
-        reason = why_unrecordable(&copy->each[index]);
+        reason = why_unrecordable(&copy->each[index], copy);
     unlock_objects();
     return reason;
 }

@@ -12,6 +12,17 @@ typedef void (*BuildCallback)(Handle, void *);
 typedef void (*EventCallback)(Handle, int, void *);
 typedef int (*Query)(Handle, unsigned, size_t, void *, size_t *);
 
+typedef struct {
+    unsigned channel_order, channel_type;
+} ImageFormat;
+
+typedef struct {
+    unsigned type;
+    size_t width, height, depth, layers, row_pitch, slice_pitch;
+    unsigned mip_levels, samples;
+    Handle parent; /* The buffer or image whose memory it shares. */
+} ImageDescription;
+
 enum {
     CL_SUCCESS = 0,
     CL_COMPLETE = 0,
@@ -28,9 +39,19 @@ enum {
     CL_QUEUE_CONTEXT = 0x1090,
     CL_QUEUE_DEVICE = 0x1091,
     CL_QUEUE_PROPERTIES = 0x1093,
+    CL_MEM_OBJECT_IMAGE2D = 0x10F1,
+    CL_MEM_OBJECT_IMAGE3D = 0x10F2,
+    CL_MEM_OBJECT_IMAGE2D_ARRAY = 0x10F3,
+    CL_MEM_OBJECT_IMAGE1D_ARRAY = 0x10F5,
     CL_MEM_FLAGS = 0x1101,
     CL_MEM_SIZE = 0x1102,
     CL_MEM_OFFSET = 0x1108,
+    CL_IMAGE_ELEMENT_SIZE = 0x1111,
+    CL_ADDRESS_NONE = 0x1130,
+    CL_FILTER_NEAREST = 0x1140,
+    CL_SAMPLER_NORMALIZED_COORDS = 0x1152,
+    CL_SAMPLER_ADDRESSING_MODE = 0x1153,
+    CL_SAMPLER_FILTER_MODE = 0x1154,
     CL_PROGRAM_SOURCE = 0x1164,
     CL_PROGRAM_BINARY_SIZES = 0x1165,
     CL_PROGRAM_BINARIES = 0x1166,
@@ -60,9 +81,11 @@ enum {
     X(17, int, clRetainMemObject, Handle)                                                          \
     X(18, int, clReleaseMemObject, Handle)                                                         \
     X(20, int, clGetMemObjectInfo, Handle, unsigned, size_t, void *, size_t *)                     \
+    X(21, int, clGetImageInfo, Handle, unsigned, size_t, void *, size_t *)                         \
     X(22, Handle, clCreateSampler, Handle, unsigned, unsigned, unsigned, int *)                    \
     X(23, int, clRetainSampler, Handle)                                                            \
     X(24, int, clReleaseSampler, Handle)                                                           \
+    X(25, int, clGetSamplerInfo, Handle, unsigned, size_t, void *, size_t *)                       \
     X(26, Handle, clCreateProgramWithSource, Handle, unsigned, const char **, const size_t *,      \
       int *)                                                                                       \
     X(27, Handle, clCreateProgramWithBinary, Handle, unsigned, const Handle *, const size_t *,     \
@@ -84,6 +107,10 @@ enum {
       const Handle *, Handle *)                                                                    \
     X(50, int, clEnqueueCopyBuffer, Handle, Handle, Handle, size_t, size_t, size_t, unsigned,      \
       const Handle *, Handle *)                                                                    \
+    X(51, int, clEnqueueReadImage, Handle, Handle, unsigned, const size_t *, const size_t *,       \
+      size_t, size_t, void *, unsigned, const Handle *, Handle *)                                  \
+    X(54, int, clEnqueueCopyImageToBuffer, Handle, Handle, Handle, const size_t *, const size_t *, \
+      size_t, unsigned, const Handle *, Handle *)                                                  \
     X(59, int, clEnqueueNDRangeKernel, Handle, Handle, unsigned, const size_t *, const size_t *,   \
       const size_t *, unsigned, const Handle *, Handle *)                                          \
     X(60, int, clEnqueueTask, Handle, Handle, unsigned, const Handle *, Handle *)                  \

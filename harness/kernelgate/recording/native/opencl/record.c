@@ -107,6 +107,10 @@ static void identify(Capture *capture) {
         if (argument->kind == BUFFER)
             place = place_of(capture, &argument->buffer);
         hash = hash_bytes(hash, &place, sizeof place);
+        const Image *image = &argument->buffer.image;
+        hash = hash_bytes(hash, image->region, sizeof image->region);
+        hash = hash_bytes(hash, &image->format, sizeof image->format);
+        hash = hash_bytes(hash, &argument->sampler, sizeof argument->sampler);
         hash = hash_bytes(hash, argument->value, argument->value ? argument->size : 0);
     }
     capture->identity.shape = hash_string(hash, "shape");
@@ -152,6 +156,13 @@ static void add_sizes(Text *line, const char *name, const size_t *sizes, unsigne
     text_format(line, "]");
 }
 
+static void add_layout(Text *line, const Image *image) {
+    add_sizes(line, "extents", image->region, image->axes);
+    text_format(line, ",\"layers\":%zu,\"channel_order\":%u,\"channel_type\":%u",
+                image->layered ? image->region[image->axes] : 0, image->format.channel_order,
+                image->format.channel_type);
+}
+
 static void add_arguments(Text *line, const Capture *capture) {
     text_format(line, ",\"arguments\":[");
     for (unsigned index = 0; index < capture->arguments.count; index++) {
@@ -159,8 +170,14 @@ static void add_arguments(Text *line, const Capture *capture) {
         text_format(line, "%s{\"kind\":", index ? "," : "");
         if (argument->kind == BUFFER) {
             Place place = place_of(capture, &argument->buffer);
-            text_format(line, "\"buffer\",\"memory\":%zu,\"offset\":%zu,\"size\":%zu}",
-                        place.memory, place.offset, place.size);
+            const Image *image = &argument->buffer.image;
+            text_format(line, "\"%s\",\"memory\":%zu,\"offset\":%zu,\"size\":%zu",
+                        image->axes ? "image" : "buffer", place.memory, place.offset, place.size);
+            if (image->axes)
+                add_layout(line, image);
+            text_format(line, "}");
+        } else if (argument->kind == SAMPLER) {
+            text_format(line, "\"sampler\",\"bits\":%u}", argument->sampler);
         } else if (argument->kind == LOCAL) {
             text_format(line, "\"local\",\"size\":%zu}", argument->size);
         } else {

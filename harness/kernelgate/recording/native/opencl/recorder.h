@@ -71,16 +71,27 @@ const char *describe_includes(Text *json, const char *options, const char *sourc
 /* objects.c: the buffers, kernels, queues and user events that are alive. */
 
 typedef struct {
-    Handle handle, root; /* The root is a sub-buffer's parent, or else the buffer itself. */
+    unsigned axes; /* Zero if it is no image. */
+    bool layered;
+    size_t region[3]; /* The sides, then any layers, then ones. */
+    ImageFormat format;
+} Image;
+
+/* A buffer, or an image as a buffer of tightly packed pixels. */
+typedef struct {
+    Handle handle, root; /* The root is the buffer whose memory it shares, or else itself. */
     size_t offset, size;
     bool host_may_read;
+    Image image;
+    Handle padded_in; /* The root of the buffer, for an image over one with gaps between rows. */
 } Buffer;
 
 typedef struct {
-    enum { UNSET, VALUE, LOCAL, BUFFER, UNRECORDABLE } kind;
+    enum { UNSET, VALUE, LOCAL, BUFFER, SAMPLER, UNRECORDABLE } kind;
     size_t size;
     unsigned char *value;
     Buffer buffer;
+    unsigned sampler; /* The bits that initialise such a sampler_t. */
     const char *reason;
 } Argument;
 

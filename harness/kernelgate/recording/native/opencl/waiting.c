@@ -114,24 +114,33 @@ const char *wait_until_idle(const Launch *launch) {
     return reason;
 }
 
-static const char *read_directly(Handle queue, Handle buffer, size_t size, void *into) {
-    Handle event;
-    int status = next.clEnqueueReadBuffer(queue, buffer, false, 0, size, into, 0, NULL, &event);
+static const size_t ORIGIN[3];
+
+static const char *read_directly(Handle queue, const Buffer *buffer, void *into) {
+    Handle from = buffer->handle, event;
+    int status = buffer->image.axes
+                     ? next.clEnqueueReadImage(queue, from, false, ORIGIN, buffer->image.region, 0,
+                                               0, into, 0, NULL, &event)
+                     : next.clEnqueueReadBuffer(queue, from, false, 0, buffer->size, into, 0, NULL,
+                                                &event);
     return finish(queue, status, &event);
 }
 
 const char *read_buffer(Handle queue, const Buffer *buffer, void *into) {
     size_t size = buffer->size;
     if (buffer->host_may_read)
-        return read_directly(queue, buffer->handle, size, into);
+        return read_directly(queue, buffer, into);
     Handle copy = next.clCreateBuffer(context_of(queue), CL_MEM_READ_WRITE, size, NULL, NULL);
     if (!copy)
         return UNREADABLE;
-    Handle event;
-    int status = next.clEnqueueCopyBuffer(queue, buffer->handle, copy, 0, 0, size, 0, NULL, &event);
+    Handle from = buffer->handle, event;
+    int status = buffer->image.axes
+                     ? next.clEnqueueCopyImageToBuffer(queue, from, copy, ORIGIN,
+                                                       buffer->image.region, 0, 0, NULL, &event)
+                     : next.clEnqueueCopyBuffer(queue, from, copy, 0, 0, size, 0, NULL, &event);
     const char *reason = finish(queue, status, &event);
     if (!reason)
-        reason = read_directly(queue, copy, size, into);
+        reason = read_directly(queue, &(Buffer){.handle = copy, .size = size}, into);
     next.clReleaseMemObject(copy);
     return reason;
 }
