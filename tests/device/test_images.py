@@ -29,6 +29,8 @@ kernel void copy2_array(read_only image2d_array_t a, write_only image2d_array_t 
 kernel void fetch3(read_only image3d_t a, global float4 *y) {
   y[0] = read_imagef(a, (int4)(4, 1, 2, 0));
 }
+typedef image3d_t volume;
+kernel void named(volume a) {}
 kernel void sample(read_only image2d_t a, sampler_t s, float x, global float4 *y) {
   y[0] = read_imagef(a, s, (float2)(x, 0.5f));
 }
@@ -92,8 +94,13 @@ def test_a_samplers_settings_reach_the_kernel(device, sampler, x, red):
 def test_a_pixel_that_no_kernel_writes_keeps_its_poison(device):
     out = device.image(device.empty((3, 5, 4), np.float32))
     device.build(SOURCE).copy2(device.image(ramp(3, 5, 4)), out, global_size=(5, 2))
-    with pytest.raises(AssertionError, match="never written|poison"):
+    with pytest.raises(AssertionError, match="never written"):
         assert_close(out.get(), ramp(3, 5, 4))
+
+
+def test_a_typedef_is_resolved_to_its_image(device):
+    (parameter,) = device.build(SOURCE).named.parameters
+    assert (parameter.type_name, parameter.access) == ("image3d_t", "read_only")
 
 
 def test_wrong_arguments_are_refused(device):

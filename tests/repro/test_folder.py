@@ -6,10 +6,11 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
-from kernelgate import LocalMemory, assert_close
+from kernelgate import LocalMemory, Sampler, Struct, assert_close
 from kernelgate.backends import descriptors
 from kernelgate.config.bundled import CONFIGS
 from kernelgate.device.api import Device
@@ -209,3 +210,42 @@ def test_device_call_is_refused_and_nothing_is_written(folder_of, tmp_path):
     with pytest.raises(ConfigError, match=r"device\.call, which cannot be replayed"):
         folder_of(test)
     assert not (tmp_path / "out").exists()
+
+
+def test_images_samplers_and_bfloat16_are_replayed(folder_of):
+    def test(device):
+        program = device.build(
+            """kernel void k(image2d_t a, sampler_t s, write_only image2d_t b, global ushort *y) {
+              write_imagef(b, (int2)(0), read_imagef(a, s, (float2)(1.75f, 0)));
+              y[0] += 1;
+            }"""
+        )
+        pixels = device.array(np.uint8([[[0] * 4] * 2] * 4 + [[[0] * 4, [255, 0, 0, 0]]] * 60))
+        a = device.image(pixels[16:], channel_order="BGRA", channel_type="unorm")
+        b = device.image(device.empty((1, 1, 4), np.float32))
+        y = device.array([1], ml_dtypes.bfloat16)
+        program.k(a, Sampler(normalized_coords=True, addressing="repeat"), b, y, global_size=1)
+        assert_close(b.get(), [[[0, 0, 1, 0]]])
+        assert_close(y.get(), [1])
+
+    code, output = run(folder := folder_of(test))
+    assert (code, "is 1.00781 (0x1.02p+0), expected 1" in output) == (1, True)
+    assert "ml_dtypes" in (folder / "README.md").read_text()
+
+
+def test_templates_symbols_structs_and_several_sources_are_replayed(folder_of):
+    def test(device):
+        kernels = Path(__file__).parents[1] / "device/kernels"
+        program = device.build([kernels / "common.cuh", kernels / "top.cu"])
+        x, y = device.array(X), device.empty(2, np.float32)
+        program.set_symbol("gain", np.float32(2), offset=4)
+        program.set_symbol("chosen", y[1:])
+        program.store(0, grid=1, block=1)
+        view = Struct(tag=np.int8(1), rows=[x[2:], y], out=x, at=np.int32(0))
+        program.add(view, grid=1, block=1)
+        program["top<float,16>"](x, None, y, grid=1, block=1)
+        assert_close(y.get(), [288, 7])
+        assert_close(program.get_symbol("stats::launches", np.int32), [12])
+
+    code, output = run(folder_of(test, "llvm"))
+    assert (code, "is 11 (0xb), expected 12" in output) == (1, True)

@@ -17,10 +17,10 @@ _FILE = "kernelgate-request"
 #: The marker's symbol says which kernel the compiler took the name to mean.
 _KERNEL = """template <decltype(&{name})> __global__ void {marker}() {{}}
 template __global__ void {marker}<&{name}>();"""
-#: A compiler may drop a variable that only templates use.
-_VARIABLE = (
-    "__global__ void {marker}(const volatile void **{marker}_p) {{ *{marker}_p = &{name}; }}"
-)
+#: clang drops or folds a static variable unless host code uses it. NVRTC keeps all of them.
+_VARIABLE = """#ifdef __clang__
+__attribute__((host)) const volatile void *{marker}() {{ return &{name}; }}
+#endif"""
 _ERROR = re.compile(r"^.*\berror\b", re.MULTILINE)
 
 
@@ -70,12 +70,12 @@ class Instances:
         if self._plain.source.language is Language.OPENCL:
             raise ArgumentError(f"{file} is OpenCL C, whose variables the host cannot reach")
         sizes = self._variables()
+        hint = suggest(name, list(sizes)) if sizes and name not in sizes else ""
         if name not in sizes and re.fullmatch(r"\w+(::\w+)*", name):
-            hint = suggest(name, list(sizes)) if sizes else ""
             self._extend(_VARIABLE, name, f"variable {name!r}{hint}")
             sizes = self._variables()
         if name not in sizes:
-            raise ArgumentError(f"{file} has no __device__ or __constant__ variable {name!r}")
+            raise ArgumentError(f"{file} has no variable {name!r}{hint}")
         return sizes[name]
 
     def _variables(self) -> Mapping[str, int]:

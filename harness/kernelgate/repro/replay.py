@@ -58,6 +58,10 @@ class Replay:
         values = np.asarray(np.load(self._folder / "data" / name))
         return values if dtype is None else values.view(dtype)
 
+    def pointer(self, buffer: Array, offset: int) -> Array:
+        """That many bytes into the buffer."""
+        return buffer._alias((buffer.nbytes,), np.dtype("V1"))[offset:]
+
     def image(self, memory: Array, shape: tuple[int, ...], dtype: Any, **form: Any) -> Image:
         return self._device.image(memory._alias(shape, np.dtype(dtype)), **form)
 

@@ -142,7 +142,7 @@ class Script:
         if value is None:
             return "None"
         if isinstance(value, BufferRef) and value.offset:
-            return f'{self._buffers[value.handle]}.view("V1")[{value.offset}:]'
+            return f"run.pointer({self._buffers[value.handle]}, {value.offset})"
         if isinstance(value, BufferRef):
             # If the types differ, the test passed a view. Raw bytes suit any pointer.
             fits = pointer_accepts(parameter.type_name, self._dtypes[value.handle])
