@@ -1,6 +1,7 @@
 """A built program, and launching its kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -54,7 +55,8 @@ class Program:
                 if self._source.language is not Language.OPENCL:
                     hint += f"\na template needs its arguments, as in program['{name}<float>']"
                 raise ArgumentError(f"{self._source.name} has no kernel {name!r}{hint}")
-            self._trace(trace.Instantiate(self._key, name))
+            with self._attempt(trace.Instantiate(self._key, name)):
+                self._instances.kernel(name)
         return Kernel(self, name)
 
     def __getattr__(self, name: str) -> "Kernel":
@@ -62,7 +64,7 @@ class Program:
             raise AttributeError(name)
         return self[name]
 
-    def set_symbol(self, name: str, value: object, *, offset: int | None = None) -> None:
+    def set_symbol(self, name: str, value: Any, *, offset: int | None = None) -> None:
         """Set a `__constant__` or `__device__` variable, until the case ends.
 
         `value` is a numpy scalar or array, a Struct, or a device array for a pointer. It must fill
@@ -83,7 +85,7 @@ class Program:
             sent = bytes(8) if value is None else bytes(bytes_of(contiguous(value)))
         (start,) = arguments.extent("set_symbol's offset", [offset or 0])
         nbytes = len(sent if isinstance(sent, bytes) else sent.data)
-        size = self._instances.variable_size(name)
+        size = self._variable_size(name)
         if start + nbytes > size or (offset is None and nbytes < size):
             where = f" from byte {start:,}" if start else ""
             hint = "; pass offset=0 to set only its start" if start + nbytes < size else ""
@@ -100,7 +102,7 @@ class Program:
     def get_symbol(self, name: str, dtype: npt.DTypeLike) -> npt.NDArray[Any]:
         """A copy of a variable on the host, as a flat array."""
         session, kind = self._session, device_dtype(dtype)
-        if (size := self._instances.variable_size(name)) % kind.itemsize:
+        if (size := self._variable_size(name)) % kind.itemsize:
             raise ArgumentError(f"{name!r} has {size:,} bytes, which is no whole number of {kind}")
         session.need_device(f"reading {name!r}")
         values = np.empty(size // kind.itemsize, kind)
@@ -110,6 +112,19 @@ class Program:
         step.values = snapshot(values)
         unwritten.note_read(values, kind)
         return values
+
+    def _variable_size(self, name: str) -> int:
+        with self._attempt(trace.Step()):  # It may cost a build, whose error is no other step's.
+            return self._instances.variable_size(name)
+
+    @contextmanager
+    def _attempt(self, step: trace.Step) -> Iterator[None]:
+        self._trace(step)
+        try:
+            yield
+        except ArgumentError as error:
+            step.error = error
+            raise
 
     def _trace(self, step: trace.Step) -> None:
         if self._session.trace:

@@ -95,7 +95,7 @@ class Server:
     def hand_over(self, key: str, heir: str) -> None:
         self._variables[key].hand_over(self._variables[heir])
 
-    def get_symbol(self, key: str, name: str) -> bytearray:
+    def get_symbol(self, key: str, name: str) -> bytes:
         return self._variables[key].read(name)
 
     def set_symbol(self, key: str, name: str, offset: int, value: bytes | StructArgument) -> None:

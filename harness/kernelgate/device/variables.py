@@ -29,12 +29,12 @@ class Variables:
     def sizes(self) -> dict[str, int]:
         return {name: size for name, (_, size) in self._symbols.items()}
 
-    def read(self, name: str) -> bytearray:
+    def read(self, name: str) -> bytes:
         self._driver.read(self._buffer(name), 0, memoryview(data := bytearray(self.sizes[name])))
         self._driver.finish()
-        return data
+        return bytes(data)
 
-    def write(self, name: str, offset: int, data: bytes | bytearray) -> None:
+    def write(self, name: str, offset: int, data: bytes) -> None:
         self.before_change()
         self._driver.write(self._buffer(name), offset, memoryview(data))
         self._driver.finish()
@@ -42,7 +42,7 @@ class Variables:
     def before_change(self) -> None:
         if self._initial is None:
             small = (name for name, size in self.sizes.items() if size <= _MOST_REMEMBERED)
-            self._initial = {name: bytes(self.read(name)) for name in small}
+            self._initial = {name: self.read(name) for name in small}
 
     def hand_over(self, heir: "Variables") -> None:
         """Give another build of the source what has changed here.
@@ -68,7 +68,7 @@ class Variables:
                     theirs if now == first else _moved(now, moves)
                     for now, first, theirs in zip(*columns, strict=True)
                 ]
-                data = bytearray(struct.pack(f"{len(words)}Q", *words))
+                data = struct.pack(f"{len(words)}Q", *words)
             heir.write(name, 0, data)
 
     def _buffer(self, name: str) -> Any:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -65,14 +66,9 @@ class FloatFormat:
 @cache
 def float_format(dtype: np.dtype[Any]) -> FloatFormat | None:
     """The format of a real floating-point type; None for any other type."""
-    if is_small_float(dtype):
-        import ml_dtypes
-
-        info = ml_dtypes.finfo(dtype)
-    elif issubclass(dtype.type, np.floating):
-        info = np.finfo(dtype)
-    else:
+    if not (is_small_float(dtype) or issubclass(dtype.type, np.floating)):
         return None
+    info = import_module("ml_dtypes" if is_small_float(dtype) else "numpy").finfo(dtype)
     return FloatFormat(int(info.nmant) + 1, int(info.minexp), int(info.maxexp) - 1)
 
 
