@@ -74,6 +74,11 @@ def cpp_word(word: str) -> str:
     return _RESPELLED.get(word, cpp_name(word))
 
 
+def waits(name: str) -> bool:
+    """Whether a built-in waits for other work-items, and so takes its file and line first."""
+    return name in ("barrier", "wait_group_events")
+
+
 def builtin_template(name: str) -> str | None:
     """The template behind a built-in whose name holds a type, a width or a rounding mode."""
     if match := _CONVERT.fullmatch(name):

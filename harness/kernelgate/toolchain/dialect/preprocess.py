@@ -24,6 +24,13 @@ def preprocess(source: Source, command: Sequence[str], features: frozenset[str])
     return output.stdout.decode(errors="surrogateescape"), output.log
 
 
+def option_macros(options: Sequence[str]) -> list[str]:
+    """The macros that are 1 under these build options."""
+    relaxed = "-cl-fast-relaxed-math" in options
+    finite = relaxed or "-cl-finite-math-only" in options
+    return ["__FAST_RELAXED_MATH__"] * relaxed + ["__FINITE_MATH_ONLY__"] * finite
+
+
 def files_read(source: Source, command: Sequence[str]) -> list[str]:
     """The headers that the preprocessor reads, without the macros of any one device."""
     cuda = ["-D__CUDACC__", "-D__cplusplus=201703L"] * (source.language is not Language.OPENCL)
@@ -54,8 +61,7 @@ def _arguments(source: Source, features: frozenset[str]) -> Iterator[str]:
     yield from (f"-D{name}={replacement}" for name, replacement in source.defines)
     yield from (f"-I{folder}" for folder in source.include_dirs)
     preprocessing, others = split_preprocessor_options(source.options)
-    if "-cl-fast-relaxed-math" in others:
-        yield "-D__FAST_RELAXED_MATH__=1"
+    yield from (f"-D{name}=1" for name in option_macros(others))
     yield from preprocessing
     for name in split_forced_includes(others)[0]:
         yield from ("-include", name)

@@ -8,7 +8,6 @@ from kernelgate.toolchain.dialect.tokens import Kind, Token, Tokens
 _HALF_LITERAL = re.compile(r"(.*[.eEpP].*)[hH]")
 _LONG_LONG_SUFFIX = re.compile(r"(?:ll|LL)(?=[uU]?$)")
 _VECTOR_FORMAT = re.compile(r"%[-+ #0]*\d*(\.\d*)?v\d")
-_WAITS = ("barrier", "wait_group_events")
 
 
 def respell(tokens: Tokens) -> None:
@@ -33,7 +32,7 @@ def _respell_name(tokens: Tokens, index: int) -> None:
     if following.text != "(":
         return
     token.output = names.builtin_template(token.text) or token.output
-    if token.text in _WAITS:
+    if names.waits(token.text):
         following.after += "__FILE__, __LINE__,"
     elif token.text == "printf":
         for argument in tokens[index + 2 : following.partner]:

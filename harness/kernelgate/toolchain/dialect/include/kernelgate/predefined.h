@@ -1,6 +1,12 @@
-// The macros that OpenCL C 1.2 predefines. The preprocessor reads this before the user's source.
+// The macros that OpenCL C predefines. The preprocessor reads this before the user's source.
 #pragma GCC system_header
 
+#ifdef __OPENCL_C_VERSION__  // clang's own OpenCL mode
+#define __OPENCL_VERSION__ (__OPENCL_C_VERSION__ > 120 ? 300 : 120)
+#define NULL ((void *)0)
+#define INFINITY (__builtin_inff())
+#define NAN (__builtin_nanf("0x3fffff"))
+#else
 #define __OPENCL_VERSION__ 120
 #define __OPENCL_C_VERSION__ 120
 #define CL_VERSION_1_0 100
@@ -9,9 +15,13 @@
 #define CL_VERSION_2_0 200
 #define CL_VERSION_3_0 300
 #define __ENDIAN_LITTLE__ 1
+#define NULL 0
+#define INFINITY (+kg_infinity)
+#define NAN (+kg_nan)
+#endif
+
 #define __kernel_exec(size, type) __kernel
 #define kernel_exec(size, type) __kernel
-#define NULL 0
 
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
@@ -32,8 +42,6 @@
 #define LONG_MIN (-0x7fffffffffffffffL - 1)
 #define ULONG_MAX 0xffffffffffffffffUL
 
-#define INFINITY (+kg_infinity)
-#define NAN (+kg_nan)
 #define HUGE_VALF INFINITY
 #define HUGE_VAL ((double)INFINITY)
 #define MAXFLOAT FLT_MAX

@@ -1,12 +1,10 @@
-"""The front end for OpenCL C, which translates it to C++."""
+"""Builds OpenCL C as cuda, hip and sycl do, by translating it to C++."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
 from kernelgate.backends.llvm.casts import with_opaque_casts
 from kernelgate.backends.llvm.compiled import Kernel
-from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.instrument import LOCAL_TAG
 from kernelgate.backends.llvm.pipeline import EMIT_UNOPTIMISED, RUNTIME, Cpp, Pipeline, Unit
 from kernelgate.errors import BuildError
@@ -20,11 +18,10 @@ _PRELUDE = "#include <platform.hpp>\n#include <kernelgate/portable.hpp>\n"
 _OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",)}
 
 
-def build(pipeline: Pipeline, gpu: Gpu | None, source: Source) -> Entry:
-    features = gpu.features & SUBSET_EXTENSIONS if gpu else SUBSET_EXTENSIONS
+def build(pipeline: Pipeline, features: frozenset[str], source: Source) -> Entry:
     options = build_options.compiler_options(source, _OPTION_MEANINGS)
     translated = partial(translate, source, pipeline.toolchain.clang, features)
-    key = pipeline.key([*options, *sorted(features)])
+    key = pipeline.key(["translated", *options, *sorted(features)])
     return cached_translation(
         "llvm", key, source, translated, partial(_make, pipeline, source, options)
     )

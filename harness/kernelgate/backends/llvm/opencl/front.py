@@ -1,0 +1,148 @@
+"""Builds OpenCL C with clang's own front end for it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from kernelgate.backends.llvm.compiled import Kernel
+from kernelgate.backends.llvm.entries import with_entry_points
+from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.opencl import module as ir
+from kernelgate.backends.llvm.opencl.accesses import as_the_source_accesses
+from kernelgate.backends.llvm.opencl.binding import Binding
+from kernelgate.backends.llvm.opencl.kernels import read_kernels
+from kernelgate.backends.llvm.pipeline import EMIT_UNOPTIMISED, RUNTIME, Pipeline, Unit
+from kernelgate.backends.llvm.references import References
+from kernelgate.errors import BuildError
+from kernelgate.toolchain import build_options
+from kernelgate.toolchain.cache import Entry, cached_translation
+from kernelgate.toolchain.compiler import MemoryFile, join_logs
+from kernelgate.toolchain.dialect.preprocess import option_macros
+from kernelgate.toolchain.scalars import SCALAR_SIZES, VECTOR_SIZES
+from kernelgate.toolchain.source import Source
+
+_FLAGS = (
+    *("-cl-no-stdinc", "-Xclang", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info"),
+    "-undef",  # A kernel must not take the device for an x86 host.
+    "-O2",  # The optimiser runs later, at the build's own level.
+    "-fgnu89-inline",  # In C99 an `inline` function has no definition that a call can count on.
+    # Or passing a vector with an unset lane would be undefined.
+    *("-Xclang", "-no-enable-noundef-analysis"),
+    # Most drivers have an older clang, which only warns of these.
+    *("-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion"),
+    "-Wno-error=implicit-int",
+    *("-Wno-psabi", "-Wno-ignored-pragmas"),
+)
+_SINGLE_PRECISION = "-cl-single-precision-constant"
+_OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",), _SINGLE_PRECISION: ()}
+#: What OpenCL C 2.0 has and 3.0 leaves optional, as far as llvm has it.
+_LANGUAGE_FEATURES = tuple(
+    f"__opencl_c_{name}"
+    for name in (
+        *("int64", "fp64", "images", "read_write_images", "3d_image_writes", "subgroups"),
+        *("generic_address_space", "program_scope_global_variables"),
+        *("atomic_order_acq_rel", "atomic_order_seq_cst"),
+        *("atomic_scope_device", "atomic_scope_all_devices", "work_group_collective_functions"),
+    )
+)
+_IMPLIED_EXTENSIONS = ("cl_khr_3d_image_writes", "cl_khr_subgroups")
+_LACKS_A_LATER_NAME = re.compile(
+    r"error: (?:use of undeclared|unknown type|implicit decl|call to undeclared).* '(?:atomic_\w+"
+    r"|memory_(?:order|scope)\w*|work_group_\w+|ctz|get_\w+_linear_id|get_enqueued_\w+)'"
+)
+_AS_TYPES = (*SCALAR_SIZES, *VECTOR_SIZES, "size_t", "ptrdiff_t", "intptr_t", "uintptr_t")
+_OUR_INCLUDE = re.compile(r"^In file included from <stdin>:\d+:\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    #: Unoptimised IR.
+    module: str
+    log: str
+
+
+def build(pipeline: Pipeline, features: frozenset[str], source: Source) -> Entry:
+    options = ["-ffp-contract=on", *build_options.compiler_options(source, _OPTION_MEANINGS)]
+    parse = partial(_parse_somehow, pipeline, features, source, options)
+    key = pipeline.key([*options, *sorted(features)])
+    return cached_translation("llvm", key, source, parse, partial(_make, pipeline, source, options))
+
+
+def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _Parsed) -> Entry:
+    module = ir.for_the_host(parsed.module)
+    kernels = read_kernels(module)
+    references = References(module)
+    module = ir.only_reached(module, references, [each.function.name for each in kernels])
+    module = ir.without_traps(as_the_source_accesses(module, pipeline.checked), pipeline.sanitize)
+    binding = Binding(module, source.name)
+    module = with_entry_points(binding.module, [each.function for each in kernels])
+    try:
+        linked = pipeline.finish(source.name, Unit(module, options, RUNTIME, binding.support))
+    except BuildError as error:
+        raise BuildError(binding.lacking(str(error)) or str(error)) from None
+    spans = {
+        ir.global_name(each.name): (each.offset, each.size)
+        for each in linked.symbols
+        if LOCAL_TAG in each.name
+    }
+    described = {
+        each.name: Kernel(
+            each.parameters,
+            sorted(spans[n] for n in references.reached_from(each.function.name) if n in spans),
+            each.required_group_size,
+        )
+        for each in kernels
+    }
+    return linked.entry(described, join_logs(parsed.log, linked.log))
+
+
+def _parse_somehow(
+    pipeline: Pipeline, features: frozenset[str], source: Source, options: Sequence[str]
+) -> _Parsed:
+    """OpenCL C 1.2 is the default, but some drivers know the built-ins of 3.0 without being asked."""
+    parse = partial(_parse, pipeline, features, source, options)
+    if asked := [each for each in source.options if each.startswith("-cl-std=")]:
+        return parse(asked[-1].removeprefix("-cl-std=CL"))
+    try:
+        return parse("1.2")
+    except BuildError as error:
+        if not _LACKS_A_LATER_NAME.search(str(error)):
+            raise
+    parsed = parse("3.0")
+    note = f"{source.name}: warning: built as OpenCL C 3.0; some drivers need -cl-std=CL3.0 for it"
+    return _Parsed(parsed.module, join_logs(note, parsed.log))
+
+
+def _parse(
+    pipeline: Pipeline,
+    features: frozenset[str],
+    source: Source,
+    options: Sequence[str],
+    version: str,
+) -> _Parsed:
+    names = [*sorted(features), *_IMPLIED_EXTENSIONS, *_LANGUAGE_FEATURES * (version >= "2.0")]
+    macros, lines, folders = build_options.native_parts(source)
+    # From standard input it would include from the current folder first, and not last.
+    file = MemoryFile("\n".join([*lines, ""]).encode(errors="surrogateescape"))
+    text = [*_predefined(names, source), '# 1 "<command line>"', *macros, '# 1 "<stdin>"']
+    flags = [
+        *(*pipeline.front_flags, *options, *_FLAGS, *folders, "-I."),
+        f"-cl-std=CL{version}",
+        *[_SINGLE_PRECISION] * (_SINGLE_PRECISION in source.options),
+        *("-Xclang", f"-cl-ext=-all,+{',+'.join(names)}"),
+        *(*EMIT_UNOPTIMISED, "-x", "cl"),
+    ]
+    emitted = pipeline.clang("\n".join([*text, f'#include "{file.path}"\n']), flags)
+    log = _OUR_INCLUDE.sub("", emitted.log)
+    if not emitted.succeeded:
+        pipeline.runtime(RUNTIME)  # A compiler that cannot build this is at fault, not the source.
+        raise BuildError(log)
+    return _Parsed(emitted.stdout.decode(), log)
+
+
+def _predefined(features: Sequence[str], source: Source) -> Iterator[str]:
+    yield '# 1 "<built-in>" 3'
+    yield from (f"#define {name} 1" for name in (*features, *option_macros(source.options)))
+    yield from (f"#define as_{name}(x) __builtin_astype((x), {name})" for name in _AS_TYPES)
+    yield "#include <opencl/base.h>"

@@ -1,0 +1,150 @@
+"""Makes the IR of clang's OpenCL mode fit to run with work-items that take turns on one thread."""
+
+import itertools
+import re
+from collections.abc import Collection, Iterator
+
+from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.ir import Function
+from kernelgate.backends.llvm.references import FUNCTION, GLOBAL, References
+
+#: From clang 21 on, a kernel only calls a function of this name that has its body.
+_BODY = "__clang_ocl_kern_imp_"
+_USERS = "_ZN2kg4user"
+_NOT_THE_USERS = ("llvm.", "__ubsan_", "__translate_sampler_", "__to_", "_Z")
+_VARIABLE = re.compile(rf"^({GLOBAL}) = ([\w ]*?)(global|constant) (.*)", re.MULTILINE)
+_HEADER = re.compile(rf"^(define|declare) ([^@\n]*)({GLOBAL})\(.*", re.MULTILINE)
+_LINKAGE = re.compile(r"(?:(?:available_externally|internal|weak|dso_local|hidden|protected) )*")
+_STRING_OR_NAME = re.compile(rf'{GLOBAL}|"[^"]*"')
+# `restrict` would promise that no other work-item writes during a barrier.
+_STRING_OR_PROMISE = re.compile(r'("[^"]*")| (?:noalias|norecurse|spir_kernel)(?= )')
+_CALL_OF_A_BODY = re.compile(rf"@\S*{_BODY}.*, !dbg !(\d+)")
+_ESCAPE = re.compile(rb"\\([0-9A-F]{2})")
+_DIVISION = re.compile(
+    r"^  (%\S+) = ([su])(div|rem) (?:exact )?(?:<(\d+) x )?i(8|16|32|64)>? "
+    r"(<[^>]*>|\w+ \([^)]*\)|[^,]+), (.*?)(, !dbg !\d+)?$",
+    re.MULTILINE,
+)
+_POSITIVE = re.compile(r"[1-9]\d*|splat \(i\d+ [1-9]\d*\)")
+_MANGLED_INTEGERS = {"8": "ch", "16": "st", "32": "ij", "64": "lm"}
+
+
+def is_kernel(header: str) -> bool:
+    return " !kernel_arg_name " in header and _BODY not in header
+
+
+def for_the_host(module: str) -> str:
+    """Every name of the user's is mangled, so that none is taken for one of the C library's."""
+    names: dict[str, str] = {}
+    counter = itertools.count()
+
+    def variable(found: re.Match[str]) -> str:
+        name, linkage, kind, rest = found.groups()
+        if linkage.startswith(("private ", "appending ")) or "unnamed_addr" in linkage:
+            return found[0]
+        # Only a `local` variable has no first value.
+        rest, local = re.subn(r" (?:undef|poison)(?=, )", " zeroinitializer", rest, count=1)
+        local = local and kind == "global"
+        function, *inner = _plain(name).split(".")
+        tag = LOCAL_TAG * local
+        names[name] = global_name(
+            f"_ZZN2kg4user{_counted(function)}E{_counted(inner[0])}{tag}__{next(counter)}_"
+            if inner
+            else f"{_USERS}{_counted(function)}E"
+        )
+        if kind == "constant" or linkage.startswith("external "):
+            return found[0]
+        # Other work-items write it, so the optimiser must not take it for this function's own.
+        return f"{name} = hidden global {rest}"
+
+    def function(found: re.Match[str]) -> str:
+        word, before, name = found.groups()
+        if word == "declare" and (name[1:].startswith(_NOT_THE_USERS) or name == "@printf"):
+            return found[0]
+        if not name.startswith("@_Z"):
+            names[name] = global_name(f"{_USERS}{_counted(_plain(name))}E")
+        if word == "declare" or (is_kernel(found[0]) and "available_externally" not in before):
+            return found[0]
+        linkage = "hidden" if is_kernel(found[0]) else "internal"
+        return f"define {linkage} {_LINKAGE.sub('', found[0].removeprefix('define '), count=1)}"
+
+    module = _HEADER.sub(function, _VARIABLE.sub(variable, module))
+    module = _STRING_OR_NAME.sub(lambda it: names.get(it[0], it[0]), module)
+    return _without_lines_of_stubs(_STRING_OR_PROMISE.sub(r"\1", module))
+
+
+def _without_lines_of_stubs(module: str) -> str:
+    """Or each finding would say that the kernel was called from its own first line."""
+    numbers = set()
+    for header, body in FUNCTION.findall(module):
+        if is_kernel(header):
+            numbers.update(_CALL_OF_A_BODY.findall(body))
+    return re.sub(
+        r"^(!(\d+) = !DILocation\(line: )\d+",
+        lambda it: f"{it[1]}0" if it[2] in numbers else it[0],
+        module,
+        flags=re.MULTILINE,
+    )
+
+
+def only_reached(module: str, references: References, kernels: Collection[str]) -> str:
+    """Without what no kernel needs, which may use what llvm lacks. The host may set a variable."""
+    variables = [it[1] for it in _VARIABLE.finditer(module) if LOCAL_TAG not in it[1]]
+    reached = references.reached_from(*kernels, *variables)
+    module = _VARIABLE.sub(lambda it: it[0] * (it[1] in reached), module)
+    module = _HEADER.sub(lambda it: it[0] * (it[1] == "define" or it[3] in reached), module)
+    return FUNCTION.sub(lambda it: it[0] * (Function(it[1], []).name in reached), module)
+
+
+def without_traps(module: str, sanitize: bool) -> str:
+    """An integer division becomes a built-in's call, since x86 traps where OpenCL gives a value."""
+    declarations: dict[str, None] = {}
+
+    def lines(found: re.Match[str]) -> Iterator[str]:
+        result, sign, operation, width, bits, left, right, place = found.groups("")
+        lane, code = f"i{bits}", _MANGLED_INTEGERS[bits][sign == "u"]
+        callee = f"@_Z{_counted(f'kg_{operation}')}{code}{code}"
+        declarations[f"declare {lane} {callee}({lane}, {lane})\n"] = None
+        if not width:
+            yield f"  {result} = call {lane} {callee}({lane} {left}, {lane} {right}){place}"
+            return
+        vector, so_far = f"<{width} x {lane}>", "poison"
+        for index in range(int(width)):
+            own = f"%kg.{result[1:]}.{index}"
+            yield f"  {own}.a = extractelement {vector} {left}, i32 {index}"
+            yield f"  {own}.b = extractelement {vector} {right}, i32 {index}"
+            yield f"  {own}.c = call {lane} {callee}({lane} {own}.a, {lane} {own}.b){place}"
+            made = result if index == int(width) - 1 else own
+            yield f"  {made} = insertelement {vector} {so_far}, {lane} {own}.c, i32 {index}"
+            so_far = made
+
+    def guarded(found: re.Match[str]) -> str:
+        is_safe = _POSITIVE.fullmatch(found[7]) or (sanitize and not found[4])
+        return found[0] if is_safe else "\n".join(lines(found))
+
+    return _DIVISION.sub(guarded, module) + "".join(declarations)
+
+
+def global_name(symbol: str) -> str:
+    """As IR spells it."""
+    if symbol.isascii():
+        return f"@{symbol}"
+    return '@"' + "".join(chr(b) if b < 128 else f"\\{b:02X}" for b in symbol.encode()) + '"'
+
+
+def users_name(name: str) -> str:
+    """The source's name for a function that `for_the_host` has renamed."""
+    return _plain(name).removeprefix(_USERS).lstrip("0123456789").removesuffix("E")
+
+
+def unescaped(text: str) -> str:
+    raw = _ESCAPE.sub(lambda it: bytes([int(it[1], 16)]), text.encode())
+    return raw.decode(errors="replace")
+
+
+def _plain(name: str) -> str:
+    return unescaped(name[1:].strip('"'))
+
+
+def _counted(name: str) -> str:
+    return f"{len(name.encode())}{name}"
