@@ -2,15 +2,27 @@ import os
 
 import pytest
 
+from kernelgate.config.model import Target
+from kernelgate.device.api import open_device
+
 TARGETS = os.environ.get("KERNELGATE_TEST_TARGETS", "llvm,opencl-cpu").replace(",", " ").split()
+#: llvm translates only when it is told to.
+TRANSLATED = "llvm-translated"
+TRANSLATING = [TRANSLATED if n == "llvm" else n for n in TARGETS if not n.startswith("opencl")]
 
 
-@pytest.fixture(scope="module", params=TARGETS)
-def device(request, device_on):
+@pytest.fixture(scope="session")
+def named_device(device_on):
+    with open_device(Target(TRANSLATED, "llvm", build_options=("--translate",))) as translated:
+        yield lambda name: translated if name == TRANSLATED else device_on(name)
+
+
+@pytest.fixture(scope="module", params=list(dict.fromkeys(TARGETS + TRANSLATING)))
+def device(request, named_device):
     """Each target in turn. OpenCL gets a kernel untranslated, so it checks the expected values."""
-    return device_on(request.param)
+    return named_device(request.param)
 
 
-@pytest.fixture(scope="module", params=[name for name in TARGETS if not name.startswith("opencl")])
-def translating_device(request, device_on):
-    return device_on(request.param)
+@pytest.fixture(scope="module", params=TRANSLATING)
+def translating_device(request, named_device):
+    return named_device(request.param)
