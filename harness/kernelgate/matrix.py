@@ -7,14 +7,22 @@ from pathlib import Path
 
 from kernelgate.config.bundled import DEFAULT_CONFIG
 from kernelgate.config.document import Document, Location
+from kernelgate.config.kernel_files import (
+    files_under,
+    may_hold_tests,
+    suites_to_build,
+    with_kernel_files,
+)
 from kernelgate.config.loader import load_config
-from kernelgate.config.model import Descriptor, Suite
+from kernelgate.config.model import BuildRequest, Descriptor, Suite
 from kernelgate.config.schema import ConfigFile
 from kernelgate.config.spelling import nearest, neighbours
 from kernelgate.config.suites import bundled_suites, distinct, find_suites, named_within
 from kernelgate.config.targets import FLAG
 from kernelgate.errors import ConfigError
 from kernelgate.known.file import load_known
+from kernelgate.piglit.header import is_piglit_file
+from kernelgate.recording.folder import INDEX
 from kernelgate.recording.replay_tolerance import Tolerance
 from kernelgate.run.plan import Matrix
 from kernelgate.systems.config import check_ids_apart, command_system, pick_systems, read_systems
@@ -27,6 +35,7 @@ def load_matrix(
     targets: Sequence[str] = (),
     suites: Sequence[str] = (),
     command: Sequence[str] = (),
+    build: BuildRequest | None = None,
     known: Sequence[str] = (),
     bundled_known: bool = True,
     environ: Mapping[str, str],
@@ -35,7 +44,8 @@ def load_matrix(
 ) -> Matrix:
     """`targets` and `suites` are flags, which beat the file. `known` adds to the file's list.
 
-    A `command` takes the place of all suites and systems.
+    A `command` takes the place of all suites and systems. With `build`, `suites` are the paths of
+    kernel files, and do the same.
     """
     cwd = cwd.absolute()
     loaded = load_config(
@@ -43,7 +53,7 @@ def load_matrix(
     )
     document, config, catalog = loaded.document, loaded.file, loaded.catalog
     notes = list(loaded.notes)
-    if suites and config.suites:
+    if suites and config.suites and not build:
         listed = ", ".join(config.suites)
         notes.append(f"--suite overrides the suites of {loaded.origin} ({listed}).")
     systems = read_systems(loaded, descriptors)
@@ -52,11 +62,15 @@ def load_matrix(
         raise ConfigError("a command after -- takes the place of the suites; leave out --suite")
     if command:
         systems = (command_system(command, loaded, descriptors, cwd),)
+    elif build:
+        systems, chosen_suites = (), _built_suites(suites, build, cwd, config, document)
     elif suites:
         systems, words = pick_systems(systems, suites)
         chosen_suites = _flag_suites(words, cwd, config, document)
     else:
         chosen_suites = _file_suites(config, document)
+    if not build:
+        chosen_suites = tuple(_built_if_untested(each, cwd) for each in chosen_suites)
     check_ids_apart(document, systems, chosen_suites)
     names = {target.name for target in loaded.targets}
     return Matrix(
@@ -102,12 +116,38 @@ def _file(folder: Path, word: str) -> Path:
     return folder / os.path.expanduser(word)  # noqa: PTH111 - Path's raises for an unknown user.
 
 
+def _built_suites(
+    words: Sequence[str], request: BuildRequest, cwd: Path, config: ConfigFile, document: Document
+) -> tuple[Suite, ...]:
+    suites = distinct(suites_to_build(words, cwd, _overridden_suites(config, document)))
+    return tuple(with_kernel_files(suites, request, cwd))
+
+
+def _built_if_untested(suite: Suite, cwd: Path) -> Suite:
+    """Beside tests, kernel files are what those tests build, and no cases of their own."""
+    if suite.bundled:
+        return suite
+    try:
+        files = files_under(suite.path)
+        if any(
+            each.name == INDEX or may_hold_tests(each) or is_piglit_file(each) for each in files
+        ):
+            return suite
+    except ConfigError:  # pytest reports a folder that cannot be read.
+        return suite
+    return with_kernel_files([suite], BuildRequest(), cwd)[0]
+
+
+def _overridden_suites(config: ConfigFile, document: Document) -> tuple[Suite, ...]:
+    with suppress(ConfigError):  # They need not exist.
+        return _file_suites(config, document)
+    return ()
+
+
 def _flag_suites(
     words: Sequence[str], cwd: Path, config: ConfigFile, document: Document
 ) -> tuple[Suite, ...]:
-    configured: tuple[Suite, ...] = ()
-    with suppress(ConfigError):  # The flag overrides them, so they need not exist.
-        configured = _file_suites(config, document)
+    configured = _overridden_suites(config, document)
     try:
         found = (suite for word in words for suite in find_suites(word, cwd))
         return distinct(named_within(configured, suite) for suite in found)

@@ -45,6 +45,7 @@ def matrix_from(arguments: Namespace) -> Matrix:
         targets=getattr(arguments, "target", ()),
         suites=getattr(arguments, "suite", ()),
         command=getattr(arguments, "program", ()),
+        build=getattr(arguments, "build", None),
         known=getattr(arguments, "known", ()),
         bundled_known=not getattr(arguments, "no_known", False),
         environ=os.environ,

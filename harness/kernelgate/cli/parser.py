@@ -48,14 +48,14 @@ def make_parser() -> argparse.ArgumentParser:
         # An abbreviated flag in a script would break when a like one is added.
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    for define in (_run, _record, _devices, _report, _diff, _accept, _repro, _init):
+    for define in (_run, _build, _record, _devices, _report, _diff, _accept, _repro, _init):
         define(add_command)
     return parser
 
 
 def _run(add_command: _AddCommand) -> None:
     command = add_command("run", "run the suites on every target, and write the reports")
-    command.set_defaults(program=())
+    command.set_defaults(program=(), build=None)
     command.usage = "%(prog)s [CONFIG] [OPTION]... [-- COMMAND...]"
     command.epilog = (
         "A COMMAND takes the place of the suites. It runs on the first available OpenCL target,"
@@ -64,20 +64,40 @@ def _run(add_command: _AddCommand) -> None:
     _matrix_arguments(command)
     add = command.add_argument
     add("--suite", **_repeated("NAME_OR_PATH"), help="a bundled suite, or a folder or test file")
-    add("-k", dest="keyword", metavar="EXPR", default="", help="cases whose id or target matches")
-    add("--case", **_repeated("ID"), help="this case, or all of this test or file")
-    add("-n", "--workers", type=_workers, help="default: one for each core; 0 runs in this process")
     levels = ("quick", "full", "exhaustive")
     add("--level", choices=levels, type=str.lower, default="quick", help="default: quick")
     add("--seed", metavar="N", type=int, default=0, help="of the tests' inputs (default: 0)")
     budget = "generate kernels for this long, such as 90s, 10m or 1h"
     add("--budget", metavar="TIME", type=_seconds, default=0.0, help=budget)
+    add("--repeat", **_count(1), help="run each case N times, to hunt races")
+    _case_arguments(command)
+
+
+def _build(add_command: _AddCommand) -> None:
+    summary = "build every kernel file under the paths on each target, and write the reports"
+    command = add_command("build", summary)
+    command.set_defaults(level="quick", seed=0, budget=0.0, repeat=1)
+    add = command.add_argument
+    add("suite", metavar="PATH", nargs="+", help="a folder, a file, or a compile_commands.json")
+    add("-I", dest="include_dirs", **_repeated("DIR"), help="search here for includes")
+    add("-D", dest="defines", **_repeated("NAME[=VALUE]"), type=_macro, help="define a macro")
+    found = "for each file's flags (default: the nearest above it, also in build/)"
+    add("-p", "--compile-commands", metavar="FILE", default="", help=found)
+    add("--config", metavar="CONFIG", help="for its targets (default: ./kernelgate.yaml, if any)")
+    add("--target", **_repeated("NAME"), help="use this target, and require it")
+    _case_arguments(command)
+
+
+def _case_arguments(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-k", dest="keyword", metavar="EXPR", default="", help="cases whose id or target matches")
+    add("--case", **_repeated("ID"), help="this case, or all of this test or file")
+    add("-n", "--workers", type=_workers, help="default: one for each core; 0 runs in this process")
     add("--out", metavar="DIR", type=Path, help="for the reports (default: reports/latest)")
     add("--known", **_repeated("FILE"), help="known failures, beside those of the config")
     add("--no-known", action="store_true", help="ignore the bundled known driver defects")
     add("--retries", **_count(0), help="rerun a red case up to N times, in a fresh process")
     add("--fail-on-flaky", action="store_true", help="a case that needed a retry is red")
-    add("--repeat", **_count(1), help="run each case N times, to hunt races")
     add("--give-up-after", **_count(0, 20), help="deaths in a row of a target (default: 20)")
     add("--shard", metavar="I/N", type=_shard, help="run the I-th of N parts, from 1")
     add("--resume", action="store_true", help="run only what the last run into --out left")
@@ -155,6 +175,12 @@ def _matrix_arguments(command: argparse.ArgumentParser) -> None:
 
 def _repeated(metavar: str) -> dict[str, Any]:
     return {"metavar": metavar, "action": "append", "default": []}
+
+
+def _macro(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*(\([\w ,.]*\))?(=.*)?", text, re.ASCII):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME or NAME=VALUE")
+    return text
 
 
 def _workers(text: str) -> int | None:

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 from kernelgate.backends import descriptors
@@ -17,7 +18,7 @@ from kernelgate.repro.capture import capturing
 from kernelgate.repro.folder import SCRIPT, require_empty, write_folder
 from kernelgate.repro.replay import CANNOT_RUN, FAULT, NO_FAULT
 from kernelgate.results.file import load_results
-from kernelgate.results.model import Case, Results, Run, Selection, Status, names_of
+from kernelgate.results.model import Case, Results, Run, Status, names_of
 from kernelgate.run.plan import Plan
 from kernelgate.run.recorder import Recorder
 from kernelgate.run.session import run_suites, stopping_on_signals
@@ -89,12 +90,15 @@ def _plan(run: Run, case: Case, arguments: Namespace, home: Path) -> Plan:
             targets=[case.target],
             suites=suites,
             command=run.selection.command,
+            build=run.selection.build,
             environ=os.environ,
             cwd=home,
         )
     except ConfigError as error:
         raise ConfigError(f"{error}\nTo rerun the case here, give --config or --suite.") from None
-    selection = Selection((case.target,), suites, "", (case.id,), run.selection.command)
+    selection = replace(
+        run.selection, targets=(case.target,), suites=suites, keyword="", cases=(case.id,)
+    )
     return Plan(matrix, config=config, selection=selection, level=run.level, seed=run.seed)
 
 

@@ -73,6 +73,7 @@ def _plan(arguments: Namespace) -> Plan:
         keyword=arguments.keyword,
         cases=tuple(arguments.case),
         command=arguments.program,
+        build=arguments.build,
     )
     policy = Policy(
         known=tuple(arguments.known),

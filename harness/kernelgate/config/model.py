@@ -1,6 +1,6 @@
 """The frozen result of reading a config, and what config needs to know of a backend."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -9,6 +9,10 @@ from typing import Any
 from kernelgate.config.conditions import Condition
 from kernelgate.config.facts import FactKind
 from kernelgate.errors import DeviceLost
+
+KERNEL_SUFFIXES = (".cl", ".cu", ".cuh", ".hip")
+#: Each lets nvcc take code that clang takes without it.
+NVCC_SWITCHES = ("--expt-relaxed-constexpr", "--extended-lambda", "-rdc=true")
 
 
 class Mode(StrEnum):
@@ -69,12 +73,41 @@ class Target:
 
 
 @dataclass(frozen=True)
+class BuildRequest:
+    """The flags of `kernelgate build`, as they were typed."""
+
+    include_dirs: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
+    compile_commands: str = ""
+
+    @property
+    def words(self) -> list[str]:
+        words = [f"-I{each}" for each in self.include_dirs] + [f"-D{each}" for each in self.defines]
+        return words + [f"--compile-commands={self.compile_commands}"] * bool(self.compile_commands)
+
+
+@dataclass(frozen=True)
+class BuildFlags:
+    include_dirs: tuple[Path, ...] = ()
+    defines: tuple[tuple[str, str], ...] = ()
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class KernelFile:
+    path: Path
+    flags: BuildFlags
+
+
+@dataclass(frozen=True)
 class Suite:
     #: The first part of the id of each of its cases.
     name: str
     #: An absolute path: a folder of tests, or one test file.
     path: Path
     bundled: bool = False
+    #: If there are any, building these is all that the suite does.
+    kernels: tuple[KernelFile, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -183,5 +216,7 @@ class Descriptor:
     sanitizer_closes: Mapping[str, str] = field(default_factory=dict)
     #: Without it, `systems` cannot run on its targets.
     exposure: Exposure | None = None
+    #: The languages that a target builds, as `device.build` names them. None is all of them.
+    languages: Callable[[Target], Collection[str]] | None = None
     #: Ends the sentence "It also needs ..." in the README of a repro folder.
     needs: str = ""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kernelgate.config import bundled
-from kernelgate.config.model import Suite
+from kernelgate.config.model import KERNEL_SUFFIXES, Suite
 from kernelgate.config.spelling import find, neighbours, suggest
 
 PIGLIT_SUFFIXES = (".cl", ".program_test")
@@ -29,9 +29,11 @@ def find_suites(word: str, folder: Path) -> list[Suite]:
         return bundled_suites()
     if path:
         if not path.is_dir() and not (
-            path.suffix == ".py" or path.suffix.lower() in PIGLIT_SUFFIXES
+            path.suffix == ".py" or path.suffix.lower() in (*PIGLIT_SUFFIXES, *KERNEL_SUFFIXES)
         ):
-            raise ValueError(f"the suite {word!r} is neither a folder nor a Python or piglit file")
+            raise ValueError(
+                f"the suite {word!r} is neither a folder nor a Python, piglit or kernel file"
+            )
         return [suite_at(path)]
     if "," in word:
         parts = [part.strip() for part in word.split(",") if part.strip()] or [""]

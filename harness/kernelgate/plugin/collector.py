@@ -13,6 +13,7 @@ from kernelgate.config.model import Suite
 from kernelgate.piglit.header import is_piglit_file
 from kernelgate.plugin.draws import add_draws, draw_of
 from kernelgate.plugin.fixtures import RECORDED, TARGET
+from kernelgate.plugin.kernel_file import KernelFileModule
 from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
 from kernelgate.plugin.piglit_file import PiglitFile
 from kernelgate.plugin.selection import CaseFilter, NodeIds
@@ -36,12 +37,14 @@ class Collector:
         self._chosen: list[pytest.Item] = []
         self._filter = CaseFilter(plan, use_keyword=invocation is Invocation.COMMAND)
         self.suites = [_local(suite) for suite in plan.matrix.suites]
+        self._kernels = {each.path: each.flags for suite in self.suites for each in suite.kernels}
+        self._kernel_folders = {folder for path in self._kernels for folder in path.parents}
         self._accounted_for: set[Path] = set()
         if invocation is Invocation.COMMAND or not plan.selection.suites:
             config.args = [str(suite.path) for suite in self.suites]
         if invocation is Invocation.COMMAND:
             for suite in self.suites:
-                if not (suite.bundled or is_recording(suite.folder)):
+                if not (suite.bundled or suite.kernels or is_recording(suite.folder)):
                     allow_imports_from(suite.folder)
         self._node_ids = NodeIds(config)
         self._path_id = cache(self._find_path_id)
@@ -54,6 +57,8 @@ class Collector:
             target = callspec.params.get(TARGET) if callspec else None
             if callspec and RECORDED in callspec.params:
                 case_id = callspec.params[RECORDED].case_id
+            elif isinstance(node.parent, KernelFileModule):
+                case_id = self._path_id(node.path)
             elif isinstance(node, pytest.Function) and target:
                 own = "-".join(parameter_ids(node)[:-1])
                 case_id = case_id.removesuffix(f"[{node.callspec.id}]") + (
@@ -103,10 +108,30 @@ class Collector:
         return kind.from_parent(parent, path=module_path, nodeid=self._path_id(module_path))
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        """A recording may have many thousands of files there."""
+        if self._is_only_built(collection_path):
+            return not (collection_path in self._kernels or collection_path in self._kernel_folders)
+        # A recording may have many thousands of files there.
         return (collection_path.name == CONTENTS and is_recording(collection_path.parent)) or None
 
+    def _is_only_built(self, path: Path) -> bool:
+        return any(suite.kernels and path.is_relative_to(suite.path) for suite in self.suites)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collect_directory(self, path: Path, parent: pytest.Collector) -> pytest.Dir | None:
+        """pytest would import the `__init__.py` of a package that holds kernel files."""
+        tested = (suite.path for suite in self.suites if not suite.kernels)
+        if path not in self._kernel_folders or any(each.is_relative_to(path) for each in tested):
+            return None
+        return pytest.Dir.from_parent(parent, path=path)
+
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+        nodeid = self._path_id(file_path) if self.invocation is Invocation.COMMAND else None
+        if file_path in self._kernels and self.invocation is not Invocation.BARE_PYTEST:
+            module: KernelFileModule = KernelFileModule.from_parent(
+                parent, path=file_path, nodeid=nodeid
+            )
+            module.flags = self._kernels[file_path]
+            return module
         # Among a user's tests, a file of this name may be anything.
         is_index = file_path.name == INDEX and (
             (file_path.parent / CONTENTS).is_dir()
@@ -114,7 +139,6 @@ class Collector:
         )
         if self.invocation is Invocation.BARE_PYTEST or not (is_index or is_piglit_file(file_path)):
             return None
-        nodeid = self._path_id(file_path) if self.invocation is Invocation.COMMAND else None
         if is_index:
             from kernelgate.plugin.recording_file import RecordingFile  # It is slow to import.
 

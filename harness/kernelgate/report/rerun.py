@@ -10,16 +10,21 @@ from kernelgate.results.model import Case, Level, Results, Run
 
 def rerun_command(results: Results, case: Case, *, ascii_only: bool = False) -> str:
     run = results.part_of(case).run
-    words = ["kernelgate", "run"]
-    if run.config:
-        words.append(f"./{run.config}" if run.config.startswith("-") else run.config)
+    build = run.selection.build
+    words = ["kernelgate", "build" if build else "run"]
+    if build:
+        words += [*map(_positional, run.selection.suites), *build.words]
+        words += _option("--config", run.config) if run.config else []
+    elif run.config:
+        words.append(_positional(run.config))
     if case.target is None:  # The run may have left out a target that this machine lacks.
         for target in run.selection.targets:
             words += _option("--target", target)
     else:
         words += _option("--target", case.target)
     # A suite given by path may have any name, so all are kept unless one is plainly the case's.
-    for suite in [case.suite] if case.suite in run.selection.suites else run.selection.suites:
+    suites = () if build else run.selection.suites
+    for suite in [case.suite] if case.suite in suites else suites:
         words += _option("--suite", suite)
     if run.level is not Level.QUICK:
         words += _option("--level", run.level.value)
@@ -49,6 +54,10 @@ def _names_tests(case: Case) -> bool:
     """A folder that could not be collected is a case too, but `--case` cannot select it."""
     is_file = case.id.lower().endswith((".py", *PIGLIT_SUFFIXES))
     return case.target is not None or "::" in case.id or is_file
+
+
+def _positional(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
 
 
 def _option(flag: str, value: str) -> list[str]:

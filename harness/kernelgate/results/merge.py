@@ -179,6 +179,7 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
         keyword=" or ".join(_union([r.selection.keyword] for r in runs if r.selection.keyword)),
         cases=_union(run.selection.cases for run in runs),
         command=next((run.selection.command for run in runs if run.selection.command), ()),
+        build=runs[0].selection.build,
     )
     fail_on_flaky = any(run.policy.fail_on_flaky for run in runs)
     return replace(

@@ -94,6 +94,7 @@ def _identity(run: Run) -> dict[str, str]:
         *(f"--suite {name}" for name in sorted(suites)),
         *([f"-k {selection.keyword!r}"] if selection.keyword else []),
         *(f"--case {name}" for name in sorted(set(selection.cases))),
+        *(["build", *(f"-D{each}" for each in selection.build.defines)] if selection.build else []),
         *(["--", *selection.command] if selection.command else []),
     ]
     return {

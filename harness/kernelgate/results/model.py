@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from kernelgate.backends.protocol import Check
+from kernelgate.config.model import KERNEL_SUFFIXES, BuildRequest
 from kernelgate.device.accuracy import Accuracy
 from kernelgate.recording.replay_ids import test_of
 
@@ -245,6 +246,11 @@ class Case:
         return CaseKey(self.id, self.target)
 
     @property
+    def builds_a_file(self) -> bool:
+        """Whether it is a kernel file's own case, of which compiling is all that is asked."""
+        return "::" not in self.id and self.id.lower().endswith(KERNEL_SUFFIXES)
+
+    @property
     def suite(self) -> str:
         return self.id.partition("::")[0].partition("/")[0]
 
@@ -259,6 +265,8 @@ class Selection:
     cases: tuple[str, ...] = ()
     #: What followed `--`, and ran in place of the config's suites and systems.
     command: tuple[str, ...] = ()
+    #: Set by `kernelgate build`, whose paths are the `suites`.
+    build: BuildRequest | None = None
 
     @property
     def narrowed(self) -> bool:

@@ -86,6 +86,10 @@ def _problems(results: Results) -> list[Problem]:
 
 def _absences(results: Results) -> list[Problem]:
     compilers = {target.name for target in results.targets if target.compile_only}
+    # Where a target has tests, building files does not stand in for running them.
+    compilers |= {case.target for case in results.cases if case.target} - {
+        case.target for case in results.cases if not case.builds_a_file
+    }
     exercised = {
         case.target
         for case in results.cases
@@ -105,7 +109,7 @@ def _absences(results: Results) -> list[Problem]:
         problems += [
             Problem(target.name, f"required target {target.name} launched no kernel")
             for target in results.targets
-            if target.name in exercised and not (target.optional or target.compile_only)
+            if target.name in exercised and not (target.optional or target.name in compilers)
             if _launched_none([case for case in cases if case.target == target.name])
         ]
     if not (exercised or _names_only_host_tests(results)):

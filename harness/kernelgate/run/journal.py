@@ -3,6 +3,7 @@
 The first line says which run it is. Each further line is one `FinishedCase`.
 """
 
+import hashlib
 import json
 import os
 import sys
@@ -113,6 +114,11 @@ def _parse(line: str) -> FinishedCase | None:
         return None
 
 
+def _build_flags(plan: Plan) -> str:
+    files = [each for suite in plan.matrix.suites for each in suite.kernels]
+    return hashlib.sha256(ascii(files).encode()).hexdigest()[:16] if files else ""
+
+
 def _identity(plan: Plan) -> dict[str, str]:
     selection = plan.selection
     return {
@@ -124,6 +130,7 @@ def _identity(plan: Plan) -> dict[str, str]:
         "-k": repr(selection.keyword),
         "--case": repr(sorted(selection.cases)),
         "command": " ".join(selection.command),
+        **({"set of build flags": flags} if (flags := _build_flags(plan)) else {}),
         "level": plan.level,
         "seed": str(plan.seed),
         "shard": str(plan.shard or "none"),

@@ -185,7 +185,7 @@ def _arguments(plan: Plan) -> list[str]:
 
 def _extension_arguments(plan: Plan) -> list[str]:
     """Only a user's suites can need conftests or other plugins."""
-    folders = [suite.folder for suite in plan.matrix.suites if not suite.bundled]
+    folders = [suite.folder for suite in plan.matrix.suites if not (suite.bundled or suite.kernels)]
     folders = [folder for folder in folders if not is_recording(folder)]
     if not folders:
         return ["--noconftest", "--disable-plugin-autoload"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from kernelgate.config.model import NVCC_SWITCHES
 from kernelgate.errors import ArgumentError, BuildError
 from kernelgate.toolchain.source import Source
 
@@ -56,7 +57,7 @@ def compiler_options(source: Source, meanings: Mapping[str, Sequence[str]]) -> l
             raise BuildError(
                 f"the build option {option} is not supported: use -D, -U, -I or -include"
             )
-    return native_options(others, meanings)
+    return native_options(others, {**dict.fromkeys(NVCC_SWITCHES, ()), **meanings})
 
 
 def split_forced_includes(options: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -42,7 +42,7 @@ def cached(
         key = [*key, includes.fingerprint(source)]
     name = hashlib.sha256(json.dumps([_own_code(backend), *key]).encode()).hexdigest()
     path = cache_folder() / backend / name
-    if entry := _read(path):
+    if (entry := _read(path)) and _is_current(entry):
         return entry
     binary, details = build()
     if source and fingerprint(source) != key[-1]:  # A header was saved during the build.
@@ -64,6 +64,23 @@ def cached_translation(
         return cached(backend, key, lambda: build(translate()), source)
     translation = translate()
     return cached(backend, [*key, ascii(translation), *source.options], lambda: build(translation))
+
+
+def with_files_read(entry: Entry, files: Iterable[str | Path]) -> Entry:
+    """The entry lasts only while these stay as they are. It is for a compiler's own search path."""
+    return entry[0], {**entry[1], "read": {str(each): _stamp(each) for each in files}}
+
+
+def _is_current(entry: Entry) -> bool:
+    return all(_stamp(path) == stamp for path, stamp in entry[1].get("read", {}).items())
+
+
+def _stamp(path: str | Path) -> str:
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"
 
 
 def load_parameters(stored: Sequence[Mapping[str, Any]]) -> tuple[Parameter, ...]:

@@ -164,8 +164,13 @@ def may_have_variables(source: Source) -> bool:
     return not includes.complete or any(map(_declares_one, texts))
 
 
+def code_of(text: str) -> str:
+    """With its lines joined, and no comments or strings."""
+    return _STRING.sub("0", _without_comments(text))
+
+
 def _declares_one(text: str) -> bool:
-    code = _STRING.sub("0", _without_comments(text))
+    code = code_of(text)
     if _STATIC.search(code) or _GLOBAL_IN_A_MACRO.search(code):
         return True
     outline = _ATTRIBUTE.sub("", _outermost(_DIRECTIVE.sub("", code)))

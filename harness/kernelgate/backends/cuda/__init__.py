@@ -1,4 +1,4 @@
-"""The cuda backend: NVRTC compiles a kernel, and PyCUDA runs it."""
+"""The cuda backend: NVRTC or nvcc compiles a kernel, and PyCUDA runs it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -58,7 +58,8 @@ DESCRIPTORS = (
         driver=f"{__name__}.driver",
         needs=(
             "`pip install cuda-bindings pyelftools ziglang`, NVRTC with CUDA's headers and,"
-            " to launch, PyCUDA and a driver. A sanitizer's finding needs compute-sanitizer"
+            " to launch, PyCUDA and a driver. Host code needs nvcc and g++, and a"
+            " sanitizer's finding compute-sanitizer"
         ),
         options=Options,
         facts={"compute": FactKind.VERSION, "cuda": FactKind.VERSION, "nvrtc": FactKind.VERSION},
@@ -83,5 +84,6 @@ DESCRIPTORS = (
         split_sanitized_on="tools",
         prepare=prepare,
         exposure=EXPOSURE,
+        languages=lambda target: ("opencl", "cuda"),
     ),
 )

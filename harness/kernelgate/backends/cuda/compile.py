@@ -1,5 +1,6 @@
 """Compiles a source for a CUDA architecture. This needs no GPU, no driver and no PyCUDA."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from kernelgate.backends.cuda import libnvrtc
+from kernelgate.backends.cuda import libnvrtc, nvcc
 from kernelgate.backends.cuda.architecture import Architecture, extensions
 from kernelgate.backends.cuda.cubin import Compiled, Kernel, Slot, read_entries
 from kernelgate.backends.cuda.resources import (
@@ -17,13 +18,15 @@ from kernelgate.backends.cuda.resources import (
     read_resources,
     without_report,
 )
-from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.errors import BuildError, MissingTool, ToolchainError
 from kernelgate.toolchain.build_options import (
     macro_lines,
     native_options,
+    native_parts,
+    split_forced_includes,
     split_preprocessor_options,
 )
-from kernelgate.toolchain.cache import cached
+from kernelgate.toolchain.cache import Entry, cached, with_files_read
 from kernelgate.toolchain.compiler import file_identity, find_preprocessor
 from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source, with_sizes
 
@@ -40,8 +43,13 @@ _OPTION_MEANINGS = {
 def compile_source(source: Source, arch: str = "sm_90") -> Compiled:
     """Raises `BuildError` with the log, or `ToolchainError` if a tool or header is missing."""
     builder = _Builder(source, arch)
-    entry = cached("cuda", builder.key(), lambda: builder.build().to_entry(), source)
-    return Compiled.from_entry(entry)
+    entry = cached("cuda", builder.key(), builder.build, source)
+    if refusal := entry[1].get("refusal"):
+        entry = builder.build_with_nvcc(refusal)
+    compiled = Compiled.from_entry(entry)
+    if "-Werror" in source.options and _WARNING_AT_A_LINE.search(compiled.log):
+        raise BuildError(f"{compiled.log}\n-Werror makes these warnings errors")
+    return compiled
 
 
 class _Builder:
@@ -65,11 +73,47 @@ class _Builder:
             tools.append(file_identity(find_preprocessor()[0]))
         return [*tools, self._arch, str(self._source.path)]
 
-    def build(self) -> Compiled:
-        compiled = self._build_portable() if self._portable else self._build_native()
-        if "-Werror" in self._source.options and _WARNING_AT_A_LINE.search(compiled.log):
-            raise BuildError(f"{compiled.log}\n-Werror makes these warnings errors")
-        return compiled
+    def build(self) -> Entry:
+        """NVRTC's refusal of a CUDA source is an entry too, so that it is asked only once."""
+        source = self._source
+        if self._portable:
+            return self._build_portable().to_entry()
+        if "\0" in source.text:  # NVRTC would take it for the end, and say nothing.
+            line = source.text.count("\n", 0, source.text.index("\0")) + 1
+            raise BuildError(f"{source.name}({line}): error: the source holds a NUL character")
+        try:
+            return self._build_native().to_entry()
+        except BuildError as error:
+            return b"", {"refusal": str(error)}
+
+    def build_with_nvcc(self, refusal: str) -> Entry:
+        """`refusal` is NVRTC's log."""
+        try:
+            compiler = nvcc.find(self._nvrtc.version.major)
+        except MissingTool as error:
+            advice = f"NVRTC takes no host code or host headers, and {error}: {error.remedy}"
+            raise BuildError(f"{refusal}\n{advice}") from None
+        key = [compiler.identity, self._arch, str(self._source.path)]
+        try:
+            return cached("cuda", key, lambda: self._run_nvcc(compiler), self._source)
+        except BuildError as error:
+            # If nvcc refused the options, it never read the source.
+            earlier = f"{refusal}\n" if str(error).startswith("nvcc fatal") else ""
+            raise BuildError(earlier + without_report(str(error), self._source.options)) from None
+
+    def _run_nvcc(self, compiler: nvcc.Nvcc) -> Entry:
+        from kernelgate.toolchain.dialect.preprocess import prerequisites
+
+        source = self._source
+        macros, text, folders = native_parts(source)
+        if source.path:  # As under NVRTC, the log and the line tables have the whole path.
+            text.insert(-1, f"#line 1 {json.dumps(str(source.path), ensure_ascii=False)}")
+        _, others = split_forced_includes(split_preprocessor_options(source.options)[1])
+        options = [f"-arch={self._arch}", REPORT_OPTION, *native_options(others, _OPTION_MEANINGS)]
+        built = compiler.compile("\n".join(['#line 1 "defines"', *macros, *text]), folders, options)
+        kernels = describe_kernels(read_entries(built.output.cubin), built.debug_cubin)
+        entry = self._finish(built.output, kernels).to_entry()
+        return with_files_read(entry, prerequisites(built.rule))
 
     def _build_portable(self) -> Compiled:
         # This import is slow, and a build from the cache does not need it.
@@ -102,9 +146,6 @@ class _Builder:
 
     def _build_native(self) -> Compiled:
         source = self._source
-        if "\0" in source.text:  # NVRTC would take it for the end, and say nothing.
-            line = source.text.count("\n", 0, source.text.index("\0")) + 1
-            raise BuildError(f"{source.name}({line}): error: the source holds a NUL character")
         preprocessing, others = split_preprocessor_options(source.options)
         options = [
             *(f"-I{folder}" for folder in source.include_dirs),

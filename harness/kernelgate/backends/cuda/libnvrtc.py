@@ -73,7 +73,7 @@ class Nvrtc:
         try:
             encoded = [os.fsencode(option) for option in options]
             (status,) = self._api.nvrtcCompileProgram(program, len(encoded), encoded)
-            log = _PLACE_IN_WORDS.sub(r"at \2(\1)", _text(self._fetch("ProgramLog", program)))
+            log = with_plain_places(_text(self._fetch("ProgramLog", program)))
             if status:
                 raise _failure(status.name, shlex.join(["nvrtc", *options, name]), log)
             return NvrtcResult(
@@ -104,14 +104,14 @@ def load() -> Nvrtc:
     return Nvrtc()
 
 
-def _wheel_roots() -> list[Path]:
+def wheel_roots() -> list[Path]:
     spec = find_spec("nvidia")
     return [Path(root) for root in (spec and spec.submodule_search_locations) or ()]
 
 
 def _load_from_cuda_12_wheel() -> None:
     """NVIDIA's loader ignores PYTHONPATH and prefers NVRTC 13, but keeps one that is loaded."""
-    for root in _wheel_roots():
+    for root in wheel_roots():
         if (library := root / "cuda_nvrtc" / "lib" / "libnvrtc.so.12").exists():
             ctypes.CDLL(str(library))
             return
@@ -128,6 +128,10 @@ def _failure(status: str, command: str, log: str) -> KernelgateError:
     return BuildError(log)
 
 
+def with_plain_places(log: str) -> str:
+    return _PLACE_IN_WORDS.sub(r"at \2(\1)", log)
+
+
 def _text(data: bytes) -> str:
     return data.rstrip(b"\0").decode(errors="replace").strip()
 
@@ -135,7 +139,7 @@ def _text(data: bytes) -> str:
 def header_places(nvrtc_major: int) -> list[Place]:
     """Where to look for CUDA's headers, in order. NVRTC does not know where they are."""
     package = f"cu{nvrtc_major}" if nvrtc_major >= 13 else "cuda_runtime"
-    found: list[Place] = [("NVIDIA's wheels", r / package / "include") for r in _wheel_roots()]
+    found: list[Place] = [("NVIDIA's wheels", r / package / "include") for r in wheel_roots()]
     found = found or [("NVIDIA's wheels", None)]
     for variable in ("CUDA_PATH", "CUDA_HOME"):
         root = os.environ.get(variable)

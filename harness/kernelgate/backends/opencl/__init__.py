@@ -64,6 +64,7 @@ ANY_DEVICE = Descriptor(
     driver=f"{__name__}.driver",
     needs="`pip install pyopencl`, and the OpenCL driver or Oclgrind",
     options=Options,
+    languages=lambda target: ("opencl",),
     facts={
         "opencl": FactKind.VERSION,
         "opencl_c": FactKind.VERSION,

@@ -35,6 +35,7 @@ DESCRIPTORS = (
         driver=f"{__name__}.driver",
         needs="DPC++ 2025.3 or later, g++, and the device's driver",
         options=Options,
+        languages=lambda target: ("opencl",),
         facts={"dpcpp": FactKind.VERSION, "compute_units": FactKind.NUMBER},
         gates={
             "fp16": ("aspect_fp16",),
