@@ -1,5 +1,6 @@
 """From a portable, CUDA or HIP source to a code object, by way of the disk cache."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from kernelgate.backends.hip.discover import INSTALL_HIPCC, Toolchain
 from kernelgate.backends.hip.metadata import Metadata, needs_of, read_metadata, resources_of
 from kernelgate.backends.protocol import Geometry, KernelNeeds, KernelResources
 from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.toolchain import toolkit
 from kernelgate.toolchain.build_options import (
     compiler_options,
     keep_architecture,
@@ -43,6 +45,7 @@ _OPTION_MEANINGS = {
     "-cl-opt-disable": ("-O0",),
     "-cl-denorms-are-zero": ("-fgpu-flush-denormals-to-zero",),
     "-cl-fast-relaxed-math": ("-ffast-math",),
+    "--use_fast_math": ("-ffast-math",),
 }
 # The header must outlive its main file, and a reinstall that only changes the others' dates.
 _PRECOMPILE_FLAGS = ("-emit-pch", "-fmodules-embed-all-files", "-fno-pch-timestamp")
@@ -134,14 +137,30 @@ class Compiler:
 
     def _make_native(self, source: Source, tools: str) -> CodeObject:
         flags = [*_FLAGS, *compiler_options(source, _OPTION_MEANINGS)]
+        prelude = _RUNTIME_PRELUDE
         if source.language is Language.CUDA:
-            flags.append(f"-isystem{_NATIVE / 'cuda_names'}")
-        flags += self._precompiled(_RUNTIME_PRELUDE, flags, tools)
+            flags += [f"-isystem{_NATIVE / name}" for name in ("cuda_names", "cuda_toolkit")]
+            flags.append(f"-idirafter{toolkit.INCLUDE}")
+            prelude += self._cuda_names(tools)
+        flags += self._precompiled(prelude, flags, tools)
         macros, text, folders = native_parts(source)
         lines = ['#line 1 "defines"', *macros, *text]
         image, log = self._link(lines, [*flags, *folders, *_DEBUG_FLAGS])
         kernels, metadata = _read_kernels(image)
         return CodeObject(image, kernels, log, metadata)
+
+    def _cuda_names(self, tools: str) -> str:
+        """Lines that give CUDA's name to all that this version of HIP's runtime declares."""
+
+        def make() -> Entry:
+            return self._clang(_RUNTIME_PRELUDE, ["-E", "-dD"])[0], {}
+
+        names = set(re.findall(r"\bhip([A-Z]\w*)", cached("hip", ["names", tools], make)[0].decode()))
+        lines = [
+            f"#define cuda{re.sub('^DeviceAttribute', 'DevAttr', name)} hip{name}\n"
+            for name in sorted(names)
+        ]
+        return "".join([*lines, "#include <kernelgate_cuda.h>\n"])
 
     def _link(self, lines: Sequence[str], flags: Sequence[str]) -> tuple[bytes, str]:
         """A code object, and the compiler's warnings."""

@@ -1,0 +1,14 @@
+// The element types that host code names to cuBLAS, with CUDA's values.
+#pragma once
+typedef enum {
+    CUDA_R_32F = 0,
+    CUDA_R_64F = 1,
+    CUDA_R_16F = 2,
+    CUDA_R_8I = 3,
+    CUDA_C_32F = 4,
+    CUDA_C_64F = 5,
+    CUDA_R_32I = 10,
+    CUDA_R_16BF = 14,
+} cudaDataType_t;
+#undef cudaDataType
+typedef cudaDataType_t cudaDataType;
