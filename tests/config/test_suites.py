@@ -54,7 +54,7 @@ def test_no_test_is_selected_twice(load):
         (["mine", "ci/mine"], "two suites are named 'mine'"),
         (["visoin"], "did you mean 'vision'?"),
         (["ci/mien"], "did you mean 'mine'?"),
-        (["kernelgate.yaml"], "neither a folder nor a Python or piglit file"),
+        (["kernelgate.yaml"], "neither a folder nor a Python, piglit or kernel file"),
         ([""], "name is empty"),
     ],
 )

@@ -279,3 +279,11 @@ def test_a_device_variable_lasts_for_one_case(gpu):
         for count in (1, 2):
             case.build(text, language="cuda").k(p, global_size=1)
             assert p.get()[0] == count
+
+
+def test_kernels_of_a_file_with_host_code_run(gpu):
+    program = gpu.build(KERNELS / "whole.cu")
+    y, filled = gpu.empty(64, np.float32), gpu.empty(1, np.int32)
+    program.ramp(y, 3, global_size=64, local_size=64)
+    program["fill<7>"](filled, global_size=1)
+    assert (y.get().tolist(), filled.get().tolist()) == (list(range(189, -1, -3)), [7])

@@ -194,3 +194,20 @@ def test_a_portable_kernel_keeps_its_required_group_size():
     connected().driver.check_launch(module, "k", [], Geometry((16,)))
     with pytest.raises(LaunchError, match="reqd_work_group_size"):
         connected().driver.check_launch(module, "k", [], Geometry((16,), (16,)))
+
+
+def test_a_cuda_files_host_code_does_not_get_in_the_way():
+    text = """
+    #include <cublas_v2.h>
+    #include <cuda.h>
+    #include <vector>
+    __global__ void k(float *x) { *x = 1; }
+    int main() {
+        std::vector<cudaDeviceProp> devices(1);
+        float *x;
+        cudaMalloc(&x, 4);
+        cudaFuncSetAttribute(k, cudaFuncAttributeMaxDynamicSharedMemorySize, 4);
+        k<<<1, 1>>>(x);
+        return cudaDeviceSynchronize() != cudaSuccess;
+    }"""
+    assert list(build(text, "cuda").kernels) == ["k"]

@@ -155,7 +155,9 @@ class Compiler:
         def make() -> Entry:
             return self._clang(_RUNTIME_PRELUDE, ["-E", "-dD"])[0], {}
 
-        names = set(re.findall(r"\bhip([A-Z]\w*)", cached("hip", ["names", tools], make)[0].decode()))
+        names = set(
+            re.findall(r"\bhip([A-Z]\w*)", cached("hip", ["names", tools], make)[0].decode())
+        )
         lines = [
             f"#define cuda{re.sub('^DeviceAttribute', 'DevAttr', name)} hip{name}\n"
             for name in sorted(names)
