@@ -5,7 +5,7 @@ import math
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from typing import Any, TypeVar
@@ -23,13 +23,15 @@ from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.arguments import Extent
 from kernelgate.device.array import Array, bytes_of, contiguous, device_dtype
 from kernelgate.device.host import DeviceHost
+from kernelgate.device.image import Image, layout_of
 from kernelgate.device.poison import poison_pattern
 from kernelgate.device.program import Kernel, Program
 from kernelgate.device.session import Evidence, Session
-from kernelgate.device.sources import make_source, split_options
+from kernelgate.device.sources import PathOrText, make_source, split_options
+from kernelgate.device.structs import Struct
 from kernelgate.errors import ArgumentError, ToolchainError
 
-__all__ = ["Array", "Device", "Evidence", "Kernel", "Program", "open_device"]
+__all__ = ["Array", "Device", "Evidence", "Image", "Kernel", "Program", "Struct", "open_device"]
 
 T = TypeVar("T")
 
@@ -105,14 +107,17 @@ class Device:
 
     def build(
         self,
-        source: str | os.PathLike[str],
+        source: PathOrText | Sequence[PathOrText],
         defines: Mapping[str, object] | None = None,
         *,
         language: str | None = None,
         options: str | Iterable[str] = (),
         include_dirs: Iterable[str | os.PathLike[str]] = (),
     ) -> Program:
-        """Build a `.cl`, `.cu` or `.hip` file, or text in `language` ("opencl", "cuda", "hip")."""
+        """Build a `.cl`, `.cu` or `.hip` file, or text in `language` ("opencl", "cuda", "hip").
+
+        A list of them is built as one source, in which each follows those before it.
+        """
         all_options = [*self._target.build_options, *split_options(options)]
         made = make_source(
             source, language, defines or {}, all_options, include_dirs, self._target.prelude
@@ -134,6 +139,24 @@ class Device:
 
     def zeros(self, shape: Extent, dtype: npt.DTypeLike) -> Array:
         return self._allocate(arguments.extent("a shape", shape), device_dtype(dtype), b"\0")
+
+    def image(
+        self,
+        pixels: npt.ArrayLike | Array,
+        *,
+        dimensions: int | None = None,
+        layered: bool = False,
+        channel_order: str | int | None = None,
+        channel_type: str | int | None = None,
+    ) -> Image:
+        """An image with a copy of `pixels`, or in the memory of a device array such as an output.
+
+        The axes are [layers], [depth], [height], width, [channels]. Without `dimensions`, a third
+        or fourth axis of up to 4 holds the channels. `channel_order` and `channel_type` take
+        OpenCL's names, as "BGRA" and "UNORM_INT8", or only "unorm" or "snorm".
+        """
+        array = pixels if isinstance(pixels, Array) else self.array(pixels)
+        return Image(array, layout_of(array, dimensions, layered, channel_order, channel_type))
 
     def call(self, function: Callable[..., T], *args: object) -> T:
         """Run `function(native, *args)` in the device process, and return its result.

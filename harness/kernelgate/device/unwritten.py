@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate.device.poison import poison_pattern
+from kernelgate.device.poison import is_small_float, poison_pattern
 
 #: What outputs hold in the further runs. Zero is false where poison is true. But as a small
 #: integer a NaN is zero too, so the other is a number that survives every conversion.
@@ -53,7 +53,7 @@ def begin_output(shape: tuple[int, ...], dtype: np.dtype[Any]) -> npt.NDArray[An
         return None
     # Outputs differ, or one that was never written would match another.
     value = watch.stand_in and watch.stand_in + (watch.outputs - 1) % 32
-    if dtype.kind in "fc":
+    if dtype.kind in "fc" or is_small_float(dtype):
         return np.full(shape, value * (1 + 1j if dtype.kind == "c" else 1), dtype)
     return np.full((*shape, dtype.itemsize), value, np.uint8).view(dtype).reshape(shape)
 

@@ -14,8 +14,10 @@ from functools import cached_property
 from typing import Any
 
 from kernelgate.backends.groups import Grid, Limits, check_local_memory, plan_launch
+from kernelgate.backends.images import ImageArgument, Sampler
 from kernelgate.backends.llvm.checks import Checker, Memory
-from kernelgate.backends.llvm.compile import Compiled, Compiler, is_users_file
+from kernelgate.backends.llvm.compile import Compiler
+from kernelgate.backends.llvm.compiled import Compiled, is_users_file
 from kernelgate.backends.llvm.discover import (
     LOCAL_MEMORY,
     MINIMUM_CLANG,
@@ -26,7 +28,7 @@ from kernelgate.backends.llvm.discover import (
 )
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.instrument import LOCAL_TAG, VARIABLES
-from kernelgate.backends.llvm.memory import HostBuffer, Region
+from kernelgate.backends.llvm.memory import HostBuffer, Region, Variable
 from kernelgate.backends.llvm.places import LaunchNames, Place, source_lines
 from kernelgate.backends.llvm.scheduler import (
     MAX_GROUP_SIZE,
@@ -45,6 +47,8 @@ from kernelgate.backends.protocol import (
     KernelNeeds,
     LocalMemory,
     Slice,
+    StructArgument,
+    pointers_in,
 )
 from kernelgate.config.model import Target
 from kernelgate.errors import BuildError, DeviceCrash, LaunchError, ToolchainError
@@ -52,6 +56,7 @@ from kernelgate.toolchain.compiler import (
     INSTALL_CLANG,
     MemoryFile,
 )
+from kernelgate.toolchain.elf import read_symbols
 from kernelgate.toolchain.scalars import SCALAR_SIZES, VECTOR_SIZES
 from kernelgate.toolchain.source import Language, Parameter, Source, with_sizes
 
@@ -94,7 +99,7 @@ class Program:
     def __init__(self, source: Source, compiled: Compiled) -> None:
         self.source = source
         self.compiled = compiled
-        self.has_variables = compiled.has_variables
+        self.has_variables = bool(compiled.symbols)
         self.log = compiled.log
         self.native = _load_library(source.name, compiled.image)
         weakref.finalize(self, _ctypes.dlclose, self.native._handle)
@@ -106,16 +111,21 @@ class Program:
             name: KernelNeeds(each.local_bytes, each.required_group_size, each.max_group_size)
             for name, each in compiled.kernels.items()
         }
-        self.entries: dict[str, KernelEntry] = {}
-        for index, (name, kernel) in enumerate(compiled.kernels.items()):
-            count = len(kernel.parameters)
-            if kernel.offset is None:
-                entry = (KernelEntry * len(self.kernels)).in_dll(self.native, "kg_kernels")[index]
-                self.kernels[name] = with_sizes(kernel.parameters, entry.parameter_sizes[:count])
-            else:
-                copies = (ctypes.c_ulong * (1 + count))(count, *kernel.copies)
-                entry = KernelEntry(self.base + kernel.offset, None, copies)
-            self.entries[name] = entry
+        table = (KernelEntry * len(self.kernels)).in_dll(self.native, "kg_kernels")
+        self.entries = dict(zip(self.kernels, table, strict=True))
+        for name, parameters in self.kernels.items():
+            sizes = self.entries[name].parameter_sizes[: len(parameters)]
+            self.kernels[name] = with_sizes(parameters, sizes)
+
+    @cached_property
+    def kernel_symbols(self) -> dict[str, str]:
+        at = {self.base + s.offset: s.name for s in read_symbols(self.compiled.image) if s.size}
+        return {name: at[entry.function] for name, entry in self.entries.items()}
+
+    @property
+    def variable_sizes(self) -> dict[str, int]:
+        symbols = self.compiled.symbols if self.source.language is not Language.OPENCL else {}
+        return {symbol: size for symbol, (_, size) in symbols.items()}
 
     @contextmanager
     def dynamic_shared(self, kernel: str, size: int) -> Iterator[list[Span]]:
@@ -136,7 +146,8 @@ class Program:
     def locate(self, return_addresses: Sequence[int]) -> Place:
         """The user's lines. For one in our headers, the first is the line that called them."""
         lines = source_lines(self.compiled.image, [each - self.base for each in return_addresses])
-        return [each for each, _ in itertools.groupby(lines) if is_users_file(each[0])]
+        folders = self.compiled.system_folders
+        return [each for each, _ in itertools.groupby(lines) if is_users_file(folders, each[0])]
 
     @cached_property
     def variables(self) -> list[Memory]:
@@ -178,6 +189,10 @@ class HostDriver:
         self._buffers.add(buffer := HostBuffer(size, start))
         return buffer
 
+    def variable(self, module: Program, symbol: str) -> Variable:
+        offset, size = module.compiled.symbols[symbol]
+        return Variable(module.base + offset, size)
+
     def free(self, buffer: HostBuffer) -> None:
         self._buffers.remove(buffer)
         buffer.view.release()
@@ -199,13 +214,8 @@ class HostDriver:
         grid = self._plan(module, kernel, arguments, geometry)
         variables = (*described.local_variables, *module.compiled.local_variables)
         spans = [(module.base + offset, size) for offset, size in variables]
-        # These hold local memory until the kernel has ended.
-        given: list[Any] = [
-            HostBuffer(each.nbytes, space=Region.LOCAL) if isinstance(each, LocalMemory) else each
-            for each in arguments
-        ]
-        owners = [each.buffer if isinstance(each, Slice) else each for each in given]
-        regions = [each.region for each in owners if isinstance(each, HostBuffer)]
+        given = list(map(_in_memory, arguments))  # These last until the kernel has ended.
+        regions = [each.region for each in given if isinstance(each, HostBuffer)]
         spans += [(each.start, each.size) for each in regions if each.space == Region.LOCAL]
         values = list(map(_slot, given))
         dimensions = len(geometry.global_size)
@@ -213,7 +223,7 @@ class HostDriver:
         with module.dynamic_shared(kernel, geometry.shared_bytes) as dynamic:
             checker = None
             if self._checks:
-                memories = self._memories(module, described.parameters, owners, dynamic)
+                memories = self._memories(module, described.parameters, arguments, given, dynamic)
                 checker = Checker(self._checks - geometry.unchecked, memories, names)
             self._scheduler.run(
                 Launch(
@@ -232,14 +242,13 @@ class HostDriver:
     def _plan(
         self, module: Program, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> Grid:
-        described, language = module.compiled.kernels[kernel], module.source.language
-        needs = module.needs[kernel]
+        needs, language = module.needs[kernel], module.source.language
         if self._gpu:
             return self._gpu.plan_launch(kernel, arguments, geometry, needs, language)
         limits = _RECORDED_LIMITS if geometry.recorded else _LIMITS[language]
         grid = plan_launch(kernel, geometry, limits, needs)
         asked = sum(each.nbytes for each in arguments if isinstance(each, LocalMemory))
-        if described.offset is not None:  # Only a CUDA kernel has a use for it.
+        if language is not Language.OPENCL:
             asked += geometry.shared_bytes
         check_local_memory(kernel, needs.local_memory + asked, LOCAL_MEMORY)
         return grid
@@ -248,17 +257,27 @@ class HostDriver:
         self,
         module: Program,
         parameters: Sequence[Parameter],
-        arguments: Sequence[HostBuffer | bytes | None],
+        arguments: Sequence[Argument],
+        given: Sequence[object],
         dynamic: Sequence[Span],
     ) -> list[Memory]:
         """All that a kernel may touch. Of two names for one buffer, the first is used."""
+        named: list[tuple[object, str, int | None]] = []
+        for parameter, argument, passed in zip(parameters, arguments, given, strict=True):
+            name, size = parameter.name, _TYPE_SIZES.get(parameter.type_name)
+            if isinstance(argument, ImageArgument):
+                named.append((argument.pixels, f"image '{name}'", argument.layout.pixel_bytes))
+                named.append((passed, f"the description of image '{name}'", None))
+            elif isinstance(argument, LocalMemory):
+                named.append((passed, f"{module.local_word} '{name}'", size))
+            else:
+                named += [(p, f"buffer '{name}{field}'", size) for field, p in pointers_in(passed)]
+        owners = [each.buffer if isinstance(each, Slice) else each for each, _, _ in named]
         found = []
-        for parameter, buffer in zip(parameters, arguments, strict=True):
+        for buffer, (_, name, size) in zip(owners, named, strict=True):
             if isinstance(buffer, HostBuffer):
-                buffer.region.aliased = arguments.count(buffer) > 1
-                kind = "buffer" if buffer.region.space == Region.GLOBAL else module.local_word
-                size = _TYPE_SIZES.get(parameter.type_name)
-                found.append(Memory(buffer.region, f"{kind} '{parameter.name}'", size))
+                buffer.region.aliased = owners.count(buffer) > 1
+                found.append(Memory(buffer.region, name, size))
         for start, size in dynamic:
             region = Region(start, size, space=Region.LOCAL)
             found.append(Memory(region, "dynamic shared memory", None))
@@ -269,13 +288,31 @@ class HostDriver:
         return [*found, *module.variables, *others]
 
 
-def _slot(argument: HostBuffer | Slice | bytes | None) -> bytes:
+def _in_memory(argument: Argument) -> Any:
+    """Gives local memory, and an image's description, a buffer for one launch."""
+    if isinstance(argument, LocalMemory):
+        return HostBuffer(argument.nbytes, space=Region.LOCAL)
+    if isinstance(argument, ImageArgument):
+        data = argument.layout.descriptor(_address(argument.pixels))
+        buffer = HostBuffer(len(data))
+        buffer.view[:] = data
+        return buffer
+    return argument
+
+
+def _slot(argument: HostBuffer | Slice | StructArgument | Sampler | bytes | None) -> bytes:
+    if isinstance(argument, StructArgument):
+        return argument.filled(_address)
+    if isinstance(argument, bytes | Sampler):
+        return bytes(argument)
+    return bytes(c_ulong(_address(argument)))
+
+
+def _address(pointer: HostBuffer | Slice | None) -> int:
     """`address_of` will not do: it asks for `native`, which counts a buffer as written."""
-    if isinstance(argument, bytes):
-        return argument.ljust(8, b"\0")  # blocks.cpp reads whole slots.
-    if isinstance(argument, Slice):
-        return bytes(c_ulong(argument.buffer.region.start + argument.offset))
-    return bytes(c_ulong(argument.region.start if argument else 0))
+    if isinstance(pointer, Slice):
+        return _address(pointer.buffer) + pointer.offset
+    return int(pointer.region.start) if pointer else 0
 
 
 def _unmangled(symbol: str) -> str:
