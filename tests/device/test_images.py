@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from kernelgate import ArgumentError, Sampler, assert_close
+from kernelgate.errors import SanitizerFinding, ToolchainError
 
 SOURCE = """
 kernel void copy1(read_only image1d_t a, write_only image1d_t b) {
@@ -37,9 +38,14 @@ kernel void sample(read_only image2d_t a, sampler_t s, float x, global float4 *y
 """
 
 
-@pytest.fixture(params=["opencl-cpu"])
+@pytest.fixture(params=["opencl-cpu", "llvm", "cuda", "opencl"], scope="module")
 def device(request, device_on):
-    return device_on(request.param)
+    try:
+        return device_on(request.param)
+    except ToolchainError as error:
+        if request.param in ("opencl-cpu", "llvm"):
+            raise
+        pytest.skip(str(error))
 
 
 def ramp(*shape):
@@ -96,6 +102,13 @@ def test_a_pixel_that_no_kernel_writes_keeps_its_poison(device):
     device.build(SOURCE).copy2(device.image(ramp(3, 5, 4)), out, global_size=(5, 2))
     with pytest.raises(AssertionError, match="never written"):
         assert_close(out.get(), ramp(3, 5, 4))
+
+
+@pytest.mark.parametrize("device", ["llvm"], indirect=True)
+def test_a_finding_names_the_image(device):
+    unwritten, out = (device.image(device.empty((3, 5, 4), np.float32)) for _ in "ab")
+    with pytest.raises(SanitizerFinding, match=r"uninitialised read .* on image 'a'"):
+        device.build(SOURCE).copy2(unwritten, out, global_size=(5, 3))
 
 
 def test_a_typedef_is_resolved_to_its_image(device):

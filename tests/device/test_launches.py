@@ -76,6 +76,16 @@ def test_any_spelling_names_its_instantiation(device):
         assert_close(y.view(np.int32).get(), [code])
 
 
+@pytest.mark.parametrize("target", ["gpu"])
+def test_a_file_with_host_code_is_instantiated_too(device):
+    host_code = "#include <stdio.h>\nint main() { choose<<<1, 1>>>(); puts(__FILE__); }"
+    program, y = device.build([*FILES, host_code]), device.empty(1, np.float32)
+    program.set_symbol("gain", np.float32([0, 2]))
+    program.set_symbol("bias", np.float32(1))
+    program["top<real, 5>"](device.array(X)[3:], None, y, grid=1, block=1)
+    assert_close(y.get(), [31])
+
+
 def test_pointers_into_variables_follow_them_into_an_instantiation(device):
     program, y = device.build(FILES), device.empty(2, np.float32)
     program.choose(grid=1, block=1)

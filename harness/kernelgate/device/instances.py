@@ -22,6 +22,7 @@ _VARIABLE = """#ifdef __clang__
 __attribute__((host)) const volatile void *{marker}() {{ return &{name}; }}
 #endif"""
 _ERROR = re.compile(r"^.*\berror\b", re.MULTILINE)
+_QUOTED_REQUEST = re.compile(rf"^.*{MARKER}.*\n[ \d|]*~*\^~* *$\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ class Instances:
             first, *later = (*_ERROR.finditer(log := str(error)), None)
             if not (first and _FILE in first[0]):  # The template itself does not compile.
                 raise
-            reason = log[first.start() : later[0].start() if later[0] else None].strip()
+            reason = log[first.start() : later[0].start() if later[0] else None]
+            reason = _QUOTED_REQUEST.sub("", reason).strip()
             raise ArgumentError(f"{plain.source.name} has no {what}\n{reason}") from None
         session.build(plain.key, plain.source)
         names, marked = session.ask("naming kernels", "match_kernels", plain.key, key)

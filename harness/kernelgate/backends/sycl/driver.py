@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernelgate.backends.groups import Limits, as_triple, check_local_memory, plan_grid
+from kernelgate.backends.images import ImageArgument, Sampler
 from kernelgate.backends.protocol import (
     Argument,
     Connection,
@@ -17,6 +18,7 @@ from kernelgate.backends.protocol import (
     Geometry,
     KernelNeeds,
     LocalMemory,
+    StructArgument,
     address_of,
 )
 from kernelgate.backends.sycl import Options
@@ -176,4 +178,5 @@ def _slot(argument: Argument) -> Slot:
         return Slot(SlotKind.LOCAL, None, argument.nbytes)
     if isinstance(argument, bytes):
         return Slot(SlotKind.VALUE, _address(argument), len(argument))
+    assert not isinstance(argument, ImageArgument | Sampler | StructArgument)
     return Slot(SlotKind.BUFFER, address_of(argument), 0)
