@@ -109,7 +109,7 @@ def test_opencl_hints_are_accepted(device):
     assert stored(device, options="-cl-std=CL1.2 -cl-mad-enable -DVALUE=8") == 8
 
 
-@pytest.mark.parametrize("option", ["-cl-single-precision-constant", "--nonsense", "-Wp,-DA"])
+@pytest.mark.parametrize("option", ["-cl-nv-verbose", "--nonsense", "-Wp,-DA"])
 def test_an_option_that_cannot_be_honoured_is_refused_by_name(device, option):
     with pytest.raises(BuildError, match=option):
         device.build(STORE, defines={"VALUE": 0}, options=option)
@@ -123,8 +123,8 @@ def test_hip_source_is_refused(device):
 @pytest.mark.parametrize(
     ("stage", "fault", "error", "message"),
     [
-        ("-E", "kill -SEGV $$", DeviceCrash, "killed by"),
-        ("-E", "exit 3", DeviceCrash, "status 3"),
+        ("-emit-llvm", "kill -SEGV $$", DeviceCrash, "killed by"),
+        ("-emit-llvm", "exit 3", DeviceCrash, "status 3"),
         ("-c", "kill -KILL $$", ToolchainError, "killed by SIGKILL"),
         ("-c", "exit 3", DeviceCrash, "status 3"),
         ("-c", "exit 0", DeviceCrash, "status 0"),

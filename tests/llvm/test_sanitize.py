@@ -39,7 +39,7 @@ def run(device, kernel, a, b):
         ("division", 7, 0, "division by zero", "7 / 0"),
         ("division", MIN, -1, "signed overflow", f"{MIN} / -1"),
         ("vector_remainder", 7, 0, "division by zero", "7 / 0 in 'long'"),
-        ("local_index", -1, 0, "out-of-bounds index", "index -1 of 'int[8]'"),
+        ("local_index", -1, 0, "out-of-bounds index", "index -1 of '__local int[8]'"),
         ("misaligned", 2, 0, "misaligned access", MISALIGNED),
         ("misaligned_load", 6, 0, "misaligned access", MISALIGNED),
     ],

@@ -9,6 +9,8 @@ from kernelgate.toolchain.scalars import VECTOR_SIZES
 def rewrite_declarations(tokens: Tokens, outline: Outline, local_references: bool = False) -> None:
     _constant_to_const(tokens)
     _rewrite_enums(tokens)
+    _keep_tags_apart(tokens)
+    _give_loop_bodies_a_scope(tokens)
     before_label = _statements_before_labels(tokens)
     for declaration in outline.declarations:
         if declaration.specifiers.start in before_label:
@@ -99,6 +101,31 @@ def _rewrite_enums(tokens: Tokens) -> None:
             tokens[brace.partner].after += f"; typedef {integer}"
         elif previous.text in (";", "{", "}"):
             tokens[brace.partner].after += f"; {integer}"
+
+
+def _keep_tags_apart(tokens: Tokens) -> None:
+    """In C++ the tag of `struct x` would hide a variable, a function or a typedef named `x`."""
+    tags = {i for i, token in enumerate(tokens) if token.text in ("struct", "union")}
+    tags = {_after_attributes(tokens, index + 1) for index in tags}
+    others = {token.text for index, token in enumerate(tokens) if index not in tags}
+    for tag in (tokens[index] for index in tags):
+        if tag.kind is Kind.NAME and tag.text in others:
+            tag.output = f"kg_tag_{tag.text}"
+
+
+def _after_attributes(tokens: Tokens, index: int) -> int:
+    while tokens[index].text in names.ATTRIBUTE and tokens[index + 1].text == "(":
+        index = tokens[index + 1].partner + 1
+    return index
+
+
+def _give_loop_bodies_a_scope(tokens: Tokens) -> None:
+    """C lets the body of a `for` declare the counter's name again."""
+    for index, token in enumerate(tokens):
+        if token.text == "for" and tokens[index + 1].text == "(":
+            brace = tokens[tokens[index + 1].partner + 1]
+            if brace.text == "{":
+                brace.output, tokens[brace.partner].output = "{{", "}}"
 
 
 def _statements_before_labels(tokens: Tokens) -> set[int]:

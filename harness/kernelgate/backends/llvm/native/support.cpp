@@ -37,6 +37,27 @@ template <class T> T integer_power(T base, int power) {
     return power < 0 ? 1 / result : result;
 }
 
+// In OpenCL C a constant such as 1ULL has 128 bits, and so has what is computed with it.
+using Wide = unsigned __int128;
+
+Wide magnitude(__int128 x) { return x < 0 ? -Wide(x) : x; }
+
+Wide wide_quotient(Wide x, Wide y) {
+    if (!y) return 0;
+    if (!((x | y) >> 64)) return (unsigned long)x / (unsigned long)y;
+    Wide result = 0;
+    for (int bit = 127; bit >= 0; --bit)
+        if (x >> bit >= y) x -= y << bit, result |= Wide(1) << bit;
+    return result;
+}
+
+// The bits that are shifted out leave a mark in the lowest, so that it is rounded only once.
+template <class T> T from_wide(Wide x) {
+    T scale = 1;
+    for (; x >> 64; scale *= 2) x = x >> 1 | (x & 1);
+    return T((unsigned long)x) * scale;
+}
+
 }  // namespace
 
 extern "C" {
@@ -44,6 +65,17 @@ _Float16 __truncdfhf2(double value) { return __builtin_bit_cast(_Float16, half_b
 _Float16 __truncsfhf2(float value) { return __truncdfhf2(value); }
 float __extendhfsf2(_Float16 value) { return widen(value); }
 double __extendhfdf2(_Float16 value) { return widen(value); }
+Wide __udivti3(Wide x, Wide y) { return wide_quotient(x, y); }
+Wide __umodti3(Wide x, Wide y) { return x - wide_quotient(x, y) * y; }
+Wide __divti3(__int128 x, __int128 y) {
+    const Wide size = wide_quotient(magnitude(x), magnitude(y));
+    return (x < 0) == (y < 0) ? size : -size;
+}
+Wide __modti3(__int128 x, __int128 y) { return x - __divti3(x, y) * y; }
+float __floatuntisf(Wide x) { return from_wide<float>(x); }
+double __floatuntidf(Wide x) { return from_wide<double>(x); }
+float __floattisf(__int128 x) { return (x < 0 ? -1 : 1) * from_wide<float>(magnitude(x)); }
+double __floattidf(__int128 x) { return (x < 0 ? -1 : 1) * from_wide<double>(magnitude(x)); }
 // -ffast-math turns some calls of pow into these.
 float __powisf2(float base, int power) { return integer_power(base, power); }
 double __powidf2(double base, int power) { return integer_power(base, power); }

@@ -51,7 +51,9 @@ class Binding:
         # An inline function is generated only if something names it. The optimiser drops this.
         keep = f"void kg_bind() {{ void *all[] = {{{', '.join([*kept, '0'])}}}; }}"
         text = "\n".join([f'namespace kg {{\n#line 1 "{_escaped(str(_FILE))}"', *lines, keep, "}\n"])
-        self.support = Cpp(_PRELUDE, text)
+        # Only a program that uses images pays for parsing their header.
+        has_images = any("ocl_image" in name for name, _ in self._bound)
+        self.support = Cpp(_PRELUDE + "#include <kernelgate/images.hpp>\n" * has_images, text)
 
     def lacking(self, log: str) -> str:
         """Errors at the user's lines for those in the log of `support`. Empty if there are none."""
@@ -63,7 +65,7 @@ class Binding:
         call = re.search(rf"^  .*{re.escape(name)}\(.*", self._original, re.MULTILINE)
         frames = DebugInfo(self._original).frames(call[0]) if call else ()
         place = f"{_path(frames[0])}:{frames[0].line}:{frames[0].column}" if frames else self._file
-        what = "is used but never defined, and llvm has no such built-in"
+        what = "is used but never defined" + ", and llvm has no such built-in" * ("(" in spelling)
         return f"{place}: error: '{spelling}' {what}"
 
     def _with_places(self, callees: list[str]) -> str:
@@ -97,6 +99,8 @@ def _definition(symbol: str, result: str, function: str, types: list[str], waits
     parameters = ["const char *file", "int line"] * waits + list(_parameters(types))
     arguments = ["file", "line"] * waits
     arguments += [f"binding::as<{each}>(a{index})" for index, each in enumerate(types)]
+    if function == "async_work_group_strided_copy":  # C++ does not know the address spaces.
+        function = "strided_copy_in" if "copyPU7CLlocal" in symbol else "strided_copy_out"
     call = f"{names.builtin_template(function) or f'::kg::{function}'}({', '.join(arguments)})"
     body = call if lane == "void" else f"return binding::as<{returned}>({call})"
     return f"KG_BOUND {returned} {symbol}({', '.join(parameters)}) {{ {body}; }}"

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from kernelgate.backends.llvm.compiled import Kernel
 from kernelgate.backends.llvm.entries import with_entry_points
 from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.opencl import arithmetic
 from kernelgate.backends.llvm.opencl import module as ir
 from kernelgate.backends.llvm.opencl.accesses import as_the_source_accesses
 from kernelgate.backends.llvm.opencl.binding import Binding
@@ -60,6 +61,8 @@ class _Parsed:
     #: Unoptimised IR.
     module: str
     log: str
+    #: Empty without `sanitize`.
+    signed: Sequence[arithmetic.Operation]
 
 
 def build(pipeline: Pipeline, features: frozenset[str], source: Source) -> Entry:
@@ -74,7 +77,8 @@ def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _P
     kernels = read_kernels(module)
     references = References(module)
     module = ir.only_reached(module, references, [each.function.name for each in kernels])
-    module = ir.without_traps(as_the_source_accesses(module, pipeline.checked), pipeline.sanitize)
+    module = as_the_source_accesses(module, pipeline.checked)
+    module = arithmetic.with_guards(module, pipeline.sanitize, parsed.signed)
     binding = Binding(module, source.name)
     module = with_entry_points(binding.module, [each.function for each in kernels])
     try:
@@ -111,7 +115,7 @@ def _parse_somehow(
             raise
     parsed = parse("3.0")
     note = f"{source.name}: warning: built as OpenCL C 3.0; some drivers need -cl-std=CL3.0 for it"
-    return _Parsed(parsed.module, join_logs(note, parsed.log))
+    return replace(parsed, log=join_logs(note, parsed.log))
 
 
 def _parse(
@@ -131,14 +135,17 @@ def _parse(
         f"-cl-std=CL{version}",
         *[_SINGLE_PRECISION] * (_SINGLE_PRECISION in source.options),
         *("-Xclang", f"-cl-ext=-all,+{',+'.join(names)}"),
-        *(*EMIT_UNOPTIMISED, "-x", "cl"),
     ]
-    emitted = pipeline.clang("\n".join([*text, f'#include "{file.path}"\n']), flags)
+    clang = partial(pipeline.clang, "\n".join([*text, f'#include "{file.path}"\n']))
+    emitted = clang([*flags, *EMIT_UNOPTIMISED, "-x", "cl"])
     log = _OUR_INCLUDE.sub("", emitted.log)
     if not emitted.succeeded:
         pipeline.runtime(RUNTIME)  # A compiler that cannot build this is at fault, not the source.
         raise BuildError(log)
-    return _Parsed(emitted.stdout.decode(), log)
+    module, tree = emitted.stdout.decode(), b""
+    if pipeline.sanitize and arithmetic.MAY_OVERFLOW.search(module):
+        tree = clang([*flags, "-fsyntax-only", "-Xclang", "-ast-dump", "-x", "cl"]).stdout
+    return _Parsed(module, log, arithmetic.signed_operations(tree.decode(errors="replace")))
 
 
 def _predefined(features: Sequence[str], source: Source) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from kernelgate.backends.llvm.instrument import LOCAL_TAG
 from kernelgate.backends.llvm.ir import Function
@@ -20,13 +20,6 @@ _STRING_OR_NAME = re.compile(rf'{GLOBAL}|"[^"]*"')
 _STRING_OR_PROMISE = re.compile(r'("[^"]*")| (?:noalias|norecurse|spir_kernel)(?= )')
 _CALL_OF_A_BODY = re.compile(rf"@\S*{_BODY}.*, !dbg !(\d+)")
 _ESCAPE = re.compile(rb"\\([0-9A-F]{2})")
-_DIVISION = re.compile(
-    r"^  (%\S+) = ([su])(div|rem) (?:exact )?(?:<(\d+) x )?i(8|16|32|64)>? "
-    r"(<[^>]*>|\w+ \([^)]*\)|[^,]+), (.*?)(, !dbg !\d+)?$",
-    re.MULTILINE,
-)
-_POSITIVE = re.compile(r"[1-9]\d*|splat \(i\d+ [1-9]\d*\)")
-_MANGLED_INTEGERS = {"8": "ch", "16": "st", "32": "ij", "64": "lm"}
 
 
 def is_kernel(header: str) -> bool:
@@ -50,7 +43,7 @@ def for_the_host(module: str) -> str:
         names[name] = global_name(
             f"_ZZN2kg4user{_counted(function)}E{_counted(inner[0])}{tag}__{next(counter)}_"
             if inner
-            else f"{_USERS}{_counted(function)}E"
+            else f"{_USERS}{_counted(function)}{tag}E"
         )
         if kind == "constant" or linkage.startswith("external "):
             return found[0]
@@ -96,35 +89,6 @@ def only_reached(module: str, references: References, kernels: Collection[str]) 
     return FUNCTION.sub(lambda it: it[0] * (Function(it[1], []).name in reached), module)
 
 
-def without_traps(module: str, sanitize: bool) -> str:
-    """An integer division becomes a built-in's call, since x86 traps where OpenCL gives a value."""
-    declarations: dict[str, None] = {}
-
-    def lines(found: re.Match[str]) -> Iterator[str]:
-        result, sign, operation, width, bits, left, right, place = found.groups("")
-        lane, code = f"i{bits}", _MANGLED_INTEGERS[bits][sign == "u"]
-        callee = f"@_Z{_counted(f'kg_{operation}')}{code}{code}"
-        declarations[f"declare {lane} {callee}({lane}, {lane})\n"] = None
-        if not width:
-            yield f"  {result} = call {lane} {callee}({lane} {left}, {lane} {right}){place}"
-            return
-        vector, so_far = f"<{width} x {lane}>", "poison"
-        for index in range(int(width)):
-            own = f"%kg.{result[1:]}.{index}"
-            yield f"  {own}.a = extractelement {vector} {left}, i32 {index}"
-            yield f"  {own}.b = extractelement {vector} {right}, i32 {index}"
-            yield f"  {own}.c = call {lane} {callee}({lane} {own}.a, {lane} {own}.b){place}"
-            made = result if index == int(width) - 1 else own
-            yield f"  {made} = insertelement {vector} {so_far}, {lane} {own}.c, i32 {index}"
-            so_far = made
-
-    def guarded(found: re.Match[str]) -> str:
-        is_safe = _POSITIVE.fullmatch(found[7]) or (sanitize and not found[4])
-        return found[0] if is_safe else "\n".join(lines(found))
-
-    return _DIVISION.sub(guarded, module) + "".join(declarations)
-
-
 def global_name(symbol: str) -> str:
     """As IR spells it."""
     if symbol.isascii():
@@ -133,8 +97,10 @@ def global_name(symbol: str) -> str:
 
 
 def users_name(name: str) -> str:
-    """The source's name for a function that `for_the_host` has renamed."""
-    return _plain(name).removeprefix(_USERS).lstrip("0123456789").removesuffix("E")
+    """The source's name for a function in a module that is `for_the_host`."""
+    found = re.match(rf"(?:{_USERS}|_ZL?)(\d+)(.*)", _plain(name))
+    own = found[2].encode()[: int(found[1])].decode() if found else _plain(name)
+    return own.removeprefix(_BODY)
 
 
 def unescaped(text: str) -> str:

@@ -30,6 +30,20 @@ template <class To, class From> __attribute__((always_inline)) inline To as(From
 
 namespace kg {
 
+// async_work_group_strided_copy, whose stride is that of its global side.
+template <class T>
+event_t strided_copy_in(T *to, const T *from, size_t count, size_t stride, event_t event) {
+    return detail::copy_share(to, 1, from, stride, count), event;
+}
+template <class T>
+event_t strided_copy_out(T *to, const T *from, size_t count, size_t stride, event_t event) {
+    return detail::copy_share(to, stride, from, 1, count), event;
+}
+
+// For arithmetic.py.
+template <class T> T kg_add(T x, T y) { return x + y; }
+template <class T> T kg_sub(T x, T y) { return x - y; }
+template <class T> T kg_mul(T x, T y) { return x * y; }
 template <class T> T kg_div(T x, T y) { return detail::quotient(x, y); }
 template <class T> T kg_rem(T x, T y) { return detail::modulus(x, y); }
 

@@ -147,6 +147,10 @@ struct vec : detail::storage<T, N> {
     void operator=(const vec &other) volatile & {
         KG_EACH_LANE(i, N) this->kg_lanes[i] = other[i];
     }
+    template <class V, when<is_same<V, vec>> = 0>
+    void operator=(const volatile V &other) volatile & {
+        KG_EACH_LANE(i, N) this->kg_lanes[i] = other.kg_lanes[i];
+    }
 
     constexpr T &operator[](int i) & { return this->kg_lanes[i]; }
     constexpr const T &operator[](int i) const & { return this->kg_lanes[i]; }

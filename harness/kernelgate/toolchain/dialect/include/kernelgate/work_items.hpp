@@ -28,12 +28,19 @@ inline void write_mem_fence(cl_mem_fence_flags flags) { platform::fence(flags); 
 // Each work-item copies its share at once, so waiting is a barrier and an event holds nothing.
 using event_t = int;
 
+namespace detail {
 template <class T>
-event_t async_work_group_copy(T *to, const T *from, size_t count, event_t event) {
+void copy_share(T *to, size_t to_stride, const T *from, size_t from_stride, size_t count) {
     const size_t width = get_local_size(0), height = get_local_size(1);
     const size_t first = (get_local_id(2) * height + get_local_id(1)) * width + get_local_id(0);
-    for (size_t i = first; i < count; i += width * height * get_local_size(2)) to[i] = from[i];
-    return event;
+    for (size_t i = first; i < count; i += width * height * get_local_size(2))
+        to[i * to_stride] = from[i * from_stride];
+}
+}  // namespace detail
+
+template <class T>
+event_t async_work_group_copy(T *to, const T *from, size_t count, event_t event) {
+    return detail::copy_share(to, 1, from, 1, count), event;
 }
 inline void wait_group_events(const char *file, int line, int, event_t *) {
     platform::barrier(file, line, ~0u);
