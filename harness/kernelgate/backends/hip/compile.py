@@ -33,6 +33,7 @@ from kernelgate.toolchain.dialect.translate import (
     entry_point,
     translate,
 )
+from kernelgate.toolchain.elf import read_symbols
 from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source, with_sizes
 
 _NATIVE = Path(__file__).with_name("native")
@@ -72,6 +73,20 @@ class CodeObject:
     @property
     def resources(self) -> Mapping[str, KernelResources]:
         return {name: resources_of(each) for name, each in self.metadata.items()}
+
+    @property
+    def kernel_symbols(self) -> Mapping[str, str]:
+        return {name: each[".name"] for name, each in self.metadata.items()}
+
+    @property
+    def variable_sizes(self) -> Mapping[str, int]:
+        """The others in these sections are kernels' descriptors and the compiler's own."""
+        return {
+            each.name: each.size
+            for each in read_symbols(self.native)
+            if each.size and each.section in (".data", ".bss", ".rodata")
+            if "." not in each.name and not each.name.startswith("__")
+        }
 
 
 class Compiler:
