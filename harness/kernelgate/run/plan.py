@@ -116,7 +116,7 @@ def hash_suites(suites: Sequence[Suite]) -> str:
     """The same for the same source, wherever it lies and whatever its line endings."""
     digest = hashlib.sha256()
     for suite in sorted(suites, key=lambda each: (each.name, each.path.name)):
-        for file in _source_files(suite.folder):
+        for file in [each.path for each in suite.kernels] or _source_files(suite.folder):
             name = f"{suite.name}/{file.relative_to(suite.folder).as_posix()}"
             try:
                 source = file.read_bytes().replace(b"\r\n", b"\n")
