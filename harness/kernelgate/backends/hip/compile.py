@@ -152,6 +152,8 @@ class Compiler:
 
     def _make_native(self, source: Source, tools: str) -> CodeObject:
         flags = [*_FLAGS, *compiler_options(source, _OPTION_MEANINGS)]
+        # With C++20's modules, a precompiled header's host and device overloads would clash.
+        flags += _for_front_end("-fno-cxx-modules")
         prelude = _RUNTIME_PRELUDE
         if source.language is Language.CUDA:
             flags += [f"-isystem{_NATIVE / name}" for name in ("cuda_names", "cuda_toolkit")]
@@ -168,16 +170,14 @@ class Compiler:
         """Lines that give CUDA's name to all that this version of HIP's runtime declares."""
 
         def make() -> Entry:
-            return self._clang(_RUNTIME_PRELUDE, ["-E", "-dD"])[0], {}
+            text, _ = self._clang(_RUNTIME_PRELUDE, ["-E", "-dD"])
+            lines = [
+                b"#define cuda%s hip%s\n" % (re.sub(rb"^DeviceAttribute", b"DevAttr", name), name)
+                for name in sorted(set(re.findall(rb"\bhip([A-Z]\w*)", text)))
+            ]
+            return b"".join([*lines, b"#include <kernelgate_cuda.h>\n"]), {}
 
-        names = set(
-            re.findall(r"\bhip([A-Z]\w*)", cached("hip", ["names", tools], make)[0].decode())
-        )
-        lines = [
-            f"#define cuda{re.sub('^DeviceAttribute', 'DevAttr', name)} hip{name}\n"
-            for name in sorted(names)
-        ]
-        return "".join([*lines, "#include <kernelgate_cuda.h>\n"])
+        return cached("hip", ["names", tools], make)[0].decode()
 
     def _link(self, lines: Sequence[str], flags: Sequence[str]) -> tuple[bytes, str]:
         """A code object, and the compiler's warnings."""
