@@ -33,6 +33,7 @@ from kernelgate.toolchain.dialect.translate import (
     entry_point,
     translate,
 )
+from kernelgate.toolchain.elf import read_symbols
 from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source, with_sizes
 
 _NATIVE = Path(__file__).with_name("native")
@@ -72,6 +73,20 @@ class CodeObject:
     @property
     def resources(self) -> Mapping[str, KernelResources]:
         return {name: resources_of(each) for name, each in self.metadata.items()}
+
+    @property
+    def kernel_symbols(self) -> Mapping[str, str]:
+        return {name: each[".name"] for name, each in self.metadata.items()}
+
+    @property
+    def variable_sizes(self) -> Mapping[str, int]:
+        """The others in these sections are kernels' descriptors and the compiler's own."""
+        return {
+            each.name: each.size
+            for each in read_symbols(self.native)
+            if each.size and each.section in (".data", ".bss", ".rodata")
+            if "." not in each.name and not each.name.startswith("__")
+        }
 
 
 class Compiler:
@@ -137,6 +152,8 @@ class Compiler:
 
     def _make_native(self, source: Source, tools: str) -> CodeObject:
         flags = [*_FLAGS, *compiler_options(source, _OPTION_MEANINGS)]
+        # With C++20's modules, a precompiled header's host and device overloads would clash.
+        flags += _for_front_end("-fno-cxx-modules")
         prelude = _RUNTIME_PRELUDE
         if source.language is Language.CUDA:
             flags += [f"-isystem{_NATIVE / name}" for name in ("cuda_names", "cuda_toolkit")]
@@ -153,16 +170,14 @@ class Compiler:
         """Lines that give CUDA's name to all that this version of HIP's runtime declares."""
 
         def make() -> Entry:
-            return self._clang(_RUNTIME_PRELUDE, ["-E", "-dD"])[0], {}
+            text, _ = self._clang(_RUNTIME_PRELUDE, ["-E", "-dD"])
+            lines = [
+                b"#define cuda%s hip%s\n" % (re.sub(rb"^DeviceAttribute", b"DevAttr", name), name)
+                for name in sorted(set(re.findall(rb"\bhip([A-Z]\w*)", text)))
+            ]
+            return b"".join([*lines, b"#include <kernelgate_cuda.h>\n"]), {}
 
-        names = set(
-            re.findall(r"\bhip([A-Z]\w*)", cached("hip", ["names", tools], make)[0].decode())
-        )
-        lines = [
-            f"#define cuda{re.sub('^DeviceAttribute', 'DevAttr', name)} hip{name}\n"
-            for name in sorted(names)
-        ]
-        return "".join([*lines, "#include <kernelgate_cuda.h>\n"])
+        return cached("hip", ["names", tools], make)[0].decode()
 
     def _link(self, lines: Sequence[str], flags: Sequence[str]) -> tuple[bytes, str]:
         """A code object, and the compiler's warnings."""
