@@ -60,14 +60,22 @@ _VARIABLE = re.compile(
 _GUARD = "@_ZGV"
 _INSTRUCTION = re.compile(
     rf"  (?:({NAME}) = )?(?:(?:tail |notail )?(call) [^@]*?({NAME})\("
-    r"|(load|store|atomicrmw|cmpxchg) (atomic |weak )?(volatile )?)(.*)"
+    r"|(load|store|atomicrmw|cmpxchg|fence) (atomic |weak )?(volatile )?)(.*)"
 )
 _ORDERING = re.compile(
     r"( syncscope\S+)?( (unordered|monotonic|acquire|release|acq_rel|seq_cst))+$"
 )
 _ALIGN = re.compile(r"\balign (\d+)")
 _POINTER = re.compile(rf"(?:getelementptr .*|inttoptr .*|{NAME}|null|undef|poison)$")
-_BARRIER = re.compile(r"@_ZN2kg(8platform|4cuda)7barrier")
+_RELEASES = re.compile(r" (release|acq_rel|seq_cst)\b")
+_ACQUIRES = re.compile(r" (acquire|acq_rel|seq_cst)\b")
+#: The two ways to give an atomic or a fence the scope of its block, as threads.hpp tells.
+_BLOCK_SCOPE = re.compile(r'syncscope\("(block|workgroup)"\)')
+_BLOCK_FUNCTION = re.compile(r"(atomic\w+_block|\w+_in_block)(<.*)?")
+#: The runtime's functions that must know where they were called from.
+_FOLLOWED = re.compile(r"@_ZN2kg(8platform|4cuda)\d+(barrier|meet_sub_group|copy_started)E")
+#: Those that give an address of the runtime's own.
+_GIVES_ITS_OWN = re.compile(r"@_ZN2kg(8platform|4cuda)\d+(meet|barrier|named_barrier|parcel)")
 _SWAP_CALL = re.compile(r" call .*@_Z\w*(atomicCAS|atom(ic)?_cmpxchg)")
 #: The C library's functions that write through a pointer. The last group has floats' sizes.
 _LIBRARY_WRITERS = re.compile(r"@(?:frexpf?|remquof?|lgammaf?_r|(?:modf|sincos)f|(modf|sincos))")
@@ -79,9 +87,14 @@ declare hidden void @kg_write(ptr, ptr, i64, i64, ptr)
 declare hidden void @kg_fill(ptr, ptr, i64, i64, i8 zeroext)
 declare hidden void @kg_enter(i16 zeroext, i64)
 declare hidden void @kg_leave(i64)
+declare hidden void @kg_release(i32, i1 zeroext)
+declare hidden void @kg_acquire(i1 zeroext)
+declare hidden void @kg_count(i1 zeroext)
 @kg.value = private global [1024 x i8] zeroinitializer, align 64
 """
 _MOST_SITES = 1 << 15
+_MOST_ALIGNMENT = 1 << 15
+_BOTH_SPACES = 3
 
 
 class Access(IntEnum):
@@ -108,6 +121,10 @@ class Trait(IntFlag):
     VOLATILE = 32
     #: A volatile write to an array on which the kernel also waits in a loop.
     SPUN_ON = 64
+    #: Atomic only for its own block.
+    IN_BLOCK = 128
+    #: An atomic that does not read.
+    ONLY_STORES = 256
 
 
 @dataclass(frozen=True)
@@ -121,7 +138,7 @@ class Instrumented:
 
 def instrument(module: str, is_users: Callable[[str], bool]) -> Instrumented:
     """`is_users` tells a user's file from our headers."""
-    return _Module(module, is_users).instrumented()
+    return _Module(spins.with_pauses(module), is_users).instrumented()
 
 
 class _Module:
@@ -172,7 +189,7 @@ def _element(type_name: str) -> str:
 
 
 def _site_word(number: int, access: Access, traits: Trait, alignment: int) -> int:
-    return number | access << 16 | traits << 24 | alignment << 32
+    return number | access << 16 | traits << 32 | min(alignment, _MOST_ALIGNMENT) << 48
 
 
 def _alignment(text: str) -> int:
@@ -207,19 +224,44 @@ class _Rewriter:
                 yield from self._call(line, callee, operands(rest))
                 continue
             parts = operands(rest)
+            if opcode == "fence":
+                yield from self._ordered(opcode, [line])
+                continue
             alignment = _alignment(next(each for each in parts if each.startswith("align ")))
             if opcode == "load":
-                checks = self._load(result, parts, alignment, bool(atomic or volatile))
+                checks = self._load(result, parts, alignment, bool(atomic), bool(volatile))
             elif opcode == "store":
                 checks = self._store(parts, alignment, bool(atomic), bool(volatile))
             else:
                 checks = self._atomic(result, parts, alignment)
+            if atomic or opcode not in ("load", "store"):
+                yield from self._ordered(opcode, [*checks, line])
+                continue
             yield from checks
             # Where it is not checked, a misaligned access must not crash in an aligned instruction.
-            plain = opcode in ("load", "store") and not atomic
-            yield line.replace(f", align {alignment}", ", align 1") if plain else line
+            yield line.replace(f", align {alignment}", ", align 1")
 
-    def _load(self, result: str, parts: list[str], alignment: int, flag: bool) -> list[str]:
+    def _ordered(self, opcode: str, lines: list[str]) -> Iterator[str]:
+        """An atomic or a fence, which is the last line, with what its ordering does."""
+        line, wide = lines[-1], f"i1 {str(not self._is_in_block()).lower()}"
+        if opcode == "fence" and _ACQUIRES.search(line):
+            yield f"  call void @kg_acquire({wide})"
+        if opcode != "load" and _RELEASES.search(line):
+            yield f"  call void @kg_release(i32 {_BOTH_SPACES}, {wide})"
+        if re.search(r"atomicrmw (volatile )?(add|sub) ", line):
+            yield f"  call void @kg_count({wide})"
+        yield from lines
+        if opcode not in ("store", "fence") and _ACQUIRES.search(line):
+            yield f"  call void @kg_acquire({wide})"
+
+    def _is_in_block(self) -> bool:
+        line = self._function.body[self._index]
+        names = (each.function for each in self._module.debug.frames(line))
+        return bool(_BLOCK_SCOPE.search(line)) or any(map(_BLOCK_FUNCTION.fullmatch, names))
+
+    def _load(
+        self, result: str, parts: list[str], alignment: int, atomic: bool, volatile: bool
+    ) -> list[str]:
         kind, pointer = parts[0], _pointer(parts[1])
         size, traits = size_of(kind), Trait(0)
         # The optimiser turns the copy of a struct into loads of integers, and names the pieces.
@@ -229,7 +271,9 @@ class _Rewriter:
             traits = Trait.MAY_BE_PADDED
         # The first guess of a compare-and-swap loop may be stale, so reading it is no race.
         guess = pointer in self._swapped or self._calls_a_swap
-        access = Access.FLAG_READ if flag or guess else Access.READ
+        access = Access.FLAG_READ if atomic or volatile or guess else Access.READ
+        if atomic and self._is_in_block():
+            traits |= Trait.IN_BLOCK
         return self._check("read", pointer, size, access, traits, alignment)
 
     def _store(self, parts: list[str], alignment: int, atomic: bool, volatile: bool) -> list[str]:
@@ -239,7 +283,9 @@ class _Rewriter:
             spun_on = self._spun_on & spins.arrays(self._function, pointer)
             traits = Trait.VOLATILE | (Trait.SPUN_ON if spun_on else 0)
         access = Access.WRITE
-        if atomic:  # An exchange whose result is not used.
+        if atomic and self._is_in_block():
+            access, traits = Access.BLOCK_ATOMIC, Trait.IN_BLOCK | Trait.ONLY_STORES
+        elif atomic:  # Also an exchange whose result is not used.
             access, traits = Access.FLAG_WRITE, Trait.SPUN_ON
         stored = "ptr @kg.value" if size.isdigit() else "ptr null"
         check = self._check("write", pointer, size, access, traits, alignment, stored)
@@ -248,10 +294,11 @@ class _Rewriter:
         )
 
     def _atomic(self, result: str, parts: list[str], alignment: int) -> list[str]:
-        frames = self._module.debug.frames(self._function.body[self._index])
-        scoped = any(re.fullmatch(r"atomic\w+_block", each.function) for each in frames)
-        access = Access.BLOCK_ATOMIC if scoped else Access.ATOMIC
-        traits = Trait.RESULT_USED if result in self._function.users else Trait(0)
+        access, traits = Access.ATOMIC, Trait(0)
+        if self._is_in_block():
+            access, traits = Access.BLOCK_ATOMIC, Trait.IN_BLOCK
+        if result in self._function.users or _ACQUIRES.search(self._function.body[self._index]):
+            traits |= Trait.RESULT_USED
         size = size_of(leading_type(parts[1]))
         return self._check("write", _pointer(parts[0]), size, access, traits, alignment, "ptr null")
 
@@ -262,7 +309,7 @@ class _Rewriter:
             pointers = [_pointer(each) for each in arguments if each.startswith("ptr ")]
             written = ("8" if writer[1] else "4", Access.WRITE, Trait(0), 4, "ptr null")
             return [*(c for each in pointers for c in self._check("write", each, *written)), line]
-        followed = callee in self._module.defined or _BARRIER.match(callee)
+        followed = callee in self._module.defined or _FOLLOWED.match(callee)
         if not (followed and (frames := self._users_frames())):
             return [line]
         # A sum, so that a route is the same whichever of its calls were inlined.
@@ -322,8 +369,7 @@ class _Rewriter:
         made_by = self._function.definitions.get(origin, "")
         return (
             made_by.startswith("alloca ")
-            or "@_ZN2kg4cuda4meet" in made_by
-            or "@_ZN2kg4cuda7barrier" in made_by
+            or bool(_GIVES_ITS_OWN.search(made_by))
             or " byval(" in attributes
         )
 

@@ -20,6 +20,8 @@ from kernelgate.errors import KernelgateError, LaunchError, SanitizerFinding
 MAX_GROUP_SIZE = 1024
 #: What scheduler.cpp has room for. It is PoCL's limit, which recorded programs may have used.
 MOST_ITEMS = 4096
+#: How many groups can be alive at once, as in residents.cpp.
+MOST_RESIDENT = 1024
 _RUNS_SHOWN = 4
 _MOST_CALLS = 8
 _MOST_CALLERS = 32
@@ -59,6 +61,10 @@ class _Item(Structure):
     )
 
 
+class _Wait(Structure):
+    _fields_ = (("file", c_char_p), ("line", c_long), ("callers", c_void_p * _MOST_CALLERS))
+
+
 class _Launch(Structure):
     _fields_ = (
         ("range", _Range),
@@ -71,12 +77,15 @@ class _Launch(Structure):
         ("items", POINTER(_Item)),
         ("group_order", c_void_p),
         ("checking", c_void_p),
+        ("warp_size", c_ulong),
+        ("cooperative", ctypes.c_bool),
         ("last_group", c_ulong),
         ("last_item", c_ulong),
         ("finding", Finding),
         ("signal", c_ulong),
         ("callers", c_void_p * _MOST_CALLERS),
         ("fault", c_char_p),
+        ("waits", _Wait * 2),
     )
 
 
@@ -92,6 +101,10 @@ class Launch:
     checker: Checker | None
     shuffled: bool
     global_offset: tuple[int, ...]
+    #: The size of a sub-group. None is the one that the program was built for.
+    warp_size: int | None = None
+    #: Whether the blocks may meet at `grid.sync()`.
+    cooperative: bool = False
 
 
 class Scheduler:
@@ -104,6 +117,11 @@ class Scheduler:
     def run(self, launch: Launch) -> None:
         grid, spans = launch.names.grid, launch.local_memory
         count, groups = prod(grid.local_size), prod(grid.groups)
+        if launch.cooperative and groups > MOST_RESIDENT:
+            raise LaunchError(
+                f"kernel {launch.names.kernel}: a cooperative launch has at most "
+                f"{MOST_RESIDENT:,} blocks, and this one has {groups:,}"
+            )
         if self._stacks is None or len(self._stacks.view) < count * STACK_SIZE:
             self._stacks = allocate_stacks(count)
         order = Pages(8 * groups) if launch.shuffled else None
@@ -118,6 +136,8 @@ class Scheduler:
             self._items,
             order.address if order else None,
             ctypes.addressof(launch.checker.request) if launch.checker else None,
+            launch.warp_size or 0,
+            launch.cooperative,
         )
         launch.library.kg_run.restype = ctypes.c_bool
         finished = launch.library.kg_run(ctypes.byref(request))
@@ -144,13 +164,26 @@ def _fault(launch: Launch, request: _Launch, items: Sequence[_Item]) -> Kernelga
         return names.finding(SanitizerFinding, kind, "", [(place, who)], values)
     group = names.group(request.last_group)
     if request.fault:
-        what, _, details = request.fault.decode(errors="replace").partition("\n")
+        text = request.fault.decode(errors="replace")
+        for mark, wait in zip("\1\2", request.waits, strict=True):
+            if mark in text:
+                text = text.replace(mark, _users_line(launch, wait))
+        what, _, details = text.partition("\n")
         lines = [f"kernel {names.kernel}: {what} in {group}", details]
     else:
         lines = [f"kernel {names.kernel}: barrier divergence in {group}", *_stops(items, names)]
     if not request.fault or request.fault.startswith(b"barrier divergence"):
         lines += _routes(items, names)
     return LaunchError("\n".join(lines))
+
+
+def _users_line(launch: Launch, wait: _Wait) -> str:
+    """The call's own place, unless that is in a header of ours or the vendor's."""
+    own = (wait.file.decode(errors="replace"), wait.line)
+    place = launch.locate([each for each in wait.callers if each])
+    if not place or any(launch.names.line([own]) == launch.names.line([it]) for it in place):
+        return f"{own[0]}:{own[1]}"
+    return launch.names.line(place)
 
 
 def _stops(items: Sequence[_Item], names: LaunchNames) -> list[str]:

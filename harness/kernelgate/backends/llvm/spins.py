@@ -1,31 +1,92 @@
-"""Which arrays a function spins on: it reads them as volatile, in a loop that their values end."""
+"""Loops in a program's LLVM IR in which a thread may wait for another."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 
 from kernelgate.backends.llvm.ir import NAME, Function, operands
+from kernelgate.backends.llvm.references import FUNCTION, References
 
 _TARGET = re.compile(rf"label ({NAME})")
 _Graph = Mapping[str, set[str]]
+#: An instruction that gives what another thread may have written since the last time.
+_POLL = re.compile(
+    rf"^  ({NAME}) = (?:load (?:atomic|volatile)|atomicrmw|cmpxchg) .*", re.MULTILINE
+)
+_CALLEE = re.compile(rf"\bcall [^@]*?({NAME})\(")
+#: Also the names of built-ins that are still to be inlined.
+_MAY_POLL = re.compile(r"load volatile |atom|cmpxchg")
 
 
-def spun_on(function: Function) -> set[str]:
-    """In the terms of `arrays`."""
+def may_spin(unoptimised: str) -> bool:
+    return bool(_MAY_POLL.search(unoptimised))
+
+
+def with_pauses(module: str) -> str:
+    """Calls `kg_spin` in each round of a loop that polls, so that the other threads get to run."""
+    if not _POLL.search(module):
+        return module
+    references = References(module)
+    polling = references.leading_to(
+        [name for name, text in references.texts.items() if _has_poll(text)]
+    )
+
+    def rewritten(found: re.Match[str]) -> str:
+        function = Function(found[1], found[2].splitlines())
+        return "\n".join([found[1], *_pausing(function, polling), "}"])
+
+    return FUNCTION.sub(rewritten, module) + "\ndeclare hidden void @kg_spin()\n"
+
+
+def _has_poll(text: str) -> bool:
+    """An atomic whose result is not used waits for nothing."""
+    return any(text.count(found[1]) > 1 for found in _POLL.finditer(text))
+
+
+def _pausing(function: Function, polling: Set[str]) -> Iterator[str]:
+    def polls(line: str) -> bool:
+        if found := _POLL.match(line):
+            return found[1] in function.users
+        callee = _CALLEE.search(line)
+        return bool(callee and (callee[1] in polling or callee[1].startswith("%")))
+
+    blocks, successors = _graph(function)
+    headers: set[str] = set()
+    for name, lines in blocks.items():
+        if any(map(polls, lines)):
+            for _, starts in _loops_around(name, successors):
+                headers |= starts
+    due = False
+    for line in function.body:
+        if not line.startswith(" "):
+            due = f"%{line.partition(':')[0]}" in headers
+        elif due and " = phi " not in line:
+            due = False
+            yield "  call void @kg_spin()"
+        yield line
+
+
+def _graph(function: Function) -> tuple[dict[str, list[str]], _Graph]:
+    """Each block's instructions, and its successors."""
     blocks: dict[str, list[str]] = {}
-    block: list[str] = []
+    block = blocks["entry"] = []
     for line in function.body:
         if line.startswith(" "):
             block.append(line)
         elif line:
             block = blocks[f"%{line.partition(':')[0]}"] = []
-    successors = {name: set(_TARGET.findall(" ".join(lines))) for name, lines in blocks.items()}
+    return blocks, {name: set(_TARGET.findall(" ".join(lines))) for name, lines in blocks.items()}
+
+
+def spun_on(function: Function) -> set[str]:
+    """The `arrays` that it reads as volatile, in a loop that their values end."""
+    blocks, successors = _graph(function)
     found: set[str] = set()
     for name, lines in blocks.items():
         if not (loads := [line for line in lines if " = load volatile " in line]):
             continue
         ends = {
             line
-            for loop in _loops_around(name, successors)
+            for loop, _ in _loops_around(name, successors)
             for each in loop
             if successors[each] - loop
             for line in blocks[each]
@@ -50,17 +111,18 @@ def _address(access: str) -> str:
     return operands(access)[1].removeprefix("ptr ")
 
 
-def _loops_around(block: str, successors: _Graph) -> Iterator[set[str]]:
-    """Outermost first. Without its header, a loop falls apart into those that it holds."""
+def _loops_around(block: str, successors: _Graph) -> Iterator[tuple[set[str], set[str]]]:
+    """With their headers, outermost first. Without those, a loop falls apart into those that it holds."""
     predecessors: dict[str, set[str]] = {name: set() for name in successors}
     for name, targets in successors.items():
         for each in targets:
             predecessors[each].add(name)
     within = set(successors)
     while block in within:
-        if loop := _reached(block, successors, within) & _reached(block, predecessors, within):
-            yield loop
+        loop = _reached(block, successors, within) & _reached(block, predecessors, within)
         headers = {each for each in loop if predecessors[each] - loop}
+        if loop:
+            yield loop, headers
         within = loop - headers if headers else set()
 
 

@@ -4,9 +4,13 @@
 // the fibre, and a new one takes over the rest. So a kernel without barriers never switches.
 // Once every item has had its turn, either all have finished, or all wait at one barrier and get
 // another turn, or they have diverged.
+// A group in which an item waits for anything but a barrier is handed to warps.cpp.
 // A shuffled launch takes its groups, and the items of each round of turns, in a new order.
 #include "platform.hpp"
 
+extern "C" void *calloc(unsigned long count, unsigned long size);
+extern "C" void *realloc(void *old, unsigned long size);
+extern "C" void free(void *memory);
 extern "C" int fflush(void *stream);
 extern "C" int strcmp(const char *a, const char *b);
 
@@ -41,10 +45,16 @@ struct Site {
 };
 
 constexpr int MOST_ITEMS = 4096, MOST_CALLS = 8, MOST_CALLERS = 32;
+// What PTX has: named barriers, and the warps that may meet at one.
+constexpr int BARRIERS = 16, BLOCK_WARPS = 32;
 #ifndef KG_WARP_SIZE
 #define KG_WARP_SIZE 32
 #endif
-constexpr int WARP_SIZE = KG_WARP_SIZE;
+#ifdef KG_CUDA
+constexpr bool IS_CUDA = true;
+#else
+constexpr bool IS_CUDA = false;
+#endif
 
 // The address spaces. `1 << space` is its fence flag in OpenCL C.
 enum : int { LOCAL, GLOBAL };
@@ -53,10 +63,15 @@ constexpr unsigned BOTH_SPACES = 1 << LOCAL | 1 << GLOBAL;
 // These are in checks/.
 namespace memory {
 struct Checking;
+struct Suspended;
 void start_launch(Checking *request), start_group(), end_launch();
+Suspended *suspend_group();
+void resume_group(Suspended *group);
 }  // namespace memory
 namespace order {
 void barrier(unsigned spaces), fence(unsigned spaces, bool device_wide);
+void warp_function(unsigned first, unsigned size, unsigned long mask, unsigned published_spaces);
+void arrive(unsigned barrier, unsigned warp), complete(unsigned barrier, unsigned waiting_warps);
 }  // namespace order
 
 // Filled by checks/undefined.cpp, and mirrored in undefined.py.
@@ -66,7 +81,7 @@ struct Finding {
     unsigned long operands[2];
 };
 
-// The next three are mirrored in scheduler.py.
+// The next four are mirrored in scheduler.py.
 struct Span {
     char *start;
     unsigned long size;
@@ -86,6 +101,12 @@ struct Item {
     unsigned caller() const { return depth ? calls[(depth < MOST_CALLS ? depth : MOST_CALLS) - 1] : 0; }
 };
 
+struct Wait {
+    const char *file;
+    long line;
+    void *callers[MOST_CALLERS];
+};
+
 struct Launch {
     Range range;
     const Kernel *kernel;
@@ -97,11 +118,14 @@ struct Launch {
     Item *items;
     unsigned long *group_order;  // Room for a number for each group. Null if not shuffled.
     memory::Checking *checking;  // Null if the program is not instrumented.
+    unsigned long warp_size;  // A power of two, or 0 for the program's own.
+    bool cooperative;
     unsigned long last_group, last_item;
     Finding finding;
     unsigned long signal;
     void *callers[MOST_CALLERS];  // Return addresses, after a finding or a signal.
-    const char *fault;  // In words, from a CUDA kernel.
+    const char *fault;  // In words. The bytes 1 and 2 stand for the places of `waits`.
+    Wait waits[2];
 };
 
 Position position;
@@ -116,10 +140,16 @@ Item *current, *end;
 void *scheduler;
 unsigned long fibres;
 bool resuming, abandoned;
+bool by_warps;  // Whether warps.cpp runs this group.
+unsigned warp_bits;
+unsigned long groups_started;
 unsigned long random_state;
 
 void catch_signals(), restore_signals();
 bool is_the_schedulers(const char *address);
+// In warps.cpp and residents.cpp. Those with a result give false if the launch must end.
+bool start_warps(), continue_by_warps(), make_room(), finish_suspended();
+void start_residents(), drop_suspended();
 
 // Ends the launch. The work-items that wait at a barrier are left there.
 [[noreturn]] void abandon() {
@@ -141,9 +171,9 @@ bool is_on_a_stack(const void *address) {
 }
 
 // Each frame starts with its caller's frame and the return address. A fibre's first has none.
-void note_callers(void **frame, int depth) {
+void note_callers(void **frame, int depth, void **callers = launch->callers) {
     for (; depth < MOST_CALLERS && is_on_a_stack(frame + 1) && frame[1]; ++depth) {
-        launch->callers[depth] = frame[1];
+        callers[depth] = frame[1];
         frame = static_cast<void **>(frame[0]);
     }
 }
@@ -155,19 +185,19 @@ void enter(Item *item) {
 
 [[noreturn]] void run_items();
 
-void *new_fibre(Function start = run_items) {
+void *new_fibre() {
     // Staggered, or the tops of all stacks would compete for one set of the cache.
     char *top = launch->stacks + (fibres + 1) * launch->stack_size - fibres * 320 % 3072;
     ++fibres;
     void **stack = reinterpret_cast<void **>(top);
     *--stack = nullptr;  // Where a call would have left its return address.
-    *--stack = reinterpret_cast<void *>(start);
+    *--stack = reinterpret_cast<void *>(run_items);
     return stack - SAVED_REGISTERS;
 }
 
 // Ends the current item's turn.
 inline void yield(void **save) {
-    if (current + 1 == end) return kg_switch(save, scheduler);
+    if (current + 1 == end || by_warps) return kg_switch(save, scheduler);
     enter(current + 1);
     kg_switch(save, resuming ? current->stack : new_fibre());
 }
@@ -217,34 +247,40 @@ void start_group() {
     for (unsigned long i = 0; i < launch->local_memory_count; ++i)
         __builtin_memset(launch->local_memory[i].start, POISON, launch->local_memory[i].size);
     fibres = 0;
+    ++groups_started;
     if (launch->checking) memory::start_group();
 }
 
-// False if the group diverged, or a check failed.
-#ifdef KG_CUDA
-bool run_group();  // In cuda_on_host/blocks.cpp: warps need a slower kind of turn.
-#else
-bool is_the_schedulers(const char *) { return false; }
+// By OpenCL's rule: false unless all wait at one barrier, or all have finished.
+bool pass_barrier() {
+    const Item *first = launch->items;
+    unsigned fences = first->fences;
+    for (const Item *item = first + 1; item != end; ++item) {
+        if (!same_place(*first, *item)) return false;
+        fences &= item->fences;
+    }
+    if (first->stack && launch->checking) order::barrier(fences);
+    return true;
+}
 
+// False if the group diverged, or a check failed.
 bool run_group() {
+    if (!make_room()) return false;
     start_group();
+    if (IS_CUDA) return start_warps();
+    by_warps = false;
     Item *first = launch->items;
     for (resuming = false;; resuming = true) {
         if (launch->group_order) shuffle(first, end - first);
         enter(first);
         kg_switch(&scheduler, resuming ? first->stack : new_fibre());
         if (abandoned) return false;
+        if (by_warps) return continue_by_warps();
         if (launch->group_order) unshuffle_items();
-        unsigned fences = first->fences;
-        for (Item *item = first + 1; item != end; ++item) {
-            if (!same_place(*first, *item)) return false;
-            fences &= item->fences;
-        }
+        if (!pass_barrier()) return false;
         if (!first->stack) return true;
-        order::barrier(fences);
     }
 }
-#endif
 
 bool run_shuffled_groups() {
     const unsigned long *size = launch->range.num_groups, count = size[0] * size[1] * size[2];
@@ -286,10 +322,13 @@ KG_EXPORT bool kg_run(Launch *request) {
     launch = request;
     position.range = request->range;
     abandoned = false;
+    warp_bits = __builtin_ctzl(request->warp_size ? request->warp_size : KG_WARP_SIZE);
+    start_residents();
     if (request->checking) memory::start_launch(request->checking);
     catch_signals();
-    const bool finished = run_groups();
+    const bool finished = run_groups() && finish_suspended();
     restore_signals();
+    drop_suspended();
     if (request->checking) memory::end_launch();
     const unsigned long *group = position.group_id, *groups = request->range.num_groups;
     request->last_group = (group[2] * groups[1] + group[1]) * groups[0] + group[0];
@@ -310,3 +349,6 @@ void kg::platform::barrier(const char *file, int line, unsigned fences) {
 void kg::platform::fence(unsigned spaces) {
     if (host::launch->checking) host::order::fence(spaces, true);
 }
+
+#include "warps.cpp"
+#include "residents.cpp"

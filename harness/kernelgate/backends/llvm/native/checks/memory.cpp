@@ -1,8 +1,6 @@
 // What instrument.py makes a kernel call before each access: bounds, alignment, uninitialised
 // reads and races. It follows scheduler.cpp and order.cpp in one translation unit.
 
-extern "C" void *calloc(unsigned long count, unsigned long size);
-extern "C" void free(void *memory);
 extern "C" int memcmp(const void *a, const void *b, unsigned long size);
 
 namespace kg::host::memory {
@@ -56,8 +54,7 @@ enum : unsigned { RACE = 1, BOUNDS = 2, UNINITIALISED = 4, ALIGNMENT = 8 };
 // What is known of an access before it runs. Mirrored by `_site_word` and `Trait` in instrument.py.
 struct Site {
     unsigned short id;
-    unsigned char kind, traits;
-    unsigned alignment;
+    unsigned short kind, traits, alignment;
 };
 enum : unsigned {
     IN_HEADER = 1,
@@ -67,6 +64,8 @@ enum : unsigned {
     RESULT_USED = 16,
     VOLATILE = 32,
     SPUN_ON = 64,
+    IN_BLOCK = 128,
+    ONLY_STORES = 256,
 };
 
 constexpr unsigned long PAGE = 4096, LARGEST_GRANULE = 16, SECONDS = 1 << 14, GUESSES = 1 << 10;
@@ -78,6 +77,7 @@ unsigned checks;
 unsigned long accesses_left;
 Time *next_group_start;
 Region nowhere;
+Region workspace_region = {(char *)workspace, sizeof workspace, nullptr, nullptr, GLOBAL};
 Region *guesses[GUESSES];  // By the address of the call: the region that it touched last.
 Region *used_local[MOST_ITEMS];
 unsigned long used_local_count;
@@ -105,10 +105,12 @@ unsigned site_id(Site site) { return site.traits & IN_HEADER ? current->caller()
                               Stamp earlier) {
     Report &report = checking->report;
     if (report.check && !(check == RACE && report.region == touch.region)) return;
+    // checks.py finds a group by a time in its first stint.
+    const Time earlier_group = group_at(earlier.time);
     report = {check, touch.region, address, touch.size,
-              {site_id(touch.site), touch.site.kind, current->index, clock},
-              {earlier.site, earlier.kind, earlier.item, earlier.time},
-              earlier.time < any_barrier_time};
+              {site_id(touch.site), touch.site.kind, current->index, group.start},
+              {earlier.site, earlier.kind, earlier.item, earlier_group ? earlier_group : earlier.time},
+              earlier.time < group.any_barrier};
 }
 
 [[noreturn]] inline void report(unsigned check, const Touch &touch, const char *address,
@@ -131,6 +133,7 @@ unsigned long distance(const Region &region, const char *address) {
 // however far the access strays, even into another one. Null is memory that is not checked.
 [[gnu::noinline]] Region *locate(Touch touch, const char *base) {
     if (is_on_a_stack(touch.address) || is_the_schedulers(touch.address)) return nullptr;
+    if (holds(workspace_region, touch.address, touch.size)) return &workspace_region;
     Region *meant = nullptr, *nearest = nullptr;
     for (unsigned long i = 0; i < checking->region_count; ++i) {
         Region *each = checking->regions[i];
@@ -220,9 +223,9 @@ Stamp *new_stamps(unsigned long granule_bits) {
     page.granule_bits = granule_bits;
 }
 
-inline bool conflict(Stamp earlier, unsigned kind) {
+inline bool conflict(Stamp earlier, unsigned kind, unsigned traits) {
     if (!(synchronises(earlier.kind) && synchronises(kind))) return true;
-    return (earlier.kind == BLOCK_ATOMIC || kind == BLOCK_ATOMIC) && earlier.time < group_start;
+    return (earlier.kind == BLOCK_ATOMIC || traits & IN_BLOCK) && !is_this_groups(earlier.time);
 }
 
 // One granule of one access.
@@ -236,7 +239,8 @@ struct Granule {
     int space() const { return touch.region->space; }
 
     void check(Stamp earlier) const {
-        if (earlier.time && conflict(earlier, now.kind) && !ordered(earlier, space()))
+        if (earlier.time && conflict(earlier, now.kind, touch.site.traits) &&
+            !ordered(earlier, space()))
             report(RACE, touch, address, earlier);
     }
 
@@ -255,19 +259,19 @@ struct Granule {
             check(last);
             if (synchronises(last.kind)) {
                 check_second(&last);
-                if (synchronises(now.kind)) acquire(last.time);
+                if (synchronises(now.kind)) read_flag(last.time);
             } else if (last.time == now.time && last.item == now.item) {
                 return;  // Whatever races with this read races with that write, or stores the same.
             }
         }
         Stamp &kept = read_slot();
-        const bool stale = kept.time < (space() == LOCAL ? barrier_time[LOCAL] : 1);
+        const bool stale = kept.time < (space() == LOCAL ? group.barrier[LOCAL] : 1);
         if (stale || (synchronises(kept.kind) && !synchronises(now.kind))) {
             kept = now;
         } else if (synchronises(now.kind) && !synchronises(kept.kind)) {
             return;  // The plain access races with more.
-        } else if (ordered_in_group(kept, space())) {
-            const bool several = kept.several && kept.time >= barrier_time[space()];
+        } else if (ordered(kept, space())) {
+            const bool several = kept.several && kept.time >= group.barrier[space()];
             kept = now;
             kept.several = several;
         } else if (!kept.several) {
@@ -313,7 +317,7 @@ struct Granule {
         const bool reads_it = now.kind >= ATOMIC && touch.site.traits & RESULT_USED;
         if (synchronises(now.kind)) {
             last_flag_time = clock;
-            if (reads_it && synchronises(last.kind)) acquire(last.time);
+            if (reads_it && synchronises(last.kind)) read_flag(last.time);
             // Later atomics must still be ordered after the plain write, as after a read.
             if (last.time && !synchronises(last.kind)) (read_slot() = last).several = false;
         }
@@ -366,7 +370,8 @@ template <bool Writes>
     if (checks & RACE && (!(touch.site.traits & NEVER_WRITTEN) || region.aliased))
         check_races<Writes>(touch);
     if (!region.written) return;
-    if ((!Writes || touch.site.kind >= ATOMIC) && checks & UNINITIALISED) {
+    const bool reads = !Writes || (site.kind >= ATOMIC && !(site.traits & ONLY_STORES));
+    if (reads && checks & UNINITIALISED) {
         bool all = true;
         each_bit_word(touch, [&](auto *word, unsigned long mask) { all &= (*word & mask) == mask; });
         if (!all) check_unwritten(touch);
@@ -394,10 +399,124 @@ inline bool is_nothing_new(const Region &region, const char *address, const char
     if (!kept.several || kept.kind != READ || kept.time != clock) return false;
     if (!page.last_writes) return true;
     const Stamp last = page.last_writes[index];
-    return last.kind == WRITE && last.time < barrier_time[region.space] && last.time >= group_start;
+    return last.kind == WRITE && last.time < group.barrier[region.space] && last.time >= stint_start;
+}
+
+void free_shadow(Region &region) {
+    for (unsigned long page = 0; region.pages && page <= region.size / PAGE; ++page) {
+        free(region.pages[page].last_writes);
+        free(region.pages[page].reads);
+    }
+    free(region.pages);
+    region.pages = nullptr;
+}
+
+void free_local_shadows() {
+    for (; used_local_count; --used_local_count) {
+        Region &region = *used_local[used_local_count - 1];
+        free_shadow(region);
+        free(region.written);
+        region.written = nullptr;
+    }
+}
+
+// Asynchronous copies.
+
+// A work-item's unfinished ones. Beyond `MOST`, the oldest finishes early.
+struct Copies {
+    static constexpr unsigned MOST = 128;
+    Time group_start;
+    unsigned commits, first, count;
+    struct Copy {
+        char *to;
+        unsigned short size, site;
+        unsigned commits;  // Before it started.
+    } queue[MOST];
+} *copies;
+
+Copies &own_copies() {
+    if (!copies) copies = static_cast<Copies *>(need(calloc(item_count(), sizeof(Copies))));
+    Copies &own = copies[current->index];
+    if (own.group_start != group.start) own.commits = own.first = own.count = 0;
+    own.group_start = group.start;
+    return own;
+}
+
+Region *copied_into;
+
+// It writes again, so that what lies between its start and now races with it.
+void finish_oldest(Copies &own) {
+    const Copies::Copy copy = own.queue[own.first++ % own.MOST];
+    --own.count;
+    check<true>(copy.to, copy.to, copy.size, {copy.site, WRITE, 0, 1}, copy.to, copied_into);
+}
+
+void start_copy(char *to, unsigned short size) {
+    Copies &own = own_copies();
+    if (own.count == own.MOST) finish_oldest(own);
+    const unsigned short site = current->caller();
+    own.queue[(own.first + own.count++) % own.MOST] = {to, size, site, own.commits};
+    Touch touch = {to, size, {site, WRITE, 0, 1}};
+    touch.region = holds(*copied_into, to, size) ? copied_into : locate(touch, to);
+    if (touch.region && touch.region->written)
+        each_bit_word(touch, [](auto *word, unsigned long mask) { *word &= ~mask; });
+}
+
+void finish_copies(unsigned pending) {
+    Copies &own = own_copies();
+    while (own.count && own.commits - own.queue[own.first % own.MOST].commits > pending)
+        finish_oldest(own);
 }
 
 }  // namespace
+
+// What the checks know of a group while others run.
+struct Suspended {
+    Group group;
+    Copies *copies;
+    unsigned long local_count;
+    struct {
+        Region *region, kept;
+    } locals[];
+};
+
+// Null if there is no memory for it.
+Suspended *suspend_group() {
+    const unsigned long *groups = position.range.num_groups;
+    const unsigned long unstarted =
+        groups[0] * groups[1] * groups[2] - (next_group_start - checking->group_starts);
+    if (!stints.reserve(unstarted + MOST_RESIDENT + 1)) return nullptr;
+    const unsigned long size = sizeof(Suspended) + used_local_count * sizeof *Suspended::locals;
+    Suspended *made = static_cast<Suspended *>(calloc(1, size));
+    // Only a group that is still to start has a use for new tables.
+    Tables *tables = made && unstarted ? new_tables() : nullptr;
+    if (!made || (unstarted && !tables)) return free(made), nullptr;
+    if (!stints.count) stints.all[stints.count++] = {group.start, group.start};
+    made->group = group;
+    made->copies = copies;
+    for (; used_local_count; --used_local_count) {
+        Region &region = *used_local[used_local_count - 1];
+        made->locals[made->local_count++] = {&region, region};
+        region.pages = nullptr;
+        region.written = nullptr;
+    }
+    group = {.tables = tables};
+    copies = nullptr;
+    return made;
+}
+
+void resume_group(Suspended *suspended) {
+    free_local_shadows();
+    for (unsigned long i = 0; i < suspended->local_count; ++i)
+        *(used_local[used_local_count++] = suspended->locals[i].region) = suspended->locals[i].kept;
+    free_tables();
+    group = suspended->group;
+    free(copies);
+    copies = suspended->copies;
+    free(suspended);
+    ++clock;
+    start_stint();
+}
 
 void start_launch(Checking *request) {
     checking = request;
@@ -405,30 +524,24 @@ void start_launch(Checking *request) {
     accesses_left = 0;
     next_group_start = request->group_starts;
     for (Region *&guess : guesses) guess = &nowhere;
+    copied_into = &nowhere;
     order::start_launch();
 }
 
 void start_group() {
     order::start_group();
-    *next_group_start++ = group_start;
+    *next_group_start++ = group.start;
     for (unsigned long i = 0; i < used_local_count; ++i)
         __builtin_memset(used_local[i]->written, 0, used_local[i]->size / 8 + 1);
 }
 
 void end_launch() {
-    for (unsigned long i = 0; i < checking->region_count; ++i) {
-        Region &region = *checking->regions[i];
-        for (unsigned long page = 0; region.pages && page <= region.size / PAGE; ++page) {
-            free(region.pages[page].last_writes);
-            free(region.pages[page].reads);
-        }
-        free(region.pages);
-        region.pages = nullptr;
-    }
-    for (; used_local_count; --used_local_count) {
-        free(used_local[used_local_count - 1]->written);
-        used_local[used_local_count - 1]->written = nullptr;
-    }
+    free_local_shadows();
+    for (unsigned long i = 0; i < checking->region_count; ++i) free_shadow(*checking->regions[i]);
+    free_shadow(workspace_region);
+    free_tables();
+    free(copies);
+    copies = nullptr;
     checking = nullptr;
 }
 
@@ -456,6 +569,20 @@ void kg_fill(char *address, const char *base, unsigned long size, Site site, uns
         const unsigned long left = size - done;
         kg_write(address + done, base, left < sizeof bytes ? left : sizeof bytes, site, bytes);
     }
+}
+
+// Before an atomic or a fence that releases, and after one that acquires.
+void kg_release(unsigned spaces, bool device_wide) {
+    if (checking) release(spaces, device_wide, true);
+}
+
+void kg_acquire(bool device_wide) {
+    if (checking) acquire(device_wide);
+}
+
+// Before an atomic addition or subtraction.
+void kg_count(bool device_wide) {
+    if (checking && group.first_fence && follows_fence()) let_spinners_catch_up(device_wide);
 }
 
 // Around a call that may lead to a barrier or an access. `route` is a hash of where it stands.
