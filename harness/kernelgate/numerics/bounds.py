@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from kernelgate.device.dlpack import as_numpy
 from kernelgate.errors import ArgumentError
 from kernelgate.numerics.formats import FloatFormat, Values, float_format
 
@@ -51,7 +52,7 @@ def sum_bound(
     flush: bool = False,
 ) -> Values:
     """The bound for `terms.sum(axis)`: gamma(depth) * sum(|terms|)."""
-    terms = np.asarray(terms)
+    terms = as_numpy(terms)
     working = _accumulator(accumulator, terms)
     values = _finite(terms)
     count = _count(values, axis)
@@ -74,7 +75,7 @@ def dot_bound(
     flush: bool = False,
 ) -> Values:
     """The bound for `a @ b`: gamma(depth + 1) * (|a| @ |b|), plus each product's underflow."""
-    a, b = np.asarray(a), np.asarray(b)
+    a, b = as_numpy(a), as_numpy(b)
     working = _accumulator(accumulator, a, b)
     left, right = _finite(a), _finite(b)
     try:
@@ -99,7 +100,7 @@ def product_bound(
     flush: bool = False,
 ) -> Values:
     """The bound for `factors.prod(axis)`: gamma(n - 1) * |product|, plus any underflow."""
-    factors = np.asarray(factors)
+    factors = as_numpy(factors)
     working = _accumulator(accumulator, factors)
     sizes = abs(_finite(factors))
     count = _count(sizes, axis)
@@ -161,7 +162,7 @@ def _accumulator(dtype: npt.DTypeLike | None, *inputs: Values) -> np.dtype[Any]:
 
 
 def _finite(values: Values) -> Values:
-    return np.where(np.isfinite(values), values, 0).astype(np.float64)
+    return np.where(np.isfinite(values), values.astype(np.float64), 0)
 
 
 def _count(values: Values, axis: Axis) -> int:

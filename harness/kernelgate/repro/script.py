@@ -11,14 +11,25 @@ from typing import Any
 
 import numpy as np
 
-from kernelgate.backends.protocol import LocalMemory
+from kernelgate.backends.images import ImageArgument, Sampler
+from kernelgate.backends.protocol import LocalMemory, StructArgument, pointers_in
 from kernelgate.device.arguments import pointer_accepts, split_type
-from kernelgate.device.messages import BufferRef
-from kernelgate.device.trace import Allocate, Build, Launch, Read, Step, Write
+from kernelgate.device.messages import BufferRef, SymbolRef
+from kernelgate.device.poison import is_small_float
+from kernelgate.device.trace import (
+    Allocate,
+    Build,
+    Instantiate,
+    Launch,
+    Read,
+    SetSymbol,
+    Step,
+    Write,
+)
 from kernelgate.errors import ConfigError
 from kernelgate.numerics.formats import Values
 from kernelgate.repro.capture import Comparison, Origin, failure_of
-from kernelgate.toolchain.source import Parameter
+from kernelgate.toolchain.source import Parameter, ParameterKind
 
 
 class Script:
@@ -38,6 +49,8 @@ class Script:
         if failed and not (last.error or (failure_of(last) and getattr(last, "origin", None))):
             lines += self._check_changed()
         self.lines = list(_fold_repeats(lines))
+        #: What the lines need beyond numpy.
+        self.libraries = ["ml_dtypes"] if any("ml_dtypes." in line for line in lines) else []
 
     def _lines(self, step: Step) -> Iterator[str]:
         match step:
@@ -45,6 +58,17 @@ class Script:
                 name = self._program_names[step.key] = f"program{len(self.programs) + 1}"
                 self.programs[name] = step
                 yield f'{name} = run.build("{name}")'
+            case Instantiate():
+                yield f"{self._program_names[step.key]}[{step.kernel!r}]"
+            case SetSymbol(symbol=SymbolRef(key, symbol)):
+                value = step.value
+                given = (
+                    self._upload("symbol", np.frombuffer(value, np.uint8))
+                    if isinstance(value, bytes)
+                    else self._argument(Parameter("", ParameterKind.UNKNOWN), value)
+                )
+                start = "" if step.offset is None else f", offset={step.offset}"
+                yield f"{self._program_names[key]}.set_symbol({symbol!r}, {given}{start})"
             case Allocate():
                 yield self._allocate(step)
             case Write():
@@ -52,14 +76,19 @@ class Script:
                 yield f"run.write({name}, {self._upload(name, step.values)})"
             case Read():
                 name = self._reads[step] = f"got{len(self._reads) + 1}"
-                form = f"{step.returned.shape}, {_dtype(step.returned.dtype)}"
-                yield f"{name} = run.read({self._buffers[step.handle]}, {form})"
+                dtype = _dtype(step.returned.dtype)
+                if isinstance(place := step.handle, SymbolRef):
+                    program = self._program_names[place.key]
+                    yield f"{name} = {program}.get_symbol({place.name!r}, {dtype})"
+                else:
+                    form = f"{step.returned.shape}, {dtype}"
+                    yield f"{name} = run.read({self._buffers[place]}, {form})"
             case Launch():
                 values = ", ".join(map(self._argument, step.parameters, step.arguments))
-                given = vars(step.geometry) | {
+                geometry = vars(step.geometry) | {
                     "unchecked": sorted(map(str, step.geometry.unchecked))
                 }
-                sizes = ", ".join(f"{k}={v}" for k, v in given.items() if v)
+                sizes = ", ".join(f"{k}={v}" for k, v in geometry.items() if v)
                 program = self._program_names[step.key]
                 yield f"run.launch({program}, {step.kernel!r}, [{values}], {sizes})"
             case Comparison(origin=Origin() as origin):
@@ -118,6 +147,28 @@ class Script:
             # If the types differ, the test passed a view. Raw bytes suit any pointer.
             fits = pointer_accepts(parameter.type_name, self._dtypes[value.handle])
             return self._buffers[value.handle] + ("" if fits else '.view("V1")')
+        if isinstance(value, ImageArgument):
+            layout = value.layout
+            shape = (
+                *filter(None, [layout.layers]),
+                *layout.size[::-1],
+                layout.channel_order.channels,
+            )
+            return (
+                f"run.image({self._argument(parameter, value.pixels)}, {shape}, "
+                f"np.{layout.channel_type.dtype}, dimensions={len(layout.size)}, "
+                f"layered={bool(layout.layers)}, channel_order={layout.channel_order.name!r}, "
+                f"channel_type={layout.channel_type.name!r})"
+            )
+        if isinstance(value, Sampler):
+            return f"run.sampler({', '.join(f'{k}={v!r}' for k, v in vars(value).items())})"
+        if isinstance(value, StructArgument):
+            anything = Parameter("", ParameterKind.UNKNOWN)
+            pointers = [(at, name, self._argument(anything, p)) for at, name, p in value.pointers]
+            if not pointers[0][1]:  # A variable that is a pointer itself.
+                return pointers[0][2]
+            named = ", ".join(f"{name!r}: ({at}, {array})" for at, name, array in pointers)
+            return f'run.struct("{value.data.hex()}", {{{named}}})'
         if isinstance(value, LocalMemory):
             return f"run.local_memory({value.nbytes})"
         assert isinstance(value, bytes)
@@ -135,10 +186,12 @@ class Script:
 
     def _load(self, stem: str, values: Values) -> str:
         key = stem, values.shape, values.dtype, hashlib.sha256(values.tobytes()).digest()
+        foreign = _has_small_floats(values.dtype)
         if key not in self._files:
             name = self._files[key] = f"{len(self.arrays) + 1}-{stem}.npy"
-            self.arrays[name] = values
-        return f'run.load("{self._files[key]}")'
+            self.arrays[name] = values.view(f"V{values.itemsize}") if foreign else values
+        dtype = f", {_dtype(values.dtype)}" if foreign else ""
+        return f'run.load("{self._files[key]}"{dtype})'
 
 
 def expression(value: Any, imports: set[str]) -> str:
@@ -167,14 +220,32 @@ def _buffer_names(steps: Sequence[Step]) -> Mapping[int, str]:
     """Each is named for the first parameter that it is passed as."""
     roles: dict[int, str] = {}
     for launch in (step for step in steps if isinstance(step, Launch)):
-        for parameter, value in zip(launch.parameters, launch.arguments, strict=True):
-            if isinstance(value, BufferRef) and re.fullmatch(r"[A-Za-z]\w*", parameter.name):
-                roles.setdefault(value.handle, parameter.name)
+        for parameter, argument in zip(launch.parameters, launch.arguments, strict=True):
+            for _, value in pointers_in(argument):
+                if isinstance(value, BufferRef) and re.fullmatch(r"[A-Za-z]\w*", parameter.name):
+                    roles.setdefault(value.handle, parameter.name)
     made = [step for step in steps if isinstance(step, Allocate)]
     return {each.handle: f"{roles.get(each.handle, 'buffer')}_{each.serial}" for each in made}
 
 
+def _has_small_floats(dtype: np.dtype[Any]) -> bool:
+    return is_small_float(dtype.base) or any(
+        _has_small_floats(dtype.base[name]) for name in dtype.base.names or ()
+    )
+
+
 def _dtype(dtype: np.dtype[Any]) -> str:
+    if is_small_float(dtype):
+        return f"ml_dtypes.{dtype.name}"
+    if dtype.subdtype:
+        return f"({_dtype(dtype.base)}, {dtype.shape})"
+    if dtype.fields and _has_small_floats(dtype):
+        formats = ", ".join(_dtype(each[0]) for each in dtype.fields.values())
+        offsets = [each[1] for each in dtype.fields.values()]
+        return (
+            f"np.dtype(dict(names={list(dtype.fields)!a}, formats=[{formats}], "
+            f"offsets={offsets}, itemsize={dtype.itemsize}))"
+        )
     if dtype.names:
         return f"np.lib.format.descr_to_dtype({dtype.descr!a})"
     if dtype.type.__module__ != "numpy":
