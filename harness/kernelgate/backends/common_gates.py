@@ -42,6 +42,21 @@ SUBSET_EXTENSIONS = frozenset(
         "cl_khr_local_int32_extended_atomics",
     }
 )
+#: Those that the dialect's sub_groups.hpp covers.
+SUB_GROUP_EXTENSIONS = frozenset(
+    {
+        "cl_intel_required_subgroup_size",
+        "cl_khr_subgroup_ballot",
+        "cl_khr_subgroup_clustered_reduce",
+        "cl_khr_subgroup_extended_types",
+        "cl_khr_subgroup_non_uniform_arithmetic",
+        "cl_khr_subgroup_non_uniform_vote",
+        "cl_khr_subgroup_rotate",
+        "cl_khr_subgroup_shuffle",
+        "cl_khr_subgroup_shuffle_relative",
+        "cl_khr_subgroups",
+    }
+)
 #: For backends that offer none of the types and units of machine learning.
 NO_TENSOR_TYPES = dict.fromkeys(("int8", "bf16", "fp8", "tensor_cores"), ("false",))
 #: For backends that translate: these gates mean OpenCL C's built-ins, which the subset lacks.

@@ -6,6 +6,7 @@ from kernelgate.backends.common_gates import (
     COMMON_GATES,
     NO_TENSOR_TYPES,
     OUTSIDE_THE_SUBSET,
+    SUB_GROUP_EXTENSIONS,
     SUBSET_EXTENSIONS,
 )
 from kernelgate.backends.cuda.architecture import respell_version
@@ -37,6 +38,7 @@ DESCRIPTORS = (
         options=Options,
         facts={
             "clang": FactKind.VERSION,
+            "opencl_c": FactKind.VERSION,
             # Only a target with `arch` has these: the last, and one of the others.
             "compute": FactKind.VERSION,
             "gfx": FactKind.VERSION,
@@ -50,9 +52,13 @@ DESCRIPTORS = (
             **NO_TENSOR_TYPES,
             "int8": (INT8_DOT,),
             **OUTSIDE_THE_SUBSET,
+            "subgroups": ("true",),
+            "c11_atomics": ("true",),
+            "ordered_atomics": ("true",),
+            "work_group_functions": ("true",),
             **COMMON_GATES,
         },
-        features=SUBSET_EXTENSIONS | {INT8_DOT},
+        features=SUBSET_EXTENSIONS | SUB_GROUP_EXTENSIONS | {INT8_DOT},
         respell_version=respell_version,
         split_on="arch",
         modes=frozenset({Mode.RUN, Mode.SANITIZE}),

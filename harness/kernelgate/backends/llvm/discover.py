@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from kernelgate.backends.common_gates import SUBSET_EXTENSIONS
+from kernelgate.backends.common_gates import SUB_GROUP_EXTENSIONS, SUBSET_EXTENSIONS
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE
 from kernelgate.backends.protocol import DeviceInfo
@@ -81,9 +81,10 @@ def describe(toolchain: Toolchain, gpu: Gpu | None) -> DeviceInfo:
             "denormals": True,
             "half_denormals": True,
             "clang": toolchain.version,
+            "opencl_c": Version(3),
             **(gpu.facts if gpu else {}),
         },
-        gpu.features if gpu else SUBSET_EXTENSIONS,
+        (gpu.features if gpu else SUBSET_EXTENSIONS) | SUB_GROUP_EXTENSIONS,
     )
     driver = f"clang {version}" + (f", as {gpu.name}" if gpu else "")
     return DeviceInfo(name, "cpu", driver, "host", version, facts)

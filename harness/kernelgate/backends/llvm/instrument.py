@@ -138,7 +138,7 @@ class Instrumented:
 
 def instrument(module: str, is_users: Callable[[str], bool]) -> Instrumented:
     """`is_users` tells a user's file from our headers."""
-    return _Module(spins.with_pauses(module), is_users).instrumented()
+    return _Module(module, is_users).instrumented()
 
 
 class _Module:

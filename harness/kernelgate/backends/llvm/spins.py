@@ -13,12 +13,6 @@ _POLL = re.compile(
     rf"^  ({NAME}) = (?:load (?:atomic|volatile)|atomicrmw|cmpxchg) .*", re.MULTILINE
 )
 _CALLEE = re.compile(rf"\bcall [^@]*?({NAME})\(")
-#: Also the names of built-ins that are still to be inlined.
-_MAY_POLL = re.compile(r"load volatile |atom|cmpxchg")
-
-
-def may_spin(unoptimised: str) -> bool:
-    return bool(_MAY_POLL.search(unoptimised))
 
 
 def with_pauses(module: str) -> str:

@@ -1,4 +1,4 @@
-// What the dialect's sub-group and work-group functions need from warps.cpp.
+// What the dialect's sub-groups, work-group functions and C11 atomics need from the scheduler.
 #pragma once
 
 namespace kg::platform {
@@ -14,6 +14,8 @@ unsigned long meet_active_items(const void *data, unsigned size);
 [[gnu::const]] const void *parcel(unsigned lane);
 // One for each work-item of the group.
 extern unsigned long group_slots[];
+// Only the race check has a use for it. `spaces` has OpenCL's flags.
+void ordered_fence(unsigned spaces, bool acquires, bool releases, bool device_wide);
 #pragma GCC visibility pop
 
 }  // namespace kg::platform

@@ -290,9 +290,10 @@ struct Warp {
             if (lead < 0) active = 0;
             if (lead <= 0) active |= Lanes(1) << i;
         }
-        // Such a warp is one stream of instructions, so this orders its idle lanes' accesses too.
-        if (IS_CUDA && launch->checking)
-            order::warp_function(lanes - threads, size, ~0ul, BOTH_SPACES);
+        // A warp in lockstep is one stream of instructions, so this orders its idle lanes' accesses
+        // too. A sub-group makes no such promise.
+        if (launch->checking)
+            order::warp_function(lanes - threads, size, IS_CUDA ? ~0ul : active, IS_CUDA * BOTH_SPACES);
         release(active);
         return true;
     }

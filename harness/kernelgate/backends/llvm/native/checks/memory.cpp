@@ -601,3 +601,8 @@ void kg_leave(unsigned long route) {
 }
 
 }  // namespace kg::host::memory
+
+void kg::platform::ordered_fence(unsigned spaces, bool acquires, bool releases, bool device_wide) {
+    if (acquires) host::memory::kg_acquire(device_wide);
+    if (releases) host::memory::kg_release(spaces, device_wide);
+}

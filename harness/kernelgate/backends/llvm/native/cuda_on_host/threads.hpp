@@ -37,7 +37,7 @@ struct Meeting {
     unsigned long values[MOST_LANES];
 };
 
-struct alignas(16) Parcel {
+struct alignas(128) Parcel {
     char bytes[128];
 };
 
