@@ -24,9 +24,9 @@ from kernelgate.testing import (
     ULONG,
     USHORT,
     Scalar,
-    cases,
     full,
     group_size,
+    parametrize,
     random_values,
 )
 
@@ -74,6 +74,9 @@ class Call:
     kinds: str = "iuf"
     #: Whether all work-items must call it.
     uniform: bool = False
+
+    def takes(self, scalar: Scalar) -> bool:
+        return scalar.dtype.kind in self.kinds or scalar.name == "uint"
 
 
 def word(lanes: Any, index: int) -> int:
@@ -182,15 +185,13 @@ CALLS = [
     *arithmetic("logical_or", "vote", "", lambda a, b: bool(a or b), lambda _: False),
     *arithmetic("logical_xor", "vote", "", lambda a, b: a != bool(b), lambda _: False),
 ]
-EXTENSIONS = list(dict.fromkeys(each.extension for each in CALLS))
 
 
 def calls_for(device: Device, scalar: Scalar) -> list[Call]:
     return [
         each
         for each in CALLS
-        if f"cl_khr_subgroup_{each.extension}" in device.features
-        and (scalar.dtype.kind in each.kinds or scalar.name == "uint")
+        if f"cl_khr_subgroup_{each.extension}" in device.features and each.takes(scalar)
     ]
 
 
@@ -198,15 +199,20 @@ def rows(calls: list[Call], uniform: bool) -> str:
     return " ".join(f"ROW({n}, {it.text})" for n, it in enumerate(calls) if it.uniform == uniform)
 
 
-@cases(extension=EXTENSIONS, scalar=TYPES)
+@parametrize(
+    ["extension", "scalar"],
+    [
+        (extension, scalar)
+        for scalar in TYPES
+        for extension in dict.fromkeys(each.extension for each in CALLS if each.takes(scalar))
+    ],
+)
 def test_active_work_items_compute_together(
     device: Device, rng: np.random.Generator, extension: str, scalar: Scalar
 ) -> None:
     calls, dtype = calls_for(device, scalar), scalar.dtype
     if f"cl_khr_subgroup_{extension}" not in device.features:
         pytest.skip(f"the device lacks cl_khr_subgroup_{extension}")
-    if all(each.extension != extension for each in calls):
-        pytest.skip("its functions are checked with uint")
     program = build_newest(
         device, SOURCE, scalar, CALLS=rows(calls, False), UNIFORM_CALLS=rows(calls, True)
     )

@@ -69,6 +69,7 @@ _ALIGN = re.compile(r"\balign (\d+)")
 _POINTER = re.compile(rf"(?:getelementptr .*|inttoptr .*|{NAME}|null|undef|poison)$")
 _RELEASES = re.compile(r" (release|acq_rel|seq_cst)\b")
 _ACQUIRES = re.compile(r" (acquire|acq_rel|seq_cst)\b")
+_ADDS = re.compile(r" = atomicrmw (volatile )?(add|sub) ")
 #: The two ways to give an atomic or a fence the scope of its block, as threads.hpp tells.
 _BLOCK_SCOPE = re.compile(r'syncscope\("(block|workgroup)"\)')
 _BLOCK_FUNCTION = re.compile(r"(atomic\w+_block|\w+_in_block)(<.*)?")
@@ -248,7 +249,9 @@ class _Rewriter:
             yield f"  call void @kg_acquire({wide})"
         if opcode != "load" and _RELEASES.search(line):
             yield f"  call void @kg_release(i32 {_BOTH_SPACES}, {wide})"
-        if re.search(r"atomicrmw (volatile )?(add|sub) ", line):
+        # Our headers make some atomics of a load and a swap, which nothing may come between.
+        starts_update = opcode == "load" and _pointer(operands(line)[1]) in self._swapped
+        if starts_update or _ADDS.search(line):
             yield f"  call void @kg_count({wide})"
         yield from lines
         if opcode not in ("store", "fence") and _ACQUIRES.search(line):

@@ -580,7 +580,7 @@ void kg_acquire(bool device_wide) {
     if (checking) acquire(device_wide);
 }
 
-// Before an atomic addition or subtraction.
+// Before an atomic that may count its work-item in at a barrier.
 void kg_count(bool device_wide) {
     if (checking && group.first_fence && follows_fence()) let_spinners_catch_up(device_wide);
 }

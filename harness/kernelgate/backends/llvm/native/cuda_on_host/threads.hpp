@@ -8,7 +8,7 @@
 //
 // A loop that holds an atomic or a volatile load lets other threads run now and then, at the start
 // of a round (spins.py). Elsewhere a thread is interrupted only in the functions below, and before
-// an atomic addition or subtraction.
+// an atomic addition, subtraction or load.
 #pragma once
 #include "architecture.h"
 
