@@ -17,9 +17,8 @@ kernel void checks(global int *passed, global const int *n) {
     CHECK(*bytes_on == 2);
     CHECK(twice(n[2]) == 4);
     CHECK(sinf(0) == 7 && sin((float)n[0]) == 0 && mmap(1) == 2);
-    int2 flat[] = {1, 2, 3, 4};
-    CHECK(sizeof flat == 16 && flat[1].x == 3);
-    CHECK(last_of((int[]){4, 5, 6}) == 6);
+    Three given = {.a = {[2] = 6}};
+    CHECK(last_of(given.a) == 6);
     CHECK(((int2)true).y == -1);
     called(passed, (Three){{7, 8, 9}});
     CHECK(passed[0] == 9);

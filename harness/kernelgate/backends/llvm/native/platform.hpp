@@ -1,4 +1,4 @@
-// What translated kernels need from the host, and what they share with scheduler.cpp.
+// What the dialect's built-ins need from the host, and what they share with scheduler.cpp.
 #pragma once
 
 #define KG_HOST 1
@@ -82,5 +82,9 @@ inline unsigned long num_groups(unsigned d) { return host::position.range.num_gr
 // The last parameters are OpenCL's fence flags. Only the race check has a use for them.
 __attribute__((visibility("hidden"))) void barrier(const char *file, int line, unsigned fences);
 __attribute__((visibility("hidden"))) void fence(unsigned spaces);
+
+enum class Space { global, local, own };
+// Where a generic pointer points.
+__attribute__((visibility("hidden"), pure)) Space space_of(const void *address);
 
 }  // namespace kg::platform

@@ -60,6 +60,15 @@ template <class T> T from_wide(Wide x) {
 
 }  // namespace
 
+kg::platform::Space kg::platform::space_of(const void *address) {
+    if (host::is_on_a_stack(address)) return Space::own;
+    for (unsigned long i = 0; i < host::launch->local_memory_count; ++i) {
+        const host::Span span = host::launch->local_memory[i];
+        if ((unsigned long)address - (unsigned long)span.start < span.size) return Space::local;
+    }
+    return Space::global;
+}
+
 extern "C" {
 _Float16 __truncdfhf2(double value) { return __builtin_bit_cast(_Float16, half_bits(value)); }
 _Float16 __truncsfhf2(float value) { return __truncdfhf2(value); }

@@ -21,7 +21,7 @@ _C_TYPES = {
     **{"ptr": "void *", "half": "half", "float": "float", "double": "double", "void": "void"},
 }
 #: clang leaves these unmangled, and native/opencl/binding.hpp defines them.
-_UNMANGLED = ("kg_printf", "__translate_sampler_initializer")
+_UNMANGLED = ("kg_printf", "__translate_sampler_initializer", "__to_global", "__to_local", "__to_private")
 _TOOLCHAINS = ("llvm.", "__ubsan_")
 
 

@@ -47,6 +47,16 @@ template <class T> T kg_mul(T x, T y) { return x * y; }
 template <class T> T kg_div(T x, T y) { return detail::quotient(x, y); }
 template <class T> T kg_rem(T x, T y) { return detail::modulus(x, y); }
 
+inline void *only_in(platform::Space space, void *p) {
+    return platform::space_of(p) == space ? p : nullptr;
+}
+KG_BOUND void *__to_global(void *p) { return only_in(platform::Space::global, p); }
+KG_BOUND void *__to_local(void *p) { return only_in(platform::Space::local, p); }
+KG_BOUND void *__to_private(void *p) { return only_in(platform::Space::own, p); }
+inline cl_mem_fence_flags get_fence(const void *p) {
+    return platform::space_of(p) == platform::Space::local ? 1 : 2;
+}
+
 KG_BOUND void *__translate_sampler_initializer(uint bits) { return binding::as<void *>(bits); }
 
 }  // namespace kg
