@@ -26,7 +26,7 @@ def test_a_copy_moves_whole_elements(
     check(device, rng, scalar, stride=1)
 
 
-@pytest.mark.only_on("opencl", reason="the portable subset has no strided copy")
+@pytest.mark.only_on("opencl", "llvm", reason="the portable subset has no strided copy")
 @cases(scalar=ELEMENTS)
 def test_a_strided_copy_steps_in_global_memory(
     device: Device, rng: np.random.Generator, scalar: Scalar

@@ -70,7 +70,7 @@ def test_a_copy_moves_its_elements_and_no_others(
     check_copies(device, rng, kernel, element, [1])
 
 
-@pytest.mark.only_on("opencl", reason="the portable subset has no strided copy")
+@pytest.mark.only_on("opencl", "llvm", reason="the portable subset has no strided copy")
 @cases(kernel=KERNELS, element=ELEMENTS)
 def test_a_strided_copy_moves_its_elements_and_no_others(
     device: Device, rng: np.random.Generator, kernel: Named, element: Vector

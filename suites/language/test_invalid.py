@@ -76,13 +76,13 @@ def test_an_invalid_program_is_refused(device: Device, breach: Breach) -> None:
     assert_refused(device, breach)
 
 
-@pytest.mark.only_on("opencl", reason="translated kernels are compiled as C++, which allows it")
+@pytest.mark.only_on("opencl", "llvm", reason="the translator gives C++, which allows it")
 @cases(breach=OPENCL_ONLY)
 def test_what_only_opencl_forbids_is_refused(device: Device, breach: Breach) -> None:
     assert_refused(device, breach)
 
 
-@pytest.mark.only_on("opencl", reason="translated kernels are compiled as C++, which allows it")
+@pytest.mark.only_on("opencl", "llvm", reason="the translator gives C++, which allows it")
 @cases(feature=UNSUPPORTED)
 def test_what_opencl_does_not_support_is_refused_or_runs(device: Device, feature: Named) -> None:
     """Some drivers do most of their compiling at the first launch, and may refuse or crash then."""

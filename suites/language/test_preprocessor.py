@@ -152,7 +152,7 @@ def test_an_option_defines_its_macro_and_spares_integers(
     assert_close(reported_macros(device, rng, options)[0], [options.value], what="GIVEN")
 
 
-@pytest.mark.only_on("opencl", reason="the translator takes these options as hints")
+@pytest.mark.only_on("opencl", "llvm", reason="the translator takes these options as hints")
 @cases(
     options=full(
         Options("relaxed_math", ("-cl-fast-relaxed-math",), 1),

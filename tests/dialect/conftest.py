@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from kernelgate.backends.llvm import Options
 from kernelgate.config.model import Target
 from kernelgate.device.api import open_device
 
@@ -13,7 +14,8 @@ TRANSLATING = [TRANSLATED if n == "llvm" else n for n in TARGETS if not n.starts
 
 @pytest.fixture(scope="session")
 def named_device(device_on):
-    with open_device(Target(TRANSLATED, "llvm", build_options=("--translate",))) as translated:
+    target = Target(TRANSLATED, "llvm", Options(), build_options=("--translate",))
+    with open_device(target) as translated:
         yield lambda name: translated if name == TRANSLATED else device_on(name)
 
 

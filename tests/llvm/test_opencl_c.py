@@ -18,7 +18,9 @@ PLAIN_C = Path(__file__).with_name("kernels") / "plain_c.cl"
 
 def stored(device, body, before="", **how):
     out = device.zeros(4, np.int32)
-    device.build(f"{before}\nkernel void k(global int *y) {{ {body} }}", **how).k(out, global_size=1)
+    device.build(f"{before}\nkernel void k(global int *y) {{ {body} }}", **how).k(
+        out, global_size=1
+    )
     return out.get().tolist()
 
 
@@ -106,7 +108,9 @@ def test_a_built_in_that_llvm_lacks_is_refused_with_its_name_and_line(device):
     declared = "int __attribute__((overloadable)) amd_bfe(int4, global float *);\n"
     with pytest.raises(BuildError) as caught:
         stored(device, "y[0] = amd_bfe(1, 0);", declared)
-    assert re.fullmatch(r"source\.cl:3:\d+: error: 'amd_bfe\(int4, float \*\)' .*", str(caught.value))
+    assert re.fullmatch(
+        r"source\.cl:3:\d+: error: 'amd_bfe\(int4, float \*\)' .*", str(caught.value)
+    )
 
 
 def test_the_translator_takes_what_opencl_refuses(device):

@@ -13,6 +13,17 @@ typedef int Count;
 #endif
 
 CHECKS(checks) {
+    int shadowed = 0, shared_name = 0;
+    for (int i = 0; i < 2; i++) { int i = 5; shadowed += i; }
+    CHECK(shadowed == 10);
+    {
+        struct shared_name { int a[5]; };
+        CHECK(sizeof(shared_name) == 4 && sizeof(struct shared_name) == 20);
+    }
+    volatile float2 flickering = (float2)(1, 2), copied;
+    float2 steady;
+    copied = flickering, steady = copied;
+    CHECK(steady.y == 2);
     int one = n[1];
     CHECK(MACROS_ARE_PREDEFINED);
     CHECK(-NEGATED == 1 && one == 1);

@@ -21,7 +21,13 @@ _C_TYPES = {
     **{"ptr": "void *", "half": "half", "float": "float", "double": "double", "void": "void"},
 }
 #: clang leaves these unmangled, and native/opencl/binding.hpp defines them.
-_UNMANGLED = ("kg_printf", "__translate_sampler_initializer", "__to_global", "__to_local", "__to_private")
+_UNMANGLED = (
+    "kg_printf",
+    "__translate_sampler_initializer",
+    "__to_global",
+    "__to_local",
+    "__to_private",
+)
 _TOOLCHAINS = ("llvm.", "__ubsan_")
 
 
@@ -50,14 +56,18 @@ class Binding:
             self.module = self._with_places(waiting)
         # An inline function is generated only if something names it. The optimiser drops this.
         keep = f"void kg_bind() {{ void *all[] = {{{', '.join([*kept, '0'])}}}; }}"
-        text = "\n".join([f'namespace kg {{\n#line 1 "{_escaped(str(_FILE))}"', *lines, keep, "}\n"])
+        text = "\n".join(
+            [f'namespace kg {{\n#line 1 "{_escaped(str(_FILE))}"', *lines, keep, "}\n"]
+        )
         # Only a program that uses images pays for parsing their header.
         has_images = any("ocl_image" in name for name, _ in self._bound)
         self.support = Cpp(_PRELUDE + "#include <kernelgate/images.hpp>\n" * has_images, text)
 
     def lacking(self, log: str) -> str:
         """Errors at the user's lines for those in the log of `support`. Empty if there are none."""
-        numbers = {int(each) for each in re.findall(rf"{_FILE.name}:(\d+):\d+: (?:error|note)", log)}
+        numbers = {
+            int(each) for each in re.findall(rf"{_FILE.name}:(\d+):\d+: (?:error|note)", log)
+        }
         lacked = (each for line, each in enumerate(self._bound, 1) if line in numbers)
         return "\n".join(self._refusal(*each) for each in lacked)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from kernelgate.backends.llvm.compiled import Kernel
 from kernelgate.backends.llvm.entries import with_entry_points
@@ -18,7 +19,7 @@ from kernelgate.backends.llvm.references import References
 from kernelgate.errors import BuildError
 from kernelgate.toolchain import build_options
 from kernelgate.toolchain.cache import Entry, cached_translation
-from kernelgate.toolchain.compiler import MemoryFile, join_logs
+from kernelgate.toolchain.compiler import join_logs
 from kernelgate.toolchain.dialect.preprocess import option_macros
 from kernelgate.toolchain.scalars import SCALAR_SIZES, VECTOR_SIZES
 from kernelgate.toolchain.source import Source
@@ -51,9 +52,9 @@ _IMPLIED_EXTENSIONS = ("cl_khr_3d_image_writes", "cl_khr_subgroups")
 _LACKS_A_LATER_NAME = re.compile(
     r"error: (?:use of undeclared|unknown type|implicit decl|call to undeclared).* '(?:atomic_\w+"
     r"|memory_(?:order|scope)\w*|work_group_\w+|ctz|get_\w+_linear_id|get_enqueued_\w+)'"
+    r"|error: access qualifier '_*read_write'"
 )
 _AS_TYPES = (*SCALAR_SIZES, *VECTOR_SIZES, "size_t", "ptrdiff_t", "intptr_t", "uintptr_t")
-_OUR_INCLUDE = re.compile(r"^In file included from <stdin>:\d+:\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _P
 def _parse_somehow(
     pipeline: Pipeline, features: frozenset[str], source: Source, options: Sequence[str]
 ) -> _Parsed:
-    """OpenCL C 1.2 is the default, but some drivers know the built-ins of 3.0 without being asked."""
+    """OpenCL C 1.2 is the default, but PoCL has the built-ins of 3.0 without being asked."""
     parse = partial(_parse, pipeline, features, source, options)
     if asked := [each for each in source.options if each.startswith("-cl-std=")]:
         return parse(asked[-1].removeprefix("-cl-std=CL"))
@@ -127,25 +128,26 @@ def _parse(
 ) -> _Parsed:
     names = [*sorted(features), *_IMPLIED_EXTENSIONS, *_LANGUAGE_FEATURES * (version >= "2.0")]
     macros, lines, folders = build_options.native_parts(source)
-    # From standard input it would include from the current folder first, and not last.
-    file = MemoryFile("\n".join([*lines, ""]).encode(errors="surrogateescape"))
-    text = [*_predefined(names, source), '# 1 "<command line>"', *macros, '# 1 "<stdin>"']
+    text = [*_predefined(names, source), '# 1 "<command line>"', *macros, *lines, ""]
     flags = [
-        *(*pipeline.front_flags, *options, *_FLAGS, *folders, "-I."),
+        *(*pipeline.front_flags, *options, *_FLAGS),
+        # The current folder is searched last. For standard input clang would start with it.
+        *(f"-I{Path(each[2:]).absolute()}" for each in (*folders, "-I.")),
+        *("-Xclang", "-working-directory=/proc/self/fdinfo"),
         f"-cl-std=CL{version}",
         *[_SINGLE_PRECISION] * (_SINGLE_PRECISION in source.options),
-        *("-Xclang", f"-cl-ext=-all,+{',+'.join(names)}"),
+        *("-Xclang", f"-cl-ext=-all,+cl_clang_storage_class_specifiers,+{',+'.join(names)}"),
     ]
-    clang = partial(pipeline.clang, "\n".join([*text, f'#include "{file.path}"\n']))
+    clang = partial(pipeline.clang, "\n".join(text))
     emitted = clang([*flags, *EMIT_UNOPTIMISED, "-x", "cl"])
-    log = _OUR_INCLUDE.sub("", emitted.log)
     if not emitted.succeeded:
         pipeline.runtime(RUNTIME)  # A compiler that cannot build this is at fault, not the source.
-        raise BuildError(log)
+        raise BuildError(emitted.log)
     module, tree = emitted.stdout.decode(), b""
     if pipeline.sanitize and arithmetic.MAY_OVERFLOW.search(module):
         tree = clang([*flags, "-fsyntax-only", "-Xclang", "-ast-dump", "-x", "cl"]).stdout
-    return _Parsed(module, log, arithmetic.signed_operations(tree.decode(errors="replace")))
+    signed = arithmetic.signed_operations(tree.decode(errors="replace"))
+    return _Parsed(module, emitted.log, signed)
 
 
 def _predefined(features: Sequence[str], source: Source) -> Iterator[str]:

@@ -33,7 +33,9 @@ def read_kernels(module: str) -> list[Declared]:
 
 def _declared(header: str, lists: Mapping[str, str]) -> Declared:
     attached = {
-        key: [*_items(lists[number])] for key, number in _ATTACHED.findall(header) if number in lists
+        key: [*_items(lists[number])]
+        for key, number in _ATTACHED.findall(header)
+        if number in lists
     }
     keys = ("name", "addr_space", "base_type", "access_qual")
     columns = (attached[f"kernel_arg_{key}"] for key in keys)

@@ -4,6 +4,7 @@
 #endif
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
+#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable
 
 // clang looks for these to decide which built-ins exist.
 #define __opencl_subgroup_builtins 1
@@ -22,7 +23,8 @@ typedef unsigned long uintptr_t;
 typedef uint cl_mem_fence_flags;
 
 #define KG_VECTOR(T, n) typedef T T##n __attribute__((ext_vector_type(n)));
-#define KG_VECTORS(T) KG_VECTOR(T, 2) KG_VECTOR(T, 3) KG_VECTOR(T, 4) KG_VECTOR(T, 8) KG_VECTOR(T, 16)
+#define KG_VECTORS(T) \
+    KG_VECTOR(T, 2) KG_VECTOR(T, 3) KG_VECTOR(T, 4) KG_VECTOR(T, 8) KG_VECTOR(T, 16)
 KG_VECTORS(char) KG_VECTORS(uchar) KG_VECTORS(short) KG_VECTORS(ushort)
 KG_VECTORS(int) KG_VECTORS(uint) KG_VECTORS(long) KG_VECTORS(ulong)
 KG_VECTORS(float) KG_VECTORS(double)
