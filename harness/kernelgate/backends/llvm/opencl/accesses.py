@@ -63,7 +63,7 @@ class _Vector:
         return f"<{self.width} x {self.lane}>"
 
     def address(self, index: str) -> tuple[str, str, str]:
-        """For a typed index: a free name, the line that finds the lane, and an access's operands."""
+        """A free name, the line that finds the lane, and the operands of an access to it."""
         number, size = index.split()[-1], int(size_of(self.lane))
         own = f"%kg.{self.name[1:]}.{number.removeprefix('%')}"
         alignment = math.gcd(self.alignment, size * (int(number) if number.isdigit() else 1))

@@ -1,4 +1,4 @@
-"""Defines each built-in that a module declares, as a call of the dialect's function of that name."""
+"""Defines each built-in that a module declares as a call of the dialect's function."""
 
 import re
 from collections.abc import Iterator
