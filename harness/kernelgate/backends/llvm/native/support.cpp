@@ -37,6 +37,33 @@ template <class T> T integer_power(T base, int power) {
     return power < 0 ? 1 / result : result;
 }
 
+// Long division, a bit at a time.
+__uint128_t divide(__uint128_t rest, __uint128_t by, __uint128_t *remainder) {
+    __uint128_t quotient = 0;
+    for (int bit = 127; bit >= 0; --bit)
+        if (rest >> bit >= by) rest -= by << bit, quotient |= __uint128_t(1) << bit;
+    *remainder = rest;
+    return quotient;
+}
+
+__uint128_t magnitude_of(__int128 value) { return value < 0 ? -__uint128_t(value) : value; }
+
+// The bits that do not fit in 64 are kept as one, so that there is only one rounding.
+template <class T> T from_wide(__uint128_t value) {
+    T scale = 1;
+    for (; value >> 64; scale *= 2) value = value >> 1 | (value & 1);
+    return T((unsigned long)value) * scale;
+}
+
+// Toward zero.
+__uint128_t to_wide(double value) {
+    const double size = __builtin_fabs(value);
+    if (!(size < 0x1p128)) return -1;
+    const unsigned long high = size * 0x1p-64, low = size - high * 0x1p64;
+    const __uint128_t whole = __uint128_t(high) << 64 | low;
+    return value < 0 ? -whole : whole;
+}
+
 }  // namespace
 
 extern "C" {
@@ -47,4 +74,35 @@ double __extendhfdf2(_Float16 value) { return widen(value); }
 // -ffast-math turns some calls of pow into these.
 float __powisf2(float base, int power) { return integer_power(base, power); }
 double __powidf2(double base, int power) { return integer_power(base, power); }
+
+// 128-bit integers.
+__uint128_t __udivti3(__uint128_t a, __uint128_t b) { return divide(a, b, &a); }
+__uint128_t __umodti3(__uint128_t a, __uint128_t b) { return divide(a, b, &a), a; }
+__int128 __divti3(__int128 a, __int128 b) {
+    const __uint128_t size = __udivti3(magnitude_of(a), magnitude_of(b));
+    return (a < 0) != (b < 0) ? -size : size;
 }
+__int128 __modti3(__int128 a, __int128 b) { return a - __uint128_t(__divti3(a, b)) * b; }
+float __floatuntisf(__uint128_t value) { return from_wide<float>(value); }
+double __floatuntidf(__uint128_t value) { return from_wide<double>(value); }
+float __floattisf(__int128 value) { return (value < 0 ? -1 : 1) * __floatuntisf(magnitude_of(value)); }
+double __floattidf(__int128 value) { return (value < 0 ? -1 : 1) * __floatuntidf(magnitude_of(value)); }
+__int128 __fixsfti(float value) { return to_wide(value); }
+__int128 __fixdfti(double value) { return to_wide(value); }
+__uint128_t __fixunssfti(float value) { return to_wide(value); }
+__uint128_t __fixunsdfti(double value) { return to_wide(value); }
+
+// clang reserves these names. All threads share one of the host's, so nothing need be locked.
+__uint128_t kg_load_16(const __uint128_t *place, int) asm("__atomic_load_16");
+__uint128_t kg_load_16(const __uint128_t *place, int) { return *place; }
+bool kg_swap_16(__uint128_t *, __uint128_t *, __uint128_t, int, int) asm("__atomic_compare_exchange_16");
+bool kg_swap_16(__uint128_t *place, __uint128_t *expected, __uint128_t value, int, int) {
+    const bool same = *place == *expected;
+    same ? *place = value : *expected = *place;
+    return same;
+}
+}
+
+#ifdef KG_CUDA
+#include "cuda_on_host/numerics.cpp"
+#endif

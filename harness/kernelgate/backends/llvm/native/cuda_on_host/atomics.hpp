@@ -4,6 +4,10 @@
 
 namespace kg::cuda {
 
+// The type of a parameter that converts its argument, and has no part in deducing `T`.
+template <class T> struct Identity { using Type = T; };
+template <class T> using Given = typename Identity<T>::Type;
+
 template <class T> [[gnu::always_inline]] inline T swap_if(T *place, T expected, T x) {
     __atomic_compare_exchange(place, &expected, &x, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     return expected;
@@ -56,6 +60,22 @@ KG_FETCH(atomicAdd, double, add)
 #endif
 #if KG_SINCE(70)
 KG_CAS(unsigned short)
+#endif
+#if KG_NVIDIA_SINCE(90)
+// Each element is atomic on its own.
+#define KG_ADD(element) __atomic_fetch_add(&place->element, x.element, __ATOMIC_RELAXED)
+KG_SCOPES(atomicAdd, float2, (float2 *place, float2 x), {KG_ADD(x), KG_ADD(y)})
+KG_SCOPES(atomicAdd, float4, (float4 *place, float4 x), {KG_ADD(x), KG_ADD(y), KG_ADD(z), KG_ADD(w)})
+
+// For any type of 16 bytes that is aligned to them.
+#define KG_WIDE(scope)                                                                         \
+    template <class T, class = char[sizeof(T) == 16 && alignof(T) >= 16 ? 1 : -1]>             \
+    T atomicCAS##scope(T *place, T expected, T x) { return kg::cuda::swap_if(place, expected, x); } \
+    template <class T, class = char[sizeof(T) == 16 && alignof(T) >= 16 ? 1 : -1]>             \
+    T atomicExch##scope(T *place, T x) { return kg::cuda::update(place, [x](T) { return x; }); }
+KG_WIDE() KG_WIDE(_block) KG_WIDE(_system)
+#undef KG_WIDE
+#undef KG_ADD
 #endif
 
 #ifdef KG_AMD

@@ -2,7 +2,7 @@
 #pragma once
 
 #define KG_MIN_MAX(least, most, Result, A, B)                                         \
-    __host__ inline Result least(A a, B b) { return (Result)a < (Result)b ? a : b; }           \
+    __host__ inline Result least(A a, B b) { return (Result)a < (Result)b ? a : b; }  \
     __host__ inline Result most(A a, B b) { return (Result)a > (Result)b ? a : b; }
 // Mixed signs compare as unsigned.
 #define KG_SIGNS(S)                                                                   \
@@ -45,7 +45,7 @@ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
     return __uint128_t(a) * b >> 64;
 }
 inline int __mul24(int a, int b) {
-    return (int(unsigned(a) << 8) >> 8) * (int(unsigned(b) << 8) >> 8);
+    return unsigned(int(unsigned(a) << 8) >> 8) * (int(unsigned(b) << 8) >> 8);
 }
 inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
 inline int __hadd(int a, int b) { return (long(a) + b) >> 1; }
@@ -73,13 +73,33 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
         result |= ((size_t(high) << 32 | low) >> 8 * (selectors >> 4 * i & 7) & 0xff) << 8 * i;
     return result;
 }
+
+#ifndef KG_AMD
+// The place of the `count`th set bit from `base` on, downward if that is negative.
+inline unsigned __fns(unsigned mask, unsigned base, int count) {
+    if (!count) return base < 32 && mask >> base & 1 ? base : ~0u;
+    const int step = count < 0 ? -1 : 1;
+    for (unsigned at = base; at < 32; at += step)
+        if (mask >> at & 1 && !(count -= step)) return at;
+    return ~0u;
+}
+__host__ inline unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+__host__ inline unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+__host__ inline unsigned long long __nv_bswap64(unsigned long long x) { return __builtin_bswap64(x); }
+#endif
+
 #if KG_NVIDIA_SINCE(61)
-inline int __dp4a(int a, int b, int sum) {
-    for (int at = 0; at < 32; at += 8) sum += (signed char)(a >> at) * (signed char)(b >> at);
-    return sum;
-}
-inline unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
-    for (int at = 0; at < 32; at += 8) sum += (a >> at & 0xff) * (b >> at & 0xff);
-    return sum;
-}
+#define KG_DOT_PRODUCTS(T, Bytes, Halves)                                                      \
+    inline T __dp4a(Bytes a, Bytes b, T sum) {                                                 \
+        return unsigned(sum) + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;                  \
+    }                                                                                          \
+    inline T __dp2a_lo(Halves a, Bytes b, T sum) { return unsigned(sum) + a.x * b.x + a.y * b.y; } \
+    inline T __dp2a_hi(Halves a, Bytes b, T sum) { return unsigned(sum) + a.x * b.z + a.y * b.w; } \
+    KG_OF_WORDS(__dp4a, T, Bytes, Bytes)                                                       \
+    KG_OF_WORDS(__dp2a_lo, T, Halves, Bytes) KG_OF_WORDS(__dp2a_hi, T, Halves, Bytes)
+#define KG_OF_WORDS(name, T, A, B) \
+    inline T name(T a, T b, T sum) { return name(__builtin_bit_cast(A, a), __builtin_bit_cast(B, b), sum); }
+KG_DOT_PRODUCTS(int, char4, short2) KG_DOT_PRODUCTS(unsigned, uchar4, ushort2)
+#undef KG_OF_WORDS
+#undef KG_DOT_PRODUCTS
 #endif

@@ -1,20 +1,24 @@
 // Floating-point functions, from the host's libm, and intrinsics.
 #pragma once
+#include "rounding.hpp"
+#define KG_ANYWHERE __host__
+#include "special.hpp"
 
 namespace kg::cuda {
 // As in C++, a call with integers or with mixed types is made in double.
 template <class... T> using IfNumbers = decltype((double() + ... + T()));
 }  // namespace kg::cuda
 
+// No kernel reads errno. Told so, LLVM makes instructions of sqrtf, fabsf and their kin.
 #define KG_UNARY(Result, Narrow, name)                                         \
-    extern "C" Result name(double);                                            \
-    extern "C" Narrow name##f(float);                                          \
+    extern "C" [[gnu::const]] Result name(double);                             \
+    extern "C" [[gnu::const]] Narrow name##f(float);                           \
     inline Narrow name(float x) { return name##f(x); }                         \
     template <class T, class = decltype(T() % 1)> Result name(T x) { return name(double(x)); }
 #define KG_1(name) KG_UNARY(double, float, name)
 #define KG_2(name)                                                             \
-    extern "C" double name(double, double);                                    \
-    extern "C" float name##f(float, float);                                    \
+    extern "C" [[gnu::const]] double name(double, double);                     \
+    extern "C" [[gnu::const]] float name##f(float, float);                     \
     inline float name(float a, float b) { return name##f(a, b); }              \
     template <class A, class B> kg::cuda::IfNumbers<A, B> name(A a, B b) {     \
         return name(double(a), double(b));                                     \
@@ -32,24 +36,71 @@ KG_UNARY(long long, long long, llrint) KG_UNARY(long long, long long, llround)
 KG_2(pow) KG_2(atan2) KG_2(hypot) KG_2(fmod) KG_2(remainder) KG_2(fdim) KG_2(copysign)
 KG_2(nextafter)
 KG_WITH(ldexp, int, int) KG_WITH(scalbn, int, int) KG_WITH(frexp, int *, int *)
-KG_WITH(modf, double *, float *)
+KG_WITH(modf, double *, float *) KG_WITH(scalbln, long, long)
 #undef KG_UNARY
 #undef KG_1
 #undef KG_2
 #undef KG_WITH
 
 extern "C" {
-double fma(double, double, double);
-float fmaf(float, float, float);
+[[gnu::const]] double fma(double, double, double);
+[[gnu::const]] float fmaf(float, float, float);
 void sincos(double, double *, double *);
 void sincosf(float, float *, float *);
 }
 inline float fma(float a, float b, float c) { return fmaf(a, b, c); }
 inline void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
 inline float pow(float x, int n) { return pow(double(x), double(n)); }
-inline double rsqrt(double x) { return 1 / sqrt(x); }
-inline float rsqrt(float x) { return rsqrt(double(x)); }
-inline float rsqrtf(float x) { return rsqrt(x); }
+template <class A, class B, class C> kg::cuda::IfNumbers<A, B, C> fma(A a, B b, C c) {
+    return fma(double(a), double(b), double(c));
+}
+inline double nan(const char *) { return __builtin_nan(""); }
+inline float nanf(const char *) { return __builtin_nanf(""); }
+
+// The quotient is stored here, where the checks see it.
+#define KG_REMQUO(name, T)                                     \
+    inline T name(T x, T y, int *quotient) {                   \
+        int found = 0;                                         \
+        const T rest = __builtin_##name(x, y, &found);         \
+        *quotient = found;                                     \
+        return rest;                                           \
+    }
+KG_REMQUO(remquo, double) KG_REMQUO(remquof, float)
+#undef KG_REMQUO
+inline float remquo(float x, float y, int *quotient) { return remquof(x, y, quotient); }
+
+#define KG_SPECIAL(name)                                                       \
+    inline double name(double x) { return kg::cuda::special::name(x); }        \
+    inline float name##f(float x) { return name(double(x)); }                  \
+    inline float name(float x) { return name##f(x); }
+KG_SPECIAL(rcbrt) KG_SPECIAL(sinpi) KG_SPECIAL(cospi) KG_SPECIAL(erfinv) KG_SPECIAL(erfcinv)
+KG_SPECIAL(erfcx) KG_SPECIAL(normcdf) KG_SPECIAL(normcdfinv) KG_SPECIAL(j0) KG_SPECIAL(j1)
+KG_SPECIAL(y0) KG_SPECIAL(y1) KG_SPECIAL(cyl_bessel_i0) KG_SPECIAL(cyl_bessel_i1)
+#undef KG_SPECIAL
+inline double rsqrt(double x) { return kg::cuda::special::rsqrt(x); }
+inline float rsqrtf(float x) { return 1 / sqrt(double(x)); }
+inline float rsqrt(float x) { return rsqrtf(x); }
+
+#define KG_OF_TYPE(T, f)                                                                      \
+    inline T jn##f(int order, T x) { return kg::cuda::special::jn(order, x); }                \
+    inline T yn##f(int order, T x) { return kg::cuda::special::yn(order, x); }                \
+    inline void sincospi##f(T x, T *sine, T *cosine) { *sine = sinpi(x), *cosine = cospi(x); } \
+    inline T rhypot##f(T a, T b) { return kg::cuda::special::rnorm(a, b, 0, 0); }             \
+    KG_LENGTH(norm, T, f) KG_LENGTH(rnorm, T, f)
+#define KG_LENGTH(name, T, f)                                                                 \
+    inline T name##3d##f(T a, T b, T c) { return kg::cuda::special::name(a, b, c, 0); }       \
+    inline T name##4d##f(T a, T b, T c, T d) { return kg::cuda::special::name(a, b, c, d); }  \
+    inline T name##f(int count, const T *vector) {                                            \
+        double length = 0;                                                                    \
+        for (int i = 0; i < count; ++i) length = hypot(length, double(vector[i]));            \
+        return kg::cuda::special::name(length, 0, 0, 0);                                      \
+    }
+KG_OF_TYPE(double, ) KG_OF_TYPE(float, f)
+#undef KG_LENGTH
+#undef KG_OF_TYPE
+inline float jn(int order, float x) { return jnf(order, x); }
+inline float yn(int order, float x) { return ynf(order, x); }
+inline void sincospi(float x, float *sine, float *cosine) { sincospif(x, sine, cosine); }
 
 // Unlike libm's, CUDA's minimum and maximum put -0 below +0.
 #define KG_EACH_FLOAT(T)                                                                      \
@@ -66,9 +117,16 @@ inline float rsqrtf(float x) { return rsqrt(x); }
     }
 KG_EACH_FLOAT(float) KG_EACH_FLOAT(double)
 #undef KG_EACH_FLOAT
+#define KG_CLASSES(T, f)                                        \
+    inline int __isnan##f(T x) { return isnan(x); }             \
+    inline int __isinf##f(T x) { return isinf(x); }             \
+    inline int __finite##f(T x) { return isfinite(x); }         \
+    inline int __signbit##f(T x) { return signbit(x); }
+KG_CLASSES(double, ) KG_CLASSES(float, f)
+#undef KG_CLASSES
 #define KG_EXTREME(name)                                                                      \
-    __host__ inline double name(float a, double b) { return name(double(a), b); }                      \
-    __host__ inline double name(double a, float b) { return name(a, double(b)); }                      \
+    __host__ inline double name(float a, double b) { return name(double(a), b); }             \
+    __host__ inline double name(double a, float b) { return name(a, double(b)); }             \
     inline float f##name##f(float a, float b) { return name(a, b); }                          \
     inline float f##name(float a, float b) { return name(a, b); }                             \
     template <class A, class B> kg::cuda::IfNumbers<A, B> f##name(A a, B b) {                 \
@@ -82,6 +140,9 @@ KG_EXTREME(min) KG_EXTREME(max)
     inline float __##name(float x) { return name(x); }
 KG_FAST(expf) KG_FAST(exp10f) KG_FAST(logf) KG_FAST(log2f) KG_FAST(log10f)
 KG_FAST(sinf) KG_FAST(cosf) KG_FAST(tanf)
+#ifndef KG_AMD
+KG_FAST(tanhf)
+#endif
 #undef KG_FAST
 inline void __sincosf(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
 inline float __powf(float x, float y) { return exp2(y * log2(double(x))); }  // NaN below zero.
@@ -102,6 +163,54 @@ inline float __fmaf_rn(float a, float b, float c) { return fma(a, b, c); }
 inline double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
 inline float __frsqrt_rn(float x) { return rsqrt(x); }
 inline float __double2float_rn(double x) { return x; }
+
+#define KG_ROUNDED(operation, mode, ...) \
+    { return kg::cuda::rounded::operation(kg::cuda::Rounding::mode, __VA_ARGS__); }
+#define KG_DIRECTED_ARITHMETIC(prefix, T, f, mode)                                 \
+    inline T prefix##add_##mode(T a, T b) KG_ROUNDED(add, mode, a, b)              \
+    inline T prefix##sub_##mode(T a, T b) KG_ROUNDED(add, mode, a, -b)             \
+    inline T prefix##mul_##mode(T a, T b) KG_ROUNDED(mul, mode, a, b)              \
+    inline T prefix##div_##mode(T a, T b) KG_ROUNDED(div, mode, a, b)              \
+    inline T prefix##rcp_##mode(T x) KG_ROUNDED(div, mode, T(1), x)                \
+    inline T prefix##sqrt_##mode(T x) KG_ROUNDED(sqrt, mode, x)                    \
+    inline T __fma##f##_##mode(T a, T b, T c) KG_ROUNDED(fma, mode, a, b, c)
+#define KG_DIRECTED_CONVERSIONS(mode)                                                        \
+    inline float __double2float_##mode(double x) KG_ROUNDED(to_float, mode, x)               \
+    inline float __int2float_##mode(int x) KG_ROUNDED(to_float, mode, double(x))             \
+    inline float __uint2float_##mode(unsigned x) KG_ROUNDED(to_float, mode, double(x))       \
+    inline float __ll2float_##mode(long long x) KG_ROUNDED(to_float, mode, x)                \
+    inline float __ull2float_##mode(unsigned long long x) KG_ROUNDED(to_float, mode, x)      \
+    inline double __ll2double_##mode(long long x) KG_ROUNDED(to_double, mode, x)             \
+    inline double __ull2double_##mode(unsigned long long x) KG_ROUNDED(to_double, mode, x)
+#define KG_DIRECTED(mode) \
+    KG_DIRECTED_ARITHMETIC(__f, float, f, mode) KG_DIRECTED_ARITHMETIC(__d, double, , mode)
+KG_DIRECTED_CONVERSIONS(rz) KG_DIRECTED_CONVERSIONS(ru) KG_DIRECTED_CONVERSIONS(rd)
+#ifndef KG_AMD
+KG_DIRECTED(rz) KG_DIRECTED(ru) KG_DIRECTED(rd)
+#define KG_IEEE(mode) \
+    inline float __fmaf_ieee_##mode(float a, float b, float c) { return __fmaf_##mode(a, b, c); }
+KG_IEEE(rn) KG_IEEE(rz) KG_IEEE(ru) KG_IEEE(rd)
+#undef KG_IEEE
+#endif
+#undef KG_DIRECTED
+#undef KG_DIRECTED_CONVERSIONS
+#undef KG_DIRECTED_ARITHMETIC
+#undef KG_ROUNDED
+
+#if KG_NVIDIA_SINCE(100)
+#define KG_PAIRED(name, mode)                                                  \
+    inline float2 name##2_##mode(float2 a, float2 b) {                         \
+        return {name##_##mode(a.x, b.x), name##_##mode(a.y, b.y)};             \
+    }
+#define KG_PAIRS(mode)                                                         \
+    KG_PAIRED(__fadd, mode) KG_PAIRED(__fmul, mode)                            \
+    inline float2 __ffma2_##mode(float2 a, float2 b, float2 c) {               \
+        return {__fmaf_##mode(a.x, b.x, c.x), __fmaf_##mode(a.y, b.y, c.y)};   \
+    }
+KG_PAIRS(rn) KG_PAIRS(rz) KG_PAIRS(ru) KG_PAIRS(rd)
+#undef KG_PAIRS
+#undef KG_PAIRED
+#endif
 
 namespace kg::cuda {
 // Casts saturate, by a compiler option. NaN gives 0 from float to 32 bits, else the top bit alone.

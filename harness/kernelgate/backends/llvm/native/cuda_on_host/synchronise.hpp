@@ -10,6 +10,10 @@ inline void __syncthreads(KG_AT) { kg::cuda::barrier("__syncthreads", false, at)
 inline int __syncthreads_count(int p, KG_AT) { return kg::cuda::barrier(__func__, p, at).agreed; }
 inline int __syncthreads_or(int p, KG_AT) { return kg::cuda::barrier(__func__, p, at).agreed > 0; }
 inline int __syncthreads_and(int p, KG_AT) { return !kg::cuda::barrier(__func__, !p, at).agreed; }
+#ifndef KG_AMD
+// Unlike `__syncthreads`, it may be reached at several places.
+inline void __barrier_sync(unsigned) { kg::cuda::barrier(__func__, false, {}); }
+#endif
 
 namespace kg::cuda {
 
