@@ -6,6 +6,7 @@
 #define __MATH_FUNCTIONS_H__
 #define __DEVICE_LAUNCH_PARAMETERS_H__
 #include "architecture.h"
+#include "toolkit.hpp"
 
 #include <vector_types.h>
 #include "keywords.h"

@@ -13,6 +13,9 @@ inline int __syncthreads_and(int p, KG_AT) { return !kg::cuda::barrier(__func__,
 #ifndef KG_AMD
 // Unlike `__syncthreads`, it may be reached at several places.
 inline void __barrier_sync(unsigned) { kg::cuda::barrier(__func__, false, {}); }
+inline void __barrier_sync_count(unsigned, unsigned, KG_AT) {
+    kg::cuda::fail("__barrier_sync_count is not supported on llvm", at);
+}
 #endif
 
 namespace kg::cuda {
@@ -139,13 +142,13 @@ inline int __uni_sync(kg::cuda::GivenMask mask, int p, KG_AT) {
 }
 #endif
 
-#define KG_SHUFFLE(name, kind, T)                                                        \
-    inline T name(kg::cuda::GivenMask mask, T x, int operand, int width = kg::cuda::LANES, KG_AT) {              \
-        return kg::cuda::shuffle(#name, kg::cuda::Shuffle::kind, mask, x, operand, width, at); \
+#define KG_SHUFFLE(name, kind, T, Operand)                                               \
+    inline T name(kg::cuda::GivenMask mask, T x, Operand by, int width = kg::cuda::LANES, KG_AT) { \
+        return kg::cuda::shuffle(#name, kg::cuda::Shuffle::kind, mask, x, by, width, at); \
     }
 #define KG_EXCHANGES(T)                                                                  \
-    KG_SHUFFLE(__shfl_sync, index, T) KG_SHUFFLE(__shfl_xor_sync, butterfly, T)          \
-    KG_SHUFFLE(__shfl_up_sync, up, T) KG_SHUFFLE(__shfl_down_sync, down, T)              \
+    KG_SHUFFLE(__shfl_sync, index, T, int) KG_SHUFFLE(__shfl_xor_sync, butterfly, T, int) \
+    KG_SHUFFLE(__shfl_up_sync, up, T, unsigned) KG_SHUFFLE(__shfl_down_sync, down, T, unsigned) \
     KG_MATCHES(T)
 #if KG_SINCE(70)
 #define KG_MATCHES(T)                                                                    \
