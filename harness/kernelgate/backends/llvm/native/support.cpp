@@ -95,6 +95,13 @@ __uint128_t __fixunsdfti(double value) { return to_wide(value); }
 // clang reserves these names. All threads share one of the host's, so nothing need be locked.
 __uint128_t kg_load_16(const __uint128_t *place, int) asm("__atomic_load_16");
 __uint128_t kg_load_16(const __uint128_t *place, int) { return *place; }
+void kg_store_16(__uint128_t *, __uint128_t, int) asm("__atomic_store_16");
+void kg_store_16(__uint128_t *place, __uint128_t value, int) { *place = value; }
+__uint128_t kg_exchange_16(__uint128_t *, __uint128_t, int) asm("__atomic_exchange_16");
+__uint128_t kg_exchange_16(__uint128_t *place, __uint128_t value, int) {
+    const __uint128_t old = *place;
+    return *place = value, old;
+}
 bool kg_swap_16(__uint128_t *, __uint128_t *, __uint128_t, int, int) asm("__atomic_compare_exchange_16");
 bool kg_swap_16(__uint128_t *place, __uint128_t *expected, __uint128_t value, int, int) {
     const bool same = *place == *expected;

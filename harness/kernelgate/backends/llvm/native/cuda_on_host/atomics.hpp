@@ -72,7 +72,7 @@ KG_SCOPES(atomicAdd, float4, (float4 *place, float4 x), {KG_ADD(x), KG_ADD(y), K
     template <class T, class = char[sizeof(T) == 16 && alignof(T) >= 16 ? 1 : -1]>             \
     T atomicCAS##scope(T *place, T expected, T x) { return kg::cuda::swap_if(place, expected, x); } \
     template <class T, class = char[sizeof(T) == 16 && alignof(T) >= 16 ? 1 : -1]>             \
-    T atomicExch##scope(T *place, T x) { return kg::cuda::update(place, [x](T) { return x; }); }
+    T atomicExch##scope(T *place, T x) { return kg::cuda::exchange(place, x); }
 KG_WIDE() KG_WIDE(_block) KG_WIDE(_system)
 #undef KG_WIDE
 #undef KG_ADD

@@ -10,6 +10,9 @@ typedef long clock_t;
 #pragma clang attribute push(__attribute__((device)), apply_to = function)
 #include "synchronise.hpp"
 #include "atomics.hpp"
+#if KG_NVIDIA_SINCE(60)
+#include "ordered_atomics.hpp"
+#endif
 #include "integer.hpp"
 #include "math.hpp"
 #ifndef KG_AMD

@@ -145,6 +145,14 @@ KG_FAST(tanhf)
 #endif
 #undef KG_FAST
 inline void __sincosf(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
+#ifndef KG_AMD
+inline float __sin2pif(float x) { return sinpi(2.0 * x); }
+inline float __cos2pif(float x) { return cospi(2.0 * x); }
+inline void __sincos2pif(float x, float *sine, float *cosine) {
+    *sine = __sin2pif(x), *cosine = __cos2pif(x);
+}
+inline double fdivide(double x, double y) { return x / y; }
+#endif
 inline float __powf(float x, float y) { return exp2(y * log2(double(x))); }  // NaN below zero.
 inline float fdividef(float x, float y) { return x / y; }
 inline float __fdividef(float x, float y) { return fabs(y) > 0x1p126f ? x * (0 / y) : x / y; }
