@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from kernelgate.device.dlpack import as_numpy
 from kernelgate.errors import ArgumentError, Mismatch
 from kernelgate.numerics.explain import mismatch_in_any_order, mismatch_in_order
 from kernelgate.numerics.formats import Values, float_format
@@ -96,7 +97,7 @@ def _compare(actual: Values, expected: Values, rule: Rule, ordered: bool) -> Mis
 
 def _as_array(values: npt.ArrayLike, name: str) -> Values:
     try:
-        array = np.asarray(values)
+        array = as_numpy(values)
     except (TypeError, ValueError) as error:
         raise ArgumentError(f"assert_close: {name} is not an array: {error}") from None
     if not _is_numeric(array.dtype):
@@ -110,8 +111,9 @@ def _as_array(values: npt.ArrayLike, name: str) -> Values:
 
 def _adopt_type(source: object, values: Values, dtype: np.dtype[Any]) -> Values:
     """Python's numbers have no width: they take the result's if that changes none of them."""
-    kinds = {values.dtype.kind, dtype.kind}
-    widens = values.dtype.kind in "iuf" and dtype.kind in "fc"
+    kind = "f" if float_format(dtype) else dtype.kind
+    kinds = {values.dtype.kind, kind}
+    widens = values.dtype.kind in "iuf" and kind in "fc"
     fits = len(kinds) == 1 or kinds == {"i", "u"} or widens or values.size == 0
     if not fits or _has_numpy(source):
         return values
@@ -119,7 +121,7 @@ def _adopt_type(source: object, values: Values, dtype: np.dtype[Any]) -> Values:
         adopted = values.astype(dtype)
     if widens and values.dtype.kind != "f":  # numpy would round a long integer to compare it.
         return adopted if adopted.tolist() == values.tolist() else values
-    return adopted if np.array_equal(adopted, values, equal_nan=dtype.kind in "fc") else values
+    return adopted if np.array_equal(adopted, values, equal_nan=kind in "fc") else values
 
 
 def _has_numpy(source: object) -> bool:
@@ -132,10 +134,10 @@ def _tolerance(value: npt.ArrayLike | None, name: str, expected: Values) -> Valu
     if value is None:
         return None
     try:
-        limit = np.asarray(value)
+        limit = as_numpy(value)
     except (TypeError, ValueError):
         limit = np.asarray(None)
-    if limit.dtype.kind not in "iuf":
+    if limit.dtype.kind not in "iu" and not float_format(limit.dtype):
         raise ArgumentError(f"assert_close: {name} must be a number or numbers, not {value!r}")
     limit = limit.astype(np.float64, copy=False)
     if limit.size:
