@@ -2,7 +2,7 @@
 
 import re
 
-_LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
+LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
 _LITERAL = re.compile(r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
 # Its count may be a macro, which is gone by now.
 _UNROLL = re.compile(r"^[ \t]*#pragma (?:unroll|nv_)\w*.*", re.MULTILINE)
@@ -28,7 +28,7 @@ def for_clang(preprocessed: str) -> str:
 
 def blank_literals(text: str) -> str:
     """The same length, with nothing in a literal or a line marker that looks like code."""
-    text = _LINE_MARKER.sub(lambda found: " " * len(found[0]), text)
+    text = LINE_MARKER.sub(lambda found: " " * len(found[0]), text)
     return _LITERAL.sub(lambda found: '"' + " " * (len(found[0]) - 2) + '"', text)
 
 

@@ -12,6 +12,10 @@
 #undef __noinline__
 #undef __launch_bounds__
 #undef __align__
+#undef __cluster_dims__
+#undef __maxnreg__
+#undef __inline_hint__
+#undef __nv_pure__
 
 // The section tells kernels from other functions, in every version of clang.
 #define __global__ __attribute__((global, section("kg_global"), used, noinline))
@@ -22,7 +26,11 @@
 #define __managed__ __device__
 #define __grid_constant__
 #define __forceinline__ inline
-// demands.py reads it.
+#define __maxnreg__(count)
+#define __inline_hint__
+#define __nv_pure__
+// demands.py reads these two.
+#define __cluster_dims__(...) __attribute__((annotate("kg_cluster_dims", 0, ##__VA_ARGS__)))
 #define __launch_bounds__(...) __attribute__((annotate("kg_launch_bounds", __VA_ARGS__)))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 // To the optimiser, these would promise that no other thread writes during a barrier.
@@ -30,3 +38,8 @@
 #define __restrict__
 
 #define KG_DEVICE __device__
+
+namespace kg::cuda {
+// Every `extern __shared__` array is this one. repairs.py names it.
+extern __shared__ char dynamic_shared[];
+}  // namespace kg::cuda

@@ -1,5 +1,5 @@
-// What a source has before its first line, under nvcc: cuda_runtime.h, and the standard headers
-// that it brings. builtins.hpp takes the place of the toolkit's headers that only nvcc can read.
+// What a source has before its first line, under nvcc or hipcc: the runtime's header, and the
+// standard headers that it brings. builtins.hpp takes the place of those that only nvcc can read.
 #define __CUDACC__ 1
 #define __COMMON_FUNCTIONS_H__
 #define __DEVICE_FUNCTIONS_H__
@@ -7,10 +7,20 @@
 #define __DEVICE_LAUNCH_PARAMETERS_H__
 #include "architecture.h"
 
+#ifdef KG_AMD
+#define __VECTOR_TYPES_H__
+#define __VECTOR_FUNCTIONS_H__
+#include <device_types.h>
+#include "keywords.h"
+#include <hip_on_host/keywords.h>
+#include "vectors.hpp"
+#else
 #include <vector_types.h>
 #include "keywords.h"
+#endif
 // Before <cmath>, so that `std::` has these functions too.
 #include "builtins.hpp"
+#include "heap.hpp"
 
 #include <assert.h>
 #include <limits.h>
@@ -23,13 +33,32 @@
 #include <cstdlib>
 #include <new>
 
-#include <cuda_runtime.h>
+// By its folder, since on AMD a header of ours has its name.
+#include <crt/../cuda_runtime.h>
 
+extern "C" {
+// clang turns `<<< >>>` into a call of this.
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0,
+                                     void *stream = nullptr);
+// Many programs still call these, which CUDA 13 dropped.
+cudaError_t cudaThreadSynchronize();
+cudaError_t cudaThreadExit();
+}
+
+#ifdef KG_AMD
+#include <cstddef>
+#include <cstdint>
+#include <hip_on_host/runtime.hpp>
+#undef __CUDACC__
+#undef __CUDA__
+#undef __NVPTX__
+#undef __PTX__
+#else
 #define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
 #define __CUDACC_VER_MINOR__ (CUDART_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
-
-// clang turns `<<< >>>` into a call of this.
-extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0,
-                                                void *stream = nullptr);
-__device__ inline void *operator new(size_t, void *place) noexcept { return place; }
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#define __CUDACC_RELAXED_CONSTEXPR__ 1
+// libcu++ counts on it under clang.
+#define CUDA_VERSION CUDART_VERSION
+#endif

@@ -7,6 +7,15 @@
 #undef __NVPTX__
 #undef __PTX__
 #include <hip_on_host/keywords.h>
+// hip_runtime.h brings these in from the C library.
+#include <cstddef>
+#include <cstdint>
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
+#define M_PI 3.14159265358979323846
+#define INT_MAX __INT_MAX__
+#define INT_MIN (-__INT_MAX__ - 1)
+#define UINT_MAX (~0u)
 #else
 #define __CUDACC__ 1
 #define __CUDACC_RTC__ 1
@@ -22,5 +31,4 @@
 #define __VECTOR_FUNCTIONS_H__
 #include "vectors.hpp"
 #include "builtins.hpp"
-
-__device__ inline void *operator new(size_t, void *place) noexcept { return place; }
+#include "heap.hpp"

@@ -1,0 +1,2 @@
+// The prelude has declared it.
+#pragma once
