@@ -7,6 +7,9 @@ from typing import NamedTuple
 from kernelgate.backends.protocol import KernelResources, Reset
 from kernelgate.toolchain.source import Parameter
 
+#: With a number, it names each kernel that instances.py appends to a source.
+MARKER = "kernelgate_request_"
+
 
 class BufferRef(NamedTuple):
     handle: int
@@ -20,6 +23,11 @@ class ModuleRef(NamedTuple):
     key: str
 
 
+class SymbolRef(NamedTuple):
+    key: str
+    name: str
+
+
 @dataclass(frozen=True)
 class Built:
     kernels: Mapping[str, Sequence[Parameter]]
@@ -27,3 +35,8 @@ class Built:
     reset: Reset
     #: For the kernels of which the backend tells.
     resources: Mapping[str, KernelResources]
+
+    @property
+    def has_variables(self) -> bool:
+        """Whether it may hold memory that outlives a launch."""
+        return self.reset is not Reset.NOTHING

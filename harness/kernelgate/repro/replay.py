@@ -7,7 +7,7 @@ import sys
 import tempfile
 import traceback
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import product
 from pathlib import Path
@@ -16,9 +16,10 @@ from typing import Any
 import numpy as np
 
 from kernelgate.backends import descriptors
+from kernelgate.backends.images import Sampler
 from kernelgate.backends.protocol import Check, DeviceInfo, LocalMemory
 from kernelgate.config.model import Prelude, Target
-from kernelgate.device.api import Array, Device, Program
+from kernelgate.device.api import Array, Device, Image, Program, Struct
 from kernelgate.device.array import bytes_of
 from kernelgate.device.host import DeviceHost
 from kernelgate.errors import (
@@ -46,14 +47,31 @@ _FLAGS = {
 class Replay:
     """The steps that a script is made of."""
 
-    local_memory = LocalMemory
+    local_memory, sampler = LocalMemory, Sampler
 
     def __init__(self, device: Device, folder: Path) -> None:
         self._device, self._folder = device, folder
         self.array, self.empty, self.zeros = device.array, device.empty, device.zeros
 
-    def load(self, name: str) -> Values:
-        return np.asarray(np.load(self._folder / "data" / name))
+    def load(self, name: str, dtype: Any = None) -> Values:
+        """A file cannot name a type of ml_dtypes, so it holds those as plain bytes."""
+        values = np.asarray(np.load(self._folder / "data" / name))
+        return values if dtype is None else values.view(dtype)
+
+    def image(self, memory: Array, shape: tuple[int, ...], dtype: Any, **form: Any) -> Image:
+        return self._device.image(memory._alias(shape, np.dtype(dtype)), **form)
+
+    def struct(self, data: str, pointers: Mapping[str, tuple[int, Array]]) -> Struct:
+        """Its bytes in hexadecimal, and for each field that points to an array, its offset."""
+        raw = np.void(bytes.fromhex(data))
+        names = [name.removeprefix(".") for name in pointers]
+        offsets, arrays = zip(*pointers.values(), strict=True)
+        layout: Any = {
+            "names": ["all bytes", *names],
+            "formats": [raw.dtype, *(np.uint64 for _ in names)],
+            "offsets": [0, *offsets],
+        }
+        return Struct(layout, **{"all bytes": raw}, **dict(zip(names, arrays, strict=True)))
 
     def build(self, name: str) -> Program:
         print(f"building programs/{name}")

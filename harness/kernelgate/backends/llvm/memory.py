@@ -74,6 +74,17 @@ class HostBuffer:
         self._written = self.region.written = None
 
 
+class Variable:
+    """A program's variable, which the host copies to and from as it does with a buffer."""
+
+    def __init__(self, address: int, size: int) -> None:
+        self.native = address
+        self.view = memoryview((ctypes.c_char * size).from_address(address)).cast("B")
+
+    def mark_written(self) -> None:
+        """It has had a value from the start."""
+
+
 def allocate_stacks(count: int) -> Pages:
     stacks = Pages(count * STACK_SIZE)
     for index in range(count):

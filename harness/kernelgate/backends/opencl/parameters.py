@@ -17,13 +17,15 @@ _EXTENSIONS = {"half": "cl_khr_fp16", "double": "cl_khr_fp64"}
 _WIDTHS = ("", "2", "3", "4", "8", "16")
 #: The size of each scalar and vector type. A vector of three is stored as one of four.
 _BUILT_IN = SCALAR_SIZES | VECTOR_SIZES
+_IMAGES = [f"image{form}_t" for form in ("1d", "1d_array", "1d_buffer", "2d", "2d_array", "3d")]
 #: A probe answers with a place in this list. The first stands for any other type.
-_ANSWERS = ["", "sampler_t", *_BUILT_IN]
+_ANSWERS = ["", "sampler_t", *_BUILT_IN, *_IMAGES]
 _NAME = re.compile(r"((struct|union|enum) )?\w+")
 _QUALIFIERS = {"const", "volatile", "restrict", "global", "constant", "local", "private"}
+_QUALIFIERS |= {"read_only", "write_only", "read_write"}
 
 
-def parameter(name: str, space: str, type_text: str) -> Parameter:
+def parameter(name: str, space: str, type_text: str, access: str = "") -> Parameter:
     """`space` is "global", "constant", "local" or "private"."""
     pointee, star, _ = type_text.rpartition("*")
     type_name = _resolve(pointee if star else type_text)
@@ -33,7 +35,7 @@ def parameter(name: str, space: str, type_text: str) -> Parameter:
         return Parameter(name, ParameterKind.BUFFER, type_name)
     # Images and pipes are global without being pointers.
     if space != "private" or re.fullmatch(r"sampler_t|queue_t|image\w+_t", type_name):
-        return Parameter(name, ParameterKind.OPAQUE, type_name)
+        return Parameter(name, ParameterKind.OPAQUE, type_name, access=access)
     return Parameter(name, ParameterKind.VALUE, type_name, _BUILT_IN.get(type_name))
 
 
@@ -65,7 +67,7 @@ def resolve_types(
     try:
         sizes = group_sizes("\n".join(_probes(asked)), probe_kernels)
     except cl.Error as error:
-        names = ", ".join(dict.fromkeys(name for name, _ in asked))
+        names = ", ".join(dict.fromkeys(name for name, *_ in asked))
         return kernels, f"warning: arguments of the types {names} are not checked: {error}"
     answers = {
         question: (_ANSWERS[max(place - 1, 0)], size - 1)
@@ -82,14 +84,16 @@ def _named(parameter: Parameter) -> bool:
     name = parameter.type_name
     if name in _BUILT_IN or not _NAME.fullmatch(name):
         return False
+    if parameter.access:  # An image, or a pipe.
+        return not name.startswith("image")
     if parameter.kind is ParameterKind.BUFFER:
         return name != "void" and not name.startswith(("struct ", "union ", "atomic_"))
     return parameter.kind is ParameterKind.VALUE
 
 
-def _question(parameter: Parameter) -> tuple[str, bool]:
-    """The type, and whether to ask its size: one that is only pointed to may have none."""
-    return parameter.type_name, parameter.kind is ParameterKind.VALUE
+def _question(parameter: Parameter) -> tuple[str, bool, str]:
+    """The type, whether to ask its size (one that is pointed to may have none), and any access."""
+    return parameter.type_name, parameter.kind is ParameterKind.VALUE, parameter.access
 
 
 def _resolved(parameter: Parameter, built_in: str, size: int) -> Parameter:
@@ -99,9 +103,9 @@ def _resolved(parameter: Parameter, built_in: str, size: int) -> Parameter:
     return replace(parameter, type_name=built_in or parameter.type_name, size=known_size)
 
 
-def _probes(asked: Sequence[tuple[str, bool]]) -> Iterator[str]:
+def _probes(asked: Sequence[tuple[str, bool, str]]) -> Iterator[str]:
     # The program may leave any of these words a macro, as in `#define float double`.
-    for word in (*_INTEGERS, "float", "double", "half", *(name.split()[-1] for name, _ in asked)):
+    for word in (*_INTEGERS, "float", "double", "half", *(name.split()[-1] for name, *_ in asked)):
         yield f"#undef {word}"
     for name, in_c in _SCALARS.items():
         extension = _EXTENSIONS.get(name)
@@ -120,10 +124,13 @@ def _probes(asked: Sequence[tuple[str, bool]]) -> Iterator[str]:
             yield "#endif"
     spellings = [("sampler_t", "sampler_t"), ("signed char", "char")]
     spellings += [(f"kernelgate_{name}", name) for name in _BUILT_IN]
-    for index, (name, by_value) in enumerate(asked):
+    for index, (name, by_value, access) in enumerate(asked):
+        images = [(f"{access} {each}", each) for each in _IMAGES]
+        if access == "write_only":  # A compiler may lack the last, and so refuse its name.
+            images.pop()
         place = " ".join(
             f"__builtin_types_compatible_p({name}, {spelling}) ? {_ANSWERS.index(answer) + 1} :"
-            for spelling, answer in spellings
+            for spelling, answer in (images if access else spellings)
         )
         size = f"sizeof({name}) + 1" if by_value else "1"  # A work-group's side cannot be 0.
         attribute = f"__attribute__((reqd_work_group_size({place} 1, {size}, 1)))"
