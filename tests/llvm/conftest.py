@@ -3,15 +3,35 @@ from dataclasses import replace
 
 import pytest
 
+from kernelgate.backends import cuda
 from kernelgate.backends.llvm import Options
 from kernelgate.config.model import Target
 from kernelgate.device.api import open_device
+from kernelgate.device.host import DeviceHost
 from kernelgate.toolchain.compiler import find_clang
 
 
 @pytest.fixture
 def device(device_on):
     return device_on("llvm")
+
+
+@pytest.fixture(scope="module", params=["host", "sanitized", "gpu"])
+def cuda_device(request, device_on):
+    """For CUDA source: llvm, llvm with `sanitize`, and a GPU if there is one."""
+    if request.param == "host":
+        yield device_on("llvm")
+        return
+    target = Target("llvm", "llvm", Options(), sanitize=True)
+    if request.param == "gpu":
+        target = Target("cuda", "cuda", cuda.Options())
+        host = DeviceHost(target)
+        reason = host.discovery.reason
+        host.stop()
+        if reason.startswith(("no NVIDIA driver", "no CUDA device:", "PyCUDA is not installed")):
+            pytest.skip(f"needs a CUDA GPU: {reason}")
+    with open_device(target) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-import cuda_functions as functions
 import gmpy2
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import cuda_functions as functions
 from kernelgate.errors import LaunchError, SanitizerFinding
 
 KERNELS = Path(__file__).with_name("kernels")
@@ -72,7 +72,7 @@ def faults_of(device, kernel, number, row):
 
 @both
 def test_each_function_is_within_cudas_bound_of_its_reference(cuda_device):
-    rows = EVERYWHERE + (NEWEST if cuda_device.info.backend == "llvm" else [])
+    rows = EVERYWHERE + (NEWEST if cuda_device.info.type == "cpu" else [])
     kernel = build(cuda_device, rows)
     faults = [each for row in enumerate(rows) for each in faults_of(cuda_device, kernel, *row)]
     assert not faults, "\n".join(faults)

@@ -6,30 +6,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal, assert_array_max_ulp
 
-from kernelgate.backends import cuda, llvm
-from kernelgate.config.model import Target
-from kernelgate.device.api import open_device
-from kernelgate.device.host import DeviceHost
-
 SOURCE = Path(__file__).with_name("kernels") / "meaning.cu"
 ALL = 2**32 - 1
 
 
-@pytest.fixture(scope="module", params=["host", "sanitized", "gpu"])
-def device(request, device_on):
-    if request.param == "host":
-        yield device_on("llvm")
-        return
-    target = Target("llvm", "llvm", llvm.Options(), sanitize=True)
-    if request.param == "gpu":
-        target = Target("cuda", "cuda", cuda.Options())
-        host = DeviceHost(target)
-        reason = host.discovery.reason
-        host.stop()
-        if reason.startswith(("no NVIDIA driver", "no CUDA device:", "PyCUDA is not installed")):
-            pytest.skip(f"needs a CUDA GPU: {reason}")
-    with open_device(target) as opened:
-        yield opened
+@pytest.fixture
+def device(cuda_device):
+    return cuda_device
 
 
 @pytest.fixture

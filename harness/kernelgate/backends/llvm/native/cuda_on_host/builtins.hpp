@@ -63,7 +63,7 @@ inline clock_t clock() { return clock64(); }
 #endif
 
 #if KG_NVIDIA_SINCE(70)
-inline void __nanosleep(unsigned) {}
+inline void __nanosleep(unsigned) { kg::cuda::pause(); }
 #endif
 
 // Hints for caches that the host lacks.

@@ -11,10 +11,12 @@ inline int __syncthreads_count(int p, KG_AT) { return kg::cuda::barrier(__func__
 inline int __syncthreads_or(int p, KG_AT) { return kg::cuda::barrier(__func__, p, at).agreed > 0; }
 inline int __syncthreads_and(int p, KG_AT) { return !kg::cuda::barrier(__func__, !p, at).agreed; }
 #ifndef KG_AMD
-// Unlike `__syncthreads`, it may be reached at several places.
-inline void __barrier_sync(unsigned) { kg::cuda::barrier(__func__, false, {}); }
-inline void __barrier_sync_count(unsigned, unsigned, KG_AT) {
-    kg::cuda::fail("__barrier_sync_count is not supported on llvm", at);
+// Unlike `__syncthreads`, these may be reached at several places.
+inline void __barrier_sync(unsigned id, KG_AT) {
+    kg::cuda::named_barrier(__func__, id, 0, true, false, at);
+}
+inline void __barrier_sync_count(unsigned id, unsigned count, KG_AT) {
+    kg::cuda::named_barrier(__func__, id, count, true, false, at);
 }
 #endif
 

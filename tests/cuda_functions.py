@@ -54,7 +54,9 @@ def patterns(dtype, columns):
         info = np.finfo(dtype)
         edges = [0, -0.0, 1, -1, info.smallest_subnormal, info.max, -inf]
         near = between(-9, 9, columns=columns)
-    return np.vstack([drawn, np.array([*product(edges, repeat=columns)], dtype), near.astype(dtype)])
+    return np.vstack(
+        [drawn, np.array([*product(edges, repeat=columns)], dtype), near.astype(dtype)]
+    )
 
 
 def erfcinv(y):
@@ -183,10 +185,16 @@ def directed_rounding():
             yield Row(f"__fma{f}_{suffix}(a, b, c)", *fused)
         sources = {"int": int32, "uint": uint32, "ll": int64, "ull": uint64, "double": float64}
         conversions = [(name, "float", float32) for name in sources]
-        for name, to, dtype in [*conversions, ("ll", "double", float64), ("ull", "double", float64)]:
+        for name, to, dtype in [
+            *conversions,
+            ("ll", "double", float64),
+            ("ull", "double", float64),
+        ]:
             inputs = patterns(sources[name], 1)
             times = rounded(dtype, mode, "mul")
-            yield Row(f"__{name}2{to}_{suffix}(a)", inputs, lambda a, by=times: by(mpfr(a), 1), dtype)
+            yield Row(
+                f"__{name}2{to}_{suffix}(a)", inputs, lambda a, by=times: by(mpfr(a), 1), dtype
+            )
     for suffix, mode in {**MODES, "rn": gmpy2.RoundToNearest}.items():
         fused = patterns(float32, 3), rounded(float32, mode, "fma"), float32
         yield Row(f"__fmaf_ieee_{suffix}(a, b, c)", *fused)
@@ -266,7 +274,11 @@ def _dpx_of(pick, suffix, bits, signed):
     call = f"__vib{name}_{suffix}(a, b, {flags})"
     yield Row(call, words(2), elementwise("", pick, bits, signed).reference, uint32)
     yield Row(f"{call}, {found}", words(2), firsts, uint32)
-    for stem, operation, arity in [(name, pick, 2), (f"{name}3", pick, 3), (f"add{name}", of_sum, 3)]:
+    for stem, operation, arity in [
+        (name, pick, 2),
+        (f"{name}3", pick, 3),
+        (f"add{name}", of_sum, 3),
+    ]:
         if signed:
             relu = lambda *given, operation=operation: max(operation(*given), 0)  # noqa: E731
             yield elementwise(f"__vi{stem}_{suffix}_relu", relu, bits, signed, arity)
@@ -328,7 +340,9 @@ def pairs_of_floats():
     ):
         given = [f"float2{{{x}, 1}}" if half == "x" else f"float2{{1, {x}}}" for x in "abc"[:arity]]
         call = f"__f{name}2_{suffix}({', '.join(given)}).{half}"
-        yield Row(call, float32(between(-9, 9, columns=arity)), rounded(float32, mode, name), float32)
+        yield Row(
+            call, float32(between(-9, 9, columns=arity)), rounded(float32, mode, name), float32
+        )
 
 
 def cycles():
