@@ -23,10 +23,11 @@ from kernelgate.errors import (
 )
 
 if TYPE_CHECKING:
+    from kernelgate.backends.images import Sampler
     from kernelgate.backends.protocol import LocalMemory
     from kernelgate.config.facts import Version
     from kernelgate.device.accuracy import Accuracy
-    from kernelgate.device.api import Array, Device, Program
+    from kernelgate.device.api import Array, Device, Image, Program, Struct
     from kernelgate.numerics.compare import assert_close
 
 __version__ = "0.1.0"
@@ -40,13 +41,16 @@ __all__ = [
     "Device",
     "DeviceCrash",
     "DeviceTimeout",
+    "Image",
     "KernelgateError",
     "LaunchError",
     "LocalMemory",
     "MemoryDamage",
     "Mismatch",
     "Program",
+    "Sampler",
     "SanitizerFinding",
+    "Struct",
     "Version",
     "assert_close",
 ]
@@ -55,8 +59,11 @@ _HOMES = {
     "Accuracy": "device.accuracy",
     "Array": "device.api",
     "Device": "device.api",
+    "Image": "device.api",
     "LocalMemory": "backends.protocol",
     "Program": "device.api",
+    "Sampler": "backends.images",
+    "Struct": "device.api",
     "Version": "config.facts",
     "assert_close": "numerics.compare",
 }

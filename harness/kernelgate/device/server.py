@@ -4,13 +4,16 @@ import ctypes
 import mmap
 import os
 import pickle
+import re
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, cast
 
+from kernelgate.backends.images import ImageArgument
 from kernelgate.backends.protocol import (
     Argument,
     Discovery,
@@ -20,15 +23,20 @@ from kernelgate.backends.protocol import (
     Reset,
     SanitizingDriver,
     Slice,
+    StructArgument,
+    address_of,
     enforce_requires,
+    pointers_in,
 )
 from kernelgate.config.model import Target
 from kernelgate.device.exact import ExactBuffer
 from kernelgate.device.guards import GuardedBuffer, check_guards
 from kernelgate.device.limits import narrow_facts, narrow_launch
-from kernelgate.device.messages import BufferRef, Built, ModuleRef
+from kernelgate.device.messages import MARKER, BufferRef, Built, ModuleRef
+from kernelgate.device.variables import Variables
 from kernelgate.errors import ArgumentError, KernelgateError, Mismatch
 from kernelgate.toolchain.includes import may_have_variables
+from kernelgate.toolchain.mangling import template_argument, without_hashes
 from kernelgate.toolchain.source import Source
 
 
@@ -43,6 +51,7 @@ class Server:
         self._buffers: dict[int, GuardedBuffer | ExactBuffer] = {}
         self._sanitizing: SanitizingDriver | None = None
         self._modules: dict[str, Module] = {}
+        self._variables: dict[str, Variables] = {}
 
     def connect(self, driver: str, target: Target, isolated: bool) -> Discovery:
         module = import_module(driver)
@@ -63,7 +72,38 @@ class Server:
             reset = Reset.RELOAD if has_variables else Reset.NOTHING
         else:
             reset = Reset.NEW_PROCESS if may_have_variables(source) else Reset.NOTHING
-        return Built(kernels, module.log, reset, getattr(module, "resources", {}))
+        self._variables[key] = Variables(self._driver, module)
+        resources = {n: r for n, r in getattr(module, "resources", {}).items() if MARKER not in n}
+        return Built(kernels, module.log, reset, resources)
+
+    def match_kernels(self, plain: str, key: str) -> tuple[dict[str, str], dict[int, str]]:
+        """A build's names for the kernels of the plain one, and for those that its markers mean."""
+        before, now = (getattr(self._modules[each], "kernel_symbols", {}) for each in (plain, key))
+        names = {symbol: name for name, symbol in now.items()}
+        stable = {without_hashes(symbol): name for symbol, name in names.items()}
+        marked = {
+            int(number[1]): names[meant]
+            for symbol in names
+            if (number := re.search(rf"{MARKER}(\d+)I", symbol))
+            and (meant := template_argument(symbol, names))
+        }
+        return {name: stable[without_hashes(symbol)] for name, symbol in before.items()}, marked
+
+    def variables(self, key: str) -> dict[str, int]:
+        return self._variables[key].sizes
+
+    def hand_over(self, key: str, heir: str) -> None:
+        self._variables[key].hand_over(self._variables[heir])
+
+    def get_symbol(self, key: str, name: str) -> bytearray:
+        return self._variables[key].read(name)
+
+    def set_symbol(self, key: str, name: str, offset: int, value: bytes | StructArgument) -> None:
+        variables = self._variables[key]
+        if isinstance(value, StructArgument):
+            variables.pointers |= {(name, offset + at): each for at, _, each in value.pointers}
+            value = value.filled(lambda each: address_of(cast(Slice, self._resolve(each))))
+        variables.write(name, offset, value)
 
     def allocate(
         self,
@@ -101,17 +141,31 @@ class Server:
                 self._driver.free(guarded.buffer)
         for key in keys:
             self._modules.pop(key, None)
+            self._variables.pop(key, None)
 
     def launch(self, key: str, kernel: str, arguments: Sequence[Any], geometry: Geometry) -> None:
-        resolved = [self._pointer(a) if isinstance(a, BufferRef) else a for a in arguments]
+        resolved = list(map(self._resolve, arguments))
         module = self._modules[key]
         geometry = narrow_launch(module, kernel, arguments, geometry, self._limits)
+        variables = self._variables[key]
+        variables.before_change()
         self._driver.launch(module, kernel, resolved, geometry)
-        self._check_guards(f"kernel '{kernel}'", arguments)
+        stored = (each for each in variables.pointers.values() if each.handle in self._buffers)
+        self._check_guards(f"kernel '{kernel}'", [*stored, *arguments])
 
-    def _pointer(self, reference: BufferRef) -> Argument:
-        buffer = self._buffers[reference.handle].buffer
-        return Slice(buffer, reference.offset) if reference.offset else buffer
+    def _resolve(self, argument: BufferRef | Argument) -> Argument:
+        """The argument with the driver's buffers in place of their handles."""
+        match argument:
+            case BufferRef(handle, _, offset):
+                buffer = self._buffers[handle].buffer
+                return Slice(buffer, offset) if offset else buffer
+            case ImageArgument(pixels, layout):
+                return ImageArgument(self._resolve(pixels), layout)
+            case StructArgument(_, pointers):
+                resolved = tuple((at, field, self._resolve(each)) for at, field, each in pointers)
+                return replace(argument, pointers=resolved)
+            case _:
+                return argument
 
     def check_launch(
         self, key: str, kernel: str, arguments: Sequence[Any], geometry: Geometry
@@ -140,11 +194,13 @@ class Server:
         if isinstance(argument, BufferRef):
             return self._buffers[argument.handle].buffer.native
         if isinstance(argument, ModuleRef):
+            self._variables[argument.key].before_change()
             return self._modules[argument.key].native
         return argument
 
     def _check_guards(self, culprit: str, arguments: Sequence[object]) -> None:
-        named = ((a.label, self._buffers[a.handle]) for a in arguments if isinstance(a, BufferRef))
+        pointers = (pointer for each in arguments for _, pointer in pointers_in(each))
+        named = ((a.label, self._buffers[a.handle]) for a in pointers if isinstance(a, BufferRef))
         guarded = ((label, each) for label, each in named if isinstance(each, GuardedBuffer))
         check_guards(self._driver, culprit, guarded)
 

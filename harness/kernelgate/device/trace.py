@@ -9,6 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from kernelgate.backends.protocol import DeviceInfo, Geometry
+from kernelgate.device.messages import SymbolRef
 from kernelgate.errors import KernelgateError
 from kernelgate.toolchain.source import Parameter, Source
 
@@ -22,6 +23,20 @@ class Step:
 class Build(Step):
     key: str
     source: Source
+
+
+@dataclass(eq=False)
+class Instantiate(Step):
+    key: str
+    kernel: str
+
+
+@dataclass(eq=False)
+class SetSymbol(Step):
+    symbol: SymbolRef
+    #: Its bytes, or a `StructArgument`.
+    value: object
+    offset: int | None
 
 
 @dataclass(eq=False)
@@ -43,7 +58,7 @@ class Write(Step):
 
 @dataclass(eq=False)
 class Read(Step):
-    handle: int
+    handle: int | SymbolRef
     #: The very array that the test got, and may have changed since.
     returned: npt.NDArray[Any]
     #: A copy of it, as it came.
@@ -55,7 +70,7 @@ class Launch(Step):
     key: str
     kernel: str
     parameters: tuple[Parameter, ...]
-    #: Each a `BufferRef`, a `LocalMemory`, a value's bytes, or None for a null pointer.
+    #: Each an `Argument`, with a `BufferRef` in place of each buffer.
     arguments: tuple[object, ...]
     geometry: Geometry
 
@@ -73,7 +88,7 @@ class Trace:
 
     def keep_only_requests(self, start: int) -> None:
         """From that step on, drop those that others added, such as comparisons."""
-        requests = Build | Allocate | Write | Read | Launch | Call
+        requests = Build | Instantiate | SetSymbol | Allocate | Write | Read | Launch | Call
         self.steps[start:] = [step for step in self.steps[start:] if isinstance(step, requests)]
 
     def blame_last(self, error: KernelgateError) -> None:

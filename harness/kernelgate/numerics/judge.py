@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernelgate.device.poison import holds_poison, poison_pattern
+from kernelgate.device.poison import holds_poison, poison_is_unique, poison_pattern
 from kernelgate.numerics.formats import FloatFormat, Mask, Values, float_format
 
 #: Judging takes about a hundred bytes of temporaries for each number.
@@ -65,7 +65,7 @@ def judge(actual: Values, expected: Values, rule: Rule) -> dict[str, Judgement]:
         for (name, got), (_, wanted) in zip(parts(actual), parts(expected), strict=True):
             if form := float_format(got.dtype):
                 wrong, error = _judge_floats(got, wanted, form, rule)
-                unwritten = holds_poison(got) if got.dtype.kind == "f" else np.zeros_like(wrong)
+                unwritten = holds_poison(got) & (wrong | poison_is_unique(got.dtype))
                 if actual.dtype.names and got.itemsize >= 4:
                     # A record is poisoned with plain bytes. As a float they are a number so
                     # near zero that a bound may let it through.
@@ -151,14 +151,14 @@ def _identical(actual: Values, expected: Values) -> bool:
         return False
     raw = actual.tobytes()
     return raw == expected.tobytes() and (
-        actual.dtype.kind not in "fc" or poison_pattern(actual.dtype) not in raw
+        not poison_is_unique(actual.dtype) or poison_pattern(actual.dtype) not in raw
     )
 
 
 def _plainly_right(actual: Values, expected: Values, rule: Rule) -> bool:
     """A short cut for ordinary floats well inside their tolerance. False decides nothing."""
     form = float_format(actual.dtype)
-    if form is None or rule.tolerance is None or actual.dtype.kind != "f":
+    if form is None or rule.tolerance is None or not issubclass(actual.dtype.type, np.floating):
         return False
     exact = expected.astype(np.promote_types(expected.dtype, np.float64), copy=False)
     with np.errstate(all="ignore"):

@@ -5,22 +5,33 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 from kernelgate.backends import groups
 from kernelgate.backends.architectures import nvidia
 from kernelgate.backends.cuda import discover, libnvrtc
 from kernelgate.backends.cuda.compile import compile_source
-from kernelgate.backends.cuda.cubin import Compiled, Kernel
-from kernelgate.backends.protocol import Argument, Connection, Geometry, LocalMemory, address_of
+from kernelgate.backends.cuda.cubin import _NOT_THE_USERS, Compiled, Kernel
+from kernelgate.backends.images import ImageArgument, Sampler
+from kernelgate.backends.protocol import (
+    Argument,
+    Connection,
+    Geometry,
+    LocalMemory,
+    StructArgument,
+    address_of,
+)
 from kernelgate.config.model import Target
 from kernelgate.errors import ArgumentError, BuildError, DeviceLost, KernelgateError, LaunchError
 from kernelgate.toolchain.build_options import keep_architecture
+from kernelgate.toolchain.elf import read_symbols
 from kernelgate.toolchain.source import Language, Source
 
 # In native/platform.hpp.
 _WORK_DIM = "kernelgate_work_dim"
 _GLOBAL_OFFSET = "kernelgate_global_offset"
+_VARIABLE_SECTIONS = (".nv.global", ".nv.global.init", ".nv.constant3")
 
 
 def connect(target: Target) -> Connection:
@@ -59,6 +70,19 @@ class UnloadedModule:
         self.compiled, self.portable = compiled, source.language is Language.OPENCL
         self.kernels, self.log = compiled.parameters, compiled.log
         self.needs, self.resources = compiled.needs_on(nvidia(arch)), compiled.resources
+        self.has_variables = compiled.has_variables
+        self.kernel_symbols = {name: each.symbol for name, each in compiled.kernels.items()}
+
+    @cached_property
+    def variable_sizes(self) -> dict[str, int]:
+        if self.portable or not self.has_variables:
+            return {}
+        return {
+            each.name: each.size
+            for each in read_symbols(self.compiled.cubin)
+            if each.size and each.section in _VARIABLE_SECTIONS
+            if not _NOT_THE_USERS.match(each.name) and "$" not in each.name
+        }
 
     @property
     def native(self) -> object:
@@ -127,7 +151,6 @@ class CudaModule(UnloadedModule):
         super().__init__(source, compiled, arch)
         #: A `pycuda.driver.Module`.
         self.module = module
-        self.has_variables = compiled.has_variables
         #: The values that its variables `_WORK_DIM` and `_GLOBAL_OFFSET` were last given.
         self.work_dim = 0
         self.origin: tuple[int, ...] = (0, 0, 0)
@@ -172,6 +195,10 @@ class CudaDriver:
         with self._checked(f"allocating {size:,} bytes"):
             return CudaBuffer(self._cuda.mem_alloc(size), start)
 
+    def variable(self, module: CudaModule, symbol: str) -> CudaBuffer:
+        with self._checked(f"finding the variable {symbol}"):
+            return CudaBuffer(module.module.get_global(symbol)[0], 0)
+
     def free(self, buffer: CudaBuffer) -> None:
         with self._checked("freeing a buffer"):
             buffer.allocation.free()
@@ -191,6 +218,7 @@ class CudaDriver:
         self, module: CudaModule, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> None:
         described = module.compiled.kernels[kernel]
+        arguments = list(map(self._describe_image, arguments))  # These outlive the launch.
         packed, local_bytes = _pack(kernel, described, arguments)
         dynamic_bytes = local_bytes + geometry.shared_bytes
         with self._checked(f"kernel '{kernel}'"):
@@ -212,6 +240,14 @@ class CudaDriver:
             # Calling the function would lay the arguments out by numpy's types, not the kernel's.
             function._launch_kernel(grid.groups, grid.local_size, packed, dynamic_bytes, None)
         self._wait(f"kernel '{kernel}'")
+
+    def _describe_image(self, argument: Argument) -> Argument:
+        """A kernel takes an image as a pointer to its description. PyCUDA frees that in time."""
+        if not isinstance(argument, ImageArgument):
+            return argument
+        data = argument.layout.descriptor(address_of(argument.pixels))
+        self.write(buffer := self.allocate(len(data), 0), 0, memoryview(data))
+        return buffer
 
     def _set_work_dim(self, module: CudaModule, work_dim: int) -> None:
         if module.portable and work_dim != module.work_dim:
@@ -255,9 +291,12 @@ def _pack(name: str, kernel: Kernel, arguments: Sequence[Argument]) -> tuple[byt
         if isinstance(argument, LocalMemory):
             # One that wraps is refused before the launch.
             data = struct.pack("<I", offsets.pop(0) % 2**32)
-        elif isinstance(argument, bytes):
-            data = argument
+        elif isinstance(argument, bytes | Sampler):
+            data = bytes(argument)
+        elif isinstance(argument, StructArgument):
+            data = argument.filled(address_of)
         else:
+            assert not isinstance(argument, ImageArgument)
             data = struct.pack("<Q", address_of(argument))
         if len(data) != slot.size:
             raise ArgumentError(

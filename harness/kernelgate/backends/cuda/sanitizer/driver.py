@@ -63,7 +63,7 @@ class SanitizedDriver:
         self._user_files: set[str] = set()
         self.native = driver.native
         self.allocate, self.free = driver.allocate, driver.free
-        self.write, self.read = driver.write, driver.read
+        self.write, self.read, self.variable = driver.write, driver.read, driver.variable
         self._copier = driver.build(Source(_COPY.read_text(), Language.CUDA))
         # The tool judges the device only at the first launch.
         first = self.allocate(1, 0)
