@@ -40,14 +40,16 @@ class Message:
 def read_messages(log: str) -> list[Message]:
     messages: list[Message] = []
     includes: list[Message] = []
+    routes: dict[str, list[Message]] = {}  # clang does not repeat one.
     for line in log.splitlines():
         if found := _INCLUDED_FROM.fullmatch(line):
             includes.insert(0, Message(found[1], int(found[2]), 0, "note", "included here"))
         elif found := _MESSAGE.match(line):
             message = Message(found[1], int(found[2]), int(found[3]), found[4], found[5])
+            route = routes[message.file] = includes or routes.get(message.file, [])
             if message.kind != "note":
                 messages.append(message)
-                message.notes.extend(includes)
+                message.notes.extend(route)
             elif messages:
                 messages[-1].notes.append(message)
             includes = []

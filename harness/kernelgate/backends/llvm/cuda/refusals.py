@@ -4,16 +4,18 @@ import ctypes
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
+from pathlib import PurePath
 
 from kernelgate.backends.llvm.cuda.demands import symbol
-from kernelgate.backends.llvm.ir import DebugInfo, Function
+from kernelgate.backends.llvm.ir import DebugInfo, Function, leading_type
 from kernelgate.backends.llvm.references import FUNCTION, GLOBAL
 from kernelgate.toolchain.cuda_names import name_parts
 
 _FAIL = "@_ZN2kg4cuda4failEPKcRKNS0_5PlaceE"
 _DECLARED = re.compile(rf"^declare [^@]*({GLOBAL})\(.*|^({GLOBAL}) = external .*", re.MULTILINE)
-_RUNTIMES = re.compile(r"llvm\.(?!nvvm\.)|kg_|_ZNK?2kg|(?:threadIdx|blockIdx|blockDim|gridDim)$")
-_LINKAGE = re.compile(r"(?:^(declare)(?: !dbg !\d+)?|(=) external)(?: dso_local| hidden)*")
+_RUNTIMES = re.compile(r"llvm\.|kg_|_ZNK?2kg|(?:threadIdx|blockIdx|blockDim|gridDim)$")
+_LINKAGE = re.compile(r"^declare(?: !dbg !\d+| dso_local| hidden)*")
+_VARIABLE_TYPE = re.compile(r" (?:global|constant) (.*)")
 _NAMES = re.compile(GLOBAL)
 
 
@@ -30,7 +32,7 @@ def with_refusals(module: str, kernels: Mapping[str, str]) -> tuple[str, list[st
 
     def refusal(reason: str, instruction: str) -> str:
         frame = next(iter(debug.frames(instruction)), None)
-        place = (reason, frame.file.removeprefix("/"), frame.line) if frame else (reason, "", 0)
+        place = (reason, PurePath(frame.file).name, frame.line) if frame else (reason, "", 0)
         number = places.setdefault(place, len(places))
         return f"  call void {_FAIL}(ptr @.kg.reason{number}, ptr @.kg.place{number})"
 
@@ -48,15 +50,7 @@ def with_refusals(module: str, kernels: Mapping[str, str]) -> tuple[str, list[st
     module = FUNCTION.sub(
         lambda it: "\n".join([it[1], *lines(Function(it[1], it[2].split("\n")))]) + "}", module
     )
-    module = _DECLARED.sub(
-        lambda it: (
-            _LINKAGE.sub(r"\1\2 extern_weak", it[0], count=1)
-            if (it[1] or it[2]) in undefined
-            else it[0]
-        ),
-        module,
-    )
-    module = module.replace("@llvm.nvvm.", "@nvvm.")  # The host's code generator lacks them.
+    module = _DECLARED.sub(lambda it: _harmless(it) if (it[1] or it[2]) in undefined else it[0], module)
     added = [] if f" void {_FAIL}(ptr noundef, " in module else [f"declare void {_FAIL}(ptr, ptr)"]
     for number, (reason, file, line) in enumerate(places):
         added += [_string(f"@.kg.reason{number}", reason), _string(f"@.kg.file{number}", file)]
@@ -67,9 +61,15 @@ def with_refusals(module: str, kernels: Mapping[str, str]) -> tuple[str, list[st
     return "\n".join([module, *added, ""]), warnings
 
 
+def _harmless(declaration: re.Match[str]) -> str:
+    """So that the library loads without it."""
+    if variable := declaration[2]:
+        kind = leading_type(_VARIABLE_TYPE.findall(declaration[0])[0] + " ").removesuffix(",")
+        return f"{variable} = private global {kind} zeroinitializer"
+    return _LINKAGE.sub("declare extern_weak", declaration[0])
+
+
 def _why(name: str) -> str:
-    if name.startswith("@llvm.nvvm."):
-        return f"the built-in {symbol(name).removeprefix('llvm.')} is not supported on llvm"
     spelt = "::".join(name_parts(symbol(name))) or symbol(name)
     return f"'{spelt}' is used but never defined"
 

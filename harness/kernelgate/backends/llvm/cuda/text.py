@@ -5,7 +5,7 @@ import re
 LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
 _LITERAL = re.compile(r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
 # Its count may be a macro, which is gone by now.
-_UNROLL = re.compile(r"^[ \t]*#pragma (?:unroll|nv_)\w*.*", re.MULTILINE)
+_UNROLL = re.compile(r"^[ \t]*#pragma (?:unroll|nounroll|nv_)\w*.*", re.MULTILINE)
 _TYPEDEFS = {
     "half": "__half",
     "half2": "__half2",

@@ -38,8 +38,3 @@
 #define __restrict__
 
 #define KG_DEVICE __device__
-
-namespace kg::cuda {
-// Every `extern __shared__` array is this one. repairs.py names it.
-extern __shared__ char dynamic_shared[];
-}  // namespace kg::cuda

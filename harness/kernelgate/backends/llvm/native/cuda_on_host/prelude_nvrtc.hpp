@@ -32,3 +32,4 @@
 #include "vectors.hpp"
 #include "builtins.hpp"
 #include "heap.hpp"
+#include "repairs.hpp"
