@@ -46,6 +46,22 @@ inline unsigned __builtin_amdgcn_mbcnt_hi(unsigned mask, unsigned sum) {
     return __popc(mask & __lanemask_lt() >> 32) + sum;
 }
 
+// Dot products of four bytes. With `clamp`, the sum saturates.
+inline int __builtin_amdgcn_sudot4(bool a_signed, int a, bool b_signed, int b, int c, bool clamp) {
+    long sum = c;
+    for (int at = 0; at < 32; at += 8)
+        sum += (a_signed ? (signed char)(a >> at) : a >> at & 0xff) *
+               (b_signed ? (signed char)(b >> at) : b >> at & 0xff);
+    return clamp ? max(min(sum, long(__INT_MAX__)), -1l - __INT_MAX__) : sum;
+}
+inline int __builtin_amdgcn_sdot4(int a, int b, int c, bool clamp) {
+    return __builtin_amdgcn_sudot4(true, a, true, b, c, clamp);
+}
+inline unsigned __builtin_amdgcn_udot4(unsigned a, unsigned b, unsigned c, bool clamp) {
+    const long sum = long(c) + __builtin_amdgcn_sudot4(false, a, false, b, 0, false);
+    return clamp ? min(sum, long(~0u)) : sum;
+}
+
 inline unsigned __bitextract_u32(unsigned x, unsigned first, unsigned count) {
     return x >> (first & 31) & ((1u << (count & 31)) - 1);
 }
