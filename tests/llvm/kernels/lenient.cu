@@ -13,7 +13,8 @@ int on_both_sides();
 __host__ __device__ int on_both_sides() { return 5; }
 
 template <class T> __device__ int dependent(T source) {
-    T::Number number = source.get<3>();
+    typedef T::Number Number;
+    Number number = source.get<3>();
     return number;
 }
 
