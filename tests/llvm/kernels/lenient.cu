@@ -3,8 +3,7 @@
 #include <string>
 
 struct Source {
-    typedef int Number;
-    template <int N> __device__ int get() { return N; }
+    template <int N> struct Number { int value = N; };
     __device__ int declared();
 };
 int Source::declared() { return 4; }
@@ -12,10 +11,9 @@ int Source::declared() { return 4; }
 int on_both_sides();
 __host__ __device__ int on_both_sides() { return 5; }
 
-template <class T> __device__ int dependent(T source) {
-    typedef T::Number Number;
-    Number number = source.get<3>();
-    return number;
+template <class T> __device__ int dependent(T) {
+    typename T::Number<3> number;
+    return number.value;
 }
 
 int on_the_host(int value) { return std::to_string(value).size(); }

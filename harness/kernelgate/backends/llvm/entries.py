@@ -21,7 +21,9 @@ def with_entry_points(module: str, kernels: Sequence[Function]) -> str:
         lines.append(f"declare void {_COPY}(ptr, ptr, i64, i1)")
     for number, kernel in enumerate(kernels):
         parameters = list(filter(None, kernel.parameters.values()))
-        sizes = [f"i64 {size_of(_stored_type(each))}" for each in parameters]
+        # OpenCL's vectors of three take the room of four.
+        stored = (re.sub("^<3 x ", "<4 x ", _stored_type(each)) for each in parameters)
+        sizes = [f"i64 {size_of(each)}" for each in stored]
         table = f"[{len(sizes) + 1} x i64] [{', '.join([*sizes, 'i64 0'])}]"
         lines += [f"{ENTRY}{number}.sizes = private constant {table}", *_call(number, parameters)]
         rows.append(f"{_ROW} {{ptr {kernel.name}, ptr {ENTRY}{number}, ptr {ENTRY}{number}.sizes}}")

@@ -114,8 +114,10 @@ def _insert(at: int, text: str) -> _Edit:
     return _Edit(at, at, text)
 
 
-def _word(word: str) -> Callable[[_Place], Iterator[_Edit]]:
-    return lambda place: iter([_insert(place.at, f"{word} ")])
+def _template_after_typename(place: _Place) -> Iterator[_Edit]:
+    """Elsewhere, nvcc needs the keyword too."""
+    if place.code[: place.start_of_qualified(place.at)].rstrip().endswith("typename"):
+        yield _insert(place.at, "template ")
 
 
 def _alignment_among_specifiers(place: _Place) -> Iterator[_Edit]:
@@ -198,8 +200,7 @@ def _assigned_after_declaration(place: _Place) -> Iterator[_Edit]:
 
 
 _REPAIRS: Sequence[tuple[str, Callable[[_Place], Iterator[_Edit]]]] = (
-    (r"^missing 'typename' prior", _word("typename")),
-    (r"^(?:use|missing) 'template' keyword", _word("template")),
+    (r"^(?:use|missing) 'template' keyword", _template_after_typename),
     (r"attribute list cannot|^misplaced attributes|^'alignas' attr", _alignment_among_specifiers),
     (r"^initialization is not supported for __shared__", _unconstructed_shared),
     (r"^redeclaration of .* with a different type", _dynamic_shared_of_any_type),
