@@ -19,7 +19,8 @@ both = pytest.mark.parametrize("cuda_device", ["host", "gpu"], indirect=True)
 def run(cuda_device):
     def launch(source, kernel, shape, blocks=1, given=X):
         out, given = cuda_device.zeros(shape, np.int32), cuda_device.array(given)
-        cuda_device.build(source)[kernel](out, given, grid=blocks, block=128)
+        program = cuda_device.build(source, options="--expt-relaxed-constexpr")
+        program[kernel](out, given, grid=blocks, block=128)
         return out.get()
 
     return launch
