@@ -62,6 +62,8 @@ def patterns(dtype, columns):
 def erfcinv(y):
     if not 0 < y < 2:
         return {0: inf, 2: -inf}.get(y, nan)
+    if y > 1:
+        return -erfcinv(2 - y)
     x = mpfr(-NormalDist().inv_cdf(float(y / 2)) / math.sqrt(2))
     for _ in range(3):
         x += (gmpy2.erfc(x) - y) * gmpy2.exp(x * x) * gmpy2.sqrt(gmpy2.const_pi()) / 2

@@ -19,11 +19,10 @@ TYPES = {
     "int64": "long long",
     "uint64": "Bits",
 }
-FAMILIES = {
-    name: list(getattr(functions, name)())
-    for name in ("math_library", "directed_rounding", "simd", "dpx", "integers", "wide_integers")
-}
-EVERYWHERE = [row for rows in FAMILIES.values() for row in rows]
+EVERYWHERE = [
+    *(*functions.math_library(), *functions.directed_rounding(), *functions.simd()),
+    *(*functions.dpx(), *functions.integers(), *functions.wide_integers()),
+]
 NEWEST = [*functions.pairs_of_floats(), *functions.cycles()]
 
 both = pytest.mark.parametrize("cuda_device", ["sanitized", "gpu"], indirect=True)
@@ -72,7 +71,7 @@ def faults_of(device, kernel, number, row):
 
 @both
 def test_each_function_is_within_cudas_bound_of_its_reference(cuda_device):
-    rows = EVERYWHERE + (NEWEST if cuda_device.info.type == "cpu" else [])
+    rows = EVERYWHERE + (NEWEST if cuda_device.backend == "llvm" else [])
     kernel = build(cuda_device, rows)
     faults = [each for row in enumerate(rows) for each in faults_of(cuda_device, kernel, *row)]
     assert not faults, "\n".join(faults)
@@ -134,8 +133,8 @@ def test_each_block_is_a_cluster_of_its_own(cuda_device):
     ("kernel", "blocks", "threads", "message"),
     [
         ("store_past_the_end", 1, 64, r"(?s)out.of.bounds.*builtins.cu:13"),
-        ("relaxed", 2, 1, r"(?s)data race.*builtins.cu:91"),
-        ("released_to_the_block", 2, 1, r"(?s)data race.*builtins.cu:92"),
+        ("relaxed", 2, 1, r"(?s)data race.*builtins.cu:92"),
+        ("released_to_the_block", 2, 1, r"(?s)data race.*builtins.cu:93"),
         ("breakpoint", 1, 1, "__brkpt was called"),
     ],
 )
