@@ -49,7 +49,7 @@ def patterns(dtype, columns):
     drawn = np.frombuffer(RNG.bytes(48 * columns * dtype().itemsize), dtype).reshape(-1, columns)
     if np.issubdtype(dtype, np.integer):
         info = np.iinfo(dtype)
-        edges, near = [0, 1, info.min, info.max], drawn >> RNG.integers(0, info.bits, drawn.shape)
+        edges, near = [0, 1, info.min, info.max], drawn >> RNG.integers(0, info.bits, drawn.shape, dtype)
     else:
         info = np.finfo(dtype)
         edges = [0, -0.0, 1, -1, info.smallest_subnormal, info.max, -inf]
@@ -62,6 +62,8 @@ def patterns(dtype, columns):
 def erfcinv(y):
     if not 0 < y < 2:
         return {0: inf, 2: -inf}.get(y, nan)
+    if y > 1:
+        return -erfcinv(2 - y)
     x = mpfr(-NormalDist().inv_cdf(float(y / 2)) / math.sqrt(2))
     for _ in range(3):
         x += (gmpy2.erfc(x) - y) * gmpy2.exp(x * x) * gmpy2.sqrt(gmpy2.const_pi()) / 2
