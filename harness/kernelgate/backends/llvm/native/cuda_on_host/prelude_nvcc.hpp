@@ -61,6 +61,8 @@ cudaError_t cudaThreadExit();
 #define __CUDACC_VER_BUILD__ 0
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
+// libcu++ counts on it under clang.
+#define CUDA_VERSION CUDART_VERSION
 // CUB would otherwise mark its calls for a profiler, with more of NVTX than our stand-in has.
 #define CCCL_DISABLE_NVTX 1
 #endif
