@@ -3,9 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from kernelgate.backends import cuda
 from kernelgate.backends.llvm import Options
+from kernelgate.config.facts import Version
 from kernelgate.config.model import Target
 from kernelgate.device.api import open_device
+from kernelgate.device.host import DeviceHost
 from kernelgate.toolchain.compiler import find_clang
 
 
@@ -19,6 +22,23 @@ def unchecked():
     """A device with `checks: []`, for what a faulty kernel does when nothing stops it."""
     with open_device(Target("llvm", "llvm", Options(checks=()))) as device:
         yield device
+
+
+@pytest.fixture(scope="session", params=["host", "gpu"])
+def hopper(request):
+    """llvm as sm_90, and then a GPU that has at least its instructions."""
+    target = Target("llvm", "llvm", Options(arch=("sm_90",)))
+    if request.param == "gpu":
+        target = Target("cuda", "cuda", cuda.Options())
+        host = DeviceHost(target)
+        reason = host.discovery.reason
+        host.stop()
+        if reason.startswith(("no NVIDIA driver", "no CUDA device:", "PyCUDA is not installed")):
+            pytest.skip(f"needs a CUDA GPU: {reason}")
+    with open_device(target) as opened:
+        if opened.facts["compute"] < Version(9):
+            pytest.skip("needs compute capability 9.0")
+        yield opened
 
 
 @pytest.fixture

@@ -4,12 +4,11 @@ from dataclasses import dataclass, field
 
 from kernelgate.backends.common_gates import (
     COMMON_GATES,
-    NO_TENSOR_TYPES,
     OUTSIDE_THE_SUBSET,
     SUBSET_EXTENSIONS,
 )
 from kernelgate.backends.cuda.architecture import respell_version
-from kernelgate.backends.llvm.gpu import INT8_DOT, Gpu
+from kernelgate.backends.llvm.gpu import NVIDIA_FEATURES, Gpu
 from kernelgate.backends.llvm.visibility import EXPOSURE
 from kernelgate.backends.protocol import Check
 from kernelgate.config.facts import FactKind
@@ -47,12 +46,11 @@ DESCRIPTORS = (
             "fp64": ("true",),
             "int32_atomics": ("true",),
             "int64_atomics": ("true",),
-            **NO_TENSOR_TYPES,
-            "int8": (INT8_DOT,),
+            **{gate: (feature,) for feature, (gate, _) in NVIDIA_FEATURES.items()},
             **OUTSIDE_THE_SUBSET,
             **COMMON_GATES,
         },
-        features=SUBSET_EXTENSIONS | {INT8_DOT},
+        features=SUBSET_EXTENSIONS | set(NVIDIA_FEATURES),
         respell_version=respell_version,
         split_on="arch",
         modes=frozenset({Mode.RUN, Mode.SANITIZE}),

@@ -14,8 +14,13 @@ from kernelgate.config.facts import FactValue, Version
 from kernelgate.errors import BuildError
 from kernelgate.toolchain.source import Language
 
-#: The feature behind the gate `int8`. Of the dot products, llvm has only NVIDIA's `__dp4a`.
-INT8_DOT = "int8_dot"
+#: What llvm has only in NVIDIA's form: each feature's gate, and the first GPU that has it.
+NVIDIA_FEATURES = {
+    "int8_dot": ("int8", Version(6, 1)),
+    "wmma": ("tensor_cores", Version(7)),
+    "bf16_instructions": ("bf16", Version(8)),
+    "fp8_instructions": ("fp8", Version(8, 9)),
+}
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,8 @@ class Gpu:
     def features(self) -> frozenset[str]:
         if self.is_amd:
             return SUBSET_EXTENSIONS - ({"cl_khr_fp16"} if self.version < Version(8) else set())
-        return extensions(self.version) | ({INT8_DOT} if self.version >= Version(6, 1) else set())
+        own = {name for name, (_, since) in NVIDIA_FEATURES.items() if self.version >= since}
+        return extensions(self.version) | own
 
     @property
     def flags(self) -> list[str]:

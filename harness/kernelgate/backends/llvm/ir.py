@@ -78,7 +78,7 @@ class DebugInfo:
             path = str(Path(file.get("directory", ""), file.get("filename", "")))
             line, column = int(place["line"]), int(place.get("column", 0))
             outer = self._frames_at(place["inlinedAt"]) if "inlinedAt" in place else ()
-            frame = Frame(_unescaped(path), line, column, scope.get("name", ""))
+            frame = Frame(unescaped(path), line, column, scope.get("name", ""))
             self._frames[number] = (frame, *outer)
         return self._frames[number]
 
@@ -86,7 +86,7 @@ class DebugInfo:
         return {key: text or word for key, text, word in _FIELD.findall(self._nodes[number])}
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
     raw = _ESCAPE.sub(
         lambda it: b"\\" if it[1] == b"\\" else bytes([int(it[1], 16)]), text.encode()
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from kernelgate.backends.llvm.compiled import Kernel
+from kernelgate.backends.llvm.compiled import Kernel, is_users_file
 from kernelgate.backends.llvm.cuda import nvvm
 from kernelgate.backends.llvm.cuda.demands import Demands
 from kernelgate.backends.llvm.cuda.headers import dialects, lacking_headers
@@ -16,7 +16,7 @@ from kernelgate.backends.llvm.cuda.signatures import read_signatures, with_only_
 from kernelgate.backends.llvm.cuda.text import as_nvrtc_spells
 from kernelgate.backends.llvm.entries import with_entry_points
 from kernelgate.backends.llvm.gpu import Gpu
-from kernelgate.backends.llvm.pipeline import RUNTIME, Pipeline, Unit
+from kernelgate.backends.llvm.pipeline import NATIVE, RUNTIME, Pipeline, Unit
 from kernelgate.backends.llvm.references import References
 from kernelgate.errors import BuildError
 from kernelgate.toolchain.cache import Entry, cached
@@ -24,7 +24,7 @@ from kernelgate.toolchain.compiler import join_logs
 from kernelgate.toolchain.includes import find_includes
 from kernelgate.toolchain.source import Source
 
-_RUNTIME = f"#define KG_CUDA\n{RUNTIME}#include <cuda_on_host/blocks.cpp>\n"
+_RUNTIME = f"#define KG_CUDA\n{RUNTIME}#include <cuda_on_host/blocks.cpp>\n#include <ptx/runtime.cpp>\n"
 _NO_CLUSTERS = "llvm cannot run a kernel whose __cluster_dims__ has several blocks"
 
 
@@ -56,8 +56,9 @@ class CudaFrontEnd:
         names = [each.name for each in functions]
         demands = Demands.read(references, names)
         module = nvvm.only_reached(module, references, names)
+        ours = [str(each) for each in (NATIVE, *parser.dialect.folders)]
+        module, support = lower_ptx(module, gpu, partial(is_users_file, ours))
         module, warnings = with_refusals(module, dict.fromkeys(demands.clustered, _NO_CLUSTERS))
-        module, support = lower_ptx(module)
         if gpu and gpu.in_lockstep:
             module = keep_step(module)
         runtime = f"#define KG_WARP_SIZE {gpu.architecture.warp_size if gpu else 32}\n{_RUNTIME}"

@@ -13,7 +13,7 @@ from kernelgate.backends.llvm.references import FUNCTION, GLOBAL, References
 
 #: What keywords.h gives each `__global__` function.
 _KERNEL = ' section "kg_global"'
-_SHARED_SPACE = "3"
+_SHARED_SPACE, _CONSTANT_SPACE = "3", "4"
 _VARIABLE = re.compile(
     rf"^({GLOBAL}) = ([\w ]*?)addrspace\((\d+)\) (externally_initialized )?(global|constant) (.*)",
     re.MULTILINE,
@@ -69,7 +69,8 @@ def _with_plain_variables(module: str) -> str:
             return f"{name} = hidden global {_UNDEFINED.sub(' zeroinitializer', rest, count=1)}"
         if linkage.startswith("external ") or (kind == "constant" and not set_by_host):
             return found[0]
-        return f"{name} = hidden global {rest}"
+        section = ', section "kg_constant"' * (space == _CONSTANT_SPACE)  # For `__isConstant`.
+        return f"{name} = hidden global {rest}{section}"
 
     module = _VARIABLE.sub(plain, module)
     module = _STRING_OR_NAME.sub(lambda it: names.get(it[0], it[0]), module)

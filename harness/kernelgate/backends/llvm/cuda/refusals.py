@@ -12,7 +12,7 @@ from kernelgate.toolchain.cuda_names import name_parts
 
 _FAIL = "@_ZN2kg4cuda4failEPKcRKNS0_5PlaceE"
 _DECLARED = re.compile(rf"^declare [^@]*({GLOBAL})\(.*|^({GLOBAL}) = external .*", re.MULTILINE)
-_RUNTIMES = re.compile(r"llvm\.(?!nvvm\.)|kg_|_ZNK?2kg|(?:threadIdx|blockIdx|blockDim|gridDim)$")
+_RUNTIMES = re.compile(r"llvm\.|kg_|_ZNK?2kg|(?:threadIdx|blockIdx|blockDim|gridDim)$")
 _LINKAGE = re.compile(r"(?:^(declare)(?: !dbg !\d+)?|(=) external)(?: dso_local| hidden)*")
 _NAMES = re.compile(GLOBAL)
 
@@ -56,7 +56,6 @@ def with_refusals(module: str, kernels: Mapping[str, str]) -> tuple[str, list[st
         ),
         module,
     )
-    module = module.replace("@llvm.nvvm.", "@nvvm.")  # The host's code generator lacks them.
     added = [] if f" void {_FAIL}(ptr noundef, " in module else [f"declare void {_FAIL}(ptr, ptr)"]
     for number, (reason, file, line) in enumerate(places):
         added += [_string(f"@.kg.reason{number}", reason), _string(f"@.kg.file{number}", file)]
@@ -68,8 +67,6 @@ def with_refusals(module: str, kernels: Mapping[str, str]) -> tuple[str, list[st
 
 
 def _why(name: str) -> str:
-    if name.startswith("@llvm.nvvm."):
-        return f"the built-in {symbol(name).removeprefix('llvm.')} is not supported on llvm"
     spelt = "::".join(name_parts(symbol(name))) or symbol(name)
     return f"'{spelt}' is used but never defined"
 

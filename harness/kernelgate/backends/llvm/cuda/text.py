@@ -2,6 +2,8 @@
 
 import re
 
+from kernelgate.backends.llvm.cuda.ptx.syntax import with_registers_escaped
+
 LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
 _LITERAL = re.compile(r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
 # Its count may be a macro, which is gone by now.
@@ -23,7 +25,7 @@ _TYPEDEFS = {
 
 def for_clang(preprocessed: str) -> str:
     """Rewrites what nvcc takes and clang does not."""
-    return _UNROLL.sub("", preprocessed)
+    return with_registers_escaped(_UNROLL.sub("", preprocessed))
 
 
 def blank_literals(text: str) -> str:

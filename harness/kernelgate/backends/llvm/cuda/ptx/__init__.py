@@ -11,8 +11,7 @@ from functools import cached_property
 from kernelgate.backends.llvm.cuda.ptx.intrinsics import as_ptx
 from kernelgate.backends.llvm.cuda.ptx.translate import RefusalError, translate
 from kernelgate.backends.llvm.gpu import Gpu
-from kernelgate.backends.llvm.ir import NAME, DebugInfo, Frame, Function, leading_type, operands
-from kernelgate.backends.llvm.ir import unescaped as unescaped_ir
+from kernelgate.backends.llvm.ir import NAME, DebugInfo, Frame, Function, leading_type, operands, unescaped
 from kernelgate.backends.llvm.pipeline import NATIVE, Cpp
 from kernelgate.backends.llvm.references import FUNCTION
 
@@ -96,7 +95,7 @@ class _Lowering:
         if intrinsic:
             piece = _Piece(as_ptx(intrinsic, len(results), len(given)), results, arguments, ())
         else:
-            piece = _statement(unescaped_ir(text), constraints, results, arguments, values)
+            piece = _statement(unescaped(text), constraints, results, arguments, values)
         location = found[0] if (found := _LOCATION.search(rest)) else ""
         passed = [f"ptr {slot if result else 'null'}"]
         for number, (kind, value) in enumerate(zip(arguments, values, strict=True)):

@@ -11,6 +11,8 @@ _INSTRUCTION = re.compile(rf"(?:@\s*(!?\s*{IDENTIFIER})\s+)?([\w.:]+)\s*(.*)", r
 _DECLARATION = re.compile(r"\.reg\s*\.(\w+)\s+([^.]*)")
 _RANGE = re.compile(rf"({IDENTIFIER})\s*<\s*(\d+)\s*>")
 _OPERAND = re.compile(r"(?:\{[^{}]*\}|\[[^][]*\]|[^,])+")
+_TEMPLATE = re.compile(r'asm(?:__)?[\w\s]*\((?:\s*"(?:\\.|[^"\\\n])*"|\s*\n# \d.*\n)+\s*:')
+_REGISTER = re.compile(r"%%|%(?=[A-Za-z_]\D)")
 _TYPE = re.compile(r"pred|[bsuf]\d+(x2)?|bf16(x2)?|tf32|u?e\dm\d(x2)?")
 
 
@@ -55,6 +57,11 @@ class Block:
     """Its registers and labels hide those outside it."""
 
     statements: tuple["Instruction | Register | Label | Block", ...]
+
+
+def with_registers_escaped(source: str) -> str:
+    """nvcc takes `%laneid` in an `asm` statement with operands, where clang needs `%%laneid`."""
+    return _TEMPLATE.sub(lambda found: _REGISTER.sub("%%", found[0]), source)
 
 
 def parse(text: str) -> Block:

@@ -46,7 +46,7 @@ _SPECIAL_REGISTERS = {
     **{f"%{name}.{axis}": f"{own}.{axis}" for name, own in _INDICES.items() for axis in "xyz"},
     **{f"%lanemask_{each}": f"lanes_{each}()" for each in ("eq", "lt", "le", "gt", "ge")},
     **{"%envreg0": "0u", "%envreg1": "workspace() >> 32", "%envreg2": "u32(workspace())"},
-    **dict.fromkeys(("%clock", "%clock64", "%globaltimer"), "ticks()"),
+    **dict.fromkeys(("%clock", "%clock64", "%globaltimer"), "cuda::read_clock()"),
     **{"%laneid": "cuda::lane", "%warpid": "warp_number()", "%nwarpid": "64u", "WARP_SZ": "32u"},
     **{"%smid": "0u", "%nsmid": "1u"},  # One block runs at a time.
     "%dynamic_smem_size": "dynamic_shared_size()",
@@ -87,6 +87,8 @@ class _Translator:
                     names[each.name] = self._fresh("r")
                     self.declarations.append(f"{_storage(each.type)} {names[each.name]}{{}};")
                 case Instruction() if each.opcode != ".pragma":
+                    if each.name == "llvm":
+                        raise RefusalError(f"the built-in {each.opcode} is not supported on llvm")
                     try:
                         yield _Statement(_spelt_out(each), names, self._sm).text()
                     except UnsupportedError as why:

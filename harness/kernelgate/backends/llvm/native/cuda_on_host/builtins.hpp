@@ -17,6 +17,7 @@ typedef long clock_t;
 #include "math.hpp"
 #ifndef KG_AMD
 #include "simd.hpp"
+#include <ptx/spaces.hpp>
 #endif
 
 #pragma GCC visibility push(hidden)

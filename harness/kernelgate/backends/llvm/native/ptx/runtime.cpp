@@ -172,11 +172,6 @@ u32 dynamic_shared_size() {
     return 0;
 }
 
-u64 ticks() {
-    static u64 now;
-    return now += 100;
-}
-
 bool carries[host::MOST_ITEMS];
 
 }  // namespace kg::ptx

@@ -3,6 +3,10 @@
 #include <cuda_on_host/rounding.hpp>
 #include <cuda_on_host/threads.hpp>
 
+namespace kg::cuda {
+[[gnu::visibility("hidden")]] long long read_clock();
+}
+
 namespace kg::ptx {
 
 using cuda::Place, cuda::Rounding;
@@ -82,8 +86,6 @@ const cuda::Meeting &meet_whole_warp(const char *function, const void *data, u32
 extern const u64 shared_base;
 bool is_shared(u64 address), is_local(u64 address), is_constant(u64 address);
 u32 dynamic_shared_size();
-// It only rises.
-u64 ticks();
 // By thread: the flag that `.cc` sets.
 extern bool carries[];
 #pragma GCC visibility pop

@@ -5,7 +5,7 @@ namespace kg::ptx {
 // Before Volta, one with no mask acts on the lanes that are active.
 constexpr u64 ACTIVE = ~0ul;
 
-inline const cuda::Meeting &meet(const char *name, u64 mask, u64 value, const Place &at) {
+inline const cuda::Meeting &exchange(const char *name, u64 mask, u64 value, const Place &at) {
     return mask == ACTIVE ? cuda::meet_active(value, at) : cuda::meet(name, mask, value, at);
 }
 
@@ -25,26 +25,26 @@ Flagged<u32> shfl(const Place &at, u32 value, u32 operand, u32 limits, u64 mask 
                                       : (own & segment) | (by & ~segment);
     const bool in_range = M::has(UP) ? wanted >= limit : wanted <= limit;
     const int from = in_range ? wanted : own;
-    const cuda::Meeting &met = meet("shfl", mask, value, at);
+    const cuda::Meeting &met = exchange("shfl", mask, value, at);
     // An absent lane gives what it does in `__shfl_sync`.
     return {met.lanes >> from & 1 ? u32(met.values[from]) : ~0u, in_range};
 }
 
 template <class M, class T> u32 vote(const Place &at, bool predicate, u64 mask = ACTIVE) {
-    const cuda::Meeting &met = meet("vote", mask, predicate, at);
+    const cuda::Meeting &met = exchange("vote", mask, predicate, at);
     const u32 agreed = lanes_with(met, true);
     if (M::has(BALLOT)) return agreed;
     return M::has(ANY) ? agreed != 0 : agreed == met.lanes || (M::has(UNI) && !agreed);
 }
 
 template <class M, class T> Flagged<u32> match(const Place &at, T value, u32 mask) {
-    const cuda::Meeting &met = meet("match", mask, value, at);
+    const cuda::Meeting &met = exchange("match", mask, value, at);
     const u32 same = lanes_with(met, value);
     return {M::has(ANY) || same == met.lanes ? same : 0, same == met.lanes};
 }
 
 template <class M, class T> T redux(const Place &at, T value, u32 mask) {
-    const cuda::Meeting &met = meet("redux", mask, value, at);
+    const cuda::Meeting &met = exchange("redux", mask, value, at);
     for (u32 rest = met.lanes & ~lanes_eq(); rest; rest &= rest - 1) {
         const T other = met.values[__builtin_ctz(rest)];
         value = M::has(ADD)   ? integer_add<M>(value, other)
@@ -58,7 +58,7 @@ template <class M, class T> T redux(const Place &at, T value, u32 mask) {
 }
 
 template <class M> Flagged<u32> elect(const Place &at, u32 mask) {
-    const u32 leader = __builtin_ctzll(meet("elect", mask, 0, at).lanes);
+    const u32 leader = __builtin_ctzll(exchange("elect", mask, 0, at).lanes);
     return {leader, leader == cuda::lane};
 }
 
