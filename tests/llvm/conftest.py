@@ -17,6 +17,24 @@ def device(device_on):
     return device_on("llvm")
 
 
+@pytest.fixture(scope="module", params=["host", "sanitized", "gpu"])
+def cuda_device(request, device_on):
+    """For CUDA source: llvm, llvm with `sanitize`, and a GPU if there is one."""
+    if request.param == "host":
+        yield device_on("llvm")
+        return
+    target = Target("llvm", "llvm", Options(), sanitize=True)
+    if request.param == "gpu":
+        target = Target("cuda", "cuda", cuda.Options())
+        host = DeviceHost(target)
+        reason = host.discovery.reason
+        host.stop()
+        if reason.startswith(("no NVIDIA driver", "no CUDA device:", "PyCUDA is not installed")):
+            pytest.skip(f"needs a CUDA GPU: {reason}")
+    with open_device(target) as opened:
+        yield opened
+
+
 @pytest.fixture(scope="session")
 def unchecked():
     """A device with `checks: []`, for what a faulty kernel does when nothing stops it."""
