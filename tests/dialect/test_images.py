@@ -34,6 +34,13 @@ PIXELS = np.arange(60, dtype=np.float32).reshape(3, 5, 4)
 BYTES = np.arange(256, dtype=np.uint8).reshape(4, 16, 4)
 
 
+@pytest.fixture
+def device(device):
+    if device.backend == "opencl":
+        pytest.skip("drivers may lack half, depth, sRGB and read_write images")
+    return device
+
+
 def build(device):
     return device.build(SOURCE, options=["-cl-std=CL2.0"])
 
@@ -44,39 +51,39 @@ def through(device, kernel, pixels, dtype, read=None, written=None):
     return out.get()
 
 
-def test_samplers_may_be_declared_in_any_scope(translating_device):
+def test_samplers_may_be_declared_in_any_scope(device):
     padded = (
         np.pad(PIXELS[:, 1:], ((0, 0), (0, 1), (0, 0)), mode) for mode in ("edge", "constant")
     )
-    assert_close(through(translating_device, "samplers", PIXELS, "f4"), sum(padded) + PIXELS)
+    assert_close(through(device, "samplers", PIXELS, "f4"), sum(padded) + PIXELS)
 
 
-def test_half_forms_read_and_write(translating_device):
-    got = through(translating_device, "halves", PIXELS.astype(np.float16), np.float16)
+def test_half_forms_read_and_write(device):
+    got = through(device, "halves", PIXELS.astype(np.float16), np.float16)
     assert_close(got, (PIXELS - PIXELS[0, 0]).astype(np.float16))
 
 
-def test_a_depth_image_has_scalar_colours(translating_device):
+def test_a_depth_image_has_scalar_colours(device):
     depths = np.uint16([[0, 1, 40000, 65534, 65535]])
     form = {"channel_order": "DEPTH", "channel_type": "unorm"}
-    assert_close(through(translating_device, "depth", depths, "u2", form, form), 65535 - depths)
+    assert_close(through(device, "depth", depths, "u2", form, form), 65535 - depths)
 
 
 @pytest.mark.parametrize("order", ["ABGR", "sRGBA", "sBGRA"])
-def test_further_orders_are_read_and_written(translating_device, order):
+def test_further_orders_are_read_and_written(device, order):
     form = {"channel_order": order, "channel_type": "unorm"}
     expected = BYTES[..., [order.lstrip("s").index(each) for each in "RGBA"]] / 255
     if order.startswith("s"):
         c = expected[..., :3]
         expected[..., :3] = np.where(c <= 0.04045, c / 12.92, ((c + 0.055) / 1.055) ** 2.4)
-    colors = through(translating_device, "copy", BYTES, np.float32, read=form)
+    colors = through(device, "copy", BYTES, np.float32, read=form)
     assert_close(colors, expected, ulp=4)
-    assert_close(through(translating_device, "copy", colors, np.uint8, written=form), BYTES)
+    assert_close(through(device, "copy", colors, np.uint8, written=form), BYTES)
 
 
-def test_a_read_write_image_is_updated_in_place(translating_device):
-    image = translating_device.image(PIXELS)
-    build(translating_device).twice(image, np.int32([0, 0]), global_size=(5, 3))
+def test_a_read_write_image_is_updated_in_place(device):
+    image = device.image(PIXELS)
+    build(device).twice(image, np.int32([0, 0]), global_size=(5, 3))
     assert_close(image.get(), 2 * PIXELS)
 
 
@@ -99,10 +106,8 @@ def test_a_read_that_leaves_only_its_row_is_out_of_bounds(llvm):
 
 def test_a_read_without_a_sampler_is_checked(llvm):
     text = finding(build(llvm).twice, llvm.image(PIXELS), np.int32([-1, 1]))
-    assert (
-        "out-of-bounds read in kernel 'twice' at source.cl:19, on image 'a'" in text
+    assert "out-of-bounds read in kernel 'twice' at source.cl:19, on image 'a'" in text
     assert "pixel (-1, 1)" in text
-    )
 
 
 @pytest.mark.parametrize(
@@ -124,10 +129,8 @@ def test_writes_are_checked(llvm, place, items, kind):
 def test_an_unwritten_pixel_is_found(llvm):
     image, y = llvm.image(llvm.empty((3, 5, 4), np.float32)), llvm.empty(4, np.float32)
     text = finding(build(llvm).sample, image, Sampler(), 9, y)
-    assert (
-        "uninitialised read in kernel 'sample' at source.cl:23, on image 'a'" in text
+    assert "uninitialised read in kernel 'sample' at source.cl:23, on image 'a'" in text
     assert "pixel (4, 0)" in text
-    )
 
 
 def test_the_filter_reads_only_pixels_that_count(llvm):

@@ -43,6 +43,7 @@ kernel void unset(global int *out, int which) {
     values[which] = 5;
     out[I] = values[I];
 }
+kernel void clipped(global float2 *out) { float2 v; v.x = 1; out[I] = fmax(v, 0.0f); }
 kernel void far(global int *out) {
     barrier(CLK_GLOBAL_MEM_FENCE);
     if (I % 3072 == 5) out[0] = I;
@@ -181,6 +182,7 @@ def write_floats(w):
 
 
 def write_orders_and_structs(w):
+    w.add("clipped", (np.float32([0, 0]), np.float32([1, 7])), size=1)
     ints, zeros = np.arange(8, dtype=np.int32), np.zeros(8, np.int32)
     count, order = (zeros[:1], np.int32([8])), np.int32([3, 1, 4, 0, 5, 2, 7, 6])
     w.add("compact", count, (zeros, order), size=8, local=4)
@@ -243,7 +245,7 @@ def case(ran, name, target="llvm"):
     [
         *("add@1", "add@3", "add@4", "optional@1", "optional@2", "ids@1", "groups@1", "groups@4"),
         *("k@1", "scale@1", "loose@1", "residual@1", "cancel@1", "expm@1", "shifted@1"),
-        *("compact@1", "winner@1", "bodies@1", "unset@1", "shift@1", "shift@3"),
+        *("compact@1", "winner@1", "bodies@1", "unset@1", "clipped@1", "shift@1", "shift@3"),
     ],
 )
 def test_what_devices_may_differ_in_passes(ran, name):

@@ -152,7 +152,10 @@ class _Replay:
         tolerance = tolerance_of(launch.kernel, self._replayer.tolerances)
         differences = Differences(fields, recorded, got, tolerance, relaxed)
         for other in self._others(source.with_unset_variables() if differences else [], before):
-            differences.allow_unset(other)
+            differences.allow_unset(got, other)
+        runs = list(self._others(source.keeping_nans() if differences else [], before))
+        if len(runs) == 2:
+            differences.allow_unset(*runs)
         cause = []
         if differences and re.search(r"\batom(ic)?_", code):
             differences.allow_reordering(list(self._others(source.in_other_orders(), before)))

@@ -52,10 +52,10 @@ class Differences:
     def __bool__(self) -> bool:
         return any(each.any() for each in self._unexplained)
 
-    def allow_unset(self, other: Memories) -> None:
-        """`other` came from a run whose unset variables held other values."""
+    def allow_unset(self, one: Memories, other: Memories) -> None:
+        """They came from runs whose unset variables held other values."""
         for field in self._open_fields():
-            changed = _bits(field.values(other)) != _bits(field.values(self._got))
+            changed = _bits(field.values(one)) != _bits(field.values(other))
             field.flags(self._unset)[changed] = True
             self._explain(field, changed)
 

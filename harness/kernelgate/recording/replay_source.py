@@ -70,6 +70,13 @@ class ReplaySource:
         """Variables without an initialiser start as other values. Only clang has the option."""
         return [self._with(option=f"-ftrivial-auto-var-init={v}") for v in ("pattern", "zero")]
 
+    def keeping_nans(self) -> list["ReplaySource"]:
+        """An unset float starts as a NaN, which fmax and fmin hide. Empty without them."""
+        body = "(TYPE x, TYPE y) {{ return isunordered(x, y) ? x + y : {}(x, y); }}"
+        called = [name for name in ("fmax", "fmin") if self.mentions(rf"\b{name}\s*\(")]
+        kept = "".join(_overloaded(name, body.format(name)) for name in called)
+        return self._with(kept).with_unset_variables() if called else []
+
     def with_other_rounding(self) -> list["ReplaySource"]:
         """Fused, unfused, and with inexact built-ins one ULP further from zero.
 
