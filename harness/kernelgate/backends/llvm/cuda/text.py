@@ -2,10 +2,12 @@
 
 import re
 
-_LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
+from kernelgate.backends.llvm.cuda.ptx.syntax import with_registers_escaped
+
+LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
 _LITERAL = re.compile(r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
 # Its count may be a macro, which is gone by now.
-_UNROLL = re.compile(r"^[ \t]*#pragma (?:unroll|nv_)\w*.*", re.MULTILINE)
+_UNROLL = re.compile(r"^[ \t]*#pragma (?:unroll|nounroll|nv_)\w*.*", re.MULTILINE)
 _TYPEDEFS = {
     "half": "__half",
     "half2": "__half2",
@@ -23,12 +25,12 @@ _TYPEDEFS = {
 
 def for_clang(preprocessed: str) -> str:
     """Rewrites what nvcc takes and clang does not."""
-    return _UNROLL.sub("", preprocessed)
+    return with_registers_escaped(_UNROLL.sub("", preprocessed))
 
 
 def blank_literals(text: str) -> str:
     """The same length, with nothing in a literal or a line marker that looks like code."""
-    text = _LINE_MARKER.sub(lambda found: " " * len(found[0]), text)
+    text = LINE_MARKER.sub(lambda found: " " * len(found[0]), text)
     return _LITERAL.sub(lambda found: '"' + " " * (len(found[0]) - 2) + '"', text)
 
 
