@@ -50,16 +50,18 @@ def built(device, file):
     return device.build(KERNELS / file, options=["-cl-std=CL3.0"] * file.endswith(".cl"))
 
 
+def set_cooperative(_, wanted):
+    driver.Launch = partial(scheduler.Launch, cooperative=wanted)
+
+
 def launch(device, file, name, bug=0, groups=4):
     x, y = device.zeros(256, np.int32), device.zeros(64 * groups, np.int32)
-    built(device, file)[name](x, y, bug, global_size=64 * groups, local_size=64)
+    device.call(set_cooperative, name == "grid_sync")
+    try:
+        built(device, file)[name](x, y, bug, global_size=64 * groups, local_size=64)
+    finally:
+        device.call(set_cooperative, False)
     return y.get()
-
-
-@pytest.fixture(autouse=True)
-def cooperative_where_needed(request, monkeypatch):
-    if "grid" in request.node.name:
-        monkeypatch.setattr(driver, "Launch", partial(scheduler.Launch, cooperative=True))
 
 
 @each_kernel
