@@ -1,4 +1,4 @@
-# Defects of Intel's CPU runtime in conversions and work-group functions.
+# Defects of Intel's CPU runtime in conversions, and in work-group and sub-group functions.
 known:
   # examples/defects/work_group_all.py shows it. The same runtime's sub_group_all is right.
   - reason: Intel's work_group_all ANDs the predicates' bits, so 1 and 2 give 0.
@@ -21,3 +21,17 @@ known:
     driver_version: "2026.22"
     message: '^wrong for NaN \((convert_uint\d*_sat(_rtz)?,? ?)+\)\n'
     pattern: builtins/test_conversions.py::test_convert_rounds_and_saturates[convert_uint-{half,float}*]
+
+  # With every predicate 1, the inclusive scan gives true, false, and then only true. llvm is right.
+  - reason: Intel's non-uniform logical_xor of a sub-group is not the parity of its predicates.
+    platform: Intel(R) OpenCL
+    driver_version: "2026.22"
+    message: '^wrong for whole sub-groups \((non_uniform_\w+_logical_xor,? ?)+\)\n'
+    case: builtins/test_sub_groups.py::test_active_work_items_compute_together[non_uniform_arithmetic-uint]
+
+  # The same runtime's scans of int and double are right.
+  - reason: Intel's non-uniform exclusive sum of floats includes work-items that are not active.
+    platform: Intel(R) OpenCL
+    driver_version: "2026.22"
+    message: '^wrong for partly active sub-groups \(non_uniform_scan_exclusive_add\)\n'
+    case: builtins/test_sub_groups.py::test_active_work_items_compute_together[non_uniform_arithmetic-float]

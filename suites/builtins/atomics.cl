@@ -113,3 +113,23 @@ __kernel void race_for_flags(__global atomic_flag *flags, __global int *was_set)
     }
 }
 #endif
+
+#ifdef WITH_FENCES
+// Each group publishes a value and takes a ticket. The one with the last ticket adds them all up.
+__kernel void last_group_adds(int by_fences, __global const int *values, __global int *published,
+                              __global atomic_int *tickets, __global int *total)
+{
+    if (get_local_id(0) != 0) return;
+    published[get_group_id(0)] = values[get_group_id(0)];
+    int ticket;
+    if (by_fences) {
+        atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_device);
+        ticket = atomic_fetch_add_explicit(tickets, 1, memory_order_relaxed, memory_scope_device);
+        atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire, memory_scope_device);
+    } else {
+        ticket = atomic_fetch_add_explicit(tickets, 1, memory_order_acq_rel, memory_scope_device);
+    }
+    if (ticket == get_num_groups(0) - 1)
+        for (int k = 0; k <= ticket; k++) *total += published[k];
+}
+#endif

@@ -146,3 +146,17 @@ def test_one_work_item_finds_an_atomic_flag_clear(device: Device, form: Form) ->
     expected = np.ones(was_set.shape, np.int32)
     expected[:, 0] = 0
     assert_close(np.sort(was_set.get(), 1), expected, what="each race's answers, sorted")
+
+
+@pytest.mark.gate("ordered_atomics")
+@cases(means=["orders", "fences"])
+def test_an_acquire_sees_what_was_released(
+    device: Device, rng: np.random.Generator, means: str
+) -> None:
+    program = build_for(device, INT, ACQ_REL, WITH_FENCES=1)
+    values = rng.integers(1, 2**20, 16 * GROUPS, np.int32)
+    published, tickets, total = (device.zeros(n, np.int32) for n in (values.size, 1, 1))
+    size = grid(device, values.size * group_size(device))
+    by_fences = int(means == "fences")
+    program.last_group_adds(by_fences, device.array(values), published, tickets, total, **size)
+    assert_close(total.get(), values.sum(keepdims=True, dtype=np.int32), what="the total")

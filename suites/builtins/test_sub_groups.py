@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pytest
 
-from kernelgate import Device, assert_close
+from kernelgate import Device, Mismatch, assert_close
 from kernelgate.testing import (
     CHAR,
     DOUBLE,
@@ -30,6 +30,7 @@ from kernelgate.testing import (
     random_values,
 )
 
+from .faults import Faults
 from .language import build_newest
 from .test_groups import exact_terms, teams
 
@@ -37,7 +38,7 @@ pytestmark = pytest.mark.gate("subgroups")
 
 SOURCE = Path(__file__).with_name("sub_groups.cl")
 GROUPS = 6
-TYPES = [UINT, FLOAT, *full(CHAR, UCHAR, SHORT, USHORT, INT, LONG, ULONG, HALF, DOUBLE)]
+TYPES = [UINT, *full(CHAR, UCHAR, SHORT, USHORT, INT, LONG, ULONG, HALF, FLOAT, DOUBLE)]
 
 
 @dataclass(frozen=True)
@@ -187,14 +188,6 @@ CALLS = [
 ]
 
 
-def calls_for(device: Device, scalar: Scalar) -> list[Call]:
-    return [
-        each
-        for each in CALLS
-        if f"cl_khr_subgroup_{each.extension}" in device.features and each.takes(scalar)
-    ]
-
-
 def rows(calls: list[Call], uniform: bool) -> str:
     return " ".join(f"ROW({n}, {it.text})" for n, it in enumerate(calls) if it.uniform == uniform)
 
@@ -210,7 +203,8 @@ def rows(calls: list[Call], uniform: bool) -> str:
 def test_active_work_items_compute_together(
     device: Device, rng: np.random.Generator, extension: str, scalar: Scalar
 ) -> None:
-    calls, dtype = calls_for(device, scalar), scalar.dtype
+    calls = [each for each in CALLS if each.extension == extension and each.takes(scalar)]
+    dtype = scalar.dtype
     if f"cl_khr_subgroup_{extension}" not in device.features:
         pytest.skip(f"the device lacks cl_khr_subgroup_{extension}")
     program = build_newest(
@@ -232,10 +226,8 @@ def test_active_work_items_compute_together(
 
     got, widest = out.get(), int(most.get()[0])
     given |= {"factor": factors, "vote": choices & 0x300}
-    members_of = list(teams(places.get(), size))
+    members_of, faults = list(teams(places.get(), size)), Faults()
     for row, call in enumerate(calls):
-        if call.extension != extension:
-            continue
         expected = got[row].copy()
         for members in members_of:
             lanes = [lane for lane, i in enumerate(members) if active[i] or call.uniform]
@@ -248,4 +240,11 @@ def test_active_work_items_compute_together(
                 if value is not None:
                     wrapped = value if dtype.kind == "f" else np.uint64(value % 2**64)
                     expected[members[lane]] = np.asarray(wrapped).astype(dtype)
-        assert_close(got[row], expected, signed_zero=False, what=call.text)
+        try:
+            assert_close(got[row], expected, signed_zero=False, what=call.text)
+        except Mismatch as failure:
+            # The first two groups are wholly active.
+            whole = np.array_equal(got[row, : 2 * size], expected[: 2 * size])
+            kind = "partly active sub-groups" if whole else "whole sub-groups"
+            faults.add(call.text.partition("(")[0].removeprefix("sub_group_"), [kind], failure)
+    faults.conclude()
