@@ -91,8 +91,12 @@ def test_the_log_is_that_of_the_dialect_that_the_source_is_in(device, line):
 
 
 def test_nvccs_options_are_taken(device):
-    text = "template <class T> concept Any = true;\n__global__ void k(int *out) { *out = Any<int>; }"
-    options = "--std c++20 -G -Xptxas -v -Xcompiler=-Wall -use_fast_math --maxrregcount 64 -rdc=true"
+    text = (
+        "template <class T> concept Any = true;\n__global__ void k(int *out) { *out = Any<int>; }"
+    )
+    options = (
+        "--std c++20 -G -Xptxas -v -Xcompiler=-Wall -use_fast_math --maxrregcount 64 -rdc=true"
+    )
     assert result(device.build(text, language="cuda", options=options), device) == [1]
     with pytest.raises(ArgumentError, match="`arch`"):
         device.build(text, language="cuda", options="-arch=sm_90")

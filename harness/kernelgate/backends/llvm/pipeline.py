@@ -1,6 +1,8 @@
 """What all languages share: from unoptimised LLVM IR to a checked, linked library."""
 
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -97,6 +99,7 @@ class Pipeline:
         if toolchain.version >= Version(16):  # Before that, half had no excess precision.
             self._flags += ["-Xclang", "-ffloat16-excess-precision=none"]
         self._shared_parts: dict[tuple[str, ...], MemoryFile] = {}
+        self._runtime_lock = threading.Lock()
         ignore_search_variables()
 
     def key(self, parts: Sequence[str]) -> list[str]:
@@ -135,11 +138,25 @@ class Pipeline:
         return self.clang(cpp.text, [*flags, *use_header(header), *goal, "-x", "c++"])
 
     def runtime(self, text: str) -> MemoryFile:
-        return self.shared_part(text, [*_CPP, "-fno-sanitize=all", "-g0", "-w", "-c", "-x", "c++"])
+        flags = [*_CPP, "-fno-sanitize=all", "-g0", "-w", "-c", "-x", "c++"]
+        with self._runtime_lock:
+            return self.shared_part(text, flags)
+
+    def beside_runtime(self, text: str, make: Callable[[], Entry]) -> Callable[[], Entry]:
+        """`make`, with the runtime compiled meanwhile: that is much of a first build's time."""
+
+        def both() -> Entry:
+            with ThreadPoolExecutor(1) as pool:
+                runtime = pool.submit(self.runtime, text)
+                try:
+                    return make()
+                finally:
+                    runtime.result()  # If this fails, the compiler is at fault, not the source.
+
+        return both
 
     def finish(self, name: str, unit: Unit) -> Linked:
         """Optimises, instruments and links. Raises `BuildError`."""
-        runtime = self.runtime(unit.runtime)
         folders = [str(each) for each in (NATIVE, INCLUDE_DIR, *unit.system_folders)]
         optimise = self._optimiser(unit)
         code = _made(optimise("-S", "-emit-llvm") if self.checked else optimise("-c"))
@@ -149,7 +166,7 @@ class Pipeline:
             generate = ["-Xclang", "-disable-llvm-passes", "-fno-sanitize=all", "-w", "-c"]
             code = _made(self.clang(module.text, [*unit.flags, *generate, "-x", "ir"]))
             log = join_logs(log, code.log)
-        image = self._link(name, code.stdout, runtime)
+        image = self._link(name, code.stdout, self.runtime(unit.runtime))
         symbols = read_symbols(image)
         return Linked(code.stdout, image, symbols, log, folders, module.sites, module.variables)
 

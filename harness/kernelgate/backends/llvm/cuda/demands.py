@@ -34,10 +34,10 @@ class Demands:
         for kernel, text, arguments in _ANNOTATION.findall(
             texts.get("@llvm.global.annotations", "")
         ):
-            numbers = [int(each) for each in _ARGUMENT.findall(texts[arguments])] or [0]
-            if _LAUNCH_BOUNDS in texts[text] and numbers[0]:
-                bounds[symbol(kernel)] = numbers[0]
-            if _CLUSTER_DIMS in texts[text] and max(numbers) > 1:
+            number = int(found[1]) if (found := _ARGUMENT.search(texts[arguments])) else 0
+            if _LAUNCH_BOUNDS in texts[text] and number:
+                bounds[symbol(kernel)] = number
+            if _CLUSTER_DIMS in texts[text] and number > 1:
                 clustered.add(kernel)
         shared = {
             symbol(kernel): {

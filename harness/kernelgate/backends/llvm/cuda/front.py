@@ -13,7 +13,7 @@ from kernelgate.backends.llvm.cuda.parser import Parsed, Parser, RefusedError
 from kernelgate.backends.llvm.cuda.ptx import lower_ptx
 from kernelgate.backends.llvm.cuda.refusals import with_refusals
 from kernelgate.backends.llvm.cuda.signatures import read_signatures, with_only_lines
-from kernelgate.backends.llvm.cuda.text import as_nvrtc_spells
+from kernelgate.backends.llvm.cuda.text import as_nvrtc_spells, users_text
 from kernelgate.backends.llvm.entries import with_entry_points
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.pipeline import NATIVE, RUNTIME, Pipeline, Unit
@@ -24,7 +24,9 @@ from kernelgate.toolchain.compiler import join_logs
 from kernelgate.toolchain.includes import find_includes
 from kernelgate.toolchain.source import Source
 
-_RUNTIME = f"#define KG_CUDA\n{RUNTIME}#include <cuda_on_host/blocks.cpp>\n#include <ptx/runtime.cpp>\n"
+_RUNTIME = (
+    f"#define KG_CUDA\n{RUNTIME}#include <cuda_on_host/blocks.cpp>\n#include <ptx/runtime.cpp>\n"
+)
 _NO_CLUSTERS = "llvm cannot run a kernel whose __cluster_dims__ has several blocks"
 
 
@@ -32,6 +34,9 @@ class CudaFrontEnd:
     def __init__(self, pipeline: Pipeline, gpu: Gpu | None) -> None:
         self._pipeline = pipeline
         self._gpu = gpu
+        self._runtime = (
+            f"#define KG_WARP_SIZE {gpu.architecture.warp_size if gpu else 32}\n{_RUNTIME}"
+        )
 
     def build(self, source: Source) -> Entry:
         pipeline, gpu = self._pipeline, self._gpu
@@ -39,7 +44,7 @@ class CudaFrontEnd:
         ways = dialects(pipeline.toolchain, gpu, source.language)
         parsers = [Parser(pipeline, gpu, source, options, each) for each in ways]
         key = pipeline.key([*options, gpu.name if gpu else "", *(each.identity for each in ways)])
-        make = partial(self._make, parsers)
+        make = pipeline.beside_runtime(self._runtime, partial(self._make, parsers))
         if find_includes(source).complete:
             return cached("llvm", key, make, source)
         # Only the preprocessor can tell what it includes.
@@ -61,14 +66,14 @@ class CudaFrontEnd:
         module, warnings = with_refusals(module, dict.fromkeys(demands.clustered, _NO_CLUSTERS))
         if gpu and gpu.in_lockstep:
             module = keep_step(module)
-        runtime = f"#define KG_WARP_SIZE {gpu.architecture.warp_size if gpu else 32}\n{_RUNTIME}"
         module = with_entry_points(module, functions)
-        unit = Unit(module, parser.options, runtime, support, parser.dialect.folders)
+        unit = Unit(module, parser.options, self._runtime, support, parser.dialect.folders)
         linked = self._pipeline.finish(parser.source.name, unit)
         spans = {each.name: (each.offset, each.size) for each in linked.symbols}
         kernels: dict[str, Kernel] = {}
+        written = users_text(parsed.text)
         for own, (name, parameters) in signatures.items():
-            spelt = as_nvrtc_spells(name, parsed.text)
+            spelt = as_nvrtc_spells(name, written)
             kernels[own if spelt in kernels else spelt] = Kernel(
                 parameters,
                 sorted(spans[each] for each in demands.shared[own]),

@@ -14,7 +14,7 @@ from kernelgate.backends.llvm.cuda import diagnostics
 from kernelgate.backends.llvm.cuda.diagnostics import Preprocessed, Reporter, read_messages
 from kernelgate.backends.llvm.cuda.headers import Dialect
 from kernelgate.backends.llvm.cuda.repairs import repaired
-from kernelgate.backends.llvm.cuda.text import for_clang
+from kernelgate.backends.llvm.cuda.text import for_clang, rewrite_users_text
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.pipeline import (
     EMIT_UNOPTIMISED,
@@ -114,7 +114,9 @@ class Parser:
         if not self.preprocessed.succeeded:
             raise RefusedError(warnings, float("inf"))
         text = for_clang(self.preprocessed.stdout.decode(errors="surrogateescape"))
-        read = Preprocessed(with_opaque_casts(text) if self.pipeline.checked else text)
+        if self.pipeline.checked:
+            text = rewrite_users_text(text, with_opaque_casts)
+        read = Preprocessed(text)
         for _ in range(_MOST_REPAIRS + 1):
             emitted = self._emit(read.text)
             log = reporter.retell(emitted.log, read)

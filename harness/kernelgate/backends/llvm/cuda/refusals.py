@@ -50,7 +50,9 @@ def with_refusals(module: str, kernels: Mapping[str, str]) -> tuple[str, list[st
     module = FUNCTION.sub(
         lambda it: "\n".join([it[1], *lines(Function(it[1], it[2].split("\n")))]) + "}", module
     )
-    module = _DECLARED.sub(lambda it: _harmless(it) if (it[1] or it[2]) in undefined else it[0], module)
+    module = _DECLARED.sub(
+        lambda it: _harmless(it) if (it[1] or it[2]) in undefined else it[0], module
+    )
     added = [] if f" void {_FAIL}(ptr noundef, " in module else [f"declare void {_FAIL}(ptr, ptr)"]
     for number, (reason, file, line) in enumerate(places):
         added += [_string(f"@.kg.reason{number}", reason), _string(f"@.kg.file{number}", file)]

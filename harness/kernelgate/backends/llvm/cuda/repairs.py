@@ -196,7 +196,9 @@ def _assigned_after_declaration(place: _Place) -> Iterator[_Edit]:
         if plain and note.said == "jump bypasses variable initialization":
             if re.compile(r"\w+\s*=").match(note.code, note.at):
                 yield _insert(note.at, f"{note.name}; ")
-                yield from (it for it in note.replaced(r"\bconst\b(?![^=]*\*)", "") if it.end < note.at)
+                yield from (
+                    it for it in note.replaced(r"\bconst\b(?![^=]*\*)", "") if it.end < note.at
+                )
 
 
 _REPAIRS: Sequence[tuple[str, Callable[[_Place], Iterator[_Edit]]]] = (

@@ -18,6 +18,9 @@ _FAMILIES = {"DW_ATE_float": "f", "DW_ATE_signed": "i", "DW_ATE_signed_char": "i
 _DESCRIPTION = re.compile(r"\n +(?:#dbg_|call void @llvm\.dbg\.).*")
 _LISTS = re.compile(r", (?:enums|retainedTypes|imports|retainedNodes): !\d+")
 
+#: A template's argument may be the address of a function that is dropped.
+_ADDRESS = re.compile(r"(!DITemplateValueParameter\(.*value: ptr ).*@.*")
+
 _Fields = Mapping[str, str]
 
 
@@ -41,6 +44,7 @@ def read_signatures(
 def with_only_lines(module: str) -> str:
     """Without the descriptions of variables, which would slow every later step."""
     module = _LISTS.sub("", _DESCRIPTION.sub("", module))
+    module = _ADDRESS.sub(r"\1null)", module)
     return module.replace("emissionKind: FullDebug", "emissionKind: LineTablesOnly")
 
 

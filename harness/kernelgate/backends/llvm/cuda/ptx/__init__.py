@@ -11,7 +11,15 @@ from functools import cached_property
 from kernelgate.backends.llvm.cuda.ptx.intrinsics import as_ptx
 from kernelgate.backends.llvm.cuda.ptx.translate import RefusalError, translate
 from kernelgate.backends.llvm.gpu import Gpu
-from kernelgate.backends.llvm.ir import NAME, DebugInfo, Frame, Function, leading_type, operands, unescaped
+from kernelgate.backends.llvm.ir import (
+    NAME,
+    DebugInfo,
+    Frame,
+    Function,
+    leading_type,
+    operands,
+    unescaped,
+)
 from kernelgate.backends.llvm.pipeline import NATIVE, Cpp
 from kernelgate.backends.llvm.references import FUNCTION
 

@@ -148,7 +148,9 @@ class _Statement:
         if not sum(not each.endswith("?") for each in given) <= len(sources) <= len(given):
             raise UnsupportedError("is not supported on llvm with that number of operands")
         typed = [(each, kind.rstrip("?")) for each, kind in zip(sources, given, strict=False)]
-        if form.name in ("atom", "red", "mov") or not any(each.endswith("x2") for each in self._types):
+        if form.name in ("atom", "red", "mov") or not any(
+            each.endswith("x2") for each in self._types
+        ):
             arguments = ["at"] * ("@" in kinds) + [self._source(*each) for each in typed]
             return f"{self._function(form, self._types)}({', '.join(arguments)})"
         return self._in_halves(form, typed)

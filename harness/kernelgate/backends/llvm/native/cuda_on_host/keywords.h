@@ -30,11 +30,16 @@
 #define __inline_hint__
 #define __nv_pure__
 // demands.py reads these two.
-#define __cluster_dims__(...) __attribute__((annotate("kg_cluster_dims", 0, ##__VA_ARGS__)))
-#define __launch_bounds__(...) __attribute__((annotate("kg_launch_bounds", __VA_ARGS__)))
+#define __cluster_dims__(...) __attribute__((annotate("kg_cluster_dims", kg::cuda::product(__VA_ARGS__))))
+#define __launch_bounds__(...) __attribute__((annotate("kg_launch_bounds", kg::cuda::first(__VA_ARGS__))))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 // To the optimiser, these would promise that no other thread writes during a barrier.
 #define __restrict
 #define __restrict__
 
 #define KG_DEVICE __device__
+
+namespace kg::cuda {
+constexpr int product(int x = 1, int y = 1, int z = 1) { return x * y * z; }
+constexpr int first(int threads, int = 0, int = 0) { return threads; }
+}  // namespace kg::cuda

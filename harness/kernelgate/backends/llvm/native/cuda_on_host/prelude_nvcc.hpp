@@ -65,4 +65,9 @@ cudaError_t cudaThreadExit();
 #define CUDA_VERSION CUDART_VERSION
 // CUB would otherwise mark its calls for a profiler, with more of NVTX than our stand-in has.
 #define CCCL_DISABLE_NVTX 1
+// CCCL must learn that this is clang, and a source may take it for nvcc.
+#if __has_include(<cuda/std/__cccl/compiler.h>)
+#include <cuda/std/__cccl/compiler.h>
+#endif
+#define __NVCC__ 1
 #endif
