@@ -26,6 +26,8 @@ class Kernel:
     required_group_size: Triple | None = None
     #: From its `__launch_bounds__`.
     max_group_size: int | None = None
+    #: From its `intel_reqd_sub_group_size`.
+    sub_group_size: int | None = None
 
     @property
     def local_bytes(self) -> int:

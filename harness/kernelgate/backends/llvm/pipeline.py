@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from kernelgate.backends.llvm import instrument
+from kernelgate.backends.llvm import instrument, spins
 from kernelgate.backends.llvm.compiled import Linked, is_users_file
 from kernelgate.backends.llvm.discover import Toolchain, cpu_identity
 from kernelgate.config.facts import Version
@@ -159,13 +159,13 @@ class Pipeline:
         """Optimises, instruments and links. Raises `BuildError`."""
         folders = [str(each) for each in (NATIVE, INCLUDE_DIR, *unit.system_folders)]
         optimise = self._optimiser(unit)
-        code = _made(optimise("-S", "-emit-llvm") if self.checked else optimise("-c"))
-        log, module = code.log, instrument.Instrumented("", [], [])
+        optimised = _made(optimise("-S", "-emit-llvm"))
+        module = instrument.Instrumented(spins.with_pauses(optimised.stdout.decode()), [], [])
         if self.checked:
-            module = instrument.instrument(code.stdout.decode(), partial(is_users_file, folders))
-            generate = ["-Xclang", "-disable-llvm-passes", "-fno-sanitize=all", "-w", "-c"]
-            code = _made(self.clang(module.text, [*unit.flags, *generate, "-x", "ir"]))
-            log = join_logs(log, code.log)
+            module = instrument.instrument(module.text, partial(is_users_file, folders))
+        generate = ["-Xclang", "-disable-llvm-passes", "-fno-sanitize=all", "-w", "-c"]
+        code = _made(self.clang(module.text, [*unit.flags, *generate, "-x", "ir"]))
+        log = join_logs(optimised.log, code.log)
         image = self._link(name, code.stdout, self.runtime(unit.runtime))
         symbols = read_symbols(image)
         return Linked(code.stdout, image, symbols, log, folders, module.sites, module.variables)

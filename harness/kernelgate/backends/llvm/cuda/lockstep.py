@@ -27,19 +27,26 @@ declare hidden void @kg_keep_step(i32)
 def keep_step(module: str) -> str:
     references = References(module)
     volatile = [name for name, text in references.texts.items() if _VOLATILE.search(text)]
-    waiting = references.leading_to([_MEET, *volatile])
+    return _in_step(module, references.leading_to([_MEET, *volatile]), at_volatile=True)
 
+
+def keep_step_at(module: str, functions: Sequence[str]) -> str:
+    """Only at the calls of these."""
+    return _in_step(module, References(module).leading_to(functions), at_volatile=False)
+
+
+def _in_step(module: str, waiting: Set[str], at_volatile: bool) -> str:
     def rewritten(found: re.Match[str]) -> str:
-        return "\n".join([found[1], *_lines(found[2].splitlines(), waiting), "}"])
+        return "\n".join([found[1], *_lines(found[2].splitlines(), waiting, at_volatile), "}"])
 
     return FUNCTION.sub(rewritten, module) + _DECLARATIONS
 
 
-def _lines(body: Sequence[str], waiting: Set[str]) -> Iterator[str]:
+def _lines(body: Sequence[str], waiting: Set[str], at_volatile: bool) -> Iterator[str]:
     """`waiting` has the functions in which a lane may wait. A pointer may lead to any of them."""
     callees = {at: found[1] for at, found in enumerate(map(_CALL.match, body)) if found}
     calls = {at for at, name in callees.items() if name in waiting or name.startswith("%")}
-    accesses = {at for at, line in enumerate(body) if _VOLATILE.match(line)}
+    accesses = {at for at, line in enumerate(body) if at_volatile and _VOLATILE.match(line)}
     loops = {
         label: span
         for label, span in _loops(body).items()
