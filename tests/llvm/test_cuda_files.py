@@ -60,7 +60,7 @@ def test_the_heap_is_used_again_without_a_false_race(device):
 )
 def test_what_cannot_run_fails_only_the_launch_that_reaches_it(device, kernel, message):
     program = device.build(UNRUNNABLE)
-    assert "unrunnable.cu:7: warning: 'elsewhere' is used but never defined" in program.log
+    assert "unrunnable.cu:7: warning: 'elsewhere' is used but never defined" in program.build_log
     assert result(program, device, "plain<int>", shared_bytes=8) == [3]
     with pytest.raises(LaunchError, match=message):
         result(program, device, kernel)

@@ -6,7 +6,9 @@
 #define __MATH_FUNCTIONS_H__
 #define __DEVICE_LAUNCH_PARAMETERS_H__
 #include "architecture.h"
+#ifndef _LIBCPP_ABI_VERSION
 #include "toolkit.hpp"
+#endif
 
 #ifdef KG_AMD
 #define __VECTOR_TYPES_H__
