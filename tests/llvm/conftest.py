@@ -24,15 +24,28 @@ def cuda_device(request, device_on):
         yield device_on("llvm")
         return
     target = Target("llvm", "llvm", Options(), sanitize=True)
-    if request.param == "gpu":
-        target = Target("cuda", "cuda", cuda.Options())
-        host = DeviceHost(target)
-        reason = host.discovery.reason
-        host.stop()
-        if reason.startswith(("no NVIDIA driver", "no CUDA device:", "PyCUDA is not installed")):
-            pytest.skip(f"needs a CUDA GPU: {reason}")
-    with open_device(target) as opened:
+    with open_device(gpu_target() if request.param == "gpu" else target) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session", params=["host", "gpu"])
+def hopper(request):
+    """llvm as sm_90, and a GPU that has at least its instructions."""
+    target = Target("llvm", "llvm", Options(arch=("sm_90",)))
+    with open_device(gpu_target() if request.param == "gpu" else target) as opened:
+        if opened.facts["compute"] < Version(9):
+            pytest.skip("needs compute capability 9.0")
+        yield opened
+
+
+def gpu_target():
+    target = Target("cuda", "cuda", cuda.Options())
+    host = DeviceHost(target)
+    reason = host.discovery.reason
+    host.stop()
+    if reason.startswith(("no NVIDIA driver", "no CUDA device:", "PyCUDA is not installed")):
+        pytest.skip(f"needs a CUDA GPU: {reason}")
+    return target
 
 
 @pytest.fixture(scope="session")
@@ -40,23 +53,6 @@ def unchecked():
     """A device with `checks: []`, for what a faulty kernel does when nothing stops it."""
     with open_device(Target("llvm", "llvm", Options(checks=()))) as device:
         yield device
-
-
-@pytest.fixture(scope="session", params=["host", "gpu"])
-def hopper(request):
-    """llvm as sm_90, and then a GPU that has at least its instructions."""
-    target = Target("llvm", "llvm", Options(arch=("sm_90",)))
-    if request.param == "gpu":
-        target = Target("cuda", "cuda", cuda.Options())
-        host = DeviceHost(target)
-        reason = host.discovery.reason
-        host.stop()
-        if reason.startswith(("no NVIDIA driver", "no CUDA device:", "PyCUDA is not installed")):
-            pytest.skip(f"needs a CUDA GPU: {reason}")
-    with open_device(target) as opened:
-        if opened.facts["compute"] < Version(9):
-            pytest.skip("needs compute capability 9.0")
-        yield opened
 
 
 @pytest.fixture
