@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from kernelgate.backends.common_gates import (
     COMMON_GATES,
     OUTSIDE_THE_SUBSET,
+    SUB_GROUP_EXTENSIONS,
     SUBSET_EXTENSIONS,
 )
 from kernelgate.backends.cuda.architecture import respell_version
@@ -36,6 +37,7 @@ DESCRIPTORS = (
         options=Options,
         facts={
             "clang": FactKind.VERSION,
+            "opencl_c": FactKind.VERSION,
             # Only a target with `arch` has these: the last, and one of the others.
             "compute": FactKind.VERSION,
             "gfx": FactKind.VERSION,
@@ -48,9 +50,13 @@ DESCRIPTORS = (
             "int64_atomics": ("true",),
             **{gate: (feature,) for feature, (gate, _) in NVIDIA_FEATURES.items()},
             **OUTSIDE_THE_SUBSET,
+            "subgroups": ("true",),
+            "c11_atomics": ("true",),
+            "ordered_atomics": ("true",),
+            "work_group_functions": ("true",),
             **COMMON_GATES,
         },
-        features=SUBSET_EXTENSIONS | set(NVIDIA_FEATURES),
+        features=SUBSET_EXTENSIONS | SUB_GROUP_EXTENSIONS | set(NVIDIA_FEATURES),
         respell_version=respell_version,
         split_on="arch",
         modes=frozenset({Mode.RUN, Mode.SANITIZE}),

@@ -8,7 +8,7 @@
 //
 // A loop that holds an atomic or a volatile load lets other threads run now and then, at the start
 // of a round (spins.py). Elsewhere a thread is interrupted only in the functions below, and before
-// an atomic addition or subtraction.
+// an atomic addition, subtraction or load.
 #pragma once
 #include "architecture.h"
 
@@ -37,7 +37,7 @@ struct Meeting {
     unsigned long values[MOST_LANES];
 };
 
-struct alignas(16) Parcel {
+struct alignas(128) Parcel {
     char bytes[128];
 };
 
