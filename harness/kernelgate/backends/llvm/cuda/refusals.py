@@ -13,7 +13,7 @@ from kernelgate.toolchain.cuda_names import name_parts
 
 _FAIL = "@_ZN2kg4cuda4failEPKcRKNS0_5PlaceE"
 _DECLARED = re.compile(rf"^declare [^@]*({GLOBAL})\(.*|^({GLOBAL}) = external .*", re.MULTILINE)
-_RUNTIMES = re.compile(r"llvm\.|kg_|_ZNK?2kg|(?:threadIdx|blockIdx|blockDim|gridDim)$")
+_RUNTIMES = re.compile(r"llvm\.|kg_|__ubsan_|_ZNK?2kg|(?:threadIdx|blockIdx|blockDim|gridDim)$")
 _LINKAGE = re.compile(r"^declare(?: !dbg !\d+| dso_local| hidden)*")
 _VARIABLE_TYPE = re.compile(r" (?:global|constant) (.*)")
 _NAMES = re.compile(GLOBAL)
