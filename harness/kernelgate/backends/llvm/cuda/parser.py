@@ -31,6 +31,7 @@ from kernelgate.toolchain.source import Source
 _LANGUAGE = (
     *("-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"),
     *("-Xclang", "-target-sdk-version=11.5"),  # From 9.2 on, a launch is made as it is today.
+    *("-Xclang", "-fcuda-allow-variadic-functions"),  # CCCL declares some.
     "-U__CUDA_ARCH__",
     "-std=gnu++17",
     *("-Qunused-arguments", "-Wno-option-ignored", "-Wno-unknown-warning-option"),

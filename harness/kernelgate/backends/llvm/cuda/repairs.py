@@ -94,7 +94,12 @@ class _Place:
 
 def repaired(read: Preprocessed, errors: Sequence[Message]) -> str | None:
     """None if no error is of a kind that nvcc lets by."""
-    known = [(it, way) for it in errors for said, way in _REPAIRS if re.search(said, it.text)]
+    known = [
+        (error, repair)
+        for error in errors
+        for said, repair in _REPAIRS
+        if re.search(said, "\n".join(each.text for each in (error, *error.notes)))
+    ]
     code, edits = blank_literals(read.text) if known else "", set[_Edit]()
 
     def places(message: Message) -> list[_Place]:

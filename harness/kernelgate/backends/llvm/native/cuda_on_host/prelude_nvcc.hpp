@@ -1,6 +1,7 @@
 // What a source has before its first line, under nvcc or hipcc: the runtime's header, and the
 // standard headers that it brings. builtins.hpp takes the place of those that only nvcc can read.
 #define __CUDACC__ 1
+#define __NV_NO_HOST_COMPILER_CHECK 1
 #define __COMMON_FUNCTIONS_H__
 #define __DEVICE_FUNCTIONS_H__
 #define __MATH_FUNCTIONS_H__
@@ -37,13 +38,13 @@
 #include <cstdlib>
 #include <new>
 
-// By its folder, since on AMD a header of ours has its name.
-#include <crt/../cuda_runtime.h>
+// By way of its neighbour, since on AMD a header of ours has its name.
+#include <cooperative_groups/../cuda_runtime.h>
 
 extern "C" {
 // clang turns `<<< >>>` into a call of this.
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0,
-                                     void *stream = nullptr);
+__host__ __device__ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0,
+                                                         void *stream = nullptr);
 // Many programs still call these, which CUDA 13 dropped.
 cudaError_t cudaThreadSynchronize();
 cudaError_t cudaThreadExit();
