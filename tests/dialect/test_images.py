@@ -36,7 +36,7 @@ BYTES = np.arange(256, dtype=np.uint8).reshape(4, 16, 4)
 
 @pytest.fixture
 def device(device):
-    if device.backend == "opencl":
+    if device.backend.startswith("opencl"):
         pytest.skip("drivers may lack half, depth, sRGB and read_write images")
     return device
 

@@ -13,6 +13,8 @@ from kernelgate.recording.watch import watch
 DATA = b"12345678"
 NAME = hashlib.sha256(DATA).hexdigest()
 CONTENT = {"sha256": NAME, "size": len(DATA)}
+IMAGE = {"kind": "image", "memory": 0, "offset": 0, "size": 8, "extents": [2], "layers": 0}
+IMAGE |= {"channel_order": 0x10B0, "channel_type": 0x10DE}
 
 
 def write(folder, version=1, include="/a/b.h", **changes):
@@ -60,15 +62,23 @@ def test_format_1_opens(tmp_path):
     assert first_memory(write(tmp_path)) == DATA
 
 
+def test_format_2_has_images(tmp_path):
+    [launch] = read_recording(write(tmp_path, version=2, arguments=[IMAGE])).launches
+    assert launch.arguments[0].layout.type_name == "image1d_t"
+
+
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(ConfigError, match=r"format 2.*upgrade"):
-        read_recording(write(tmp_path, version=2))
+    with pytest.raises(ConfigError, match=r"format 3.*upgrade"):
+        read_recording(write(tmp_path, version=3))
 
 
 @pytest.mark.parametrize(
     "changes",
     [
         {"global_size": [1, 2]},
+        {"arguments": [{"kind": "sampler", "bits": 0x1E}]},
+        {"arguments": [IMAGE | {"extents": [3]}]},
+        {"arguments": [IMAGE | {"offset": 4}]},
         {"arguments": [{"kind": "buffer", "memory": 0, "offset": 5, "size": 4}]},
         {"arguments": [{"kind": "buffer", "memory": 1, "offset": 0, "size": 4}]},
         {"arguments": [{"kind": "value", "hex": "xyz"}]},

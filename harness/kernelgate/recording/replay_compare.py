@@ -175,8 +175,8 @@ class Differences:
         agree: Flags = ours == theirs
         if field.is_normalised and self._tolerance.allows_rounding(field.float_size):
             # A device may round a write to either neighbour, as long as it is within 0.6.
-            stated = self._tolerance.atol * np.iinfo(field.dtype).max
-            stated += (self._tolerance.rtol or 0) * np.abs(theirs.astype(np.float64))
+            stated = (self._tolerance.rtol or 0) * np.abs(theirs.astype(np.float64))
+            stated += self._tolerance.atol * np.iinfo(field.dtype).max
             agree |= _distance(ours, theirs) <= 1 + stated + more
         if field.is_float:
             distance = _distance(ours, theirs)
