@@ -98,6 +98,34 @@ def test_a_built_in_of_a_later_version_needs_no_option(device):
         stored(device, body, options="-cl-std=CL1.2")
 
 
+def test_version_1_1_has_what_its_drivers_had(device):
+    body = 'register int v = own(); if (!v) printf("none"); y[0] = v;'
+    before = "static int own(void) { return __OPENCL_C_VERSION__; }"
+    assert stored(device, body, before, options="-cl-std=CL1.1")[0] == 110
+
+
+def test_integer_dot_products_are_exact_and_saturate(device):
+    source = """
+    #define FORMS(row, signs, A, B, Sum) \\
+        y[row] = (long4)(dot(as_##A(a), as_##B(b)), dot_4x8packed_##signs##_##Sum(a, b), \\
+                         dot_acc_sat(as_##A(a), as_##B(b), as_##Sum(c)), \\
+                         dot_acc_sat_4x8packed_##signs##_##Sum(a, b, as_##Sum(c)));
+    kernel void k(global long4 *y, global uint4 *x) {
+        const uint a = x[get_global_id(0)].x, b = x[get_global_id(0)].y, c = x[get_global_id(0)].z;
+        y += 4 * get_global_id(0);
+        FORMS(0, uu, uchar4, uchar4, uint) FORMS(1, us, uchar4, char4, int)
+        FORMS(2, su, char4, uchar4, int) FORMS(3, ss, char4, char4, int)
+    }"""
+    x = np.random.default_rng(0).integers(0, 2**32, (64, 4), np.uint32)
+    x[:48, 2] = [2**31 - 1, 2**31, 2**32 - 1] * 16
+    y = device.empty((64, 4, 4), np.int64)
+    device.build(source, options="-cl-std=CL3.0").k(y, device.array(x), global_size=64)
+    for row, (a, b, c) in enumerate(["BBI", "Bbi", "bBi", "bbi"]):
+        exact = (x.view(a)[:, :4].astype(int) * x.view(b)[:, 4:8]).sum(axis=1)
+        added = np.clip(exact + x.view(c)[:, 2], np.iinfo(c).min, np.iinfo(c).max)
+        np.testing.assert_array_equal(y.get()[:, row].T, [exact, exact, added, added])
+
+
 def test_options_set_macros_and_the_type_of_constants(device):
     body = "y[0] = sizeof 1.0, y[1] = __FAST_RELAXED_MATH__, y[2] = __FINITE_MATH_ONLY__;"
     options = "-cl-single-precision-constant -cl-fast-relaxed-math"

@@ -54,6 +54,8 @@ _LACKS_A_LATER_NAME = re.compile(
     r"|memory_(?:order|scope)\w*|work_group_\w+|ctz|get_\w+_linear_id|get_enqueued_\w+)'"
     r"|error: access qualifier '_*read_write'"
 )
+#: These allow `register`, and under -cl-std=CL1.1 also `static` and printf.
+_FOR_BASE_H = ("cl_clang_storage_class_specifiers", "__cl_clang_variadic_functions")
 _AS_TYPES = (*SCALAR_SIZES, *VECTOR_SIZES, "size_t", "ptrdiff_t", "intptr_t", "uintptr_t")
 
 
@@ -127,6 +129,7 @@ def _parse(
     version: str,
 ) -> _Parsed:
     names = [*sorted(features), *_IMPLIED_EXTENSIONS, *_LANGUAGE_FEATURES * (version >= "2.0")]
+    names.append("cl_khr_integer_dot_product")
     macros, lines, folders = build_options.native_parts(source)
     text = [*_predefined(names, source), '# 1 "<command line>"', *macros, *lines, ""]
     flags = [
@@ -136,7 +139,7 @@ def _parse(
         *("-Xclang", "-working-directory=/proc/self/fdinfo"),
         f"-cl-std=CL{version}",
         *[_SINGLE_PRECISION] * (_SINGLE_PRECISION in source.options),
-        *("-Xclang", f"-cl-ext=-all,+cl_clang_storage_class_specifiers,+{',+'.join(names)}"),
+        *("-Xclang", f"-cl-ext=-all,+{',+'.join([*_FOR_BASE_H, *names])}"),
     ]
     clang = partial(pipeline.clang, "\n".join(text))
     emitted = clang([*flags, *EMIT_UNOPTIMISED, "-x", "cl"])

@@ -8,6 +8,10 @@
 
 // clang looks for these to decide which built-ins exist.
 #define __opencl_subgroup_builtins 1
+#ifdef cl_khr_integer_dot_product
+#define __opencl_c_integer_dot_product_input_4x8bit 1
+#define __opencl_c_integer_dot_product_input_4x8bit_packed 1
+#endif
 #if __OPENCL_C_VERSION__ < 200
 #define __opencl_c_named_address_space_builtins 1
 #endif
@@ -51,6 +55,8 @@ typedef enum memory_order {
     memory_order_seq_cst,
 } memory_order;
 
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable
 int printf(__constant const char *format, ...);
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
 
 #include <kernelgate/predefined.h>

@@ -26,6 +26,7 @@ template <class To, class From> __attribute__((always_inline)) inline To as(From
 
 }  // namespace kg::binding
 
+#include <kernelgate/dot_products.hpp>
 #include <opencl/printf.hpp>
 
 namespace kg {

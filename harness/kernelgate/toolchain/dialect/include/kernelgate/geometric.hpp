@@ -32,7 +32,10 @@ template <class G> double scaled_length(G p, double scale) {
 
 }  // namespace geometric
 
-template <class A, class B, class G = geometric::gentype<A, B>> lane_type<G> dot(A a, B b) {
+// Vectors of bytes are left to dot_products.hpp.
+template <class A, class B, when<width_of<A> == 1 || (sizeof(lane_type<A>) > 1)> = 0,
+          class G = geometric::gentype<A, B>>
+lane_type<G> dot(A a, B b) {
     auto sum = math::widen(lane_as<G>(a, 0)) * math::widen(lane_as<G>(b, 0));
     for (int i = 1; i < width_of<G>; ++i)
         sum += math::widen(lane_as<G>(a, i)) * math::widen(lane_as<G>(b, i));
