@@ -5,6 +5,7 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
 #pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable  // For printf alone.
 
 // clang looks for these to decide which built-ins exist.
 #define __opencl_subgroup_builtins 1
@@ -55,8 +56,8 @@ typedef enum memory_order {
     memory_order_seq_cst,
 } memory_order;
 
-#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable
 int printf(__constant const char *format, ...);
-#pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
 
 #include <kernelgate/predefined.h>
+
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
