@@ -168,6 +168,7 @@ def test_the_sources_own_folder_is_searched_before_the_current_one(target, tmp_p
             ("f", ["volatile atomic_uint *", "memory_order", "memory_order"]),
         ),
         ("_Z1f20ocl_image2d_array_ro11ocl_sampler", ("f", ["image2d_array_t", "sampler_t"])),
+        ("_Z6vload2mPU10CLconstantKf", ("vload2", ["ulong", "const float *"])),
         ("_Z1fS_", None),
         ("_Z9f", None),
     ],

@@ -7,7 +7,7 @@ _SCALARS = {
     **{"t": "ushort", "i": "int", "j": "uint", "l": "long", "m": "ulong"},
     **{"Dh": "half", "f": "float", "d": "double"},
 }
-_ADDRESS_SPACE = r"U\dCL(?:global|local|constant|private|generic)"
+_ADDRESS_SPACE = r"U\d+CL(?:global|local|constant|private|generic)"
 _OPAQUE = re.compile(r"ocl_(\w+?)(?:_(?:ro|wo|rw))?")
 
 
