@@ -5,9 +5,14 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
 #pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable  // For printf alone.
 
 // clang looks for these to decide which built-ins exist.
 #define __opencl_subgroup_builtins 1
+#ifdef cl_khr_integer_dot_product
+#define __opencl_c_integer_dot_product_input_4x8bit 1
+#define __opencl_c_integer_dot_product_input_4x8bit_packed 1
+#endif
 #if __OPENCL_C_VERSION__ < 200
 #define __opencl_c_named_address_space_builtins 1
 #endif
@@ -54,3 +59,5 @@ typedef enum memory_order {
 int printf(__constant const char *format, ...);
 
 #include <kernelgate/predefined.h>
+
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
