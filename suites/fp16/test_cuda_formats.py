@@ -11,7 +11,7 @@ from kernelgate.testing import SIZES, Shape, cases, grid, random_values, round_u
 
 from .narrow_formats import BF16, E4M3, E5M2, Format, bf16_bits
 
-pytestmark = pytest.mark.only_on("cuda", reason="it is CUDA source")
+pytestmark = pytest.mark.only_on("cuda", "llvm", reason="it is CUDA source")
 
 BF16_SOURCE = Path(__file__).with_name("bf16.cu")
 FP8_SOURCE = Path(__file__).with_name("fp8.cu")

@@ -25,7 +25,7 @@ from kernelgate.testing import (
 
 from .narrow_formats import BF16, bf16_bits
 
-pytestmark = pytest.mark.only_on("cuda", reason="it is CUDA source")
+pytestmark = pytest.mark.only_on("cuda", "llvm", reason="it is CUDA source")
 
 WARP, TILE = 32, 16
 #: Rows, depth and columns.

@@ -165,7 +165,7 @@ def test_each_architecture_is_a_target_with_its_own_gates(project):
     }
     assert {arch: sorted(names) for arch, names in passed.items()} == {
         "sm_50": [],
-        "sm_86": ["test_it[fp16]", "test_it[int8]"],
+        "sm_86": ["test_it[bf16]", "test_it[fp16]", "test_it[int8]"],
         "gfx90a": ["test_it[fp16]"],
     }
 

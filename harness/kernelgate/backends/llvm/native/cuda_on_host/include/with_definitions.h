@@ -2,6 +2,11 @@
 // built in and they leave them out, so they are read as by 12.2. NVRTC also has what follows.
 #include <nv/target>
 
+#ifndef __DEVICE_TYPES_H__
+#define __DEVICE_TYPES_H__
+enum cudaRoundMode { cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRoundMinInf };
+#endif
+
 #ifndef KG_HAS_MOVE
 #define KG_HAS_MOVE
 namespace std {
