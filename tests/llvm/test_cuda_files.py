@@ -60,7 +60,7 @@ def test_the_heap_is_used_again_without_a_false_race(device):
 )
 def test_what_cannot_run_fails_only_the_launch_that_reaches_it(device, kernel, message):
     program = device.build(UNRUNNABLE)
-    assert "unrunnable.cu:7: warning: 'elsewhere' is used but never defined" in program.log
+    assert "unrunnable.cu:7: warning: 'elsewhere' is used but never defined" in program.build_log
     assert result(program, device, "plain<int>", shared_bytes=8) == [3]
     with pytest.raises(LaunchError, match=message):
         result(program, device, kernel)
@@ -91,8 +91,12 @@ def test_the_log_is_that_of_the_dialect_that_the_source_is_in(device, line):
 
 
 def test_nvccs_options_are_taken(device):
-    text = "template <class T> concept Any = true;\n__global__ void k(int *out) { *out = Any<int>; }"
-    options = "--std c++20 -G -Xptxas -v -Xcompiler=-Wall -use_fast_math --maxrregcount 64 -rdc=true"
+    text = (
+        "template <class T> concept Any = true;\n__global__ void k(int *out) { *out = Any<int>; }"
+    )
+    options = (
+        "--std c++20 -G -Xptxas -v -Xcompiler=-Wall -use_fast_math --maxrregcount 64 -rdc=true"
+    )
     assert result(device.build(text, language="cuda", options=options), device) == [1]
     with pytest.raises(ArgumentError, match="`arch`"):
         device.build(text, language="cuda", options="-arch=sm_90")

@@ -13,7 +13,7 @@ from kernelgate.toolchain.cuda_names import name_parts
 
 _FAIL = "@_ZN2kg4cuda4failEPKcRKNS0_5PlaceE"
 _DECLARED = re.compile(rf"^declare [^@]*({GLOBAL})\(.*|^({GLOBAL}) = external .*", re.MULTILINE)
-_RUNTIMES = re.compile(r"llvm\.|kg_|_ZNK?2kg|(?:threadIdx|blockIdx|blockDim|gridDim)$")
+_RUNTIMES = re.compile(r"llvm\.|kg_|__ubsan_|_ZNK?2kg|(?:threadIdx|blockIdx|blockDim|gridDim)$")
 _LINKAGE = re.compile(r"^declare(?: !dbg !\d+| dso_local| hidden)*")
 _VARIABLE_TYPE = re.compile(r" (?:global|constant) (.*)")
 _NAMES = re.compile(GLOBAL)
@@ -50,7 +50,9 @@ def with_refusals(module: str, kernels: Mapping[str, str]) -> tuple[str, list[st
     module = FUNCTION.sub(
         lambda it: "\n".join([it[1], *lines(Function(it[1], it[2].split("\n")))]) + "}", module
     )
-    module = _DECLARED.sub(lambda it: _harmless(it) if (it[1] or it[2]) in undefined else it[0], module)
+    module = _DECLARED.sub(
+        lambda it: _harmless(it) if (it[1] or it[2]) in undefined else it[0], module
+    )
     added = [] if f" void {_FAIL}(ptr noundef, " in module else [f"declare void {_FAIL}(ptr, ptr)"]
     for number, (reason, file, line) in enumerate(places):
         added += [_string(f"@.kg.reason{number}", reason), _string(f"@.kg.file{number}", file)]

@@ -1,12 +1,15 @@
 // What a source has before its first line, under nvcc or hipcc: the runtime's header, and the
 // standard headers that it brings. builtins.hpp takes the place of those that only nvcc can read.
 #define __CUDACC__ 1
+#define __NV_NO_HOST_COMPILER_CHECK 1
 #define __COMMON_FUNCTIONS_H__
 #define __DEVICE_FUNCTIONS_H__
 #define __MATH_FUNCTIONS_H__
 #define __DEVICE_LAUNCH_PARAMETERS_H__
 #include "architecture.h"
+#ifndef _LIBCPP_ABI_VERSION
 #include "toolkit.hpp"
+#endif
 
 #ifdef KG_AMD
 #define __VECTOR_TYPES_H__
@@ -35,13 +38,13 @@
 #include <cstdlib>
 #include <new>
 
-// By its folder, since on AMD a header of ours has its name.
-#include <crt/../cuda_runtime.h>
+// By way of its neighbour, since on AMD a header of ours has its name.
+#include <cooperative_groups/../cuda_runtime.h>
 
 extern "C" {
 // clang turns `<<< >>>` into a call of this.
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0,
-                                     void *stream = nullptr);
+__host__ __device__ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0,
+                                                         void *stream = nullptr);
 // Many programs still call these, which CUDA 13 dropped.
 cudaError_t cudaThreadSynchronize();
 cudaError_t cudaThreadExit();
@@ -65,4 +68,9 @@ cudaError_t cudaThreadExit();
 #define CUDA_VERSION CUDART_VERSION
 // CUB would otherwise mark its calls for a profiler, with more of NVTX than our stand-in has.
 #define CCCL_DISABLE_NVTX 1
+// CCCL must learn that this is clang, and a source may take it for nvcc.
+#if __has_include(<cuda/std/__cccl/compiler.h>)
+#include <cuda/std/__cccl/compiler.h>
+#endif
+#define __NVCC__ 1
 #endif
