@@ -106,7 +106,7 @@ def _address(access: str) -> str:
 
 
 def _loops_around(block: str, successors: _Graph) -> Iterator[tuple[set[str], set[str]]]:
-    """With their headers, outermost first. Without those, a loop falls apart into those that it holds."""
+    """With their headers, outermost first. Without its headers, a loop falls into inner ones."""
     predecessors: dict[str, set[str]] = {name: set() for name in successors}
     for name, targets in successors.items():
         for each in targets:

@@ -15,7 +15,7 @@ _NON_UNIFORM = re.compile(
 
 
 def with_active_items(module: str) -> str:
-    """Lets the functions that need not be called by all tell which work-items call them together."""
+    """Lets the non-uniform functions tell which work-items call them together."""
     functions = _NON_UNIFORM.findall(module)
     return keep_step_at(module, functions) if functions else module
 

@@ -293,7 +293,8 @@ struct Warp {
         // A warp in lockstep is one stream of instructions, so this orders its idle lanes' accesses
         // too. A sub-group makes no such promise.
         if (launch->checking)
-            order::warp_function(lanes - threads, size, IS_CUDA ? ~0ul : active, IS_CUDA * BOTH_SPACES);
+            order::warp_function(lanes - threads, size, IS_CUDA ? ~0ul : active,
+                                 IS_CUDA ? BOTH_SPACES : 0);
         release(active);
         return true;
     }

@@ -109,7 +109,8 @@ unsigned site_id(Site site) { return site.traits & IN_HEADER ? current->caller()
     const Time earlier_group = group_at(earlier.time);
     report = {check, touch.region, address, touch.size,
               {site_id(touch.site), touch.site.kind, current->index, group.start},
-              {earlier.site, earlier.kind, earlier.item, earlier_group ? earlier_group : earlier.time},
+              {earlier.site, earlier.kind, earlier.item,
+               earlier_group ? earlier_group : earlier.time},
               earlier.time < group.any_barrier};
 }
 
@@ -582,7 +583,7 @@ void kg_acquire(bool device_wide) {
 
 // Before an atomic that may count its work-item in at a barrier.
 void kg_count(bool device_wide) {
-    if (checking && group.first_fence && follows_fence()) let_spinners_catch_up(device_wide);
+    if (checking && group.first_fence && counts_after_fence()) let_spinners_catch_up(device_wide);
 }
 
 // Around a call that may lead to a barrier or an access. `route` is a hash of where it stands.

@@ -63,7 +63,7 @@ struct Tables {
     Time warp_reads[MOST_ITEMS], warp_writes[2][MOST_ITEMS];
     // By whether the earlier access wrote, the work-item, and the earlier access's lane.
     Time lanes[2][MOST_ITEMS][cuda::MOST_LANES];
-    Time fenced[MOST_ITEMS];
+    Time fenced[MOST_ITEMS], counted[MOST_ITEMS];
     Seen seen[MOST_ITEMS];
     Heard heard[BLOCK_WARPS], told[BARRIERS];
 };
@@ -277,9 +277,18 @@ bool follows_fence() {
            (group.first_fence && group.first_fence < group.any_barrier);
 }
 
+// Whether this is the work-item's first count since a fence, as its arrival at a barrier would be.
+bool counts_after_fence() {
+    Time &counted = group.tables->counted[current->index];
+    const bool first = larger(group.tables->fenced[current->index], group.any_barrier) > counted;
+    counted = clock;
+    return first && follows_fence();
+}
+
 // By program order, a barrier or a warp function.
 inline bool ordered_in_group(Stamp earlier, int space) {
-    if (earlier.time < stint_start && space == GLOBAL && !is_this_groups(earlier.time)) return false;
+    if (earlier.time < stint_start && space == GLOBAL && !is_this_groups(earlier.time))
+        return false;
     if (earlier.time < group.barrier[space]) return true;
     const unsigned item = current->index, warp = warp_of(item), wrote = writes(earlier.kind);
     if (earlier.item == item) return true;
@@ -301,8 +310,9 @@ inline bool ordered_in_group(Stamp earlier, int space) {
          each != fences.all + fences.count && each->time <= known.read; ++each) {
         if (!its_group && each->group_start > earlier.time) break;
         if ((its_group && each->group_start != its_group) || !(each->spaces >> space & 1)) continue;
+        const bool same_warp = warp_of(each->item) == warp_of(earlier.item);
         const bool covers = each->item == earlier.item || earlier.time < each->barrier ||
-                            (warp_of(each->item) == warp_of(earlier.item) && earlier.time < each->warp);
+                            (same_warp && earlier.time < each->warp);
         if (!covers && each->acquired < in_its_group) continue;
         const bool own = each->group_start == group.start;
         const Time acquired = own ? known.in_group : known.in_device;

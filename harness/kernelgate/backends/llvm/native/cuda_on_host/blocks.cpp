@@ -72,8 +72,8 @@ const Tally &named_barrier(const char *function, unsigned id, unsigned count, bo
     if (id >= host::BARRIERS) fail("a barrier's number must be below 16", place);
     if (count % LANES || !(count || waits))
         fail("a barrier's count must be a positive multiple of the warp size", place);
-    const host::Thread how = {count ? State::arriving : State::at_barrier,
-                              true, waits, (unsigned char)id, count, function, ALL_LANES, predicate};
+    const host::Thread how = {count ? State::arriving : State::at_barrier, true, waits,
+                              (unsigned char)id, count, function, ALL_LANES, predicate};
     return host::wait(how, place).tally;
 }
 

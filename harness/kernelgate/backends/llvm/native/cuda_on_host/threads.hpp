@@ -18,7 +18,7 @@
 
 namespace kg::cuda {
 
-// A call's place, when it is a default argument. For one in a header, messages give the user's line.
+// A call's place, when it is a default argument. For one in a header, messages find the user's.
 struct Place {
     const char *file;
     int line;

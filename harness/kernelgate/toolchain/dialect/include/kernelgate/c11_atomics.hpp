@@ -95,7 +95,8 @@ KG_IMPLICIT(atomic_exchange, memory_order_seq_cst)
 KG_IMPLICIT(atomic_flag_test_and_set, memory_order_seq_cst)
 KG_IMPLICIT(atomic_flag_clear, memory_order_seq_cst)
 
-inline void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
+inline void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order,
+                                   memory_scope scope) {
     const bool both = order == memory_order_acq_rel || order == memory_order_seq_cst;
     platform::ordered_fence(flags, both || order == memory_order_acquire,
                             both || order == memory_order_release, c11::is_wide(scope));

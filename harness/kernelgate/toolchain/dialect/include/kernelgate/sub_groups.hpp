@@ -74,7 +74,8 @@ template <class T = uint> vec<T, 4> as_ballot(Lanes lanes) {
 
 // All work-items of the sub-group must call these.
 
-inline void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope = memory_scope_sub_group) {
+inline void sub_group_barrier(cl_mem_fence_flags flags,
+                              memory_scope scope = memory_scope_sub_group) {
     const bool fences = scope != memory_scope_sub_group && scope != memory_scope_work_item;
     if (fences) atomic_work_item_fence(flags, memory_order_release, scope);
     platform::meet_sub_group(__func__, nullptr, 0, flags);

@@ -57,7 +57,8 @@ template <Kind kind, class Operation, class T> T combine(const char *file, int l
 
 #define KG_FUNCTION(kind, name)                                                                 \
     template <class T> T work_group_##kind##_##name(const char *file, int line, T x) {          \
-        return work_group::combine<work_group::Kind::kind, collective::with_##name>(file, line, x); \
+        using namespace work_group;                                                             \
+        return combine<Kind::kind, collective::with_##name>(file, line, x);                     \
     }
 #define KG_FUNCTIONS(kind) KG_FUNCTION(kind, add) KG_FUNCTION(kind, min) KG_FUNCTION(kind, max)
 KG_FUNCTIONS(reduce) KG_FUNCTIONS(scan_inclusive) KG_FUNCTIONS(scan_exclusive)
