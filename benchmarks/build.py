@@ -20,7 +20,7 @@ NOISE = 1.05
 TYPICAL = Path(__file__).with_name("kernels") / "typical.cu"
 SMALL = {
     "small.cl": "kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }",
-    "small.cu": "__global__ void twice(float *x) { x[blockIdx.x * blockDim.x + threadIdx.x] *= 2; }",
+    "small.cu": "__global__ void twice(float *x) { x[threadIdx.x] *= 2; }",
 }
 #: The second build differs by a macro, so the cache has only what all programs share.
 BUILD_TWICE = """

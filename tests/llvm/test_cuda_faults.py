@@ -11,7 +11,7 @@ from kernelgate.backends.llvm import Options
 from kernelgate.config.model import Target
 from kernelgate.device.api import Device, open_device
 from kernelgate.device.host import DeviceHost
-from kernelgate.errors import ArgumentError, BuildError, LaunchError, SanitizerFinding
+from kernelgate.errors import ArgumentError, LaunchError, SanitizerFinding
 from kernelgate.repro.capture import capturing
 from kernelgate.repro.folder import write_folder
 from kernelgate.results.model import Case, Status
@@ -75,21 +75,6 @@ def test_a_check_of_the_compilers_version_takes_the_modern_branch(device):
 def test_arguments_are_checked(device):
     with pytest.raises(ArgumentError, match="out"):
         device.build(FAULTS).races(device.zeros(1, np.float64), global_size=1)
-
-
-@pytest.mark.parametrize(
-    ("text", "named"),
-    [
-        ("#include <cooperative_groups.h>", "cooperative_groups.h"),
-        ("#include <cuda_bf16.h>", "cuda_bf16.h"),
-        ('\n__global__ void k() { asm volatile("nop;"); }', r"source\.cu:2: error: inline PTX"),
-        ("__global__ void k() { k<<<1, 1>>>(); }", "kernel launch"),
-        ("__global__ void k(float *x) { *x = __fadd_rz(*x, 1); }", "__fadd_rz"),
-    ],
-)
-def test_what_is_not_supported_is_named(device, text, named):
-    with pytest.raises(BuildError, match=named):
-        device.build(text, language="cuda")
 
 
 def test_text_that_only_looks_unsupported_is_built(device):

@@ -1,8 +1,9 @@
 """What all languages share: from unoptimised LLVM IR to a checked, linked library."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -142,29 +143,27 @@ class Pipeline:
         with self._runtime_lock:
             return self.shared_part(text, flags)
 
-    def beside_runtime(self, text: str, make: Callable[[], Entry]) -> Callable[[], Entry]:
-        """`make`, with the runtime compiled meanwhile: that is much of a first build's time."""
-
-        def both() -> Entry:
-            with ThreadPoolExecutor(1) as pool:
-                runtime = pool.submit(self.runtime, text)
-                try:
-                    return make()
-                finally:
-                    runtime.result()  # If this fails, the compiler is at fault, not the source.
-
-        return both
+    @contextmanager
+    def making_runtime(self, text: str) -> Iterator[None]:
+        """Compiles it meanwhile, since that is much of a first build's time."""
+        with ThreadPoolExecutor(1) as pool:
+            runtime = pool.submit(self.runtime, text)
+            try:
+                yield
+            finally:
+                runtime.result()  # If this fails, the compiler is at fault, not the source.
 
     def finish(self, name: str, unit: Unit) -> Linked:
         """Optimises, instruments and links. Raises `BuildError`."""
         folders = [str(each) for each in (NATIVE, INCLUDE_DIR, *unit.system_folders)]
-        optimise = self._optimiser(unit)
-        optimised = _made(optimise("-S", "-emit-llvm"))
-        module = instrument.Instrumented(spins.with_pauses(optimised.stdout.decode()), [], [])
-        if self.checked:
-            module = instrument.instrument(module.text, partial(is_users_file, folders))
-        generate = ["-Xclang", "-disable-llvm-passes", "-fno-sanitize=all", "-w", "-c"]
-        code = _made(self.clang(module.text, [*unit.flags, *generate, "-x", "ir"]))
+        with self.making_runtime(unit.runtime):
+            optimise = self._optimiser(unit)
+            optimised = _made(optimise("-S", "-emit-llvm"))
+            module = instrument.Instrumented(spins.with_pauses(optimised.stdout.decode()), [], [])
+            if self.checked:
+                module = instrument.instrument(module.text, partial(is_users_file, folders))
+            generate = ["-Xclang", "-disable-llvm-passes", "-fno-sanitize=all", "-w", "-c"]
+            code = _made(self.clang(module.text, [*unit.flags, *generate, "-x", "ir"]))
         log = join_logs(optimised.log, code.log)
         image = self._link(name, code.stdout, self.runtime(unit.runtime))
         symbols = read_symbols(image)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from kernelgate.backends.llvm.cuda.text import LINE_MARKER
+from kernelgate.backends.llvm.cuda.text import LINE_MARKER, file_of
 from kernelgate.toolchain.source import Source
 
 #: One line for each message, and all the steps that led to a template.
@@ -80,9 +80,7 @@ class Preprocessed:
         markers = list(LINE_MARKER.finditer(self.text))
         ends = [*(each.start() for each in markers[1:]), len(self.text)]
         for marker, end in zip(markers, ends, strict=False):
-            raw = marker[2].encode().decode("unicode_escape").encode("latin-1")
-            piece = (int(marker[1]), marker.end(), end)
-            found.setdefault(raw.decode(errors="replace"), []).append(piece)
+            found.setdefault(file_of(marker), []).append((int(marker[1]), marker.end(), end))
         return found
 
 

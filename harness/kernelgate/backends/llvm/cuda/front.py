@@ -13,13 +13,13 @@ from kernelgate.backends.llvm.cuda.parser import Parsed, Parser, RefusedError
 from kernelgate.backends.llvm.cuda.ptx import lower_ptx
 from kernelgate.backends.llvm.cuda.refusals import with_refusals
 from kernelgate.backends.llvm.cuda.signatures import read_signatures, with_only_lines
-from kernelgate.backends.llvm.cuda.text import as_nvrtc_spells, users_text
+from kernelgate.backends.llvm.cuda.text import as_nvrtc_spells, system_files, users_text
 from kernelgate.backends.llvm.entries import with_entry_points
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.pipeline import NATIVE, RUNTIME, Pipeline, Unit
 from kernelgate.backends.llvm.references import References
 from kernelgate.errors import BuildError
-from kernelgate.toolchain.cache import Entry, cached
+from kernelgate.toolchain.cache import Entry, cached, with_files_read
 from kernelgate.toolchain.compiler import join_logs
 from kernelgate.toolchain.includes import find_includes
 from kernelgate.toolchain.source import Source
@@ -44,7 +44,11 @@ class CudaFrontEnd:
         ways = dialects(pipeline.toolchain, gpu, source.language)
         parsers = [Parser(pipeline, gpu, source, options, each) for each in ways]
         key = pipeline.key([*options, gpu.name if gpu else "", *(each.identity for each in ways)])
-        make = pipeline.beside_runtime(self._runtime, partial(self._make, parsers))
+
+        def make() -> Entry:
+            with pipeline.making_runtime(self._runtime):
+                return self._make(parsers)
+
         if find_includes(source).complete:
             return cached("llvm", key, make, source)
         # Only the preprocessor can tell what it includes.
@@ -79,7 +83,8 @@ class CudaFrontEnd:
                 sorted(spans[each] for each in demands.shared[own]),
                 max_group_size=demands.bounds.get(own),
             )
-        return linked.entry(kernels, join_logs(parsed.log, *warnings, linked.log))
+        entry = linked.entry(kernels, join_logs(parsed.log, *warnings, linked.log))
+        return with_files_read(entry, system_files(parsed.text))
 
     def _parse(self, parsers: Sequence[Parser]) -> tuple[Parser, Parsed]:
         """If no dialect takes it, the one with the fewest errors is the one it was written for."""

@@ -198,12 +198,11 @@ def _assigned_after_declaration(place: _Place) -> Iterator[_Edit]:
     """A jump may pass a scalar's declaration, if that gives it no value."""
     for note in place.notes:
         plain = re.fullmatch(r"[\w\s:*]+=[^,]*", note.outline())
-        if plain and note.said == "jump bypasses variable initialization":
-            if re.compile(r"\w+\s*=").match(note.code, note.at):
-                yield _insert(note.at, f"{note.name}; ")
-                yield from (
-                    it for it in note.replaced(r"\bconst\b(?![^=]*\*)", "") if it.end < note.at
-                )
+        assigned = re.compile(r"\w+\s*=").match(note.code, note.at)
+        if plain and assigned and note.said == "jump bypasses variable initialization":
+            yield _insert(note.at, f"{note.name}; ")
+            consts = note.replaced(r"\bconst\b(?![^=]*\*)", "")
+            yield from (each for each in consts if each.end < note.at)
 
 
 _REPAIRS: Sequence[tuple[str, Callable[[_Place], Iterator[_Edit]]]] = (

@@ -1,5 +1,6 @@
 """CUDA source as preprocessed text: what clang must read otherwise, and its kernels' names."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 
@@ -31,6 +32,14 @@ def for_clang(preprocessed: str) -> str:
 
 def users_text(preprocessed: str) -> str:
     return "".join(text for is_users, text in _pieces(preprocessed) if is_users)
+
+
+def system_files(preprocessed: str) -> set[str]:
+    return {file_of(each) for each in LINE_MARKER.finditer(preprocessed) if "3" in each[3]}
+
+
+def file_of(marker: re.Match[str]) -> str:
+    return os.fsdecode(marker[2].encode().decode("unicode_escape").encode("latin-1"))
 
 
 def rewrite_users_text(preprocessed: str, rewrite: Callable[[str], str]) -> str:
