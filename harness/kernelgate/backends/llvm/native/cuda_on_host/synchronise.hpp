@@ -10,6 +10,15 @@ inline void __syncthreads(KG_AT) { kg::cuda::barrier("__syncthreads", false, at)
 inline int __syncthreads_count(int p, KG_AT) { return kg::cuda::barrier(__func__, p, at).agreed; }
 inline int __syncthreads_or(int p, KG_AT) { return kg::cuda::barrier(__func__, p, at).agreed > 0; }
 inline int __syncthreads_and(int p, KG_AT) { return !kg::cuda::barrier(__func__, !p, at).agreed; }
+#ifndef KG_AMD
+// Unlike `__syncthreads`, these may be reached at several places.
+inline void __barrier_sync(unsigned id, KG_AT) {
+    kg::cuda::named_barrier(__func__, id, 0, true, false, at);
+}
+inline void __barrier_sync_count(unsigned id, unsigned count, KG_AT) {
+    kg::cuda::named_barrier(__func__, id, count, true, false, at);
+}
+#endif
 
 namespace kg::cuda {
 
@@ -135,13 +144,13 @@ inline int __uni_sync(kg::cuda::GivenMask mask, int p, KG_AT) {
 }
 #endif
 
-#define KG_SHUFFLE(name, kind, T)                                                        \
-    inline T name(kg::cuda::GivenMask mask, T x, int operand, int width = kg::cuda::LANES, KG_AT) {              \
-        return kg::cuda::shuffle(#name, kg::cuda::Shuffle::kind, mask, x, operand, width, at); \
+#define KG_SHUFFLE(name, kind, T, Operand)                                               \
+    inline T name(kg::cuda::GivenMask mask, T x, Operand by, int width = kg::cuda::LANES, KG_AT) { \
+        return kg::cuda::shuffle(#name, kg::cuda::Shuffle::kind, mask, x, by, width, at); \
     }
 #define KG_EXCHANGES(T)                                                                  \
-    KG_SHUFFLE(__shfl_sync, index, T) KG_SHUFFLE(__shfl_xor_sync, butterfly, T)          \
-    KG_SHUFFLE(__shfl_up_sync, up, T) KG_SHUFFLE(__shfl_down_sync, down, T)              \
+    KG_SHUFFLE(__shfl_sync, index, T, int) KG_SHUFFLE(__shfl_xor_sync, butterfly, T, int) \
+    KG_SHUFFLE(__shfl_up_sync, up, T, unsigned) KG_SHUFFLE(__shfl_down_sync, down, T, unsigned) \
     KG_MATCHES(T)
 #if KG_SINCE(70)
 #define KG_MATCHES(T)                                                                    \
