@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from kernelgate.backends.llvm.compiled import Linked
 from kernelgate.backends.llvm.ir import DebugInfo, Frame
 from kernelgate.backends.llvm.opencl.mangling import demangle
 from kernelgate.backends.llvm.opencl.module import users_name
-from kernelgate.backends.llvm.pipeline import NATIVE, Cpp
+from kernelgate.backends.llvm.pipeline import NATIVE, Cpp, Pipeline, Unit
 from kernelgate.backends.llvm.references import GLOBAL
+from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError
+from kernelgate.toolchain.cache import Entry, cached
+from kernelgate.toolchain.compiler import MemoryFile
 from kernelgate.toolchain.dialect import names
 
 _PRELUDE = "#include <platform.hpp>\n#include <opencl/binding.hpp>\n"
@@ -28,6 +33,8 @@ _UNMANGLED = (
     "__to_local",
     "__to_private",
 )
+#: An earlier clang links bitcode only into what it compiles from source.
+_LINKS_INTO_IR = Version(17)
 _TOOLCHAINS = ("llvm.", "__ubsan_")
 
 
@@ -99,6 +106,25 @@ class Binding:
             text = "".join(f"\\{each:02X}" for each in data)
             module += f'@.kg.file.{number} = private constant [{len(data)} x i8] c"{text}"\n'
         return module
+
+
+def finish(pipeline: Pipeline, name: str, unit: Unit) -> Linked:
+    """Many programs call the same few built-ins, so their code is cached on its own."""
+    if not unit.support or pipeline.toolchain.version < _LINKS_INTO_IR:
+        return pipeline.finish(name, unit)
+    support, flags = unit.support, [*pipeline.front_flags, *unit.flags, "-w"]
+
+    def make() -> Entry:
+        goal = ("-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm")
+        compiled = pipeline.compile_cpp(support, flags, *goal)
+        if not compiled.succeeded:
+            raise BuildError(compiled.log)
+        return compiled.stdout, {}
+
+    key = pipeline.key([support.prelude, support.text, *flags])
+    bitcode = MemoryFile(cached("llvm", key, make)[0])
+    link = ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(bitcode.path))
+    return pipeline.finish(name, replace(unit, flags=[*unit.flags, *link], support=None))
 
 
 def _definition(symbol: str, result: str, function: str, types: list[str], waits: bool) -> str:

@@ -6,21 +6,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from kernelgate.backends.llvm.compiled import Kernel, Linked
+from kernelgate.backends.llvm.compiled import Kernel
 from kernelgate.backends.llvm.entries import with_entry_points
 from kernelgate.backends.llvm.instrument import LOCAL_TAG
 from kernelgate.backends.llvm.opencl import arithmetic
 from kernelgate.backends.llvm.opencl import module as ir
 from kernelgate.backends.llvm.opencl.accesses import as_the_source_accesses
-from kernelgate.backends.llvm.opencl.binding import Binding
+from kernelgate.backends.llvm.opencl.binding import Binding, finish
 from kernelgate.backends.llvm.opencl.kernels import read_kernels
 from kernelgate.backends.llvm.pipeline import EMIT_UNOPTIMISED, RUNTIME, Pipeline, Unit
 from kernelgate.backends.llvm.references import References
-from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError
 from kernelgate.toolchain import build_options
-from kernelgate.toolchain.cache import Entry, cached, cached_translation
-from kernelgate.toolchain.compiler import MemoryFile, join_logs
+from kernelgate.toolchain.cache import Entry, cached_translation
+from kernelgate.toolchain.compiler import join_logs
 from kernelgate.toolchain.dialect.preprocess import option_macros
 from kernelgate.toolchain.scalars import SCALAR_SIZES, VECTOR_SIZES
 from kernelgate.toolchain.source import Source
@@ -37,8 +36,6 @@ _FLAGS = (
     "-Wno-error=implicit-int",
     *("-Wno-psabi", "-Wno-ignored-pragmas"),
 )
-#: An earlier clang links bitcode only into what it compiles from source.
-_LINKS_INTO_IR = Version(17)
 _SINGLE_PRECISION = "-cl-single-precision-constant"
 _OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",), _SINGLE_PRECISION: ()}
 #: What OpenCL C 2.0 has and 3.0 leaves optional, as far as llvm has it.
@@ -88,7 +85,7 @@ def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _P
     binding = Binding(module, source.name)
     module = with_entry_points(binding.module, [each.function for each in kernels])
     try:
-        linked = _finish(pipeline, source.name, Unit(module, options, RUNTIME, binding.support))
+        linked = finish(pipeline, source.name, Unit(module, options, RUNTIME, binding.support))
     except BuildError as error:
         raise BuildError(binding.lacking(str(error)) or str(error)) from None
     spans = {
@@ -105,25 +102,6 @@ def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _P
         for each in kernels
     }
     return linked.entry(described, join_logs(parsed.log, linked.log))
-
-
-def _finish(pipeline: Pipeline, name: str, unit: Unit) -> Linked:
-    """Many programs call the same few built-ins, so their code is cached on its own."""
-    if not unit.support or pipeline.toolchain.version < _LINKS_INTO_IR:
-        return pipeline.finish(name, unit)
-    support, flags = unit.support, [*pipeline.front_flags, *unit.flags, "-w"]
-
-    def make() -> Entry:
-        goal = ("-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm")
-        compiled = pipeline.compile_cpp(support, flags, *goal)
-        if not compiled.succeeded:
-            raise BuildError(compiled.log)
-        return compiled.stdout, {}
-
-    key = pipeline.key([support.prelude, support.text, *flags])
-    bitcode = MemoryFile(cached("llvm", key, make)[0])
-    link = ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(bitcode.path))
-    return pipeline.finish(name, replace(unit, flags=[*unit.flags, *link], support=None))
 
 
 def _parse_somehow(
