@@ -38,12 +38,11 @@ template <class T> T integer_power(T base, int power) {
 }
 
 // In OpenCL C a constant such as 1ULL has 128 bits, and so has what is computed with it.
-// These are seldom called, and optimising them would slow the first build.
 using Wide = unsigned __int128;
 
 Wide magnitude(__int128 x) { return x < 0 ? -Wide(x) : x; }
 
-[[clang::optnone]] Wide wide_quotient(Wide x, Wide y) {
+Wide wide_quotient(Wide x, Wide y) {
     if (!y) return 0;
     if (!((x | y) >> 64)) return (unsigned long)x / (unsigned long)y;
     Wide result = 0;
@@ -53,7 +52,7 @@ Wide magnitude(__int128 x) { return x < 0 ? -Wide(x) : x; }
 }
 
 // The bits that are shifted out leave a mark in the lowest, so that it is rounded only once.
-template <class T> [[clang::optnone]] T from_wide(Wide x) {
+template <class T> T from_wide(Wide x) {
     T scale = 1;
     for (; x >> 64; scale *= 2) x = x >> 1 | (x & 1);
     return T((unsigned long)x) * scale;
