@@ -37,55 +37,79 @@ template <class T> T integer_power(T base, int power) {
     return power < 0 ? 1 / result : result;
 }
 
-// In OpenCL C a constant such as 1ULL has 128 bits, and so has what is computed with it.
-using Wide = unsigned __int128;
-
-Wide magnitude(__int128 x) { return x < 0 ? -Wide(x) : x; }
-
-Wide wide_quotient(Wide x, Wide y) {
-    if (!y) return 0;
-    if (!((x | y) >> 64)) return (unsigned long)x / (unsigned long)y;
-    Wide result = 0;
+// Long division, a bit at a time.
+__uint128_t divide(__uint128_t rest, __uint128_t by, __uint128_t *remainder) {
+    __uint128_t quotient = 0;
     for (int bit = 127; bit >= 0; --bit)
-        if (x >> bit >= y) x -= y << bit, result |= Wide(1) << bit;
-    return result;
+        if (rest >> bit >= by) rest -= by << bit, quotient |= __uint128_t(1) << bit;
+    *remainder = rest;
+    return quotient;
 }
 
-// The bits that are shifted out leave a mark in the lowest, so that it is rounded only once.
-template <class T> T from_wide(Wide x) {
+__uint128_t magnitude_of(__int128 value) { return value < 0 ? -__uint128_t(value) : value; }
+
+// The bits that do not fit in 64 are kept as one, so that there is only one rounding.
+template <class T> T from_wide(__uint128_t value) {
     T scale = 1;
-    for (; x >> 64; scale *= 2) x = x >> 1 | (x & 1);
-    return T((unsigned long)x) * scale;
+    for (; value >> 64; scale *= 2) value = value >> 1 | (value & 1);
+    return T((unsigned long)value) * scale;
+}
+
+// Toward zero.
+__uint128_t to_wide(double value) {
+    const double size = __builtin_fabs(value);
+    if (!(size < 0x1p128)) return -1;
+    const unsigned long high = size * 0x1p-64, low = size - high * 0x1p64;
+    const __uint128_t whole = __uint128_t(high) << 64 | low;
+    return value < 0 ? -whole : whole;
 }
 
 }  // namespace
-
-kg::platform::Space kg::platform::space_of(const void *address) {
-    if (host::is_on_a_stack(address)) return Space::own;
-    for (unsigned long i = 0; i < host::launch->local_memory_count; ++i) {
-        const host::Span span = host::launch->local_memory[i];
-        if ((unsigned long)address - (unsigned long)span.start < span.size) return Space::local;
-    }
-    return Space::global;
-}
 
 extern "C" {
 _Float16 __truncdfhf2(double value) { return __builtin_bit_cast(_Float16, half_bits(value)); }
 _Float16 __truncsfhf2(float value) { return __truncdfhf2(value); }
 float __extendhfsf2(_Float16 value) { return widen(value); }
 double __extendhfdf2(_Float16 value) { return widen(value); }
-Wide __udivti3(Wide x, Wide y) { return wide_quotient(x, y); }
-Wide __umodti3(Wide x, Wide y) { return x - wide_quotient(x, y) * y; }
-Wide __divti3(__int128 x, __int128 y) {
-    const Wide size = wide_quotient(magnitude(x), magnitude(y));
-    return (x < 0) == (y < 0) ? size : -size;
-}
-Wide __modti3(__int128 x, __int128 y) { return x - __divti3(x, y) * y; }
-float __floatuntisf(Wide x) { return from_wide<float>(x); }
-double __floatuntidf(Wide x) { return from_wide<double>(x); }
-float __floattisf(__int128 x) { return (x < 0 ? -1 : 1) * from_wide<float>(magnitude(x)); }
-double __floattidf(__int128 x) { return (x < 0 ? -1 : 1) * from_wide<double>(magnitude(x)); }
 // -ffast-math turns some calls of pow into these.
 float __powisf2(float base, int power) { return integer_power(base, power); }
 double __powidf2(double base, int power) { return integer_power(base, power); }
+
+// 128-bit integers.
+__uint128_t __udivti3(__uint128_t a, __uint128_t b) { return divide(a, b, &a); }
+__uint128_t __umodti3(__uint128_t a, __uint128_t b) { return divide(a, b, &a), a; }
+__int128 __divti3(__int128 a, __int128 b) {
+    const __uint128_t size = __udivti3(magnitude_of(a), magnitude_of(b));
+    return (a < 0) != (b < 0) ? -size : size;
 }
+__int128 __modti3(__int128 a, __int128 b) { return a - __uint128_t(__divti3(a, b)) * b; }
+float __floatuntisf(__uint128_t value) { return from_wide<float>(value); }
+double __floatuntidf(__uint128_t value) { return from_wide<double>(value); }
+float __floattisf(__int128 value) { return (value < 0 ? -1 : 1) * __floatuntisf(magnitude_of(value)); }
+double __floattidf(__int128 value) { return (value < 0 ? -1 : 1) * __floatuntidf(magnitude_of(value)); }
+__int128 __fixsfti(float value) { return to_wide(value); }
+__int128 __fixdfti(double value) { return to_wide(value); }
+__uint128_t __fixunssfti(float value) { return to_wide(value); }
+__uint128_t __fixunsdfti(double value) { return to_wide(value); }
+
+// clang reserves these names. All threads share one of the host's, so nothing need be locked.
+__uint128_t kg_load_16(const __uint128_t *place, int) asm("__atomic_load_16");
+__uint128_t kg_load_16(const __uint128_t *place, int) { return *place; }
+void kg_store_16(__uint128_t *, __uint128_t, int) asm("__atomic_store_16");
+void kg_store_16(__uint128_t *place, __uint128_t value, int) { *place = value; }
+__uint128_t kg_exchange_16(__uint128_t *, __uint128_t, int) asm("__atomic_exchange_16");
+__uint128_t kg_exchange_16(__uint128_t *place, __uint128_t value, int) {
+    const __uint128_t old = *place;
+    return *place = value, old;
+}
+bool kg_swap_16(__uint128_t *, __uint128_t *, __uint128_t, int, int) asm("__atomic_compare_exchange_16");
+bool kg_swap_16(__uint128_t *place, __uint128_t *expected, __uint128_t value, int, int) {
+    const bool same = *place == *expected;
+    same ? *place = value : *expected = *place;
+    return same;
+}
+}
+
+#ifdef KG_CUDA
+#include "cuda_on_host/numerics.cpp"
+#endif

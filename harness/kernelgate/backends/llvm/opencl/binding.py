@@ -33,6 +33,7 @@ _UNMANGLED = (
     "__to_local",
     "__to_private",
 )
+_ASKS_FOR_A_SPACE = re.compile(r"@(?:__to_|_Z9get_fence)")
 #: An earlier clang links bitcode only into what it compiles from source.
 _LINKS_INTO_IR = Version(17)
 _TOOLCHAINS = ("llvm.", "__ubsan_")
@@ -110,6 +111,8 @@ class Binding:
 
 def finish(pipeline: Pipeline, name: str, unit: Unit) -> Linked:
     """Many programs call the same few built-ins, so their code is cached on its own."""
+    if _ASKS_FOR_A_SPACE.search(unit.module):
+        unit = replace(unit, runtime=f"{unit.runtime}#include <opencl/address_spaces.cpp>\n")
     if not unit.support or pipeline.toolchain.version < _LINKS_INTO_IR:
         return pipeline.finish(name, unit)
     support, flags = unit.support, [*pipeline.front_flags, *unit.flags, "-w"]
