@@ -12,7 +12,7 @@ from kernelgate.backends.llvm.instrument import LOCAL_TAG
 from kernelgate.backends.llvm.opencl import arithmetic
 from kernelgate.backends.llvm.opencl import module as ir
 from kernelgate.backends.llvm.opencl.accesses import as_the_source_accesses
-from kernelgate.backends.llvm.opencl.binding import Binding
+from kernelgate.backends.llvm.opencl.binding import Binding, finish
 from kernelgate.backends.llvm.opencl.kernels import read_kernels
 from kernelgate.backends.llvm.pipeline import EMIT_UNOPTIMISED, RUNTIME, Pipeline, Unit
 from kernelgate.backends.llvm.references import References
@@ -85,7 +85,7 @@ def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _P
     binding = Binding(module, source.name)
     module = with_entry_points(binding.module, [each.function for each in kernels])
     try:
-        linked = pipeline.finish(source.name, Unit(module, options, RUNTIME, binding.support))
+        linked = finish(pipeline, source.name, Unit(module, options, RUNTIME, binding.support))
     except BuildError as error:
         raise BuildError(binding.lacking(str(error)) or str(error)) from None
     spans = {
