@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from kernelgate.backends.common_gates import SUB_GROUP_EXTENSIONS, SUBSET_EXTENSIONS
-from kernelgate.backends.llvm.gpu import Gpu
+from kernelgate.backends.llvm.gpu import NVIDIA_FEATURES, Gpu
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE
 from kernelgate.backends.protocol import DeviceInfo
 from kernelgate.config.facts import Facts, Version
@@ -84,7 +84,7 @@ def describe(toolchain: Toolchain, gpu: Gpu | None) -> DeviceInfo:
             "opencl_c": Version(3),
             **(gpu.facts if gpu else {}),
         },
-        (gpu.features if gpu else SUBSET_EXTENSIONS) | SUB_GROUP_EXTENSIONS,
+        (gpu.features if gpu else SUBSET_EXTENSIONS | set(NVIDIA_FEATURES)) | SUB_GROUP_EXTENSIONS,
     )
     driver = f"clang {version}" + (f", as {gpu.name}" if gpu else "")
     return DeviceInfo(name, "cpu", driver, "host", version, facts)

@@ -61,7 +61,10 @@ template <class M, class T> void mbarrier_init(const Place &at, char *place, u32
     *Memory<u64>::element(place) = bits_of(Barrier{count, count});
 }
 
-template <class M, class T> void mbarrier_inval(char *place) { *Memory<u64>::element(place) = 0; }
+// Atomic, since libcu++'s pipeline orders it after other lanes' arrivals only by a `match`.
+template <class M, class T> void mbarrier_inval(char *place) {
+    update<With<CTA>, u64>(place, [](u64) { return 0; });
+}
 
 template <class M, class T> u64 mbarrier_arrive(const Place &at, char *place, u32 count = 1) {
     if (M::has(EXPECT_TX)) return change_barrier<M>(at, place, 1, count);

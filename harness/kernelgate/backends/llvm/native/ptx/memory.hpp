@@ -19,8 +19,11 @@ template <class M> bool isspacep(u64 a) {
 }
 
 // What sm_80 keeps of a block's shared memory for cooperative groups. The tag is KG_SHARED's.
-alignas(16) [[gnu::abi_tag("kg_local")]] inline char reserved[1024];
-inline u32 reserved_shared() { return u64(reserved) - shared_base; }
+alignas(16) [[gnu::abi_tag("kg_local")]] inline char reserved[512];
+inline u32 reserved_shared() {
+    count_as_written(reserved);  // Each warp clears just its own bit of a barrier there.
+    return u64(reserved) - shared_base;
+}
 
 template <class M> constexpr int ORDER =
     M::has(ACQUIRE) ? (M::has(RELEASE) ? __ATOMIC_ACQ_REL : __ATOMIC_ACQUIRE)

@@ -172,6 +172,16 @@ u32 dynamic_shared_size() {
     return 0;
 }
 
+void count_as_written(const char *variable) {
+    using namespace host::memory;
+    for (u64 i = 0; host::launch->checking && i < checking->region_count; ++i) {
+        Region &region = *checking->regions[i];
+        if (region.start != variable) continue;
+        if (!region.pages) begin_use(region);
+        if (region.written) __builtin_memset(region.written, 0xff, region.size / 8);
+    }
+}
+
 bool carries[host::MOST_ITEMS];
 
 }  // namespace kg::ptx

@@ -86,6 +86,8 @@ const cuda::Meeting &meet_whole_warp(const char *function, const void *data, u32
 extern const u64 shared_base;
 bool is_shared(u64 address), is_local(u64 address), is_constant(u64 address);
 u32 dynamic_shared_size();
+// For a shared variable that may be read before it is written.
+void count_as_written(const char *variable);
 // By thread: the flag that `.cc` sets.
 extern bool carries[];
 #pragma GCC visibility pop
