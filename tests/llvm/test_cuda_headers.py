@@ -7,11 +7,21 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-from exact_floats import (
-    COUNT, WHOLE, decode, exactly, extreme, finite, fma, inputs, rounded, to_integer, to_whole
-)
 from numpy.testing import assert_array_equal
 
+from exact_floats import (
+    COUNT,
+    WHOLE,
+    decode,
+    exactly,
+    extreme,
+    finite,
+    fma,
+    inputs,
+    rounded,
+    to_integer,
+    to_whole,
+)
 from kernelgate.errors import LaunchError, SanitizerFinding
 
 WMMA = Path(__file__).with_name("kernels") / "wmma.cu"
@@ -46,7 +56,11 @@ def functions(kind):
     yield "__hgeu(a, b)", lambda a, b, *_: not a < b, 0
     yield "__hle2(ab, ba).y", lambda a, b, *_: b <= a, 0
     yield "__heq2_mask(ab, ba) == ~0u", lambda a, b, *_: a == b, 0
-    yield "__hisnan(a) + 2 * __hisinf(a)", lambda a, *_: math.isnan(a) or 2 * (a > 1e39) - 2 * (a < -1e39), 0
+    yield (
+        "__hisnan(a) + 2 * __hisinf(a)",
+        lambda a, *_: math.isnan(a) or 2 * (a > 1e39) - 2 * (a < -1e39),
+        0,
+    )
     for short, mode in zip(("rint", "trunc", "floor", "ceil"), WHOLE, strict=True):
         yield f"h{short}(a)", lambda a, *_, m=mode: to_whole(m)(a), 0
     for suffix, mode in SUFFIXES.items():
@@ -155,7 +169,9 @@ def test_wmma_multiplies_with_a_gpus_fragments(hopper, kernel, m, n, k, factor, 
     if n == 32:  # That shape is the transposed product.
         a, b, d, found = b.T, a.T, d.T, found[:, [1, 0, 2]]
     tall = min(2, len(a) // 8)
-    for number, part in enumerate([by_lane(a, each, tall), by_lane(b.T, each, 1), by_lane(d, 2, tall)]):
+    for number, part in enumerate(
+        [by_lane(a, each, tall), by_lane(b.T, each, 1), by_lane(d, 2, tall)]
+    ):
         repeats = 16 // part.shape[1] if factor is np.float16 and number < 2 else 1
         assert_array_equal(found[:, number, : repeats * part.shape[1]], np.tile(part, repeats))
 

@@ -137,7 +137,7 @@ def test_a_fault_in_ptx_has_the_users_line(run, kernel, said):
     (line,) = (n for n, text in enumerate(lines, 1) if text.endswith(f"// {kernel}"))
     with pytest.raises((LaunchError, SanitizerFinding), match=said) as raised:
         run(kernel, 512)
-    assert f"ptx.cu:{line}" in str(raised.value)
+    assert f" ptx.cu:{line}" in str(raised.value)
 
 
 @on_llvm

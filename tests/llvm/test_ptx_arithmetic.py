@@ -2,17 +2,31 @@
 
 import math
 import operator
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
 
-import ml_dtypes
 import numpy as np
 import pytest
 
-from exact_floats import COUNT, FLOATS, WHOLE, clamp, decode, exactly, extreme, finite, flush, fma, inputs, root, rounded, to_integer, to_whole, width
+from exact_floats import (
+    COUNT,
+    FLOATS,
+    WHOLE,
+    clamp,
+    decode,
+    exactly,
+    extreme,
+    finite,
+    flush,
+    fma,
+    inputs,
+    root,
+    rounded,
+    to_integer,
+    to_whole,
+    width,
+)
 
 
 def fields(word, count, signed):
@@ -367,7 +381,9 @@ def mistakes(row, found):
     plain = [each.removesuffix("x2") for each in kinds]
     for bits in zip(*columns, strict=True):
         for half in range(1 + kinds[0].endswith("x2")):
-            got, *given = (decode(k, b >> half * width(k)) for k, b in zip(plain, bits, strict=True))
+            got, *given = (
+                decode(k, b >> half * width(k)) for k, b in zip(plain, bits, strict=True)
+            )
             expected = row.reference(*given)
             if expected is not None and not agrees(row, plain[0], got, expected):
                 yield f"{row.text} of {given} is {got}, not {expected}"

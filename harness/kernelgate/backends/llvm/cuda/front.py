@@ -1,9 +1,8 @@
 """Builds the device code of a CUDA or HIP source for the host."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from kernelgate.backends.llvm.compiled import Kernel, is_users_file
+from kernelgate.backends.llvm.compiled import Kernel
 from kernelgate.backends.llvm.cuda import nvvm
 from kernelgate.backends.llvm.cuda.demands import Demands
 from kernelgate.backends.llvm.cuda.headers import dialects, lacking_headers
@@ -16,7 +15,7 @@ from kernelgate.backends.llvm.cuda.signatures import read_signatures, with_only_
 from kernelgate.backends.llvm.cuda.text import as_nvrtc_spells, system_files, users_text
 from kernelgate.backends.llvm.entries import with_entry_points
 from kernelgate.backends.llvm.gpu import Gpu
-from kernelgate.backends.llvm.pipeline import NATIVE, RUNTIME, Pipeline, Unit
+from kernelgate.backends.llvm.pipeline import RUNTIME, Pipeline, Unit
 from kernelgate.backends.llvm.references import References
 from kernelgate.errors import BuildError
 from kernelgate.toolchain.cache import Entry, cached, with_files_read
@@ -65,8 +64,7 @@ class CudaFrontEnd:
         names = [each.name for each in functions]
         demands = Demands.read(references, names)
         module = nvvm.only_reached(module, references, names)
-        ours = [str(each) for each in (NATIVE, *parser.dialect.folders)]
-        module, support = lower_ptx(module, gpu, partial(is_users_file, ours))
+        module, support = lower_ptx(module, gpu)
         module, warnings = with_refusals(module, dict.fromkeys(demands.clustered, _NO_CLUSTERS))
         if gpu and gpu.in_lockstep:
             module = keep_step(module)

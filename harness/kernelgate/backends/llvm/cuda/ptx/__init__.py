@@ -4,28 +4,20 @@ That C++ is optimised and checked with the module, so its accesses have the user
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from kernelgate.backends.llvm.cuda.ptx.intrinsics import as_ptx
 from kernelgate.backends.llvm.cuda.ptx.translate import RefusalError, translate
 from kernelgate.backends.llvm.gpu import Gpu
-from kernelgate.backends.llvm.ir import (
-    NAME,
-    DebugInfo,
-    Frame,
-    Function,
-    leading_type,
-    operands,
-    unescaped,
-)
+from kernelgate.backends.llvm.ir import NAME, DebugInfo, Frame, leading_type, operands, unescaped
 from kernelgate.backends.llvm.pipeline import NATIVE, Cpp
 from kernelgate.backends.llvm.references import FUNCTION
 
 #: An empty statement with no operands only holds the optimiser back, and can stay.
 _CALL = re.compile(
-    rf"^  (?:({NAME}) = )?(?:tail )?call (?:(?:contract|fast|n[a-z]+|afn|arcp|reassoc|range\(.*?\)) )*"
+    rf"^  (?:({NAME}) = )?(?:tail )?call "
+    r"(?:(?:contract|fast|n[a-z]+|afn|arcp|reassoc|range\(.*?\)) )*"
     r'([^@"\n]*?) (?:asm (?:\w+ )*(?!"", "(?:~\{\w+\},?)*")"([^"]*)", "([^"]*)"'
     r"|@llvm\.nvvm\.([\w.]+))\((.*)",
     re.MULTILINE,
@@ -55,13 +47,11 @@ class _Piece:
     tied: tuple[tuple[int, int], ...]
 
 
-def lower_ptx(
-    module: str, gpu: Gpu | None, is_users: Callable[[str], bool]
-) -> tuple[str, Cpp | None]:
+def lower_ptx(module: str, gpu: Gpu | None) -> tuple[str, Cpp | None]:
     """The module without PTX, and the C++ that it calls instead."""
     if not _CALL.search(module):
         return module, None
-    lowering = _Lowering(module, gpu, is_users)
+    lowering = _Lowering(module, gpu)
     module = FUNCTION.sub(lowering.function, _DECLARATION.sub("", module))
     # The checks must not take this text for the user's.
     text = [f"#line 1 {_quoted(str(NATIVE / 'ptx/generated.cpp'))}", "namespace kg::ptx {"]
@@ -70,10 +60,8 @@ def lower_ptx(
 
 
 class _Lowering:
-    def __init__(self, module: str, gpu: Gpu | None, is_users: Callable[[str], bool]) -> None:
-        self._module = module
+    def __init__(self, module: str, gpu: Gpu | None) -> None:
         self._gpu = gpu
-        self._is_users = is_users
         self._debug = DebugInfo(module)
         self._functions: dict[_Piece, str] = {}
         self._files: dict[str, str] = {}
@@ -81,20 +69,19 @@ class _Lowering:
         self.definitions: list[str] = []
 
     def function(self, found: re.Match[str]) -> str:
-        name = Function(found[1], []).name
         first: list[str] = []
 
         def lowered(call: re.Match[str]) -> str:
             slot = f"%kg.ptx.{call.start()}"
             if call[1]:
                 first.append(f"  {slot} = alloca {call[2]}, align 8")
-            return "\n".join(self._call(call, slot, name))
+            return "\n".join(self._call(call, slot))
 
         lines = _CALL.sub(lowered, found[2]).split("\n")
         start = bool(_LABEL.match(lines[0]))
         return "\n".join([found[1], *lines[:start], *first, *lines[start:]]) + "}"
 
-    def _call(self, call: re.Match[str], slot: str, caller: str) -> Iterator[str]:
+    def _call(self, call: re.Match[str], slot: str) -> Iterator[str]:
         result, returned, text, constraints, intrinsic, rest = call.groups()
         given = [(leading_type(each), each) for each in operands(rest) if each]
         values = [_value(*each) for each in given]
@@ -109,9 +96,10 @@ class _Lowering:
         for number, (kind, value) in enumerate(zip(arguments, values, strict=True)):
             if kind in _AS_BITS:
                 yield f"  {slot}.{number} = bitcast {kind} {value} to {_AS_BITS[kind]}"
-                value = f"{slot}.{number}"  # noqa: PLW2901
-            passed += [f"{_parameter(kind)} {value}"] * (kind in _CPP_TYPES)
-        frame = self._users_frame(call[0], caller)
+                passed.append(f"{_AS_BITS[kind]} {slot}.{number}")
+            elif kind in _CPP_TYPES:
+                passed.append(f"{_parameter(kind)} {value}")
+        frame = next(iter(self._debug.frames(call[0])), Frame("", 0, 0, ""))
         passed += [f"ptr {self._file(frame.file)}", f"i32 {frame.line}"]
         yield f"  call void @{self._defined(piece)}({', '.join(passed)}){location}"
         if result:
@@ -162,31 +150,12 @@ class _Lowering:
     def _file(self, path: str) -> str:
         if path not in self._files:
             name = self._files[path] = f"@kg.ptx.file.{len(self._files)}"
-            raw = path.encode(errors="surrogateescape") + b"\0"
+            # As `__FILE__` spells it: the source's own name has no folder.
+            spelt = path if path.count("/") > 1 else path.removeprefix("/")
+            raw = spelt.encode(errors="surrogateescape") + b"\0"
             text = "".join(f"\\{each:02X}" for each in raw)
             self.declarations.append(f'{name} = private constant [{len(raw)} x i8] c"{text}"')
         return self._files[path]
-
-    def _users_frame(self, instruction: str, function: str) -> Frame:
-        """For PTX in a toolkit's header, the nearest line of the user's that leads to it."""
-        calls, seen = [(instruction, function)], {function}
-        for line, inside in calls:
-            for frame in self._debug.frames(line):
-                if self._is_users(frame.file):
-                    return frame
-            calls += [each for each in self._callers.get(inside, ()) if each[1] not in seen]
-            seen |= {caller for _, caller in self._callers.get(inside, ())}
-        return next(iter(self._debug.frames(instruction)), Frame("", 0, 0, ""))
-
-    @cached_property
-    def _callers(self) -> Mapping[str, Sequence[tuple[str, str]]]:
-        """By a function: each instruction that calls it, and the function of that."""
-        found: dict[str, list[tuple[str, str]]] = {}
-        for header, body in FUNCTION.findall(self._module):
-            caller = Function(header, []).name
-            for call in re.finditer(rf"\bcall [^@\n]*({NAME})\(.*", body):
-                found.setdefault(call[1], []).append((call[0], caller))
-        return found
 
 
 def _statement(

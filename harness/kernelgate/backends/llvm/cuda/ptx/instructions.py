@@ -177,12 +177,12 @@ _SINCE = {
     72: r"wmma.*\.(s32|[su]8)",
     75: r"ldmatrix|movmatrix|tanh|ex2.*\.f16|mma.*(m16n8|s32)|ld\..*L2::(64|128)B",
     80: r"cp\.|mbarrier|redux|createpolicy|.*\.(bf16|tf32|relu|NaN|L2::(256B|cache_hint))"
-    r"|(min|max)\..*f16|cvt.*f16x2\.f32|w?mma.*f64|mma.*(m16n8k16|m16n8.*s32)",
+    r"|(min|max)\..*f16|cvt.*f16x2\.f32|w?mma.*f64|wmma.*k8|mma.*(m16n8k16|m16n8.*s32)",
     86: r".*\.xorsign",
     89: r".*\.(e4m3|e5m2)",
     90: r"stmatrix|elect|cp\.async\.bulk|fence\.proxy\.async|.*(cluster|try_wait|_tx|[su]16x2)"
     r"|(add|sub|mul|setp?|ex2|tanh|atom|red)\..*bf16|(atom|red)\..*\.v[248]|(min|max).*relu"
-    r"|cvt.*\.(bf16\.(?!f32)|(?<!f32\.)bf16$|r[nz]\..*tf32|r[mp]\.bf16)|mma.*m16n8.*f64",
+    r"|cvt.*\.(bf16\.(?!f32)|(?<!f32\.)bf16$|r[nz]\..*tf32)|mma.*m16n8.*f64",
     100: r".*\.(f32x2|e2m1|e2m3|e3m2|ue8m0)|(ld|st)\..*(v8\..32|v4\..64)",
 }
 #: The warp functions without a mask went with lockstep.
