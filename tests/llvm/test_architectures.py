@@ -96,6 +96,8 @@ def test_hip_source_needs_an_amd_architecture(running_as, arch):
     [
         ("__reduce_add_sync(~0u, 1)", "sm_90", "sm_75", "__reduce_add_sync"),
         ("__dp4a(1, 1, 0)", "sm_75", "gfx90a", "__dp4a"),
+        ("__clusterDim().x", "sm_90", "sm_75", "__clusterDim"),
+        ("__vadd4(1, 0)", "sm_75", "gfx90a", "__vadd4"),
         ("__any(1)", "gfx90a", "sm_75", "__any"),
         ("__ballot_sync(0xffffffff, 1)", "sm_75", "gfx90a", "must have 64 bits"),
     ],

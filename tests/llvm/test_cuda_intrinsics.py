@@ -132,9 +132,9 @@ def test_each_block_is_a_cluster_of_its_own(cuda_device):
 @pytest.mark.parametrize(
     ("kernel", "blocks", "threads", "message"),
     [
-        ("store_past_the_end", 1, 64, r"(?s)out.of.bounds.*builtins.cu:13"),
-        ("relaxed", 2, 1, r"(?s)data race.*builtins.cu:92"),
-        ("released_to_the_block", 2, 1, r"(?s)data race.*builtins.cu:93"),
+        ("store_past_the_end", 1, 64, r"(?s)out.of.bounds.*builtins.cu:14"),
+        ("relaxed", 2, 1, r"(?s)data race.*builtins.cu:93"),
+        ("released_to_the_block", 2, 1, r"(?s)data race.*builtins.cu:94"),
         ("breakpoint", 1, 1, "__brkpt was called"),
     ],
 )

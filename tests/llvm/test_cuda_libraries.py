@@ -90,6 +90,7 @@ def test_cuda_atomic_counts_and_locks(run):
 def test_cuda_barrier_and_pipeline_wait_for_their_copies(run):
     assert_array_equal(run(LIBRARIES, "barriers<true>", (128, 2)).T, [X[127::-1]] * 2)
     assert_array_equal(run(LIBRARIES, "pipelined<true>", 256), X)
+    assert_array_equal(run(LIBRARIES, "pipelined_by_the_block", 256), X[THREAD ^ 127])
 
 
 @both

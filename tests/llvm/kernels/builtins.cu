@@ -1,9 +1,10 @@
 // Built-in functions that work on memory, or that tell where and when a thread runs.
 #define KERNEL extern "C" __global__ void
+#define EVICT_NORMAL 0x10f0000000000000
 
 KERNEL cache_hints(int *out, const int *in) {
     const int i = threadIdx.x;
-    __stwb(out + 8 * i, __ldca(in + i));
+    __stwb(out + 8 * i, __ldca((const int *)__nv_associate_access_property(in, EVICT_NORMAL) + i));
     __stcg(out + 8 * i + 1, __ldcg(in + i) + 1.0);
     __stcs((int2 *)out + 4 * i + 1, make_int2(__ldcs(in + i) + 2, __ldlu(in + i) + 3));
     const int x = __ldcv((const int *)__builtin_assume_aligned(in, 16) + i);

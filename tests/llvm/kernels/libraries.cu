@@ -6,6 +6,7 @@
 #include <limits>
 #include <type_traits>
 
+#include <cooperative_groups.h>
 #include <cub/block/block_load.cuh>
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_reduce.cuh>
@@ -106,6 +107,22 @@ template <bool waits> __global__ void pipelined(int *out, const int *in) {
 }
 template __global__ void pipelined<true>(int *, const int *);
 template __global__ void pipelined<false>(int *, const int *);
+
+// The whole block copies, so any thread may read any part.
+KERNEL pipelined_by_the_block(int *out, const int *in) {
+    __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 1> state;
+    __shared__ int stage[128];
+    const auto block = cooperative_groups::this_thread_block();
+    auto pipeline = cuda::make_pipeline(block, &state);
+    for (int first = 0; first < 256; first += 128) {
+        pipeline.producer_acquire();
+        cuda::memcpy_async(block, stage, in + first, sizeof stage, pipeline);
+        pipeline.producer_commit();
+        pipeline.consumer_wait();
+        out[first + threadIdx.x] = stage[127 - threadIdx.x];
+        pipeline.consumer_release();
+    }
+}
 
 // Only the first thread of a warp, or of the block, has a reduction's result.
 template <bool synchronised> __global__ void primitives(int *out, const int *in) {
