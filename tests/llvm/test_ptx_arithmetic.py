@@ -1,4 +1,4 @@
-"""Each PTX instruction on registers, against exact arithmetic. A GPU checks the table if present."""
+"""Each PTX instruction on registers, against exact arithmetic. A GPU checks this if present."""
 
 import math
 import operator
