@@ -1,4 +1,4 @@
-// The standard library, libcu++ and CUB in device code. Each thread has a row of `out`.
+// The standard library, libcu++ and CUB in device code. It follows groups.cu in one build.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -6,7 +6,6 @@
 #include <limits>
 #include <type_traits>
 
-#include <cooperative_groups.h>
 #include <cub/block/block_load.cuh>
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_reduce.cuh>
@@ -22,13 +21,6 @@
 #include <cuda/std/cmath>
 #include <cuda/std/complex>
 #include <cuda/std/tuple>
-
-#define KERNEL extern "C" __global__ void
-
-template <class... T> __device__ void put(int *out, T... values) {
-    out += threadIdx.x * sizeof...(T);
-    ((*out++ = values), ...);
-}
 
 // nvcc gives host code these.
 double on_host(float x) { return rsqrtf(x) + erfinv(x) + sinpif(x) + normcdf(0.5) + max(1, 2); }
@@ -112,7 +104,7 @@ template __global__ void pipelined<false>(int *, const int *);
 KERNEL pipelined_by_the_block(int *out, const int *in) {
     __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 1> state;
     __shared__ int stage[128];
-    const auto block = cooperative_groups::this_thread_block();
+    const auto block = cg::this_thread_block();
     auto pipeline = cuda::make_pipeline(block, &state);
     for (int first = 0; first < 256; first += 128) {
         pipeline.producer_acquire();
