@@ -106,6 +106,7 @@ def in_registers(matrix, each):
         ("mma_tf32", 16, 8, np.float32, np.float32),
         ("mma_fp8", 16, 32, ml_dtypes.float8_e4m3fn, np.float32),
         ("mma_s8", 16, 32, np.int8, np.int32),
+        ("mma_s4", 16, 64, ml_dtypes.int4, np.int32),
         ("mma_m8", 8, 16, np.int8, np.int32),
     ],
 )
@@ -113,7 +114,9 @@ def test_mma_multiplies_fragments(run, kernel, m, k, factor, total):
     rng, each = np.random.default_rng(0), 4 // np.dtype(factor).itemsize
     a, b, c = (rng.integers(-4, 5, shape) for shape in ((m, k), (8, k), (m, 8)))
     given = np.zeros((32, 3, 4), np.uint32)
-    parts = [in_registers(a.astype(factor), each), in_registers(b.astype(factor), each)]
+    packed = [x[:, ::2] % 16 + 16 * x[:, 1::2] for x in (a, b)]
+    stored = [x.astype(np.int8) for x in packed] if k == 64 else [x.astype(factor) for x in (a, b)]
+    parts = [in_registers(x, each) for x in stored]
     for number, part in enumerate([*parts, in_registers(c.astype(total), 2)]):
         given[:, number, : part.shape[1]] = part
     expected = in_registers((a @ b.T + c).astype(total), 2)
@@ -145,9 +148,32 @@ def test_unknown_ptx_that_is_not_reached_does_no_harm(run):
     assert run("unknown", 1, np.zeros(1, np.uint32)) == 0
 
 
+@on_llvm
+def test_the_shared_memory_that_is_reserved_for_groups_needs_no_initialising(run):
+    assert run("reserved", 1, threads=1) == 0
+
+
+def test_before_volta_a_vote_with_no_mask_counts_the_lanes_in_its_branch():
+    source = """
+        __device__ unsigned ballot() {
+            unsigned all;
+            asm volatile("{ .reg .pred p; setp.eq.u32 p, 0, 0; vote.ballot.b32 %0, p; }"
+                         : "=r"(all));
+            return all;
+        }
+        __global__ void k(unsigned *out) {
+            out[threadIdx.x] = threadIdx.x < 4 ? ballot() : ~ballot();
+        }
+        """
+    with open_device(Target("llvm", "llvm", Options(arch=("sm_60",)))) as device:
+        out = device.empty(32, np.uint32)
+        device.build(source, language="cuda").k(out, global_size=32, local_size=32)
+        assert out.get().tolist() == [15] * 32
+
+
 def test_an_instruction_that_the_architecture_lacks_is_refused():
     source = '__global__ void k() {\n asm volatile("cp.async.wait_all;"); }'
-    with open_device(Target("llvm", "llvm", Options(arch=("sm_75",)))) as device:
+    with open_device(Target("llvm", "llvm", Options(arch=("sm_60",)))) as device:
         kernel = device.build(source, language="cuda").k
-        with pytest.raises(LaunchError, match=r"cp.async.wait_all needs sm_80, .* sm_75.*\n.*:2"):
+        with pytest.raises(LaunchError, match=r"cp.async.wait_all needs sm_80, .* sm_60.*\n.*:2"):
             kernel(global_size=1, local_size=1)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-import pytest
 
 from exact_floats import (
     COUNT,
@@ -344,7 +343,28 @@ CONVERSIONS = [
         )
     ),
 ]
-ROWS = INTEGERS + ARITHMETIC + CONVERSIONS
+BLACKWELL = [
+    row("fma.rz.f32x2", 3, exactly(fma, "f32", "z")),
+    *(
+        Row(
+            f"{{ .reg .{held} t; cvt.rn.satfinite.{kind}x2.f16x2 t, %1;"
+            f" cvt.rn.f16x2.{kind}x2 %0, t; }}",
+            "f16x2 f16x2",
+            lambda x, k=kind: None if math.isnan(x) else finite(rounded(x, k), k),
+        )
+        for kind, held in [("e2m1", "b8"), ("e2m3", "b16"), ("e3m2", "b16")]
+    ),
+    *(
+        Row(
+            f"{{ .reg .b16 t; cvt.r{mode}.satfinite.ue8m0x2.bf16x2 t, %1;"
+            " cvt.rn.bf16x2.ue8m0x2 %0, t; }",
+            "bf16x2 bf16x2",
+            lambda x, w=whole: 2.0 ** min(max(w(np.log2(x)), -127), 127) if x >= 0 else None,
+        )
+        for mode, whole in [("z", np.floor), ("p", np.ceil)]
+    ),
+]
+ROWS = INTEGERS + ARITHMETIC + CONVERSIONS + BLACKWELL
 OPERANDS = sorted({(kind, i) for each in ROWS for i, kind in enumerate(each.kinds.split()[1:])})
 
 
@@ -352,17 +372,16 @@ def sign(x):
     return math.copysign(1, x)
 
 
-@pytest.fixture(scope="module")
-def results(hopper):
+def results_of(rows, device):
     lines = [
         'extern "C" __global__ void all(unsigned long long *out, const unsigned long long *in) {',
         "out += threadIdx.x, in += threadIdx.x;",
-        *(each.statement() for each in ROWS),
+        *(each.statement() for each in rows),
         "}",
     ]
-    given = hopper.array(np.array([inputs(*each) for each in OPERANDS], np.uint64))
-    out = hopper.empty((len(ROWS), COUNT), np.uint64)
-    program = hopper.build("\n".join(lines), language="cuda")
+    given = device.array(np.array([inputs(*each) for each in OPERANDS], np.uint64))
+    out = device.empty((len(rows), COUNT), np.uint64)
+    program = device.build("\n".join(lines), language="cuda")
     program["all"](out, given, global_size=COUNT, local_size=COUNT)
     return out.get().tolist()
 
@@ -389,8 +408,15 @@ def mistakes(row, found):
                 yield f"{row.text} of {given} is {got}, not {expected}"
 
 
-@pytest.mark.parametrize("rows", [INTEGERS, ARITHMETIC, CONVERSIONS], ids=["int", "float", "cvt"])
-def test_instructions_give_what_exact_arithmetic_does(results, rows):
+def check(rows, device):
     with np.errstate(all="ignore"):
-        wrong = [next(mistakes(each, results[ROWS.index(each)]), None) for each in rows]
+        wrong = [next(each, None) for each in map(mistakes, rows, results_of(rows, device))]
     assert not any(wrong), "\n".join(filter(None, wrong))
+
+
+def test_instructions_give_what_exact_arithmetic_does(hopper):
+    check(INTEGERS + ARITHMETIC + CONVERSIONS, hopper)
+
+
+def test_a_target_with_no_architecture_has_the_newest_instructions(device):
+    check(BLACKWELL, device)

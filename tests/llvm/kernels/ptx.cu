@@ -163,7 +163,14 @@ MMA(mma_bf16, "b32", "m16n8k16.row.col.f32.bf16.bf16.f32" LARGE)
 MMA(mma_tf32, "b32", "m16n8k8.row.col.f32.tf32.tf32.f32" LARGE)
 MMA(mma_fp8, "b32", "m16n8k32.row.col.f32.e4m3.e4m3.f32" LARGE)
 MMA(mma_s8, "b32", "m16n8k32.row.col.s32.s8.s8.s32" LARGE)
+MMA(mma_s4, "b32", "m16n8k64.row.col.s32.s4.s4.s32" LARGE)
 MMA(mma_m8, "b32", "m8n8k16.row.col.s32.s8.s8.s32 {c0, c1}, {a0}, {b0}, {c0, c1}")
+
+// As cooperative groups do for a tile of several warps.
+KERNEL(reserved) {
+    asm volatile("{ .reg .u32 at; mov.u32 at, %%reserved_smem_offset_1;"
+                 "red.shared.and.b32 [at], 0; ld.shared.u32 %0, [at]; }" : "=r"(out[0]) :: "memory");
+}
 
 KERNEL(past_shared) {
     __shared__ unsigned tile[64];

@@ -12,6 +12,8 @@ from collections.abc import Iterator, Sequence, Set
 from kernelgate.backends.llvm.ir import NAME
 from kernelgate.backends.llvm.references import FUNCTION, References
 
+#: How the functions start that stand for PTX in which the active lanes meet.
+IN_STEP = "kg_ptx_in_step_"
 _MEET = "@_ZN2kg4cuda11meet_activeEmRKNS0_5PlaceE"
 _VOLATILE = re.compile(r"^  (?:\S+ = load|store) volatile ", re.MULTILINE)
 _CALL = re.compile(rf"  (?:\S+ = )?(?:tail |notail )?call [^@]*?({NAME})\(")
@@ -27,7 +29,11 @@ declare hidden void @kg_keep_step(i32)
 def keep_step(module: str) -> str:
     references = References(module)
     volatile = [name for name, text in references.texts.items() if _VOLATILE.search(text)]
-    return _in_step(module, references.leading_to([_MEET, *volatile]), at_volatile=True)
+    return _in_step(
+        module,
+        references.leading_to([_MEET, *volatile, *re.findall(rf"@{IN_STEP}\d+", module)]),
+        at_volatile=True,
+    )
 
 
 def keep_step_at(module: str, functions: Sequence[str]) -> str:

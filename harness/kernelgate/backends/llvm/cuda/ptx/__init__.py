@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from kernelgate.backends.llvm.cuda.lockstep import IN_STEP
 from kernelgate.backends.llvm.cuda.ptx.intrinsics import as_ptx
 from kernelgate.backends.llvm.cuda.ptx.translate import RefusalError, translate
 from kernelgate.backends.llvm.gpu import Gpu
@@ -32,6 +33,7 @@ _CPP_TYPES = {
 }
 #: C++ takes these as integers.
 _AS_BITS = {"half": "i16", "<2 x half>": "i32"}
+_TAKES_NO_MASK = re.compile(r"\b(?:activemask|(?:shfl|vote)\.(?![\w.]*sync))")
 _PRELUDE = "#include <ptx/all.hpp>\n"
 
 
@@ -108,7 +110,8 @@ class _Lowering:
     def _defined(self, piece: _Piece) -> str:
         if piece in self._functions:
             return self._functions[piece]
-        name = self._functions[piece] = f"kg_ptx_{len(self._functions)}"
+        stem = IN_STEP if _TAKES_NO_MASK.search(piece.text) else "kg_ptx_"
+        name = self._functions[piece] = f"{stem}{len(self._functions)}"
         known = {n: kind for n, kind in enumerate(piece.arguments) if kind in _CPP_TYPES}
         types = ", ".join(["ptr", *map(_parameter, known.values()), "ptr", "i32"])
         self.declarations.append(f"declare hidden void @{name}({types})")

@@ -8,7 +8,7 @@ extern "C" [[gnu::weak]] const char __start_kg_constant[], __stop_kg_constant[];
 namespace kg::ptx {
 namespace {
 
-constexpr int LARGEST_FRAGMENT = 512;
+constexpr int LARGEST_FACTOR = 16 * 64;
 
 double power_of_two(int exponent) { return __builtin_bit_cast(double, u64(exponent + 1023) << 52); }
 int bias(Format format) { return (1 << (format.exponent - 1)) - 1; }
@@ -42,7 +42,7 @@ struct Factors {
     char a[64], b[32];
 };
 u64 tickets, unpacked;
-double left[LARGEST_FRAGMENT], right[LARGEST_FRAGMENT];
+double left[LARGEST_FACTOR], right[LARGEST_FACTOR];
 
 const Factors &factors_of(int lane) { return *reinterpret_cast<Factors *>(cuda::parcels + lane); }
 
