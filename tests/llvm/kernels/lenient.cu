@@ -44,6 +44,7 @@ struct Cell {
 };
 
 __global__ void constructors(int *out, int wait) {
+#pragma diag_suppress static_var_with_dynamic_init
     __shared__ Cell first[32], second[32];
     first[threadIdx.x].value = threadIdx.x;
     second[threadIdx.x].value = 100;

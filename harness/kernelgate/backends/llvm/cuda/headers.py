@@ -58,7 +58,8 @@ def dialects(toolchain: Toolchain, gpu: Gpu | None, language: Language) -> list[
         own = [NATIVE / "hip_on_host/include", *names]
         bare = [*own, NATIVE / "hip_on_host/standard"]
     else:
-        own, bare = [], [NATIVE / "cuda_on_host/include", *toolkit[:1]]
+        own = [NATIVE / "cuda_on_host/before_toolkit"]
+        bare = [NATIVE / "cuda_on_host/include", *toolkit[:1]]
     found = [Dialect(("cuda_on_host/prelude_nvrtc.hpp",), tuple(bare))]
     if toolkit and standard:
         folders = (*own, *toolkit, *standard, stand_ins.INCLUDE)

@@ -19,6 +19,7 @@ _BRACKET = re.compile(r"[][(){}]")
 _INNERMOST = re.compile(r"\([^()]*\)|\[[^][]*\]|<[^][<>()]*>")
 _QUALIFIER = re.compile(r"(?:::|\.|->)\s*$")
 _LAST_WORD = re.compile(r"\w*\s*$")
+_PRAGMA = re.compile(r"#pragma .*")
 _KEPT = re.compile(r"\n(?:# \d+ .*)?")
 
 
@@ -32,7 +33,7 @@ class _Edit(NamedTuple):
 class _Place:
     """Where an error or one of its notes points."""
 
-    #: The whole source, with its literals blank.
+    #: The whole source, with its literals and pragmas blank.
     code: str
     at: int
     said: str
@@ -100,7 +101,10 @@ def repaired(read: Preprocessed, errors: Sequence[Message]) -> str | None:
         for said, repair in _REPAIRS
         if re.search(said, "\n".join(each.text for each in (error, *error.notes)))
     ]
-    code, edits = blank_literals(read.text) if known else "", set[_Edit]()
+    if not known:
+        return None
+    code = _PRAGMA.sub(lambda found: " " * len(found[0]), blank_literals(read.text))
+    edits: set[_Edit] = set()
 
     def places(message: Message) -> list[_Place]:
         return [_Place(code, at, message.text) for at in read.offsets(message)]
