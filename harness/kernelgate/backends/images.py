@@ -51,6 +51,11 @@ class ChannelType(IntEnum):
             return "float32" if self is ChannelType.FLOAT else "float16"
         return f"{'u' * self.name.startswith('U')}int{self.name.partition('INT')[2]}"
 
+    @property
+    def is_integer(self) -> bool:
+        """Whether a kernel reads it as integers."""
+        return "SIGNED" in self.name
+
 
 @dataclass(frozen=True)
 class ImageLayout:
@@ -70,20 +75,6 @@ class ImageLayout:
     @property
     def pixel_bytes(self) -> int:
         return self.channel_order.channels * int(self.channel_type.dtype.lstrip("floatuin")) // 8
-
-    def descriptor(self, address: int) -> bytes:
-        """The `kg::Image` that a kernel's parameter points to, where images are plain memory."""
-        sides = (*self.size, 1, 1)[:3]
-        return struct.pack(
-            "<Q6i", address, *sides, self.layers or 1, self.channel_order, self.channel_type
-        )
-
-
-@dataclass(frozen=True)
-class ImageArgument:
-    #: A buffer, or a slice of one.
-    pixels: Any
-    layout: ImageLayout
 
 
 _ADDRESSING = ("none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat")
@@ -118,3 +109,51 @@ class Sampler:
         """The `unsigned` that a `sampler_t` with these settings is initialised with."""
         bits = _ADDRESSING.index(self.addressing) << 1 | 0x10 << _FILTERS.index(self.filter)
         return struct.pack("<I", bits | bool(self.normalized_coords))
+
+
+@dataclass(frozen=True)
+class TextureUse:
+    """How a CUDA kernel takes an image: as a texture object, or as a surface object."""
+
+    #: None for a surface, and for a texture over linear memory.
+    sampler: Sampler | None = None
+    surface: bool = False
+    #: Each six layers are the faces of a cube.
+    cubemap: bool = False
+
+    @property
+    def address_mode(self) -> int:
+        """CUDA's number. Its clamp is OpenCL's clamp_to_edge, and its border OpenCL's clamp."""
+        addressing = self.sampler.addressing if self.sampler else ""
+        return {"repeat": 0, "mirrored_repeat": 2, "clamp": 3}.get(addressing, 1)
+
+    @property
+    def linear_filter(self) -> bool:
+        return bool(self.sampler and self.sampler.filter == "linear")
+
+    @property
+    def normalized_coords(self) -> bool:
+        return self.cubemap or bool(self.sampler and self.sampler.normalized_coords)
+
+
+@dataclass(frozen=True)
+class ImageArgument:
+    #: A buffer, or a slice of one.
+    pixels: Any
+    layout: ImageLayout
+    #: None for OpenCL C.
+    use: TextureUse | None = None
+
+    def descriptor(self, address: int) -> bytes:
+        """The `kg::Image` or `kg::cuda::Texture` that the parameter points to, in plain memory."""
+        layout, use = self.layout, self.use
+        sides = (*(*layout.size, 1, 1)[:3], layout.layers or 1)
+        if not use:
+            return struct.pack("<Q6i", address, *sides, layout.channel_order, layout.channel_type)
+        channels, kind = layout.channel_order.channels, "iuf".index(layout.channel_type.dtype[0])
+        return struct.pack(
+            "<2Q13i20x",
+            *(address, sides[0] * layout.pixel_bytes, *sides),
+            *(channels, layout.pixel_bytes // channels, kind, *[use.address_mode] * 3),
+            *(use.linear_filter, "NORM" in layout.channel_type.name, use.normalized_coords),
+        )

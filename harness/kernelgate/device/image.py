@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 import numpy.typing as npt
 
-from kernelgate.backends.images import ChannelOrder, ChannelType, ImageLayout
+from kernelgate.backends.images import ChannelOrder, ChannelType, ImageLayout, Sampler, TextureUse
 from kernelgate.device.array import Array
 from kernelgate.errors import ArgumentError
 
@@ -15,13 +15,38 @@ _ORDERS = {1: ChannelOrder.R, 2: ChannelOrder.RG, 4: ChannelOrder.RGBA}
 
 
 class Image:
-    def __init__(self, pixels: Array, layout: ImageLayout) -> None:
+    def __init__(self, pixels: Array, layout: ImageLayout, use: TextureUse | None = None) -> None:
         #: Its memory, which a kernel can also take as a pointer.
         self.pixels = pixels
         self.layout = layout
+        self.use = use
 
     def __repr__(self) -> str:
-        return f"{self.layout.type_name} of {self.pixels!r}"
+        kind = ("surface" if self.use.surface else "texture") if self.use else self.layout.type_name
+        return f"{kind} of {self.pixels!r}"
+
+    def texture(self, sampler: Sampler | None = None, *, cubemap: bool = False) -> "Image":
+        """For a `cudaTextureObject_t`. Without a sampler it is linear memory, for `tex1Dfetch`."""
+        if sampler is None and self.layout.type_name != "image1d_t":
+            raise ArgumentError(f"a texture of {self!r} needs a sampler: only a row can have none")
+        if sampler is not None and not isinstance(sampler, Sampler):
+            raise ArgumentError(f"a texture takes a kernelgate.Sampler, not {sampler!r}")
+        use = TextureUse(sampler, cubemap=cubemap)
+        if use.linear_filter and self.layout.channel_type.is_integer:
+            raise ArgumentError(f"the linear filter needs floats or normalised integers: {self!r}")
+        return self._used(use)
+
+    def surface(self, *, cubemap: bool = False) -> "Image":
+        """For a `cudaSurfaceObject_t`."""
+        return self._used(TextureUse(surface=True, cubemap=cubemap))
+
+    def _used(self, use: TextureUse) -> "Image":
+        layout = self.layout
+        if layout.channel_order not in _ORDERS.values():
+            raise ArgumentError(f"CUDA has no channel order {layout.channel_order.name}")
+        if use.cubemap and (layout.size != layout.size[:1] * 2 or (layout.layers or 1) % 6):
+            raise ArgumentError(f"a cubemap needs square layers in sixes, and this is {self!r}")
+        return Image(self.pixels, layout, use)
 
     def get(self) -> npt.NDArray[Any]:
         """A copy of the pixels on the host, as they are stored."""

@@ -199,11 +199,18 @@ class Kernel:
                 return value._pointer(self._program._session, f"buffer {name}")
             given = f"a device array of {value.dtype}"
         elif isinstance(value, Image):
+            is_opencl = self._program._source.language is Language.OPENCL
+            if is_opencl == bool(value.use):
+                need = "the image itself" if is_opencl else "its .texture(sampler) or .surface()"
+                raise ArgumentError(f"kernel '{self.name}': argument {name} must be {need}")
             fits = arguments.image_accepts(parameter.type_name, value.layout)
-            if unknown or (parameter.kind is ParameterKind.OPAQUE and fits):
+            fits &= parameter.kind is ParameterKind.OPAQUE
+            if value.use:
+                fits = parameter.kind is ParameterKind.VALUE and parameter.type_name == "ulong"
+            if unknown or fits:
                 pixels = value.pixels._pointer(self._program._session, f"image {name}")
-                return ImageArgument(pixels, value.layout)
-            given = f"an {value!r}"
+                return ImageArgument(pixels, value.layout, value.use)
+            given = f"{'a' if value.use else 'an'} {value!r}"
         elif isinstance(value, Struct):
             if value.arrays and self._program._source.language is Language.OPENCL:
                 raise ArgumentError(

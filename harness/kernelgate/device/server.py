@@ -159,8 +159,8 @@ class Server:
             case BufferRef(handle, _, offset):
                 buffer = self._buffers[handle].buffer
                 return Slice(buffer, offset) if offset else buffer
-            case ImageArgument(pixels, layout):
-                return ImageArgument(self._resolve(pixels), layout)
+            case ImageArgument(pixels):
+                return replace(argument, pixels=self._resolve(pixels))
             case StructArgument(_, pointers):
                 resolved = tuple((at, field, self._resolve(each)) for at, field, each in pointers)
                 return replace(argument, pointers=resolved)

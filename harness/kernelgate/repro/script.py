@@ -154,12 +154,18 @@ class Script:
                 *layout.size[::-1],
                 layout.channel_order.channels,
             )
-            return (
+            image = (
                 f"run.image({self._argument(parameter, value.pixels)}, {shape}, "
                 f"np.{layout.channel_type.dtype}, dimensions={len(layout.size)}, "
                 f"layered={bool(layout.layers)}, channel_order={layout.channel_order.name!r}, "
                 f"channel_type={layout.channel_type.name!r})"
             )
+            if not (use := value.use):
+                return image
+            how = (
+                "surface(" if use.surface else f"texture({self._argument(parameter, use.sampler)}, "
+            )
+            return f"{image}.{how}cubemap={use.cubemap})"
         if isinstance(value, Sampler):
             return f"run.sampler({', '.join(f'{k}={v!r}' for k, v in vars(value).items())})"
         if isinstance(value, StructArgument):

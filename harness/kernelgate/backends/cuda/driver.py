@@ -217,6 +217,16 @@ class CudaDriver:
     def launch(
         self, module: CudaModule, kernel: str, arguments: Sequence[Argument], geometry: Geometry
     ) -> None:
+        if not any(isinstance(each, ImageArgument) and each.use for each in arguments):
+            return self._launch(module, kernel, arguments, geometry)
+        from kernelgate.backends.cuda.textures import with_objects  # It is slow to import.
+
+        with with_objects(arguments) as given:
+            return self._launch(module, kernel, given, geometry)
+
+    def _launch(
+        self, module: CudaModule, kernel: str, arguments: Sequence[Argument], geometry: Geometry
+    ) -> None:
         described = module.compiled.kernels[kernel]
         arguments = list(map(self._describe_image, arguments))  # These outlive the launch.
         packed, local_bytes = _pack(kernel, described, arguments)
@@ -245,7 +255,7 @@ class CudaDriver:
         """A kernel takes an image as a pointer to its description. PyCUDA frees that in time."""
         if not isinstance(argument, ImageArgument):
             return argument
-        data = argument.layout.descriptor(address_of(argument.pixels))
+        data = argument.descriptor(address_of(argument.pixels))
         self.write(buffer := self.allocate(len(data), 0), 0, memoryview(data))
         return buffer
 

@@ -2,10 +2,11 @@
 
 import bisect
 from collections.abc import Collection, Sequence
-from ctypes import POINTER, Structure, addressof, c_ulong, c_void_p, cast
+from ctypes import POINTER, Structure, addressof, c_int, c_ulong, c_void_p, cast
 from dataclasses import dataclass
 from math import prod
 
+from kernelgate.backends.images import ImageLayout
 from kernelgate.backends.llvm.instrument import Access
 from kernelgate.backends.llvm.memory import Pages, Region
 from kernelgate.backends.llvm.places import LaunchNames
@@ -36,6 +37,7 @@ class _Report(Structure):
         ("later", _Access),
         ("earlier", _Access),
         ("barrier_between", c_ulong),
+        ("pixel", c_int * 4),
     )
 
 
@@ -58,6 +60,8 @@ class Memory:
     name: str
     #: None for a type that we do not know.
     element_size: int | None
+    #: For an image: its layout, and the address of its first pixel.
+    image: tuple[ImageLayout, int] | None = None
 
 
 class Checker:
@@ -99,7 +103,7 @@ class Checker:
             Check.UNINITIALISED: "uninitialised read",
             Check.ALIGNMENT: "misaligned access",
         }[check]
-        where = f", on {_element(memory, report.address, report.size)}" if memory else ""
+        where = f", on {_element(memory, report)}" if memory else ""
         why = self._why(check, memory, len(set(turns)) == 1)
         error = OutOfBoundsWrite if check is Check.BOUNDS and writes else SanitizerFinding
         return self._names.finding(error, kind, where, rows, why)
@@ -110,6 +114,10 @@ class Checker:
             return f"the address {report.address:#x} is in no buffer or variable"
         local = memory.region.space == Region.LOCAL
         match check:
+            case Check.BOUNDS if memory.image and not report.address:
+                layout = memory.image[0]
+                layers = f" in each of {layout.layers} layers" if layout.layers else ""
+                return f"it has {' x '.join(map(str, layout.size))} pixels{layers}"
             case Check.BOUNDS if memory.element_size:
                 count = memory.region.size // memory.element_size
                 return f"it has {count:,} element{'s' * (count != 1)}"
@@ -130,7 +138,20 @@ class Checker:
         return "no barrier lies between them"
 
 
-def _element(memory: Memory, address: int, access_size: int) -> str:
+def _pixel(layout: ImageLayout, start: int, report: _Report) -> str:
+    *point, layer = report.pixel
+    if report.address:
+        layer = (report.address - start) // layout.pixel_bytes
+        for axis, size in enumerate(layout.size):
+            layer, point[axis] = divmod(layer, size)
+    place = point[0] if len(layout.size) == 1 else tuple(point[: len(layout.size)])
+    return f"pixel {place}" + (f" of layer {layer}" if layout.layers else "")
+
+
+def _element(memory: Memory, report: _Report) -> str:
+    if memory.image:
+        return f"{memory.name}, {_pixel(*memory.image, report)}"
+    address, access_size = report.address, report.size
     offset = (address - memory.region.start + (1 << 63)) % (1 << 64) - (1 << 63)
     if size := memory.element_size:
         return f"{memory.name}, element {offset // size}"

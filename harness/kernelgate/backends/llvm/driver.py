@@ -273,11 +273,16 @@ class HostDriver:
             else:
                 named += [(p, f"buffer '{name}{field}'", size) for field, p in pointers_in(passed)]
         owners = [each.buffer if isinstance(each, Slice) else each for each, _, _ in named]
+        images = {
+            f"image '{parameter.name}'": (each.layout, _address(each.pixels))
+            for parameter, each in zip(parameters, arguments, strict=True)
+            if isinstance(each, ImageArgument)
+        }
         found = []
         for buffer, (_, name, size) in zip(owners, named, strict=True):
             if isinstance(buffer, HostBuffer):
                 buffer.region.aliased = owners.count(buffer) > 1
-                found.append(Memory(buffer.region, name, size))
+                found.append(Memory(buffer.region, name, size, images.get(name)))
         for start, size in dynamic:
             region = Region(start, size, space=Region.LOCAL)
             found.append(Memory(region, "dynamic shared memory", None))
@@ -293,7 +298,7 @@ def _in_memory(argument: Argument) -> Any:
     if isinstance(argument, LocalMemory):
         return HostBuffer(argument.nbytes, space=Region.LOCAL)
     if isinstance(argument, ImageArgument):
-        data = argument.layout.descriptor(_address(argument.pixels))
+        data = argument.descriptor(_address(argument.pixels))
         buffer = HostBuffer(len(data))
         buffer.view[:] = data
         return buffer

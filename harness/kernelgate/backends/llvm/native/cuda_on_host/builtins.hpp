@@ -45,6 +45,8 @@ void *memset(void *to, int byte, size_t size);
 #ifdef KG_AMD
 #include <hip_on_host/builtins.hpp>
 #else
+#include "textures.hpp"
+
 [[noreturn]] inline void __trap(kg::cuda::Place at = {}) {
     kg::cuda::fail("__trap was called", at);
 }

@@ -3,7 +3,7 @@
 
 namespace kg::cuda {
 
-// Mirrored by `TextureArgument.descriptor` in backends/images.py. It has one mipmap level.
+// Mirrored by `ImageArgument.descriptor` in backends/images.py. It has one mipmap level.
 struct Texture {
     char *texels;
     unsigned long pitch;               // The bytes from one row to the next.

@@ -4,7 +4,7 @@
 
 namespace kg {
 
-// Mirrored by `ImageLayout.descriptor` in backends/images.py.
+// Mirrored by `ImageArgument.descriptor` in backends/images.py.
 struct Image {
     char *pixels;                      // Tightly packed, with x running fastest.
     int width, height, depth, layers;  // 1 where unused.
