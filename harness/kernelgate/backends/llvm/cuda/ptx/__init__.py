@@ -138,7 +138,7 @@ class _Lowering:
                 raise RefusalError(f"an operand of type {kind} in PTX is not supported on llvm")
         names = {f"%{n}": f"out{n}" for n in range(count)}
         names |= {f"%{count + n}": f"in{n}" for n in range(len(piece.arguments))}
-        sm = gpu and gpu.version.major * 10 + gpu.version.minor
+        sm = gpu.version.major * 10 + gpu.version.minor if gpu else None
         types = [_CPP_TYPES[each] for each in piece.results]
         members = " ".join(f"{kind} out{n};" for n, kind in enumerate(types))
         outs = ", ".join(f"out{n}" for n in range(count))

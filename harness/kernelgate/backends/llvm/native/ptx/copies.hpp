@@ -12,7 +12,8 @@ template <int Bytes> void copy(char *to, char *from, u32 taken) {
 }
 
 // The bytes after the first `taken` are zeros.
-template <class M> void start_copy(const Place &at, char *to, char *from, u32 size, u64 taken = ~0u) {
+template <class M>
+void start_copy(const Place &at, char *to, char *from, u32 size, u64 taken = ~0u) {
     if (size == 16) copy<16>(to, from, taken);
     else if (size == 8) copy<8>(to, from, taken);
     else if (size == 4) copy<4>(to, from, taken);
@@ -78,7 +79,8 @@ template <class M, class T> void mbarrier_count(const Place &at, char *place, u3
 template <class M, class T> bool mbarrier_test(char *place, u64 token, u32 = 0) {
     using Order = OnBarrier<M, ACQUIRE>;
     const u64 bits = KG_SCOPED(Order, __atomic_load_n(Memory<u64>::element(place), ORDER<Order>));
-    if (get<Barrier>(bits).phase != (M::has(PARITY) ? token & 1 : get<Barrier>(token).phase)) return true;
+    if (get<Barrier>(bits).phase != (M::has(PARITY) ? token & 1 : get<Barrier>(token).phase))
+        return true;
     cuda::pause();
     return false;
 }

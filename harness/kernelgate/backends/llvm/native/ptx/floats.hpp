@@ -52,7 +52,9 @@ template <class M, class T> T mul(T a, T b) {
 
 template <class M, class T> T fma(T a, T b, T c) {
     if constexpr (IS_DOUBLE<T>) return rounded::fma(ROUNDING<M>, a, b, c);
-    else return result_of<M, T>(sum_to_odd(value_of<M>(a) * value_of<M>(b), value_of<M>(c), ROUNDING<M>));
+    else
+        return result_of<M, T>(
+            sum_to_odd(value_of<M>(a) * value_of<M>(b), value_of<M>(c), ROUNDING<M>));
 }
 
 // In double, an inexact quotient or root of floats is too far from a float to round otherwise.

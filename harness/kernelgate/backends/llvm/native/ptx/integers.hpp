@@ -6,7 +6,8 @@ namespace kg::ptx {
 using Exact = __int128;
 
 template <class T> T clamped(Exact x) {
-    const Exact highest = low_bits<T>(~0ul) >> __is_signed(T), lowest = __is_signed(T) ? ~highest : 0;
+    const Exact highest = low_bits<T>(~0ul) >> __is_signed(T),
+                lowest = __is_signed(T) ? ~highest : 0;
     return x < lowest ? lowest : x > highest ? highest : x;
 }
 
@@ -68,7 +69,9 @@ template <class M, class T> T bit_cnot(T a) { return !a; }
 
 template <class M, class T> T shl(T a, u32 by) { return by < WIDTH<T> ? u64(a) << by : 0; }
 template <class M, class T> T shr(T a, u32 by) { return by < WIDTH<T> ? a >> by : -T(a < 0); }
-template <class M> u32 within_word(u32 count) { return M::has(CLAMP) && count > 31 ? 32 : count & 31; }
+template <class M> u32 within_word(u32 count) {
+    return M::has(CLAMP) && count > 31 ? 32 : count & 31;
+}
 
 template <class M, class T> u32 shf(u32 low, u32 high, u32 by) {
     by = within_word<M>(by);
@@ -76,7 +79,9 @@ template <class M, class T> u32 shf(u32 low, u32 high, u32 by) {
 }
 
 template <class M, class T> u32 popc(T a) { return __builtin_popcountl(a); }
-template <class M, class T> u32 clz(T a) { return a ? __builtin_clzl(a) - (64 - WIDTH<T>) : WIDTH<T>; }
+template <class M, class T> u32 clz(T a) {
+    return a ? __builtin_clzl(a) - (64 - WIDTH<T>) : WIDTH<T>;
+}
 template <class M, class T> T brev(T a) { return __builtin_bitreverse64(a) >> (64 - WIDTH<T>); }
 
 template <class M, class T> u32 bfind(T a) {
@@ -170,7 +175,8 @@ template <class M> s32 video_result(Video operation, s32 x, s32 y) {
 
 template <class M, Video Operation, int Count, class Result, class T, class U>
 u32 video(u32 a, u32 b, u32 sum) {
-    const s32 mask = ones(32 / Count), highest = mask >> __is_signed(Result), lowest = highest - mask;
+    const s32 mask = ones(32 / Count), highest = mask >> __is_signed(Result),
+              lowest = highest - mask;
     u32 merged = 0;
     for (int i = 0; i < Count; ++i) {
         s32 x = video_result<M>(Operation, field<T>(a, Count, i), field<U>(b, Count, i));

@@ -72,7 +72,8 @@ template <class M, class T, class S> struct Tile {
     static constexpr int ROWS = M::has(B) ? S::EXTENTS.k : S::EXTENTS.m;
     static constexpr int COLUMNS = M::has(A) ? S::EXTENTS.k : S::EXTENTS.n;
     static constexpr int LEADING = M::has(ROW) ? COLUMNS : ROWS;
-    static constexpr int COUNT = __is_same(T, f16) && MATRIX != Matrix::c ? 16 : ROWS * COLUMNS / 32;
+    static constexpr int COUNT =
+        __is_same(T, f16) && MATRIX != Matrix::c ? 16 : ROWS * COLUMNS / 32;
     using Elements = Array<typename Unsigned<sizeof(T)>::Type, COUNT>;
 
     static auto *element(char *start, u32 stride, int i) {

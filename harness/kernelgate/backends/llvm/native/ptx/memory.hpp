@@ -1,4 +1,5 @@
-// Addresses, loads, stores, atomics and fences. They are the compiler's own, so the checks see them.
+// Addresses, loads, stores, atomics and fences. They are the compiler's own, so the checks see
+// them.
 
 namespace kg::ptx {
 
@@ -47,7 +48,8 @@ template <> struct Unsigned<8> { using Type = u64; };
 // One access to `N` elements, which must be aligned as a whole. PTX knows no types in memory.
 template <class T, int N = 1> struct Memory {
     typedef typename Unsigned<sizeof(T)>::Type Element __attribute__((may_alias));
-    typedef Element Whole __attribute__((vector_size(N * sizeof(T)), aligned(N * sizeof(T)), may_alias));
+    typedef Element Whole
+        __attribute__((vector_size(N * sizeof(T)), aligned(N * sizeof(T)), may_alias));
 
     static Element *element(char *at, int i = 0) { return reinterpret_cast<Element *>(at) + i; }
 
@@ -55,14 +57,16 @@ template <class T, int N = 1> struct Memory {
         using Result = Array<T, N>;
         if constexpr (N == 1 && M::has(VOLATILE)) return {get<T>(*(volatile Element *)at)};
         else if constexpr (N == 1) return {get<T>(*element(at))};
-        else if constexpr (M::has(VOLATILE)) return __builtin_bit_cast(Result, +*(volatile Whole *)at);
+        else if constexpr (M::has(VOLATILE))
+            return __builtin_bit_cast(Result, +*(volatile Whole *)at);
         else return __builtin_bit_cast(Result, +*(Whole *)at);
     }
 
     template <class M> static void store(char *at, Array<T, N> values) {
         if constexpr (N == 1 && M::has(VOLATILE)) *(volatile Element *)at = bits_of(values);
         else if constexpr (N == 1) *element(at) = bits_of(values);
-        else if constexpr (M::has(VOLATILE)) *(volatile Whole *)at = __builtin_bit_cast(Whole, values);
+        else if constexpr (M::has(VOLATILE))
+            *(volatile Whole *)at = __builtin_bit_cast(Whole, values);
         else *(Whole *)at = __builtin_bit_cast(Whole, values);
     }
 };
@@ -71,7 +75,8 @@ template <class M, class T, int N> Array<T, N> ld(char *at) {
     if constexpr (IS_ATOMIC<M>) {
         Array<T, N> found;
         for (int i = 0; i < N; ++i)
-            put(found.values[i], KG_SCOPED(M, __atomic_load_n(Memory<T>::element(at, i), ORDER<M>)));
+            put(found.values[i],
+                KG_SCOPED(M, __atomic_load_n(Memory<T>::element(at, i), ORDER<M>)));
         return found;
     } else {
         return Memory<T, N>::template load<M>(at);

@@ -102,7 +102,9 @@ template <class Register, class T> void put(Register &destination, T value) {
 }
 
 template <class T> u64 low_bits(u64 bits) { return bits & ~0ul >> (64 - WIDTH<T>); }
-template <class T> T part(u64 both, int which) { return get<T>(low_bits<T>(both >> which * WIDTH<T>)); }
+template <class T> T part(u64 both, int which) {
+    return get<T>(low_bits<T>(both >> which * WIDTH<T>));
+}
 
 template <class T> u64 pair(T low, T high) {
     return low_bits<T>(bits_of(low)) | low_bits<T>(bits_of(high)) << WIDTH<T>;

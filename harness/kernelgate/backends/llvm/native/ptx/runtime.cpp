@@ -71,7 +71,8 @@ double decode(u64 bits, Format format) {
     if (magnitude > largest(format))
         value = magnitude % one || format.top == Top::one_nan ? __builtin_nan("") : __builtin_inf();
     else if (exponent || !format.fraction)
-        value = s64(magnitude % one + one) * power_of_two(exponent - bias(format) - format.fraction);
+        value =
+            s64(magnitude % one + one) * power_of_two(exponent - bias(format) - format.fraction);
     else
         value = s64(magnitude) * power_of_two(1 - bias(format) - format.fraction);
     return format.is_signed && bits & (all_ones(format) + 1) ? -value : value;
@@ -88,10 +89,12 @@ u64 encode(double value, Format format, Rounding rounding, bool finite) {
     const int below = exponent < lowest ? lowest - exponent : 0;
     const int dropped = below > 8 + format.fraction ? 60 : 52 - format.fraction + below;
     u64 significand = (bits & ((1ul << 52) - 1)) | u64(field != 0) << 52;
-    if (rounding == Rounding::rn) significand += (1ul << (dropped - 1)) - 1 + (significand >> dropped & 1);
+    if (rounding == Rounding::rn)
+        significand += (1ul << (dropped - 1)) - 1 + (significand >> dropped & 1);
     if (away) significand += (1ul << dropped) - 1;
     // The leading one, and any carry out of the rounding, add to the exponent.
-    s64 magnitude = (s64(exponent + below) - 1) * (1l << format.fraction) + (significand >> dropped);
+    s64 magnitude =
+        (s64(exponent + below) - 1) * (1l << format.fraction) + (significand >> dropped);
     if (magnitude < 0) magnitude = 0;
     if (u64(magnitude) > largest(format)) {
         const bool overflows = field == 0x7ff || away || rounding == Rounding::rn;
@@ -104,7 +107,8 @@ double sum_to_odd(double a, double b, Rounding rounding) {
     const double sum = rounding == Rounding::rd ? -(-a - b) : a + b;  // It decides a zero's sign.
     const double from_b = sum - a, error = (a - (sum - from_b)) + (b - from_b);
     if (!(error < 0 || error > 0)) return sum;
-    return __builtin_bit_cast(double, (__builtin_bit_cast(u64, sum) - ((error < 0) != (sum < 0))) | 1);
+    return __builtin_bit_cast(double,
+                              (__builtin_bit_cast(u64, sum) - ((error < 0) != (sum < 0))) | 1);
 }
 
 const cuda::Meeting &meet_whole_warp(const char *function, const void *data, u32 size,
@@ -112,7 +116,8 @@ const cuda::Meeting &meet_whole_warp(const char *function, const void *data, u32
     const cuda::Meeting &met = cuda::meet_with(function, cuda::ALL_LANES, data, size, at);
     if (met.lanes == cuda::ALL_LANES) return met;
     char what[128];
-    snprintf(what, sizeof what, "%s needs all 32 lanes, and has only 0x%08llx", function, met.lanes);
+    snprintf(what, sizeof what, "%s needs all 32 lanes, and has only 0x%08llx", function,
+             met.lanes);
     cuda::fail(what, at);
 }
 
@@ -141,7 +146,8 @@ void check_tile(const char *start, u64 stride, u64 bytes, const Place &at) {
     meet_whole_warp("a wmma load or store", own, sizeof own, at);
     if (__builtin_memcmp(own, cuda::parcels, sizeof own))
         cuda::fail("the lanes of a wmma load or store must all give the same pointer and ldm", at);
-    if (stride % 16) cuda::fail("the ldm of a wmma load or store must be a multiple of 16 bytes", at);
+    if (stride % 16)
+        cuda::fail("the ldm of a wmma load or store must be a multiple of 16 bytes", at);
     // Only the checks align shared arrays as a GPU does. Tiles of 16 bytes may lie side by side.
     const bool checked = host::launch->checking && host::memory::checks & host::memory::ALIGNMENT;
     if (checked && own[0] % (bytes < 32 ? 16 : 32))

@@ -77,7 +77,8 @@ struct Product {
 // Each lane brings its fragments, and gets its part of `a * b + c`.
 void multiply(const Product &product, void *d, const void *a, const void *b, const void *c,
               const Place &at);
-// Each lane of a warp must name the same tile, whose rows have `bytes` and lie `stride` bytes apart.
+// Each lane of a warp must name the same tile, whose rows have `bytes` and lie `stride` bytes
+// apart.
 void check_tile(const char *start, u64 stride, u64 bytes, const Place &at);
 const cuda::Meeting &meet_whole_warp(const char *function, const void *data, u32 size,
                                      const Place &at);

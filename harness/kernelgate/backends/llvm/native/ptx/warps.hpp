@@ -70,7 +70,9 @@ template <class M, class T> u32 activemask(const Place &at) {
 #endif
 }
 
-template <class M> void sync_warp(const Place &at, u32 mask) { cuda::meet("__syncwarp", mask, 0, at); }
+template <class M> void sync_warp(const Place &at, u32 mask) {
+    cuda::meet("__syncwarp", mask, 0, at);
+}
 
 template <class M> void bar(const Place &at, u32 id, u32 count = 0) {
     const bool waits = !M::has(ARRIVE);
@@ -87,7 +89,9 @@ template <class M, class T> u32 bar_red(const Place &at, u32 id, bool predicate)
     return bar_red<M, T>(at, id, 0, predicate);
 }
 
-template <class M> void trap(const Place &at) { cuda::fail("the PTX instruction trap was reached", at); }
+template <class M> void trap(const Place &at) {
+    cuda::fail("the PTX instruction trap was reached", at);
+}
 template <class M, class T> void nanosleep(u32) { cuda::pause(); }
 
 }  // namespace kg::ptx
