@@ -49,7 +49,10 @@ def patterns(dtype, columns):
     drawn = np.frombuffer(RNG.bytes(48 * columns * dtype().itemsize), dtype).reshape(-1, columns)
     if np.issubdtype(dtype, np.integer):
         info = np.iinfo(dtype)
-        edges, near = [0, 1, info.min, info.max], drawn >> RNG.integers(0, info.bits, drawn.shape, dtype)
+        edges, near = (
+            [0, 1, info.min, info.max],
+            drawn >> RNG.integers(0, info.bits, drawn.shape, dtype),
+        )
     else:
         info = np.finfo(dtype)
         edges = [0, -0.0, 1, -1, info.smallest_subnormal, info.max, -inf]

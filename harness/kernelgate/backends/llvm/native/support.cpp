@@ -85,8 +85,8 @@ __int128 __divti3(__int128 a, __int128 b) {
 __int128 __modti3(__int128 a, __int128 b) { return a - __uint128_t(__divti3(a, b)) * b; }
 float __floatuntisf(__uint128_t value) { return from_wide<float>(value); }
 double __floatuntidf(__uint128_t value) { return from_wide<double>(value); }
-float __floattisf(__int128 value) { return (value < 0 ? -1 : 1) * __floatuntisf(magnitude_of(value)); }
-double __floattidf(__int128 value) { return (value < 0 ? -1 : 1) * __floatuntidf(magnitude_of(value)); }
+float __floattisf(__int128 x) { return (x < 0 ? -1 : 1) * __floatuntisf(magnitude_of(x)); }
+double __floattidf(__int128 x) { return (x < 0 ? -1 : 1) * __floatuntidf(magnitude_of(x)); }
 __int128 __fixsfti(float value) { return to_wide(value); }
 __int128 __fixdfti(double value) { return to_wide(value); }
 __uint128_t __fixunssfti(float value) { return to_wide(value); }

@@ -94,8 +94,10 @@ inline void *__nv_associate_access_property(const void *place, unsigned long lon
     KG_ON_HOST(name, double, name) KG_ON_HOST(name, float, name) KG_ON_HOST(name##f, float, name)
 KG_FOR_HOST(rsqrt) KG_FOR_HOST(rcbrt) KG_FOR_HOST(sinpi) KG_FOR_HOST(cospi) KG_FOR_HOST(erfinv)
 KG_FOR_HOST(erfcinv) KG_FOR_HOST(erfcx) KG_FOR_HOST(normcdf) KG_FOR_HOST(normcdfinv)
-#define KG_BOTH_ON_HOST(name, T) \
-    template <class = void> __host__ void name(T x, T *sine, T *cosine) { *sine = sinpi(x), *cosine = cospi(x); }
+#define KG_BOTH_ON_HOST(name, T)                                           \
+    template <class = void> __host__ void name(T x, T *sine, T *cosine) {  \
+        *sine = sinpi(x), *cosine = cospi(x);                              \
+    }
 KG_BOTH_ON_HOST(sincospi, double) KG_BOTH_ON_HOST(sincospi, float) KG_BOTH_ON_HOST(sincospif, float)
 #undef KG_BOTH_ON_HOST
 #undef KG_FOR_HOST

@@ -97,8 +97,10 @@ __host__ inline unsigned long long __nv_bswap64(unsigned long long x) { return _
     inline T __dp2a_hi(Halves a, Bytes b, T sum) { return unsigned(sum) + a.x * b.z + a.y * b.w; } \
     KG_OF_WORDS(__dp4a, T, Bytes, Bytes)                                                       \
     KG_OF_WORDS(__dp2a_lo, T, Halves, Bytes) KG_OF_WORDS(__dp2a_hi, T, Halves, Bytes)
-#define KG_OF_WORDS(name, T, A, B) \
-    inline T name(T a, T b, T sum) { return name(__builtin_bit_cast(A, a), __builtin_bit_cast(B, b), sum); }
+#define KG_OF_WORDS(name, T, A, B)                                                             \
+    inline T name(T a, T b, T sum) {                                                           \
+        return name(__builtin_bit_cast(A, a), __builtin_bit_cast(B, b), sum);                  \
+    }
 KG_DOT_PRODUCTS(int, char4, short2) KG_DOT_PRODUCTS(unsigned, uchar4, ushort2)
 #undef KG_OF_WORDS
 #undef KG_DOT_PRODUCTS
