@@ -97,7 +97,8 @@ class Compiled:
             kernel = Kernel(**stored | {"parameters": load_parameters(stored["parameters"])})
             size = kernel.required_group_size
             kernels[name] = replace(kernel, required_group_size=size and as_triple(size))
-        return cls(image, **{**details, "kernels": kernels})
+        own = {name: value for name, value in details.items() if name != "read"}  # The cache's.
+        return cls(image, **{**own, "kernels": kernels})
 
 
 def is_users_file(system_folders: Sequence[str], file: str) -> bool:
