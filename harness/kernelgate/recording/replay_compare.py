@@ -52,10 +52,10 @@ class Differences:
     def __bool__(self) -> bool:
         return any(each.any() for each in self._unexplained)
 
-    def allow_unset(self, other: Memories) -> None:
-        """`other` came from a run whose unset variables held other values."""
+    def allow_unset(self, one: Memories, other: Memories) -> None:
+        """They came from runs whose unset variables held other values."""
         for field in self._open_fields():
-            changed = _bits(field.values(other)) != _bits(field.values(self._got))
+            changed = _bits(field.values(one)) != _bits(field.values(other))
             field.flags(self._unset)[changed] = True
             self._explain(field, changed)
 
@@ -175,8 +175,8 @@ class Differences:
         agree: Flags = ours == theirs
         if field.is_normalised and self._tolerance.allows_rounding(field.float_size):
             # A device may round a write to either neighbour, as long as it is within 0.6.
-            stated = self._tolerance.atol * np.iinfo(field.dtype).max
-            stated += (self._tolerance.rtol or 0) * np.abs(theirs.astype(np.float64))
+            stated = (self._tolerance.rtol or 0) * np.abs(theirs.astype(np.float64))
+            stated += self._tolerance.atol * np.iinfo(field.dtype).max
             agree |= _distance(ours, theirs) <= 1 + stated + more
         if field.is_float:
             distance = _distance(ours, theirs)

@@ -1,11 +1,14 @@
 """What all languages share: from unoptimised LLVM IR to a checked, linked library."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from kernelgate.backends.llvm import instrument
+from kernelgate.backends.llvm import instrument, spins
 from kernelgate.backends.llvm.compiled import Linked, is_users_file
 from kernelgate.backends.llvm.discover import Toolchain, cpu_identity
 from kernelgate.config.facts import Version
@@ -97,6 +100,7 @@ class Pipeline:
         if toolchain.version >= Version(16):  # Before that, half had no excess precision.
             self._flags += ["-Xclang", "-ffloat16-excess-precision=none"]
         self._shared_parts: dict[tuple[str, ...], MemoryFile] = {}
+        self._runtime_lock = threading.Lock()
         ignore_search_variables()
 
     def key(self, parts: Sequence[str]) -> list[str]:
@@ -135,21 +139,33 @@ class Pipeline:
         return self.clang(cpp.text, [*flags, *use_header(header), *goal, "-x", "c++"])
 
     def runtime(self, text: str) -> MemoryFile:
-        return self.shared_part(text, [*_CPP, "-fno-sanitize=all", "-g0", "-w", "-c", "-x", "c++"])
+        flags = [*_CPP, "-fno-sanitize=all", "-g0", "-w", "-c", "-x", "c++"]
+        with self._runtime_lock:
+            return self.shared_part(text, flags)
+
+    @contextmanager
+    def making_runtime(self, text: str) -> Iterator[None]:
+        """Compiles it meanwhile, since that is much of a first build's time."""
+        with ThreadPoolExecutor(1) as pool:
+            runtime = pool.submit(self.runtime, text)
+            try:
+                yield
+            finally:
+                runtime.result()  # If this fails, the compiler is at fault, not the source.
 
     def finish(self, name: str, unit: Unit) -> Linked:
         """Optimises, instruments and links. Raises `BuildError`."""
-        runtime = self.runtime(unit.runtime)
         folders = [str(each) for each in (NATIVE, INCLUDE_DIR, *unit.system_folders)]
-        optimise = self._optimiser(unit)
-        code = _made(optimise("-S", "-emit-llvm") if self.checked else optimise("-c"))
-        log, module = code.log, instrument.Instrumented("", [], [])
-        if self.checked:
-            module = instrument.instrument(code.stdout.decode(), partial(is_users_file, folders))
+        with self.making_runtime(unit.runtime):
+            optimise = self._optimiser(unit)
+            optimised = _made(optimise("-S", "-emit-llvm"))
+            module = instrument.Instrumented(spins.with_pauses(optimised.stdout.decode()), [], [])
+            if self.checked:
+                module = instrument.instrument(module.text, partial(is_users_file, folders))
             generate = ["-Xclang", "-disable-llvm-passes", "-fno-sanitize=all", "-w", "-c"]
             code = _made(self.clang(module.text, [*unit.flags, *generate, "-x", "ir"]))
-            log = join_logs(log, code.log)
-        image = self._link(name, code.stdout, runtime)
+        log = join_logs(optimised.log, code.log)
+        image = self._link(name, code.stdout, self.runtime(unit.runtime))
         symbols = read_symbols(image)
         return Linked(code.stdout, image, symbols, log, folders, module.sites, module.variables)
 

@@ -12,6 +12,10 @@
 #undef __noinline__
 #undef __launch_bounds__
 #undef __align__
+#undef __cluster_dims__
+#undef __maxnreg__
+#undef __inline_hint__
+#undef __nv_pure__
 
 // The section tells kernels from other functions, in every version of clang.
 #define __global__ __attribute__((global, section("kg_global"), used, noinline))
@@ -22,11 +26,20 @@
 #define __managed__ __device__
 #define __grid_constant__
 #define __forceinline__ inline
-// demands.py reads it.
-#define __launch_bounds__(...) __attribute__((annotate("kg_launch_bounds", __VA_ARGS__)))
+#define __maxnreg__(count)
+#define __inline_hint__
+#define __nv_pure__
+// demands.py reads these two.
+#define __cluster_dims__(...) __attribute__((annotate("kg_cluster_dims", kg::cuda::product(__VA_ARGS__))))
+#define __launch_bounds__(...) __attribute__((annotate("kg_launch_bounds", kg::cuda::first(__VA_ARGS__))))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 // To the optimiser, these would promise that no other thread writes during a barrier.
 #define __restrict
 #define __restrict__
 
 #define KG_DEVICE __device__
+
+namespace kg::cuda {
+constexpr int product(int x = 1, int y = 1, int z = 1) { return x * y * z; }
+constexpr int first(int threads, int = 0, int = 0) { return threads; }
+}  // namespace kg::cuda

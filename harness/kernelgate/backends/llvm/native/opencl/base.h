@@ -4,9 +4,15 @@
 #endif
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
+#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable  // For printf alone.
 
 // clang looks for these to decide which built-ins exist.
 #define __opencl_subgroup_builtins 1
+#ifdef cl_khr_integer_dot_product
+#define __opencl_c_integer_dot_product_input_4x8bit 1
+#define __opencl_c_integer_dot_product_input_4x8bit_packed 1
+#endif
 #if __OPENCL_C_VERSION__ < 200
 #define __opencl_c_named_address_space_builtins 1
 #endif
@@ -22,7 +28,8 @@ typedef unsigned long uintptr_t;
 typedef uint cl_mem_fence_flags;
 
 #define KG_VECTOR(T, n) typedef T T##n __attribute__((ext_vector_type(n)));
-#define KG_VECTORS(T) KG_VECTOR(T, 2) KG_VECTOR(T, 3) KG_VECTOR(T, 4) KG_VECTOR(T, 8) KG_VECTOR(T, 16)
+#define KG_VECTORS(T) \
+    KG_VECTOR(T, 2) KG_VECTOR(T, 3) KG_VECTOR(T, 4) KG_VECTOR(T, 8) KG_VECTOR(T, 16)
 KG_VECTORS(char) KG_VECTORS(uchar) KG_VECTORS(short) KG_VECTORS(ushort)
 KG_VECTORS(int) KG_VECTORS(uint) KG_VECTORS(long) KG_VECTORS(ulong)
 KG_VECTORS(float) KG_VECTORS(double)
@@ -52,3 +59,5 @@ typedef enum memory_order {
 int printf(__constant const char *format, ...);
 
 #include <kernelgate/predefined.h>
+
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
