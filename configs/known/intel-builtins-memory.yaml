@@ -35,3 +35,12 @@ known:
     driver_version: "2026.22"
     message: '^wrong for partly active sub-groups \(non_uniform_scan_exclusive_add\)\n'
     case: builtins/test_sub_groups.py::test_active_work_items_compute_together[non_uniform_arithmetic-float]
+
+  # The kernel passes llvm's checks, and the same runtime gets each of its calls right alone.
+  - reason: Intel crashes in a kernel with sub_group_broadcast_first and non-uniform broadcasts.
+    platform: Intel(R) OpenCL
+    driver_version: "2026.22"
+    status: crash
+    intermittent: true
+    message: "killed by SIG(BUS|SEGV) .* while running kernel 'call'"
+    pattern: builtins/test_sub_groups.py::test_active_work_items_compute_together[ballot-*]
