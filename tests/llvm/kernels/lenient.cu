@@ -77,7 +77,8 @@ __global__ void objects(int *out) {
 
 template <class T> __global__ void instantiated(T *out) { *out = 9; }
 
-int main() {
+int main(int count, char **) {
+    int seen[count] = {0};
     instantiated << <1, 1 >> >((short *)nullptr);
     std::printf("%s\n", cudaGetErrorString(cudaDeviceSynchronize()));
 }

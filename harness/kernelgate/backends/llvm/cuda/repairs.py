@@ -209,6 +209,14 @@ def _assigned_after_declaration(place: _Place) -> Iterator[_Edit]:
             yield from (each for each in consts if each.end < note.at)
 
 
+def _zeroed_after_declaration(place: _Place) -> Iterator[_Edit]:
+    """An array of variable length, as gcc has them."""
+    zeros = re.compile(r"=\s*\{\s*(?:0|0\.0?f?|__null|false)?\s*\}(?=\s*;)")
+    found = zeros.search(place.code, place.at, place.code.find(";", place.at) + 1)
+    if found and (array := re.fullmatch(r"[^,]*?(\w+)\s*=\s*", place.outline())):
+        yield _Edit(*found.span(), f"; __builtin_memset({array[1]}, 0, sizeof {array[1]})")
+
+
 _REPAIRS: Sequence[tuple[str, Callable[[_Place], Iterator[_Edit]]]] = (
     (r"^(?:use|missing) 'template' keyword", _template_after_typename),
     (r"attribute list cannot|^misplaced attributes|^'alignas' attr", _alignment_among_specifiers),
@@ -220,5 +228,6 @@ _REPAIRS: Sequence[tuple[str, Callable[[_Place], Iterator[_Edit]]]] = (
     (r"^kernel launch from|__global__ function .*(?:in|from) __(?:global|device)", _refused_launch),
     (r"^expected (?:expression|'>>>')", _launch_without_spaces),
     (r"^ordered comparison between pointer and zero", _null_as_a_pointer),
+    (r"^variable-sized object may not be init", _zeroed_after_declaration),
     (r"^cannot jump from switch", _assigned_after_declaration),
 )
