@@ -101,6 +101,7 @@ def test_cub_reduces_scans_and_sorts(run):
     expected += [x.cumsum() - x, x.sum() * first, x.max() * first]
     assert_array_equal(run("primitives<true>", (128, 5)).T, expected)
     assert_array_equal(run("sorts", 256, given=X - 50), np.sort(X - 50))
+    assert_array_equal(run("merges", 256), np.sort(X))
 
 
 @pytest.mark.parametrize("cuda_device", ["host"], indirect=True)

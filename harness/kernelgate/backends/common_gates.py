@@ -57,6 +57,9 @@ SUB_GROUP_EXTENSIONS = frozenset(
         "cl_khr_subgroups",
     }
 )
+#: Those of the backends on which an image is plain memory: llvm and cuda.
+IMAGE_EXTENSIONS = frozenset({"cl_khr_3d_image_writes", "cl_khr_depth_images"})
+IMAGE_GATES = dict.fromkeys(("images", "image3d_writes"), ("true",))
 #: For backends that offer none of the types and units of machine learning.
 NO_TENSOR_TYPES = dict.fromkeys(("int8", "bf16", "fp8", "tensor_cores"), ("false",))
 #: For backends that translate: these gates mean OpenCL C's built-ins, which the subset lacks.

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <cub/block/block_load.cuh>
+#include <cub/block/block_merge_sort.cuh>
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
@@ -152,4 +153,12 @@ KERNEL sorts(int *out, const int *in) {
     Sort(storage.sort).Sort(keys);
     __syncthreads();
     Store(storage.store).Store(out, keys);
+}
+
+KERNEL merges(int *out, const int *in) {
+    using Sort = cub::BlockMergeSort<int, 128, 2>;
+    __shared__ Sort::TempStorage storage;
+    int keys[] = {in[threadIdx.x], in[128 + threadIdx.x]};
+    Sort(storage).Sort(keys, [](int a, int b) { return a < b; });
+    put(out, keys[0], keys[1]);
 }

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from kernelgate.backends.common_gates import COMMON_GATES, OUTSIDE_THE_SUBSET
+from kernelgate.backends.common_gates import COMMON_GATES, IMAGE_GATES, OUTSIDE_THE_SUBSET
 from kernelgate.backends.cuda.architecture import EXTENSIONS, Architecture, respell_version
 from kernelgate.backends.cuda.sanitizer import TOOLS, Tool, prepare
 from kernelgate.backends.cuda.visibility import EXPOSURE
@@ -73,6 +73,7 @@ DESCRIPTORS = (
             "fp8": ("compute >= 8.9",),
             "tensor_cores": ("compute >= 7.0",),
             **OUTSIDE_THE_SUBSET,
+            **IMAGE_GATES,
             **COMMON_GATES,
         },
         features=frozenset(EXTENSIONS),

@@ -9,6 +9,8 @@ _NAMED = re.compile(r"(?:sm|compute)[_-]?([1-9][0-9]?)([0-9])([af]?)")
 _DOTTED = re.compile(r"([1-9][0-9]?)\.([0-9])(?:\.?([af]))?")
 #: Each OpenCL extension, and the compute capability that brings it.
 EXTENSIONS = {
+    "cl_khr_3d_image_writes": Version(1),
+    "cl_khr_depth_images": Version(1),
     "cl_khr_byte_addressable_store": Version(1),
     "cl_khr_global_int32_base_atomics": Version(1, 1),
     "cl_khr_global_int32_extended_atomics": Version(1, 1),

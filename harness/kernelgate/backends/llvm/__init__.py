@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from kernelgate.backends.common_gates import (
     COMMON_GATES,
-    OUTSIDE_THE_SUBSET,
+    IMAGE_EXTENSIONS,
+    IMAGE_GATES,
     SUB_GROUP_EXTENSIONS,
     SUBSET_EXTENSIONS,
 )
@@ -13,7 +14,7 @@ from kernelgate.backends.llvm.gpu import NVIDIA_FEATURES, Gpu
 from kernelgate.backends.llvm.visibility import EXPOSURE
 from kernelgate.backends.protocol import Check
 from kernelgate.config.facts import FactKind
-from kernelgate.config.model import Descriptor, Mode
+from kernelgate.config.model import Descriptor, Mode, Target
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,18 @@ class Options:
         object.__setattr__(self, "arch", tuple(Gpu.named(each).name for each in self.arch))
 
 
+def _languages(target: Target) -> tuple[str, ...]:
+    is_amd = any(Gpu.named(each).is_amd for each in (target.options or Options()).arch)
+    return ("opencl", "cuda", "hip") if is_amd else ("opencl", "cuda")
+
+
 DESCRIPTORS = (
     Descriptor(
         name="llvm",
         driver=f"{__name__}.driver",
         needs="`pip install pyelftools`, and clang 15 or later with a linker (or ziglang)",
         options=Options,
+        languages=_languages,
         facts={
             "clang": FactKind.VERSION,
             "opencl_c": FactKind.VERSION,
@@ -49,14 +56,14 @@ DESCRIPTORS = (
             "int32_atomics": ("true",),
             "int64_atomics": ("true",),
             **{gate: (feature,) for feature, (gate, _) in NVIDIA_FEATURES.items()},
-            **OUTSIDE_THE_SUBSET,
+            **IMAGE_GATES,
             "subgroups": ("true",),
             "c11_atomics": ("true",),
             "ordered_atomics": ("true",),
             "work_group_functions": ("true",),
             **COMMON_GATES,
         },
-        features=SUBSET_EXTENSIONS | SUB_GROUP_EXTENSIONS | set(NVIDIA_FEATURES),
+        features=SUBSET_EXTENSIONS | SUB_GROUP_EXTENSIONS | IMAGE_EXTENSIONS | set(NVIDIA_FEATURES),
         respell_version=respell_version,
         split_on="arch",
         modes=frozenset({Mode.RUN, Mode.SANITIZE}),

@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from kernelgate.backends.common_gates import SUB_GROUP_EXTENSIONS, SUBSET_EXTENSIONS
+from kernelgate.backends.common_gates import (
+    IMAGE_EXTENSIONS,
+    SUB_GROUP_EXTENSIONS,
+    SUBSET_EXTENSIONS,
+)
 from kernelgate.backends.llvm.gpu import NVIDIA_FEATURES, Gpu
 from kernelgate.backends.llvm.scheduler import MAX_GROUP_SIZE
 from kernelgate.backends.protocol import DeviceInfo
@@ -84,7 +88,9 @@ def describe(toolchain: Toolchain, gpu: Gpu | None) -> DeviceInfo:
             "opencl_c": Version(3),
             **(gpu.facts if gpu else {}),
         },
-        (gpu.features if gpu else SUBSET_EXTENSIONS | set(NVIDIA_FEATURES)) | SUB_GROUP_EXTENSIONS,
+        (gpu.features if gpu else SUBSET_EXTENSIONS | set(NVIDIA_FEATURES))
+        | SUB_GROUP_EXTENSIONS
+        | IMAGE_EXTENSIONS,
     )
     driver = f"clang {version}" + (f", as {gpu.name}" if gpu else "")
     return DeviceInfo(name, "cpu", driver, "host", version, facts)

@@ -174,6 +174,7 @@ class HostDriver:
         self._checks = frozenset(checks)
         self._compiler = Compiler(toolchain, sanitize, checked=bool(self._checks), gpu=gpu)
         self._gpu = gpu
+        self._warp_size = gpu.architecture.warp_size if gpu else None
         self._buffers: set[HostBuffer] = set()
         self._sanitize = sanitize
         self._scheduler = Scheduler()
@@ -236,6 +237,7 @@ class HostDriver:
                     checker,
                     shuffled=self._sanitize,
                     global_offset=geometry.origin,
+                    warp_size=described.sub_group_size or self._warp_size,
                 )
             )
 

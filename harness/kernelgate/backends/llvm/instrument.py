@@ -77,6 +77,8 @@ _BLOCK_FUNCTION = re.compile(r"(atomic\w+_block|\w+_in_block)(<.*)?")
 _FOLLOWED = re.compile(r"@_ZN2kg(8platform|4cuda)\d+(barrier|meet_sub_group|copy_started)E")
 #: Those that give an address of the runtime's own.
 _GIVES_ITS_OWN = re.compile(r"@_ZN2kg(8platform|4cuda)\d+(meet|barrier|named_barrier|parcel)")
+#: CUB's merge sort loads the key after the last, from a slot that it keeps for that.
+_READS_AHEAD = "/cub/block/block_merge_sort.cuh"
 _SWAP_CALL = re.compile(r" call .*@_Z\w*(atomicCAS|atom(ic)?_cmpxchg)")
 #: The C library's functions that write through a pointer. The last group has floats' sizes.
 _LIBRARY_WRITERS = re.compile(r"@(?:frexpf?|remquof?|lgammaf?_r|(?:modf|sincos)f|(modf|sincos))")
@@ -126,6 +128,8 @@ class Trait(IntFlag):
     IN_BLOCK = 128
     #: An atomic that does not read.
     ONLY_STORES = 256
+    #: A library reads ahead, and ignores what nothing has written.
+    READS_AHEAD = 512
 
 
 @dataclass(frozen=True)
@@ -272,6 +276,9 @@ class _Rewriter:
             traits = Trait.MAY_BE_PADDED | Trait.MAY_BE_PADDING
         elif kind == "i64" or (kind == "i32" and (alignment < 4 or self._is_only_stored(result))):
             traits = Trait.MAY_BE_PADDED
+        frames = self._module.debug.frames(self._function.body[self._index])
+        if frames and frames[0].file.endswith(_READS_AHEAD):
+            traits |= Trait.READS_AHEAD
         # The first guess of a compare-and-swap loop may be stale, so reading it is no race.
         guess = pointer in self._swapped or self._calls_a_swap
         access = Access.FLAG_READ if atomic or volatile or guess else Access.READ

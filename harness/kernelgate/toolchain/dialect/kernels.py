@@ -57,6 +57,11 @@ def _parameter(tokens: Tokens, declaration: Declaration) -> Parameter:
     name, declared = declaration.declarators[0].name, declaration.declarators[0].type
     if not declared.base:
         raise first.refusal(f"unknown type name '{tokens[declaration.specifiers.stop].text}'")
+    if declared.base in names.IMAGES:
+        access = next(iter(declaration.words & names.ACCESS), "read_only").lstrip("_")
+        return Parameter(name, ParameterKind.OPAQUE, declared.base, access=access)
+    if declared.base == "sampler_t":
+        return Parameter(name, ParameterKind.OPAQUE, declared.base)
     if not (declared.is_pointer or declared.is_array):
         if declared.base in ("bool", "size_t", "ptrdiff_t", "intptr_t", "uintptr_t", "event_t"):
             raise first.refusal(f"a kernel's parameter cannot be a {declared.base}: '{name}'")

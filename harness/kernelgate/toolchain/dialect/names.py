@@ -17,13 +17,21 @@ KERNEL = words("__kernel kernel")
 TAGS = words("struct union enum")
 TYPEOF = words("typeof __typeof __typeof__")
 ATTRIBUTE = words("__attribute__ __attribute")
+ACCESS = words("__read_only read_only __write_only write_only __read_write read_write")
+IMAGES = words(
+    """image1d_t image1d_buffer_t image1d_array_t image2d_t image2d_array_t image2d_depth_t
+    image2d_array_depth_t image3d_t"""
+)
+#: Only a platform with images has these.
+IMAGES_AND_SAMPLERS = IMAGES | {"sampler_t"}
 QUALIFIERS = (
     ADDRESS_SPACES
+    | ACCESS
     | KERNEL
     | words("const volatile restrict __restrict __restrict__ __const __volatile__")
     | words("typedef static extern register inline __inline __inline__")
 )
-TYPES = frozenset({*SCALAR_SIZES, *VECTOR_SIZES}) | words(
+TYPES = frozenset({*SCALAR_SIZES, *VECTOR_SIZES, *IMAGES_AND_SAMPLERS}) | words(
     "void bool _Bool signed unsigned size_t ptrdiff_t intptr_t uintptr_t event_t cl_mem_fence_flags"
 )
 
@@ -47,7 +55,7 @@ _RESPELLED = {
     "_Alignof": "alignof",
     "_Static_assert": "static_assert",
     "typeof": "__typeof__",
-} | dict.fromkeys(ADDRESS_SPACES | KERNEL, "")
+} | dict.fromkeys(ADDRESS_SPACES | ACCESS | KERNEL, "")
 
 _TYPE = rf"(?:{'|'.join(SCALAR_SIZES)})(?:2|3|4|8|16)?"
 _WIDTH = "(2|3|4|8|16)"
@@ -59,10 +67,7 @@ _LOAD_HALF = re.compile(rf"vload(a?)_half{_WIDTH}?")
 _STORE_HALF = re.compile(rf"vstore(a?)_half{_WIDTH}?{_ROUNDING}")
 
 #: Built-ins that exist in OpenCL C and are refused by name.
-UNSUPPORTED = re.compile(
-    r"image[123]d(_array|_buffer)?(_depth)?_t|sampler_t|(read|write)_image(f|i|ui|h)"
-    r"|atomic_(u?int|u?long|float|double|flag)|atomic_\w+_explicit|__asm(__)?"
-)
+UNSUPPORTED = re.compile(r"atomic_(u?int|u?long|float|double|flag)|atomic_\w+_explicit|__asm(__)?")
 
 
 def cpp_name(opencl_name: str) -> str:

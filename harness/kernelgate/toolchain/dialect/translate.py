@@ -11,7 +11,7 @@ from kernelgate.toolchain.dialect.annotations import allows_contraction, rewrite
 from kernelgate.toolchain.dialect.declarations import outline
 from kernelgate.toolchain.dialect.expressions import rewrite_expressions
 from kernelgate.toolchain.dialect.kernels import GroupSize, kernel_parameters, required_group_sizes
-from kernelgate.toolchain.dialect.names import cpp_name
+from kernelgate.toolchain.dialect.names import IMAGES_AND_SAMPLERS, cpp_name
 from kernelgate.toolchain.dialect.preprocess import INCLUDE_DIR, preprocess
 from kernelgate.toolchain.dialect.spelling import respell
 from kernelgate.toolchain.dialect.storage import rewrite_declarations
@@ -61,13 +61,19 @@ def translate(
     """
     preprocessed, log = preprocess(source, preprocessor, features)
     tokens = tokenize(preprocessed)
+    images = next((each for each in tokens if each.text in IMAGES_AND_SAMPLERS), None)
+    if images and "cl_khr_3d_image_writes" not in features:  # Each platform with images has it.
+        raise images.refusal(f"{images.text} is not in the portable subset on this target")
     respell(tokens)
     program = outline(tokens)
     rewrite_declarations(tokens, program, local_references)
     rewrite_expressions(tokens, program)
     rewrite_annotations(tokens)
+    # Only a program that uses images pays for parsing their header.
+    headers = "#include <kernelgate/portable.hpp>\n"
+    headers += "#include <kernelgate/images.hpp>\n" if images else ""
     return Translation(
-        f"#include <kernelgate/portable.hpp>\nnamespace kg::user {{{render(tokens)}}}\n",
+        f"{headers}namespace kg::user {{{render(tokens)}}}\n",
         kernel_parameters(tokens, program),
         allows_contraction(tokens),
         required_group_sizes(tokens, program),

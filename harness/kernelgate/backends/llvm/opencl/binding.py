@@ -56,7 +56,7 @@ class Binding:
             if not (signature := demangle(symbol)):
                 raise BuildError(self._refusal(name, users_name(name)))
             function, types = signature
-            waits = names.waits(function)
+            waits = names.waits(function) or function.startswith("work_group_")
             waiting += [name] * waits
             self._bound.append((name, f"{function}({', '.join(types)})"))
             lines.append(_definition(symbol, result, function, types, waits))

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from kernelgate.backends.common_gates import SUB_GROUP_EXTENSIONS
+from kernelgate.backends.llvm import sub_groups
 from kernelgate.backends.llvm.compiled import Kernel
 from kernelgate.backends.llvm.entries import with_entry_points
 from kernelgate.backends.llvm.instrument import LOCAL_TAG
@@ -48,7 +50,7 @@ _LANGUAGE_FEATURES = tuple(
         *("atomic_scope_device", "atomic_scope_all_devices", "work_group_collective_functions"),
     )
 )
-_IMPLIED_EXTENSIONS = ("cl_khr_3d_image_writes", "cl_khr_subgroups")
+_IMPLIED_EXTENSIONS = ("cl_khr_3d_image_writes", *sorted(SUB_GROUP_EXTENSIONS))
 _LACKS_A_LATER_NAME = re.compile(
     r"error: (?:use of undeclared|unknown type|implicit decl|call to undeclared).* '(?:atomic_\w+"
     r"|memory_(?:order|scope)\w*|work_group_\w+|ctz|get_\w+_linear_id|get_enqueued_\w+)'"
@@ -78,12 +80,15 @@ def build(pipeline: Pipeline, features: frozenset[str], source: Source) -> Entry
 def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _Parsed) -> Entry:
     module = ir.for_the_host(parsed.module)
     kernels = read_kernels(module)
+    for each in kernels:
+        sub_groups.check_size(source.name, each.name, each.sub_group_size)
     references = References(module)
     module = ir.only_reached(module, references, [each.function.name for each in kernels])
     module = as_the_source_accesses(module, pipeline.checked)
     module = arithmetic.with_guards(module, pipeline.sanitize, parsed.signed)
     binding = Binding(module, source.name)
-    module = with_entry_points(binding.module, [each.function for each in kernels])
+    module = sub_groups.with_active_items(binding.module)
+    module = with_entry_points(module, [each.function for each in kernels])
     try:
         linked = finish(pipeline, source.name, Unit(module, options, RUNTIME, binding.support))
     except BuildError as error:
@@ -98,6 +103,7 @@ def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _P
             each.parameters,
             sorted(spans[n] for n in references.reached_from(each.function.name) if n in spans),
             each.required_group_size,
+            sub_group_size=each.sub_group_size,
         )
         for each in kernels
     }

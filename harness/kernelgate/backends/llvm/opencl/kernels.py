@@ -24,6 +24,7 @@ class Declared:
     function: Function
     parameters: tuple[Parameter, ...]
     required_group_size: Triple | None
+    sub_group_size: int | None
 
 
 def read_kernels(module: str) -> list[Declared]:
@@ -46,7 +47,8 @@ def _declared(header: str, lists: Mapping[str, str]) -> Declared:
             header = re.sub(rf"{re.escape(passed)}(?=[,)])", f"i32{passed[3:]}", header)
     size = attached.get("reqd_work_group_size")
     required = as_triple([int(each) for each in size]) if size else None
-    return Declared(users_name(function.name), Function(header, []), parameters, required)
+    lanes = next(map(int, attached.get("intel_reqd_sub_group_size", ())), None)
+    return Declared(users_name(function.name), Function(header, []), parameters, required, lanes)
 
 
 def _items(text: str) -> Iterator[str]:

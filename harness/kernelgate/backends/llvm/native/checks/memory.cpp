@@ -35,6 +35,7 @@ struct Report {
     unsigned long size;
     Access later, earlier;
     unsigned long barrier_between;
+    int pixel[4];  // x, y, z and the layer, if `address` is null and `region` an image.
 };
 
 // Mirrored by `_Checking` in checks.py.
@@ -66,6 +67,7 @@ enum : unsigned {
     SPUN_ON = 64,
     IN_BLOCK = 128,
     ONLY_STORES = 256,
+    READS_AHEAD = 512,
 };
 
 constexpr unsigned long PAGE = 4096, LARGEST_GRANULE = 16, SECONDS = 1 << 14, GUESSES = 1 << 10;
@@ -175,6 +177,7 @@ bool is_padding(const Region &region, unsigned long first, unsigned long end) {
 }
 
 [[gnu::noinline]] void check_unwritten(const Touch touch) {
+    if (touch.site.traits & READS_AHEAD) return;
     const Region &region = *touch.region;
     const unsigned long start = touch.address - region.start, end = start + touch.size;
     for (unsigned long first = start; first < end; ++first) {
@@ -584,6 +587,19 @@ void kg_acquire(bool device_wide) {
 // Before an atomic that may count its work-item in at a barrier.
 void kg_count(bool device_wide) {
     if (checking && group.first_fence && counts_after_fence()) let_spinners_catch_up(device_wide);
+}
+
+// For image_checks.hpp. An address cannot tell this: past the end of a row lies the next.
+void kg_outside_image(const char *pixels, int writes, int x, int y, int z, int layer) {
+    if (!checking || !(checks & BOUNDS)) return;
+    if (checking->report.check) abandon();  // An uninitialised read came first.
+    const Site site = {0, (unsigned char)(writes ? WRITE : READ), IN_HEADER};
+    Touch touch = {const_cast<char *>(pixels), 1, site};
+    touch.region = locate(touch, pixels);
+    record(BOUNDS, touch, nullptr, {});
+    const int pixel[] = {x, y, z, layer};
+    __builtin_memcpy(checking->report.pixel, pixel, sizeof pixel);
+    abandon();
 }
 
 // Around a call that may lead to a barrier or an access. `route` is a hash of where it stands.

@@ -56,6 +56,10 @@ typedef enum memory_order {
     memory_order_seq_cst,
 } memory_order;
 
+#define CLK_IMAGE_MEM_FENCE CLK_GLOBAL_MEM_FENCE  // An image is a buffer.
+#define ATOMIC_VAR_INIT(x) (x)
+#define ATOMIC_FLAG_INIT 0
+
 int printf(__constant const char *format, ...);
 
 #include <kernelgate/predefined.h>

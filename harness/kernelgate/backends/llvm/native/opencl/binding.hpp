@@ -1,6 +1,9 @@
 // What the definitions that binding.py writes are made of.
 #pragma once
+#include <sub_groups.hpp>
+
 #include <kernelgate/portable.hpp>
+#include <kernelgate/sub_groups.hpp>
 
 #define KG_BOUND extern "C" __attribute__((always_inline)) inline
 

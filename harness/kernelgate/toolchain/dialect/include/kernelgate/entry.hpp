@@ -13,8 +13,10 @@ struct Nth<Index, void(First, Rest...)> : Nth<Index - 1, void(Rest...)> {};
 
 template <int Index, class Function> using Parameter = typename Nth<Index, Function>::type;
 
-// An entry point takes a Buffer, a Local or a Value for each parameter of its kernel.
+// An entry point takes a Buffer, an Opaque, a Local or a Value for each parameter of its kernel.
 template <class Pointer> using Buffer = Pointer;
+// An image is a pointer, and a sampler a number.
+template <class T> using Opaque = T;
 
 template <class Pointer> struct Local {
     unsigned offset;
@@ -26,6 +28,7 @@ template <class T> struct Value {
 };
 
 template <class T> T *unpack(T *buffer) { return buffer; }
+inline unsigned unpack(unsigned sampler) { return sampler; }
 
 template <class Pointer> Pointer unpack(Local<Pointer> local) {
     return (Pointer)(kernelgate_local_arguments + local.offset);

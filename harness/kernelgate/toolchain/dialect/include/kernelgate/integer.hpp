@@ -26,6 +26,9 @@ template <class T> T sub_sat(T x, T y) {
 template <class T> T hadd(T x, T y) { return (x >> 1) + (y >> 1) + (x & y & 1); }
 template <class T> T rhadd(T x, T y) { return (x >> 1) + (y >> 1) + ((x | y) & 1); }
 
+template <class T> T clz(T x);
+template <class T> T ctz(T x) { return bit_width<T> - clz<T>(~(ulong)x & ((ulong)x - 1)); }
+
 template <class T> T clz(T x) {
     const ulong bits = (unsigned_like<T>)x;
 #ifdef KG_CUDA
@@ -103,6 +106,7 @@ template <class G> using without_sign = with_lanes<G, unsigned_like<lane_type<G>
     template <class... A, when<sizeof...(A) == arity> = 0, class G = integers::gentype<A...>> \
     Result name(A... arguments) KG_LANEWISE(Result, integers::name(lane_as<G>(arguments, i)...))
 #define KG_INTEGER(name, arity) KG_INTEGER_AS(name, arity, gentype, G)
+KG_INTEGER(ctz, 1)
 KG_INTEGER(clz, 1) KG_INTEGER(popcount, 1) KG_INTEGER(add_sat, 2) KG_INTEGER(sub_sat, 2)
 KG_INTEGER(hadd, 2) KG_INTEGER(rhadd, 2) KG_INTEGER(rotate, 2) KG_INTEGER(mul_hi, 2)
 KG_INTEGER(mad_hi, 3) KG_INTEGER(mad_sat, 3)

@@ -26,6 +26,11 @@
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
 
+#ifdef cl_khr_3d_image_writes
+#define __IMAGE_SUPPORT__ 1
+#include "image_constants.h"
+#endif
+
 #define CHAR_BIT 8
 #define SCHAR_MAX 127
 #define SCHAR_MIN (-128)
