@@ -23,7 +23,7 @@ __global__ void syntax(int *out, int zero) {
     __shared__ alignas(64) char aligned[3];
     extern __shared__ int sized[2];
     register int i = 0;
-    sized[1] = 2;
+    asm("add.s32 %0, %1, %2;" : "=r"(sized[1]) : "r"(zero) "r"(2));
     out[i++] = 1 + reinterpret_cast<size_t>(aligned) % 64;
     out[i++] = sized[1];
     out[i++] = dependent(Source());

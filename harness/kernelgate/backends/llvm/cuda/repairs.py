@@ -217,6 +217,11 @@ def _zeroed_after_declaration(place: _Place) -> Iterator[_Edit]:
         yield _Edit(*found.span(), f"; __builtin_memset({array[1]}, 0, sizeof {array[1]})")
 
 
+def _comma_between_operands(place: _Place) -> Iterator[_Edit]:
+    if place.find(r"\b(?:__)?asm(?:__)?\b") and place.code[place.at] == '"':
+        yield _insert(place.at, ", ")
+
+
 _REPAIRS: Sequence[tuple[str, Callable[[_Place], Iterator[_Edit]]]] = (
     (r"^(?:use|missing) 'template' keyword", _template_after_typename),
     (r"attribute list cannot|^misplaced attributes|^'alignas' attr", _alignment_among_specifiers),
@@ -229,5 +234,6 @@ _REPAIRS: Sequence[tuple[str, Callable[[_Place], Iterator[_Edit]]]] = (
     (r"^expected (?:expression|'>>>')", _launch_without_spaces),
     (r"^ordered comparison between pointer and zero", _null_as_a_pointer),
     (r"^variable-sized object may not be init", _zeroed_after_declaration),
+    (r"^expected '\)'", _comma_between_operands),
     (r"^cannot jump from switch", _assigned_after_declaration),
 )
