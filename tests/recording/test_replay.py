@@ -302,7 +302,7 @@ def test_a_finding_names_the_test_the_kernel_and_the_line(ran):
         ("blur@more", "an argument is a pipe"),
         ("shift@5", "its image 'a' has a format that cannot be replayed"),
         ("groups@3", "over the limit of 4096"),
-        ("lanes@1", "get_sub_group_size"),
+        ("lanes@1", "size of a sub-group"),
     ],
 )
 def test_what_cannot_be_replayed_is_a_skip_with_its_reason(ran, name, reason):

@@ -184,7 +184,7 @@ def test_views_vectors_and_an_include_option_survive_a_move(folder_of, tmp_path)
     header.unlink()
     code, output = run(folder, "--keep", tmp_path / "kept")
     assert (code, "got:      [1235." in output) == (1, True)
-    assert any("1234" in each.read_text() for each in tmp_path.glob("kept/*/input.txt"))
+    assert any("v.z + STEP" in each.read_text() for each in tmp_path.glob("kept/*/input.txt"))
     assert run(folder, "--clang", "no-such-clang")[0] == 2
     edit(folder, "1234", "0")
     assert run(folder)[0] == 0

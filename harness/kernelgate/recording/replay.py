@@ -171,6 +171,8 @@ class _Replay:
             self._allow_rounding(differences, before, any(each.is_float for each in fields))
         if differences and self._has_variables(kernel):
             raise CannotReplayError("its program has variables, whose values are not recorded")
+        if differences and source.mentions(r"sub_group"):
+            raise CannotReplayError("its results may depend on the device's size of a sub-group")
         if differences:
             heading = (
                 f"kernel '{launch.kernel}' on {self._device.target} differs from the recording"

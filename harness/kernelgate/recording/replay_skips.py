@@ -28,6 +28,7 @@ _BUILD_LIMIT = re.compile(
         (
             _LIMIT,
             r"not in the portable subset|is reserved in OpenCL C|takes three positive sizes",
+            r"llvm has no such built-in",
             r"the build option \S+ is not supported|the driver refused the options",
             r"uses too much (?:shared|local|global constant) data|local memory .*exceeds limit",
             r"requires .*(?:extension|support)|does not support (?:the|OpenCL)",
