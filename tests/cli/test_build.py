@@ -61,6 +61,12 @@ def test_a_run_that_built_no_kernel_is_not_green(project):
     assert project.command("build", "mine", "-n0").code == 3
 
 
+def test_a_required_target_may_take_none_of_the_files(project):
+    project.write("mine/a.cu", "__global__ void k() {}")
+    ran = project.command("build", "mine", "--config", "cpu", "-n0")
+    assert (ran.code, ran.statuses("opencl-cpu")) == (0, {"mine/a.cu": "skip"})
+
+
 @pytest.mark.parametrize("name", ["sub/test_it.py", "misnamed.py"])
 def test_kernel_files_beside_tests_are_no_cases(project, name):
     project.write("mine/a.cl", "kernel void k() {}")

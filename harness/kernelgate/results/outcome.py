@@ -100,6 +100,7 @@ def _absences(results: Results) -> list[Problem]:
         for target in results.targets
         if not target.optional and target.state is TargetState.READY
         if exercised and target.name not in exercised
+        if not _had_no_file_to_build([case for case in results.cases if case.target == target.name])
     ]
     problems += [Problem(None, message) for message in _unmatched_cases(results)]
     if not results.run.selection.narrowed:
@@ -117,6 +118,13 @@ def _absences(results: Results) -> list[Problem]:
         why = "on any target" if selected else "because none was selected"
         problems.append(Problem(None, f"no case ran {why}"))
     return problems
+
+
+def _had_no_file_to_build(cases: list[Case]) -> bool:
+    """As an OpenCL target has in a folder of CUDA files."""
+    return bool(cases) and all(
+        case.builds_a_file and case.status is Status.SKIP and not case.known for case in cases
+    )
 
 
 def _launched_none(cases: list[Case]) -> bool:
