@@ -201,3 +201,24 @@ def test_bfloat16_is_no_other_float(device):
     x = device.zeros(4, ml_dtypes.bfloat16)
     with pytest.raises(ArgumentError, match="not a device array of bfloat16"):
         device.build(FILES)["top<float,2>"](x, None, x, grid=1, block=1)
+
+
+PLAIN = """
+namespace fast { __global__ void put(int *y, int i) { y[i] = 2; } }
+__global__ void put(int *y, int i) { y[i] = 1; }"""
+
+
+def test_a_bare_name_is_the_kernel_outside_any_namespace(device):
+    program, y = device.build(PLAIN, language="cuda"), device.zeros(2, np.int32)
+    program.put(y, 0, grid=1, block=1)
+    program["fast::put"](y, 1, grid=1, block=1)
+    assert_close(y.get(), [1, 2])
+
+
+@pytest.mark.parametrize("index", [0, 3])
+def test_a_null_pointer_is_not_blamed_on_another_buffer(new_case, index):
+    device = new_case("llvm")
+    program, y = device.build(PLAIN, language="cuda"), device.zeros(2, np.int32)
+    program.put(y, 0, grid=1, block=1)
+    with pytest.raises(MemoryDamage, match=f"the pointer is null: the address is {4 * index:#x}"):
+        program.put(None, index, grid=1, block=1)

@@ -180,7 +180,7 @@ def test_wmma_multiplies_with_a_gpus_fragments(hopper, kernel, m, n, k, factor, 
 @pytest.mark.parametrize(
     ("offset", "ldm", "lanes", "waits", "said"),
     [
-        (4, 16, 32, 1, "must be a multiple of 32 bytes"),
+        (4, 16, 32, 1, "(?s)^misaligned access in kernel 'misuse' .* 'tile'.* of 32 bytes"),
         (0, 18, 32, 1, "ldm .* must be a multiple of 16 bytes"),
         (0, 16, 16, 1, "needs all 32 lanes"),
         (8, 20, 32, 1, "out-of-bounds read .* 'tile'"),

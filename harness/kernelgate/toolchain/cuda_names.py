@@ -34,9 +34,11 @@ def shortest_names(declared: Mapping[str, str]) -> dict[str, str]:
         *spaces, name = name_parts(symbol) or [symbol]
         choices[symbol] = (given or name, "::".join([*spaces, given or name]))
     uses = Counter(name for names in choices.values() for name in set(names))
+    # As in C++, `add` is the one outside any namespace, if there is such a one.
+    overloads = Counter(full for _, full in choices.values())
     return {
-        symbol: next((name for name in names if uses[name] == 1), symbol)
-        for symbol, names in choices.items()
+        symbol: short if uses[short] == 1 else full if overloads[full] == 1 else symbol
+        for symbol, (short, full) in choices.items()
     }
 
 

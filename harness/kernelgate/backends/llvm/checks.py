@@ -14,6 +14,7 @@ from kernelgate.backends.protocol import Check
 from kernelgate.errors import OutOfBoundsWrite, SanitizerFinding
 
 _BITS = {Check.RACE: 1, Check.BOUNDS: 2, Check.UNINITIALISED: 4, Check.ALIGNMENT: 8}
+_NULL_REACH = 1 << 22
 _VERBS = {
     Access.READ: "reads",
     Access.FLAG_READ: "reads",
@@ -110,6 +111,8 @@ class Checker:
 
     def _why(self, check: Check, memory: Memory | None, same_group: bool) -> str:
         report, group = self.request.report, self._names.group_word
+        if memory is None and report.address < _NULL_REACH:
+            return f"the pointer is null: the address is {report.address:#x}"
         if memory is None:
             return f"the address {report.address:#x} is in no buffer or variable"
         local = memory.region.space == Region.LOCAL

@@ -74,7 +74,9 @@ _ADDS = re.compile(r" = atomicrmw (volatile )?(add|sub) ")
 _BLOCK_SCOPE = re.compile(r'syncscope\("(block|workgroup)"\)')
 _BLOCK_FUNCTION = re.compile(r"(atomic\w+_block|\w+_in_block)(<.*)?")
 #: The runtime's functions that must know where they were called from.
-_FOLLOWED = re.compile(r"@_ZN2kg(8platform|4cuda)\d+(barrier|meet_sub_group|copy_started)E")
+_FOLLOWED = re.compile(
+    r"@_ZN2kg(8platform|4cuda|3ptx)\d+(barrier|meet_sub_group|copy_started|check_tile)E"
+)
 #: Those that give an address of the runtime's own.
 _GIVES_ITS_OWN = re.compile(r"@_ZN2kg(8platform|4cuda)\d+(meet|barrier|named_barrier|parcel)")
 #: CUB's merge sort loads the key after the last, from a slot that it keeps for that.

@@ -71,6 +71,8 @@ enum : unsigned {
 };
 
 constexpr unsigned long PAGE = 4096, LARGEST_GRANULE = 16, SECONDS = 1 << 14, GUESSES = 1 << 10;
+// Nothing is mapped this low, so such a pointer comes from a null one. Mirrored in checks.py.
+constexpr unsigned long NULL_REACH = 1ul << 22;
 // How many accesses may follow an uninitialised read, whose value may make a loop endless.
 constexpr unsigned long PATIENCE = 1 << 24;
 
@@ -149,7 +151,8 @@ unsigned long distance(const Region &region, const char *address) {
     }
     if (!meant && nearest && holds(*nearest, touch.address, touch.size)) return nearest;
     if (!(checks & BOUNDS)) return nullptr;
-    touch.region = meant ? meant : is_on_a_stack(base) ? nullptr : nearest;
+    const bool is_null = (unsigned long)base < NULL_REACH;
+    touch.region = meant ? meant : is_null || is_on_a_stack(base) ? nullptr : nearest;
     const Region &region = touch.region ? *touch.region : nowhere;
     const bool starts_inside = holds(region, touch.address, 0);
     report(BOUNDS, touch, starts_inside ? region.start + region.size : touch.address);
@@ -464,6 +467,16 @@ void start_copy(char *to, unsigned short size) {
     touch.region = holds(*copied_into, to, size) ? copied_into : locate(touch, to);
     if (touch.region && touch.region->written)
         each_bit_word(touch, [](auto *word, unsigned long mask) { *word &= ~mask; });
+}
+
+// For an access of several lanes together, which needs more alignment than its elements.
+void check_alignment(const char *start, unsigned long needed, bool writes) {
+    if (!checking || !(checks & ALIGNMENT) || (unsigned long)start % needed == 0) return;
+    const Site site = {0, (unsigned char)(writes ? WRITE : READ), IN_HEADER};
+    Touch touch = {const_cast<char *>(start), 1, site};
+    touch.region = locate(touch, start);
+    touch.size = needed;
+    report(ALIGNMENT, touch, start);
 }
 
 void finish_copies(unsigned pending) {

@@ -83,14 +83,14 @@ template <class M, class T, class S> struct Tile {
         return Memory<T>::element(start + (major * stride + minor) * sizeof(T));
     }
 
-    static void check(char *start, u32 stride, const Place &at) {
-        check_tile(start, stride * sizeof(T), LEADING * sizeof(T), at);
+    static void check(char *start, u32 stride, bool writes, const Place &at) {
+        check_tile(start, stride * sizeof(T), LEADING * sizeof(T), writes, at);
     }
 };
 
 template <class M, class T, class S, class Own = Tile<M, T, S>>
 auto wmma_load(const Place &at, char *start, u32 stride = Own::LEADING) {
-    Own::check(start, stride, at);
+    Own::check(start, stride, false, at);
     typename Own::Elements elements;
     for (int i = 0; i < Own::COUNT; ++i) elements.values[i] = *Own::element(start, stride, i);
     return __builtin_bit_cast(decltype(fragment<T, Own::COUNT>()), elements);
@@ -98,7 +98,7 @@ auto wmma_load(const Place &at, char *start, u32 stride = Own::LEADING) {
 
 template <class M, class T, class S, class Registers, class Own = Tile<M, T, S>>
 void wmma_store(const Place &at, char *start, Registers registers, u32 stride = Own::LEADING) {
-    Own::check(start, stride, at);
+    Own::check(start, stride, true, at);
     const auto elements = __builtin_bit_cast(typename Own::Elements, registers);
     for (int i = 0; i < Own::COUNT; ++i) *Own::element(start, stride, i) = elements[i];
 }

@@ -141,7 +141,7 @@ void multiply(const Product &product, void *d, const void *a, const void *b, con
     }
 }
 
-void check_tile(const char *start, u64 stride, u64 bytes, const Place &at) {
+void check_tile(const char *start, u64 stride, u64 bytes, bool writes, const Place &at) {
     const u64 own[] = {u64(start), stride};
     meet_whole_warp("a wmma load or store", own, sizeof own, at);
     if (__builtin_memcmp(own, cuda::parcels, sizeof own))
@@ -149,10 +149,7 @@ void check_tile(const char *start, u64 stride, u64 bytes, const Place &at) {
     if (stride % 16)
         cuda::fail("the ldm of a wmma load or store must be a multiple of 16 bytes", at);
     // Only the checks align shared arrays as a GPU does. Tiles of 16 bytes may lie side by side.
-    const bool checked = host::launch->checking && host::memory::checks & host::memory::ALIGNMENT;
-    if (checked && own[0] % (bytes < 32 ? 16 : 32))
-        cuda::fail("misaligned access: the pointer of a wmma load or store must be a multiple of "
-                   "32 bytes", at);
+    host::memory::check_alignment(start, bytes < 32 ? 16 : 32, writes);
 }
 
 const u64 shared_base = u64(__ehdr_start);

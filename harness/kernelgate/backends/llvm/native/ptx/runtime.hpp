@@ -79,7 +79,7 @@ void multiply(const Product &product, void *d, const void *a, const void *b, con
               const Place &at);
 // Each lane of a warp must name the same tile, whose rows have `bytes` and lie `stride` bytes
 // apart.
-void check_tile(const char *start, u64 stride, u64 bytes, const Place &at);
+void check_tile(const char *start, u64 stride, u64 bytes, bool writes, const Place &at);
 const cuda::Meeting &meet_whole_warp(const char *function, const void *data, u32 size,
                                      const Place &at);
 
