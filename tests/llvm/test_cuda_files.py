@@ -66,6 +66,12 @@ def test_what_cannot_run_fails_only_the_launch_that_reaches_it(device, kernel, m
         result(program, device, kernel)
 
 
+def test_a_template_may_lack_a_name_until_it_is_instantiated(device):
+    text = "template <int N> __global__ void k(int *out) { *out = N * WIDTH; }\n"
+    assert device.build(text, language="cuda").kernel_names == ()
+    assert "'WIDTH'" in refusal(device, text + "template __global__ void k<1>(int *);")[0]
+
+
 def test_an_error_quotes_the_line_as_it_was_written(device):
     assert refusal(device, "\n__global__ void k() { __shared__ float s = nothing(); }") == [
         "source.cu:2:44: error: use of undeclared identifier 'nothing'",

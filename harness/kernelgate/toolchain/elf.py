@@ -1,7 +1,11 @@
 """The symbols of an ELF file."""
 
 import io
+import struct
 from typing import NamedTuple
+
+#: `Elf64_Sym`, little-endian: its name, section, value and size.
+_SYMBOL = struct.Struct("<I2xHQQ")
 
 
 class Symbol(NamedTuple):
@@ -22,11 +26,12 @@ def read_symbols(image: bytes) -> list[Symbol]:
 
     sections = dict(enumerate(ELFFile(io.BytesIO(image)).iter_sections()))
     tables = {each.name: each for each in sections.values() if isinstance(each, SymbolTableSection)}
-    symbols = []
-    for each in tables[".symtab" if ".symtab" in tables else ".dynsym"].iter_symbols():
-        if (home := sections.get(each["st_shndx"])) is not None:
+    table = tables[".symtab" if ".symtab" in tables else ".dynsym"]
+    names, symbols = sections[table["sh_link"]].data(), []
+    # `iter_symbols` would take a third of a small build's time.
+    for start, index, value, size in _SYMBOL.iter_unpack(table.data()):
+        if (home := sections.get(index)) is not None and index:
+            name = names[start : names.index(0, start)].decode(errors="replace")
             writable = bool(home["sh_flags"] & SH_FLAGS.SHF_WRITE)
-            symbols.append(
-                Symbol(each.name, each["st_value"], each["st_size"], home.name, writable)
-            )
+            symbols.append(Symbol(name, value, size, home.name, writable))
     return symbols

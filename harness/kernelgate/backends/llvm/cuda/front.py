@@ -1,6 +1,7 @@
 """Builds the device code of a CUDA or HIP source for the host."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from kernelgate.backends.llvm.compiled import Kernel
 from kernelgate.backends.llvm.cuda import nvvm
@@ -92,6 +93,9 @@ class CudaFrontEnd:
                 return parser, parser.parse()
             except RefusedError as refusal:
                 refusals.append(refusal)
+        # NVRTC lets much pass in a template that nothing instantiates.
+        with suppress(RefusedError):
+            return parsers[-1], parsers[-1].parse("-fdelayed-template-parsing")
         log = min(reversed(refusals), key=lambda each: each.errors).log
         if self._gpu and any(it in log for it in ("undeclared identifier", "no matching function")):
             log += f"\nnote: this target runs as {self._gpu.name}, and lacks what that GPU lacks"

@@ -107,8 +107,8 @@ class Parser:
         )
         return self.pipeline.clang(text, [*folders, *self._flags, "-E", "-x", "cuda"])
 
-    def parse(self) -> Parsed:
-        """Raises `RefusedError`."""
+    def parse(self, *flags: str) -> Parsed:
+        """Raises `RefusedError`. The flags are for the source alone, and not for its prelude."""
         folders = [str(each) for each in (NATIVE, *self.dialect.folders, "/<built-in>")]
         reporter = Reporter(self.source, partial(is_users_file, folders))
         warnings = reporter.retell(self.preprocessed.log)
@@ -119,7 +119,7 @@ class Parser:
             text = rewrite_users_text(text, with_opaque_casts)
         read = Preprocessed(text)
         for _ in range(_MOST_REPAIRS + 1):
-            emitted = self._emit(read.text)
+            emitted = self._emit(read.text, flags)
             log = reporter.retell(emitted.log, read)
             if emitted.succeeded:
                 return Parsed(emitted.stdout.decode(), read.text, join_logs(warnings, log))
@@ -139,11 +139,11 @@ class Parser:
         )
         return part.path.read_text(errors="surrogateescape")
 
-    def _emit(self, text: str) -> ToolResult:
+    def _emit(self, text: str, flags: Sequence[str]) -> ToolResult:
         read = [*self._flags, "-undef", *EMIT_UNOPTIMISED, "-x", "cuda"]
         precompile = [*read, "-w", "-Xclang", "-emit-pch", "-fpch-instantiate-templates"]
         header = self.pipeline.shared_part(_MACRO.sub("", self._prelude), precompile, BuildError)
-        return self.pipeline.clang(text, [*use_header(header), *read])
+        return self.pipeline.clang(text, [*use_header(header), *flags, *read])
 
     @cached_property
     def _flags(self) -> list[str]:
