@@ -6,7 +6,7 @@ so the check would pass what a GPU faults on. It does not see through a unary pl
 
 import re
 
-from kernelgate.backends.llvm.cuda.text import blank_literals
+from kernelgate.backends.llvm.preprocessed import blank_literals
 
 _DECLARATION = re.compile(r"\b(?:__attribute__\(\(shared\)\)|KG_SHARED\b)([^;]*)")
 #: An array's name, or the last name of all, which may be a struct's.

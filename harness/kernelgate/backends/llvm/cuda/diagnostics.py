@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from kernelgate.backends.llvm.cuda.text import LINE_MARKER, file_of
+from kernelgate.backends.llvm.preprocessed import LINE_MARKER, file_of
 from kernelgate.toolchain.source import Source
 
 #: One line for each message, and all the steps that led to a template.

@@ -13,10 +13,11 @@ from kernelgate.backends.llvm.cuda.parser import Parsed, Parser, RefusedError
 from kernelgate.backends.llvm.cuda.ptx import lower_ptx
 from kernelgate.backends.llvm.cuda.refusals import with_refusals
 from kernelgate.backends.llvm.cuda.signatures import read_signatures, with_only_lines
-from kernelgate.backends.llvm.cuda.text import as_nvrtc_spells, system_files, users_text
+from kernelgate.backends.llvm.cuda.text import as_nvrtc_spells
 from kernelgate.backends.llvm.entries import with_entry_points
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.pipeline import RUNTIME, Pipeline, Unit
+from kernelgate.backends.llvm.preprocessed import system_files, users_text
 from kernelgate.backends.llvm.references import References
 from kernelgate.errors import BuildError
 from kernelgate.toolchain.cache import Entry, cached, with_files_read

@@ -14,7 +14,7 @@ from kernelgate.backends.llvm.cuda import diagnostics
 from kernelgate.backends.llvm.cuda.diagnostics import Preprocessed, Reporter, read_messages
 from kernelgate.backends.llvm.cuda.headers import Dialect
 from kernelgate.backends.llvm.cuda.repairs import repaired
-from kernelgate.backends.llvm.cuda.text import for_clang, rewrite_users_text
+from kernelgate.backends.llvm.cuda.text import for_clang
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.pipeline import (
     EMIT_UNOPTIMISED,
@@ -23,6 +23,7 @@ from kernelgate.backends.llvm.pipeline import (
     Pipeline,
     use_header,
 )
+from kernelgate.backends.llvm.preprocessed import rewrite_users_text
 from kernelgate.errors import BuildError
 from kernelgate.toolchain import build_options
 from kernelgate.toolchain.compiler import ToolResult, join_logs

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from kernelgate.backends.llvm.cuda.diagnostics import Message, Preprocessed
-from kernelgate.backends.llvm.cuda.text import blank_literals
+from kernelgate.backends.llvm.preprocessed import blank_literals
 
 _SHARED = r"__attribute__\(\(shared\)\)"
 _STORAGE = r"__attribute__\(\((?:shared|device)\)\)|\b(?:static|extern)\b"
