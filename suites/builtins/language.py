@@ -9,7 +9,8 @@ from .each_type import type_macros
 
 
 def newest_options(device: Device) -> list[str]:
-    major = int(str(device.facts["opencl_c"]).split(".")[0])
+    # A backend that translates has no version to choose.
+    major = int(str(device.facts.get("opencl_c", 1)).split(".")[0])
     return [f"-cl-std=CL{min(major, 3)}.0"] if major >= 2 else []
 
 

@@ -95,7 +95,7 @@ def test_a_condition_that_fails_decides_despite_a_failed_query():
         ("cuda", "compute 5.3", "write FACT OP VALUE"),
         ("cuda", "compute >= 5,3", "as a list"),
         ("cuda", "compute >= 5.3 and compute < 9", "as a list"),
-        ("cuda", "cl_khr_subgroups", "unknown extension or feature"),
+        ("cuda", "cl_khr_gl_sharing", "unknown extension or feature"),
         ("opencl", "opencl_c >= 120", "did you mean '1.2'?"),
         ("opencl", "opencl >= new", "not a version"),
         ("opencl", "type == gup", "did you mean 'gpu'?"),

@@ -11,7 +11,7 @@ from kernelgate.backends import cuda, hip, llvm
 from kernelgate.config.model import Target
 from kernelgate.device.api import Device
 from kernelgate.device.host import DeviceHost
-from kernelgate.errors import CompileOnly, SanitizerFinding
+from kernelgate.errors import CompileOnly, LaunchError, SanitizerFinding
 
 KERNELS = Path(__file__).with_name("kernels")
 FILES = [KERNELS / "common.cuh", KERNELS / "top.cu"]
@@ -201,3 +201,27 @@ def test_bfloat16_is_no_other_float(device):
     x = device.zeros(4, ml_dtypes.bfloat16)
     with pytest.raises(ArgumentError, match="not a device array of bfloat16"):
         device.build(FILES)["top<float,2>"](x, None, x, grid=1, block=1)
+
+
+def test_opencl_takes_none_and_aligned_slices(device_on):
+    device = device_on("opencl-cpu")
+    add = device.build(
+        """kernel void add(global float *maybe, global float *x, global float *y) {
+            y[get_global_id(0)] = x[get_global_id(0)] + (maybe ? *maybe : 100);
+        }"""
+    ).add
+    x, y = device.array(X), device.zeros(64, np.float32)
+    add(None, x[32:40], y[32:40], global_size=8)
+    assert_close(y.get(), np.where((X >= 32) & (X < 40), X + 100, 0))
+    with pytest.raises(LaunchError, match="a slice starts at byte 4"):
+        add(None, x[1:9], y, global_size=8)
+
+
+def test_cuda_has_group_functions_unless_the_program_has_its_own(new_case):
+    program = new_case("sm_90").build(
+        """int work_group_any(int x) { return x; }
+        kernel void k(global atomic_int *y) {
+            atomic_fetch_add(y, work_group_any(sub_group_reduce_add(work_group_all(1))));
+        }"""
+    )
+    assert program.k.name == "k"

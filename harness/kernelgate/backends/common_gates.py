@@ -57,6 +57,8 @@ SUB_GROUP_EXTENSIONS = frozenset(
         "cl_khr_subgroups",
     }
 )
+#: That of the dialect's dot_products.hpp.
+DOT_PRODUCT_EXTENSION = "cl_khr_integer_dot_product"
 #: Those of the backends on which an image is plain memory: llvm and cuda.
 IMAGE_EXTENSIONS = frozenset({"cl_khr_3d_image_writes", "cl_khr_depth_images"})
 IMAGE_GATES = dict.fromkeys(("images", "image3d_writes"), ("true",))

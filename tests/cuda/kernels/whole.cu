@@ -1,5 +1,6 @@
 // A program with host code, which NVRTC refuses.
 #include <cublasLt.h>
+#include <cublas_v2.h>
 #include <cuda_profiler_api.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
 #include <stdio.h>

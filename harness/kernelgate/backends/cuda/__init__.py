@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from kernelgate.backends.common_gates import COMMON_GATES, IMAGE_GATES, OUTSIDE_THE_SUBSET
+from kernelgate.backends.common_gates import COMMON_GATES, IMAGE_GATES
 from kernelgate.backends.cuda.architecture import EXTENSIONS, Architecture, respell_version
 from kernelgate.backends.cuda.sanitizer import TOOLS, Tool, prepare
 from kernelgate.backends.cuda.visibility import EXPOSURE
@@ -72,7 +72,10 @@ DESCRIPTORS = (
             "bf16": ("compute >= 8.0",),
             "fp8": ("compute >= 8.9",),
             "tensor_cores": ("compute >= 7.0",),
-            **OUTSIDE_THE_SUBSET,
+            "subgroups": ("compute >= 7.0",),
+            "c11_atomics": ("compute >= 7.0",),
+            "ordered_atomics": ("compute >= 7.0",),
+            "work_group_functions": ("compute >= 7.0",),
             **IMAGE_GATES,
             **COMMON_GATES,
         },

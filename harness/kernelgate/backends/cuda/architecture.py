@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple, Self
 
+from kernelgate.backends.common_gates import SUB_GROUP_EXTENSIONS
 from kernelgate.config.facts import Version
 
 _NAMED = re.compile(r"(?:sm|compute)[_-]?([1-9][0-9]?)([0-9])([af]?)")
@@ -20,6 +21,8 @@ EXTENSIONS = {
     "cl_khr_int64_base_atomics": Version(2),
     "cl_khr_int64_extended_atomics": Version(3, 5),
     "cl_khr_fp16": Version(5, 3),
+    # A sub-group is a warp, so a kernel cannot choose its size.
+    **dict.fromkeys(SUB_GROUP_EXTENSIONS - {"cl_intel_required_subgroup_size"}, Version(7)),
 }
 
 

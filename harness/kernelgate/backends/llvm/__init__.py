@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from kernelgate.backends.common_gates import (
     COMMON_GATES,
+    DOT_PRODUCT_EXTENSION,
     IMAGE_EXTENSIONS,
     IMAGE_GATES,
     SUB_GROUP_EXTENSIONS,
@@ -63,7 +64,10 @@ DESCRIPTORS = (
             "work_group_functions": ("true",),
             **COMMON_GATES,
         },
-        features=SUBSET_EXTENSIONS | SUB_GROUP_EXTENSIONS | IMAGE_EXTENSIONS | set(NVIDIA_FEATURES),
+        features=SUBSET_EXTENSIONS
+        | SUB_GROUP_EXTENSIONS
+        | IMAGE_EXTENSIONS
+        | {DOT_PRODUCT_EXTENSION, *NVIDIA_FEATURES},
         respell_version=respell_version,
         split_on="arch",
         modes=frozenset({Mode.RUN, Mode.SANITIZE}),

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from kernelgate.backends.common_gates import (
+    DOT_PRODUCT_EXTENSION,
     IMAGE_EXTENSIONS,
     SUB_GROUP_EXTENSIONS,
     SUBSET_EXTENSIONS,
@@ -90,7 +91,8 @@ def describe(toolchain: Toolchain, gpu: Gpu | None) -> DeviceInfo:
         },
         (gpu.features if gpu else SUBSET_EXTENSIONS | set(NVIDIA_FEATURES))
         | SUB_GROUP_EXTENSIONS
-        | IMAGE_EXTENSIONS,
+        | IMAGE_EXTENSIONS
+        | {DOT_PRODUCT_EXTENSION},
     )
     driver = f"clang {version}" + (f", as {gpu.name}" if gpu else "")
     return DeviceInfo(name, "cpu", driver, "host", version, facts)

@@ -1,11 +1,13 @@
 """The driver's own images and samplers, made for one launch from the buffers that hold pixels."""
 
+import math
 from typing import Any
 
+import numpy as np
 import pyopencl as cl
 
 from kernelgate.backends.images import ImageLayout, Sampler
-from kernelgate.backends.opencl.pyopencl_private import copy_from_image, copy_to_image
+from kernelgate.backends.opencl.pyopencl_private import read_image, write_image
 from kernelgate.errors import LaunchError
 from kernelgate.toolchain.source import Parameter
 
@@ -57,7 +59,10 @@ class StagedImage:
         if store:
             cl.enqueue_copy(queue, store, whole, src_offset=start, byte_count=nbytes).wait()
         else:
-            copy_to_image(queue, whole, self.native, start, (0, 0, 0), self._region).wait()
+            # Through the host: NVIDIA's driver refuses to copy a buffer to a 1D image array.
+            self._pixels = np.empty(math.prod(self._region) * layout.pixel_bytes, np.uint8)
+            cl.enqueue_copy(queue, self._pixels, whole, src_offset=start)
+            write_image(queue, self.native, (0, 0, 0), self._region, self._pixels).wait()
 
     def copy_back(self) -> None:
         if self._written and self._store:
@@ -69,6 +74,5 @@ class StagedImage:
                 byte_count=self._store.size,
             ).wait()
         elif self._written:
-            copy_from_image(
-                self._queue, self.native, self._whole, (0, 0, 0), self._region, self._start
-            ).wait()
+            read_image(self._queue, self.native, (0, 0, 0), self._region, self._pixels).wait()
+            cl.enqueue_copy(self._queue, self._whole, self._pixels, dst_offset=self._start)

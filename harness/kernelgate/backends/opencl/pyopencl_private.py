@@ -13,8 +13,8 @@ from kernelgate.toolchain.compiler import machine_fault
 
 RawProgram = _cl._Program
 # The public `enqueue_copy` refuses images of one dimension.
-copy_to_image = _cl._enqueue_copy_buffer_to_image
-copy_from_image = _cl._enqueue_copy_image_to_buffer
+write_image = _cl._enqueue_write_image
+read_image = _cl._enqueue_read_image
 
 
 def create_program(context: cl.Context, source: bytes) -> RawProgram:

@@ -31,7 +31,8 @@ QUALIFIERS = (
     | words("const volatile restrict __restrict __restrict__ __const __volatile__")
     | words("typedef static extern register inline __inline __inline__")
 )
-TYPES = frozenset({*SCALAR_SIZES, *VECTOR_SIZES, *IMAGES_AND_SAMPLERS}) | words(
+_ATOMICS = {f"atomic_{each}" for each in words("int uint long ulong float double flag")}
+TYPES = frozenset({*SCALAR_SIZES, *VECTOR_SIZES, *IMAGES_AND_SAMPLERS, *_ATOMICS}) | words(
     "void bool _Bool signed unsigned size_t ptrdiff_t intptr_t uintptr_t event_t cl_mem_fence_flags"
 )
 
@@ -66,8 +67,16 @@ _LOAD_OR_STORE = re.compile(rf"(vload|vstore){_WIDTH}")
 _LOAD_HALF = re.compile(rf"vload(a?)_half{_WIDTH}?")
 _STORE_HALF = re.compile(rf"vstore(a?)_half{_WIDTH}?{_ROUNDING}")
 
-#: Built-ins that exist in OpenCL C and are refused by name.
-UNSUPPORTED = re.compile(r"atomic_(u?int|u?long|float|double|flag)|atomic_\w+_explicit|__asm(__)?")
+#: Only a platform with sub-groups has these, and the others refuse them by name.
+C11_ATOMICS = re.compile(rf"{'|'.join(_ATOMICS)}|atomic_\w+_explicit")
+#: The names that need sub_groups.hpp, or a header that it includes.
+SINCE_OPENCL_2 = re.compile(
+    rf"{C11_ATOMICS.pattern}|(sub_group|work_group|memory_order|memory_scope)_\w+"
+    r"|get_(\w*sub_group\w+|\w+_linear_id|enqueued_local_size)"
+)
+_WORK_GROUP_FUNCTION = re.compile(
+    r"work_group_(barrier|all|any|broadcast|(reduce|scan_(in|ex)clusive)_(add|min|max))"
+)
 
 
 def cpp_name(opencl_name: str) -> str:
@@ -81,7 +90,7 @@ def cpp_word(word: str) -> str:
 
 def waits(name: str) -> bool:
     """Whether a built-in waits for other work-items, and so takes its file and line first."""
-    return name in ("barrier", "wait_group_events")
+    return name in ("barrier", "wait_group_events") or bool(_WORK_GROUP_FUNCTION.fullmatch(name))
 
 
 def builtin_template(name: str) -> str | None:

@@ -11,7 +11,12 @@ from kernelgate.toolchain.dialect.annotations import allows_contraction, rewrite
 from kernelgate.toolchain.dialect.declarations import outline
 from kernelgate.toolchain.dialect.expressions import rewrite_expressions
 from kernelgate.toolchain.dialect.kernels import GroupSize, kernel_parameters, required_group_sizes
-from kernelgate.toolchain.dialect.names import IMAGES_AND_SAMPLERS, cpp_name
+from kernelgate.toolchain.dialect.names import (
+    C11_ATOMICS,
+    IMAGES_AND_SAMPLERS,
+    SINCE_OPENCL_2,
+    cpp_name,
+)
 from kernelgate.toolchain.dialect.preprocess import INCLUDE_DIR, preprocess
 from kernelgate.toolchain.dialect.spelling import respell
 from kernelgate.toolchain.dialect.storage import rewrite_declarations
@@ -64,14 +69,20 @@ def translate(
     images = next((each for each in tokens if each.text in IMAGES_AND_SAMPLERS), None)
     if images and "cl_khr_3d_image_writes" not in features:  # Each platform with images has it.
         raise images.refusal(f"{images.text} is not in the portable subset on this target")
+    has_groups = "cl_khr_subgroups" in features
+    atomic = next((each for each in tokens if C11_ATOMICS.fullmatch(each.text)), None)
+    if atomic and not has_groups:
+        raise atomic.refusal(f"{atomic.text} is not in the portable subset on this target")
+    groups = has_groups and any(SINCE_OPENCL_2.fullmatch(each.text) for each in tokens)
     respell(tokens)
     program = outline(tokens)
     rewrite_declarations(tokens, program, local_references)
     rewrite_expressions(tokens, program)
     rewrite_annotations(tokens)
-    # Only a program that uses images pays for parsing their header.
+    # Only a program that uses images or groups pays for parsing their headers.
     headers = "#include <kernelgate/portable.hpp>\n"
     headers += "#include <kernelgate/images.hpp>\n" if images else ""
+    headers += "#include <kernelgate/sub_groups.hpp>\n" if groups else ""
     return Translation(
         f"{headers}namespace kg::user {{{render(tokens)}}}\n",
         kernel_parameters(tokens, program),

@@ -31,6 +31,39 @@ inline unsigned long num_groups(unsigned d) { return along(d, gridDim); }
 
 inline void barrier(const char *, int, unsigned) { __syncthreads(); }
 inline void fence(unsigned) { __threadfence(); }
+inline void ordered_fence(unsigned, bool acquires, bool releases, bool device_wide) {
+    if (acquires || releases) device_wide ? __threadfence() : __threadfence_block();
+}
+
+// Only a kernel that calls a work-group function has it.
+__shared__ unsigned long group_slots[1024];
+
+inline unsigned sub_group_size() { return 32; }
+
+// What each of `lanes` brought. All of them run the same shuffles here, so none has to wait when
+// they later read different lanes. They join again at the end, for the next `__activemask`.
+template <class T> struct Meeting {
+    static constexpr unsigned WORDS = (sizeof(T) + 3) / 4;
+    const unsigned long lanes;
+    unsigned words[32][WORDS];
+
+    Meeting(unsigned mask, T x) : lanes(mask) {
+        unsigned own[WORDS] = {};
+        memcpy(own, &x, sizeof x);
+        for (unsigned rest = mask; rest; rest &= rest - 1) {
+            const int lane = __ffs(rest) - 1;
+            for (unsigned i = 0; i < WORDS; ++i) words[lane][i] = __shfl_sync(mask, own[i], lane);
+        }
+    }
+    Meeting(const Meeting &) = delete;
+    ~Meeting() { __syncwarp(lanes); }
+
+    T brought(unsigned lane) const {
+        T x;
+        memcpy(&x, words[lane], sizeof x);
+        return x;
+    }
+};
 
 }  // namespace kg::platform
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from kernelgate.backends.common_gates import SUB_GROUP_EXTENSIONS
+from kernelgate.backends.common_gates import DOT_PRODUCT_EXTENSION, SUB_GROUP_EXTENSIONS
 from kernelgate.backends.llvm import sub_groups
 from kernelgate.backends.llvm.compiled import Kernel
 from kernelgate.backends.llvm.entries import with_entry_points
@@ -50,7 +50,11 @@ _LANGUAGE_FEATURES = tuple(
         *("atomic_scope_device", "atomic_scope_all_devices", "work_group_collective_functions"),
     )
 )
-_IMPLIED_EXTENSIONS = ("cl_khr_3d_image_writes", *sorted(SUB_GROUP_EXTENSIONS))
+_IMPLIED_EXTENSIONS = (
+    "cl_khr_3d_image_writes",
+    *sorted(SUB_GROUP_EXTENSIONS),
+    DOT_PRODUCT_EXTENSION,
+)
 _LACKS_A_LATER_NAME = re.compile(
     r"error: (?:use of undeclared|unknown type|implicit decl|call to undeclared).* '(?:atomic_\w+"
     r"|memory_(?:order|scope)\w*|work_group_\w+|ctz|get_\w+_linear_id|get_enqueued_\w+)'"
@@ -135,7 +139,6 @@ def _parse(
     version: str,
 ) -> _Parsed:
     names = [*sorted(features), *_IMPLIED_EXTENSIONS, *_LANGUAGE_FEATURES * (version >= "2.0")]
-    names.append("cl_khr_integer_dot_product")
     macros, lines, folders = build_options.native_parts(source)
     text = [*_predefined(names, source), '# 1 "<command line>"', *macros, *lines, ""]
     flags = [

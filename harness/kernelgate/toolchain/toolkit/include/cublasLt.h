@@ -1,7 +1,7 @@
 // The commonly used part of cuBLASLt's documented interface, with its values and symbol names.
 #pragma once
 
-#include <cublas_v2.h>
+#include <cublas_api.h>
 
 typedef struct cublasLtContext *cublasLtHandle_t;
 typedef struct cublasLtMatrixLayoutOpaque_t *cublasLtMatrixLayout_t;

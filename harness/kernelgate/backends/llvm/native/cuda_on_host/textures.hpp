@@ -222,7 +222,8 @@ void write(T value, cudaSurfaceObject_t object, Index at, cudaSurfaceBoundaryMod
 
 KG_TEXTURE(tex1Dfetch, fetch(object, x), int x)
 KG_TEXTURE(tex2Dgather, gather(object, x, y, channel), float x, float y, int channel = 0)
-KG_TEXTURES(tex1D, float, sample(object, 1, x, 0, 0, 0), float x)
+// A GPU reads it as a plane at y = 0, so a linear filter takes half from a border above the row.
+KG_TEXTURES(tex1D, float, sample(object, 2, x, 0, 0, 0), float x)
 KG_TEXTURES(tex2D, float2, sample(object, 2, x, y, 0, 0), float x, float y)
 KG_TEXTURES(tex3D, float4, sample(object, 3, x, y, z, 0), float x, float y, float z)
 KG_TEXTURES(tex1DLayered, float, sample(object, 1, x, 0, 0, layer), float x, int layer)

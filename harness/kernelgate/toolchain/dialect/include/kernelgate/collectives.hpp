@@ -15,7 +15,7 @@ template <class T> T extreme(bool high) {
 // For a value that is undefined. Sound code may fetch one, and never uses it.
 template <class T> T poison() {
     T made;
-    __builtin_memset(static_cast<void *>(&made), 0xff, sizeof made);
+    for (uint i = 0; i < sizeof made; ++i) reinterpret_cast<uchar *>(&made)[i] = 0xff;
     return made;
 }
 
