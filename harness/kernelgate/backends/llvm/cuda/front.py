@@ -1,6 +1,7 @@
 """Builds the device code of a CUDA or HIP source for the host."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from kernelgate.backends.llvm.compiled import Kernel
 from kernelgate.backends.llvm.cuda import nvvm
@@ -12,10 +13,11 @@ from kernelgate.backends.llvm.cuda.parser import Parsed, Parser, RefusedError
 from kernelgate.backends.llvm.cuda.ptx import lower_ptx
 from kernelgate.backends.llvm.cuda.refusals import with_refusals
 from kernelgate.backends.llvm.cuda.signatures import read_signatures, with_only_lines
-from kernelgate.backends.llvm.cuda.text import as_nvrtc_spells, system_files, users_text
+from kernelgate.backends.llvm.cuda.text import as_nvrtc_spells
 from kernelgate.backends.llvm.entries import with_entry_points
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.pipeline import RUNTIME, Pipeline, Unit
+from kernelgate.backends.llvm.preprocessed import system_files, users_text
 from kernelgate.backends.llvm.references import References
 from kernelgate.errors import BuildError
 from kernelgate.toolchain.cache import Entry, cached, with_files_read
@@ -92,6 +94,9 @@ class CudaFrontEnd:
                 return parser, parser.parse()
             except RefusedError as refusal:
                 refusals.append(refusal)
+        # NVRTC lets much pass in a template that nothing instantiates.
+        with suppress(RefusedError):
+            return parsers[-1], parsers[-1].parse("-fdelayed-template-parsing")
         log = min(reversed(refusals), key=lambda each: each.errors).log
         if self._gpu and any(it in log for it in ("undeclared identifier", "no matching function")):
             log += f"\nnote: this target runs as {self._gpu.name}, and lacks what that GPU lacks"
