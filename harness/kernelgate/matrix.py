@@ -21,7 +21,6 @@ from kernelgate.config.suites import bundled_suites, distinct, find_suites, name
 from kernelgate.config.targets import FLAG
 from kernelgate.errors import ConfigError
 from kernelgate.known.file import load_known
-from kernelgate.piglit.header import is_piglit_file
 from kernelgate.recording.folder import INDEX
 from kernelgate.recording.replay_tolerance import Tolerance
 from kernelgate.run.plan import Matrix
@@ -128,10 +127,12 @@ def _built_if_untested(suite: Suite, cwd: Path) -> Suite:
     if suite.bundled:
         return suite
     try:
-        files = files_under(suite.path)
-        if any(
-            each.name == INDEX or may_hold_tests(each) or is_piglit_file(each) for each in files
-        ):
+        files = list(files_under(suite.path))
+        if any(each.name == INDEX or may_hold_tests(each) for each in files):
+            return suite
+        from kernelgate.piglit.header import is_piglit_file  # It loads numpy.
+
+        if any(map(is_piglit_file, files)):
             return suite
     except ConfigError:  # pytest reports a folder that cannot be read.
         return suite

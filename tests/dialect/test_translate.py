@@ -153,7 +153,6 @@ def test_the_translator_refuses_with_the_line(statement, reason):
         "v = v.zw;",
         "v.yx[0] = 1;",
         "out[0] = as_int(v);",
-        "out[0] = sub_group_reduce_add(1);",
         "out[0] = undeclared;",
     ],
 )

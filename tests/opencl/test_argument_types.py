@@ -90,5 +90,5 @@ def test_a_named_type_takes_only_what_it_means(device, program, kernel, right, w
 @pytest.mark.parametrize("kernel", ["image", "named_image", "sampler", "named_sampler"])
 def test_an_image_or_a_sampler_takes_no_array_or_number(device, program, kernel):
     for argument in (device.array(np.float32([1])), np.int64(1), np.int32(1), LocalMemory(8)):
-        with pytest.raises(ArgumentError, match="'x' must be an image, sampler"):
+        with pytest.raises(ArgumentError, match=r"'x' must be (an image2d_t|a kernelgate.Sampler)"):
             program[kernel](argument, global_size=1)

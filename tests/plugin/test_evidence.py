@@ -4,7 +4,7 @@ import pytest
 
 NO_LAUNCH = """
 def test_copies(device): touch(device)
-@pytest.mark.gate("tensor_cores")
+@pytest.mark.not_on("llvm", reason="it needs a GPU")
 def test_kernel(device): check_iota(device)
 def test_host(): assert True
 """

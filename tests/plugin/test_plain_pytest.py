@@ -11,7 +11,7 @@ MIXED = """
 def test_right(device): check_iota(device)
 def test_unused(device): pass
 def test_host(): assert True
-@pytest.mark.gate("images")
+@pytest.mark.not_on("llvm", reason="it needs a GPU")
 def test_gated(device): touch(device)
 """
 

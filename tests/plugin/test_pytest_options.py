@@ -223,7 +223,7 @@ def test_listed_node_ids_run_alone_even_outside_the_rootdir(project):
 
 
 def test_exit_code_3_is_explained_without_a_summary_and_looking_keeps_the_reports(project):
-    project.tests("@pytest.mark.gate('images')\ndef test_gated(device): touch(device)")
+    project.tests("@pytest.mark.not_on('llvm', reason='no')\ndef test_gated(device): touch(device)")
     ran = project.pytest(CONFIG, "--no-header", "--no-summary", "-q")
     assert ran.code == 3
     assert "no case ran" in ran.output

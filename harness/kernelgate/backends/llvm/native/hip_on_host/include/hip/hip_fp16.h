@@ -157,18 +157,18 @@ inline int __hisinf(half x) { return !isinf(float(x)) ? 0 : signbit(float(x)) ? 
 
 // ---- Between threads
 
-#define KG_LANES int operand, int width = kg::cuda::LANES, kg::cuda::Place at = {}
-#define KG_MASKED(name, kind, T)                                                             \
-    inline T name##_sync(kg::cuda::GivenMask mask, T x, KG_LANES) {                          \
+#define KG_LANES(Operand) Operand operand, int width = kg::cuda::LANES, kg::cuda::Place at = {}
+#define KG_MASKED(name, kind, T, Operand)                                                    \
+    inline T name##_sync(kg::cuda::GivenMask mask, T x, KG_LANES(Operand)) {                 \
         return kg::cuda::shuffle(__func__, kg::cuda::Shuffle::kind, mask, x, operand, width, at); \
     }
-#define KG_ACTIVE(name, kind, T)                                                             \
-    inline T name(T x, KG_LANES) {                                                           \
+#define KG_ACTIVE(name, kind, T, Operand)                                                    \
+    inline T name(T x, KG_LANES(Operand)) {                                                  \
         return kg::cuda::shuffle_active(kg::cuda::Shuffle::kind, x, operand, width, at);     \
     }
 #define KG_SHUFFLES(form, T)                                                                 \
-    form(__shfl, index, T) form(__shfl_xor, butterfly, T)                                    \
-    form(__shfl_up, up, T) form(__shfl_down, down, T)
+    form(__shfl, index, T, int) form(__shfl_xor, butterfly, T, int)                          \
+    form(__shfl_up, up, T, unsigned) form(__shfl_down, down, T, unsigned)
 KG_SHUFFLES(KG_MASKED, half) KG_SHUFFLES(KG_MASKED, half2)
 KG_SHUFFLES(KG_ACTIVE, half) KG_SHUFFLES(KG_ACTIVE, half2)
 #undef KG_SHUFFLES
