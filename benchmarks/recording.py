@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from kernelgate.recording.format import Caps
@@ -32,10 +33,10 @@ def plain_seconds(command: Sequence[str]) -> float:
     return time.perf_counter() - started
 
 
-def watched_seconds(command: Sequence[str], caps: Caps | None) -> float:
+def watched_seconds(command: Sequence[str], caps: Caps | None, platform: str) -> float:
     started = time.perf_counter()
     with watch(caps) as watching, tempfile.TemporaryDirectory() as folder:
-        environment = watching.environment(os.environ)
+        environment = watching.environment(os.environ, platform)
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment)
         if not watching.counts().launches:
             sys.exit("no launch was counted, so there is nothing to measure")
@@ -44,17 +45,15 @@ def watched_seconds(command: Sequence[str], caps: Caps | None) -> float:
     return time.perf_counter() - started
 
 
-def measure_cost(command: Sequence[str], repeats: int) -> bool:
-    watched_seconds(command, None)  # This builds the layer, and fills the driver's cache.
-    rounds = [
-        (plain_seconds(command), watched_seconds(command, None), watched_seconds(command, Caps()))
-        for _ in range(repeats)
-    ]
-    plain, *watched = zip(*rounds, strict=True)
+def measure_cost(command: Sequence[str], repeats: int, platform: str) -> bool:
+    watched = partial(watched_seconds, command, platform=platform)
+    watched(None)  # This builds the layer, and fills the driver's cache.
+    rounds = [(plain_seconds(command), watched(None), watched(Caps())) for _ in range(repeats)]
+    plain, *others = zip(*rounds, strict=True)
     base = statistics.median(plain)
     print(f"plain     {base:7.2f} s  from {min(plain):.2f} to {max(plain):.2f} s")
     met = True
-    for (name, limit), times in zip(MAX_COST.items(), watched, strict=True):
+    for (name, limit), times in zip(MAX_COST.items(), others, strict=True):
         seconds = statistics.median(times)
         cost = seconds / base - 1
         met &= cost < limit
@@ -97,9 +96,14 @@ def verdict(met: bool) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--platform", default="", help="its name, which a system's run knows")
     parser.add_argument("command", nargs="*")
     options = parser.parse_args()
-    met = measure_cost(options.command, options.repeats) if options.command else measure_growth()
+    met = (
+        measure_cost(options.command, options.repeats, options.platform)
+        if options.command
+        else measure_growth()
+    )
     return 0 if met else 1
 
 
