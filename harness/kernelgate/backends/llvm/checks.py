@@ -64,6 +64,10 @@ class Memory:
     image: tuple[ImageLayout, int] | None = None
 
 
+def check_bits(checks: Collection[Check]) -> int:
+    return sum(_BITS[each] for each in set(checks))
+
+
 class Checker:
     """The checks of one launch."""
 
@@ -74,7 +78,7 @@ class Checker:
         self._memories = {addressof(each.region): each for each in reversed(memories)}
         self._group_starts = Pages(8 * prod(names.grid.groups))
         self.request = _Checking(
-            sum(_BITS[each] for each in checks),
+            check_bits(checks),
             (c_void_p * len(self._memories))(*self._memories),
             len(self._memories),
             cast(self._group_starts.address, POINTER(c_ulong)),

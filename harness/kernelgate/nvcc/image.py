@@ -1,0 +1,58 @@
+"""The blob that a host object embeds for its device code. native/modules.cpp reads it."""
+
+import json
+import struct
+from dataclasses import asdict
+from pathlib import Path
+
+from kernelgate.backends.llvm.compiled import Compiled
+from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.nvcc.settings import Settings
+from kernelgate.toolchain.elf import read_symbols
+from kernelgate.toolchain.source import Language, Source
+
+#: A mark, and the sizes of the three parts: a table in text, the library, and JSON for `unpack`.
+_HEADER = struct.Struct("<8s3Q")
+_MARK = b"kgimage1"
+
+
+def pack(compiled: Compiled, source: Source, settings: Settings) -> bytes:
+    details = {
+        "compiled": {**asdict(compiled), "image": None},
+        "text": source.text,
+        "path": source.path and str(source.path.absolute()),
+    }
+    table = "".join(" ".join(map(str, row)) + "\n" for row in _rows(compiled, settings))
+    parts = (table.encode() + b"\0", compiled.image, json.dumps(details).encode())
+    return _HEADER.pack(_MARK, *map(len, parts)) + b"".join(parts)
+
+
+def unpack(blob: bytes) -> tuple[Compiled, Source]:
+    _, table_size, image_size, _ = _HEADER.unpack_from(blob)
+    start = _HEADER.size + table_size
+    details = json.loads(blob[start + image_size :])
+    del details["compiled"]["image"]
+    compiled = Compiled.from_entry((blob[start : start + image_size], details["compiled"]))
+    return compiled, Source(details["text"], Language.CUDA, details["path"] and Path(details["path"]))
+
+
+def settings_text(settings: Settings) -> str:
+    """One line, which is equal for equal settings."""
+    (text,) = settings.to_environment().values()
+    return text
+
+
+def _rows(compiled: Compiled, settings: Settings) -> list[tuple[str, int, int, str]]:
+    """Each has a kind, two numbers and a text. A `local` belongs to the last `kernel`, or to all."""
+    rows = [("settings", 0, 0, settings_text(settings))]
+    rows += [("symbol", s.offset, s.size, s.name) for s in read_symbols(compiled.image) if s.size]
+    rows += [
+        ("checked", number, int(LOCAL_TAG in name), name)
+        for number, name in enumerate(compiled.variables)
+    ]
+    rows += [("writable", *span, name) for name, span in compiled.symbols.items()]
+    rows += [("local", *span, "-") for span in compiled.local_variables]
+    for name, kernel in compiled.kernels.items():
+        rows.append(("kernel", len(kernel.parameters), kernel.max_group_size or 0, name))
+        rows += [("local", *span, "-") for span in kernel.local_variables]
+    return rows
