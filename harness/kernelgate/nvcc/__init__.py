@@ -1,0 +1,1 @@
+"""A stand-in for nvcc, whose programs run their kernels on the llvm backend."""
