@@ -36,15 +36,9 @@ def unpack(blob: bytes) -> tuple[Compiled, Source]:
     return compiled, Source(details["text"], Language.CUDA, details["path"] and Path(details["path"]))
 
 
-def settings_text(settings: Settings) -> str:
-    """One line, which is equal for equal settings."""
-    (text,) = settings.to_environment().values()
-    return text
-
-
 def _rows(compiled: Compiled, settings: Settings) -> list[tuple[str, int, int, str]]:
     """Each has a kind, two numbers and a text. A `local` belongs to the last `kernel`, or to all."""
-    rows = [("settings", 0, 0, settings_text(settings))]
+    rows = [("settings", 0, 0, settings.to_json())]
     rows += [("symbol", s.offset, s.size, s.name) for s in read_symbols(compiled.image) if s.size]
     rows += [
         ("checked", number, int(LOCAL_TAG in name), name)

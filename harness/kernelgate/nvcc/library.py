@@ -15,7 +15,6 @@ from kernelgate.backends.cuda import libnvrtc
 from kernelgate.backends.llvm.checks import check_bits
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.errors import ToolchainError
-from kernelgate.nvcc.image import settings_text
 from kernelgate.nvcc.settings import Settings
 from kernelgate.recording.library import NATIVE as COUNTS
 from kernelgate.toolchain import toolkit
@@ -79,7 +78,7 @@ def _definitions(settings: Settings, headers: Path) -> str:
     """The C++ that defines the target, and the names of the toolkit's error codes."""
     gpu = Gpu.named(settings.arch or DEFAULT_ARCH)
     fields = (
-        *map(_literal, (settings_text(settings), sys.executable)),
+        *map(_literal, (settings.to_json(), sys.executable)),
         *(gpu.version.major, gpu.version.minor, gpu.architecture.limits.local_memory),
         *(check_bits(settings.checks), int(settings.sanitize)),
     )
