@@ -1,13 +1,14 @@
 """The blob that a host object embeds for its device code. native/modules.cpp reads it."""
 
 import json
+import os
 import struct
 from dataclasses import asdict
 from pathlib import Path
 
 from kernelgate.backends.llvm.compiled import Compiled
 from kernelgate.backends.llvm.instrument import LOCAL_TAG
-from kernelgate.nvcc.settings import Settings
+from kernelgate.nvcc.settings import VARIABLE, Settings
 from kernelgate.toolchain.elf import read_symbols
 from kernelgate.toolchain.source import Language, Source
 
@@ -39,6 +40,8 @@ def unpack(blob: bytes) -> tuple[Compiled, Source]:
 def _rows(compiled: Compiled, settings: Settings) -> list[tuple[str, int, int, str]]:
     """Each has a kind, two numbers and a text. A `local` belongs to the last `kernel`, or to all."""
     rows = [("settings", 0, 0, settings.to_json())]
+    # By hand, the variable may spell the same settings in another way.
+    rows += [("settings", 0, 0, os.environ.get(VARIABLE, "").replace("\n", " ") or "-")]
     rows += [("symbol", s.offset, s.size, s.name) for s in read_symbols(compiled.image) if s.size]
     rows += [
         ("checked", number, int(LOCAL_TAG in name), name)

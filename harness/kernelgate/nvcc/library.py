@@ -14,6 +14,7 @@ from filelock import FileLock
 from kernelgate.backends.cuda import libnvrtc
 from kernelgate.backends.llvm.checks import check_bits
 from kernelgate.backends.llvm.gpu import Gpu
+from kernelgate.backends.llvm.pipeline import NATIVE as SCHEDULER
 from kernelgate.errors import ToolchainError
 from kernelgate.nvcc.settings import Settings
 from kernelgate.recording.library import NATIVE as COUNTS
@@ -43,6 +44,7 @@ def runtime_library(settings: Settings, progress: Callable[[str], None] = lambda
         raise libnvrtc.headers_not_found(places)
     sources = [*sorted(NATIVE.glob("*.cpp")), COUNTS / "counts.c", COUNTS / "support.c"]
     included = [*NATIVE.glob("*.h*"), *COUNTS.glob("*.h"), *toolkit.INCLUDE.glob("*.h")]
+    included += SCHEDULER.glob("*.hpp")
     shared = _digest(
         *map(file_identity, (compiler, headers[0] / "driver_types.h")),
         *_FLAGS,
@@ -55,7 +57,7 @@ def runtime_library(settings: Settings, progress: Callable[[str], None] = lambda
     library = folder / f"libkernelgate-cudart-{name}.so"
     if library.exists():
         return library
-    command = [compiler, *_FLAGS, f"-I{NATIVE}", f"-I{COUNTS}"]
+    command = [compiler, *_FLAGS, f"-I{NATIVE}", f"-I{COUNTS}", f"-isystem{SCHEDULER}"]
     command += [f"-isystem{each}" for each in (*headers, toolkit.INCLUDE)]
 
     def compile_one(source: Path) -> None:
@@ -77,9 +79,15 @@ def runtime_library(settings: Settings, progress: Callable[[str], None] = lambda
 def _definitions(settings: Settings, headers: Path) -> str:
     """The C++ that defines the target, and the names of the toolkit's error codes."""
     gpu = Gpu.named(settings.arch or DEFAULT_ARCH)
+    most = {
+        "max_group_size": gpu.architecture.limits.items,
+        "local_memory": gpu.architecture.limits.local_memory or 0,
+        "max_allocation": sys.maxsize,
+    }
     fields = (
         *map(_literal, (settings.to_json(), sys.executable)),
-        *(gpu.version.major, gpu.version.minor, gpu.architecture.limits.local_memory),
+        *(gpu.version.major, gpu.version.minor),
+        *(min(value, settings.limits.get(name, value)) for name, value in most.items()),
         *(check_bits(settings.checks), int(settings.sanitize)),
     )
     errors = _ERROR.findall((headers / "driver_types.h").read_text(errors="replace"))

@@ -28,7 +28,7 @@ class _Access(Structure):
     _fields_ = (("site", c_ulong), ("kind", c_ulong), ("item", c_ulong), ("time", c_ulong))
 
 
-class _Report(Structure):
+class Report(Structure):
     _fields_ = (
         ("check", c_ulong),
         ("region", c_void_p),
@@ -47,7 +47,8 @@ class _Checking(Structure):
         ("regions", POINTER(c_void_p)),
         ("region_count", c_ulong),
         ("group_starts", POINTER(c_ulong)),
-        ("report", _Report),
+        ("report", Report),
+        ("select", c_void_p),
     )
 
 
@@ -62,6 +63,8 @@ class Memory:
     element_size: int | None
     #: For an image: its layout, and the address of its first pixel.
     image: tuple[ImageLayout, int] | None = None
+    #: What made it, if it starts unwritten.
+    maker: str = "device.empty"
 
 
 def check_bits(checks: Collection[Check]) -> int:
@@ -89,60 +92,71 @@ class Checker:
         report = self.request.report
         if not report.check:
             return None
-        check = next(each for each, bit in _BITS.items() if bit == report.check)
-        memory = self._memories.get(report.region)
-        accesses = [report.earlier, report.later] if check is Check.RACE else [report.later]
-        # Groups that never started have a time of zero.
         starts = self._group_starts.view.cast("Q")
-        turns = [bisect.bisect(starts, a.time, key=lambda t: t or 1 << 64) - 1 for a in accesses]
-        rows = [
-            (place, f"{self._names.item(each.item, group_order[turn])} {_VERBS[each.kind]}")
-            for each, turn in zip(accesses, turns, strict=True)
-            for place in [self._names.sites[each.site]]
-        ]
-        writes = report.later.kind >= Access.WRITE
-        kind = {
-            Check.RACE: "data race",
-            Check.BOUNDS: f"out-of-bounds {'write' if writes else 'read'}",
-            Check.UNINITIALISED: "uninitialised read",
-            Check.ALIGNMENT: "misaligned access",
-        }[check]
-        where = f", on {_element(memory, report)}" if memory else ""
-        why = self._why(check, memory, len(set(turns)) == 1)
-        error = OutOfBoundsWrite if check is Check.BOUNDS and writes else SanitizerFinding
-        return self._names.finding(error, kind, where, rows, why)
-
-    def _why(self, check: Check, memory: Memory | None, same_group: bool) -> str:
-        report, group = self.request.report, self._names.group_word
-        if memory is None:
-            return f"the address {report.address:#x} is in no buffer or variable"
-        local = memory.region.space == Region.LOCAL
-        match check:
-            case Check.BOUNDS if memory.image and not report.address:
-                layout = memory.image[0]
-                layers = f" in each of {layout.layers} layers" if layout.layers else ""
-                return f"it has {' x '.join(map(str, layout.size))} pixels{layers}"
-            case Check.BOUNDS if memory.element_size:
-                count = memory.region.size // memory.element_size
-                return f"it has {count:,} element{'s' * (count != 1)}"
-            case Check.BOUNDS:
-                return f"it has {memory.region.size:,} bytes"
-            case Check.ALIGNMENT:
-                needed, past = report.size, report.address % report.size
-                return f"the access needs a multiple of {needed} bytes, and is {past} past one"
-            case Check.UNINITIALISED if local:
-                return f"nothing in this {group} has written it"
-            case Check.UNINITIALISED:
-                return "nothing has written it since device.empty made it"
-        if not same_group:
-            return f"they are in different {group}s, and no fence and flag order them"
-        if report.barrier_between:
-            flag = "CLK_LOCAL_MEM_FENCE" if local else "CLK_GLOBAL_MEM_FENCE"
-            return f"no barrier between them has {flag}"
-        return "no barrier lies between them"
+        memory = self._memories.get(report.region)
+        return word_report(report, memory, self._names, starts, group_order)
 
 
-def _pixel(layout: ImageLayout, start: int, report: _Report) -> str:
+def word_report(
+    report: Report,
+    memory: Memory | None,
+    names: LaunchNames,
+    group_starts: Sequence[int],
+    group_order: Sequence[int],
+    stray: tuple[str, str] | None = None,
+) -> SanitizerFinding:
+    """`stray` is a better kind and reason for an access outside all memory, if the caller knows."""
+    check = next(each for each, bit in _BITS.items() if bit == report.check)
+    accesses = [report.earlier, report.later] if check is Check.RACE else [report.later]
+    # Groups that never started have a time of zero.
+    turns = [bisect.bisect(group_starts, a.time, key=lambda t: t or 1 << 64) - 1 for a in accesses]
+    rows = [
+        (names.sites[each.site], f"{names.item(each.item, group_order[turn])} {_VERBS[each.kind]}")
+        for each, turn in zip(accesses, turns, strict=True)
+    ]
+    writes = report.later.kind >= Access.WRITE
+    kind = {
+        Check.RACE: "data race",
+        Check.BOUNDS: f"out-of-bounds {'write' if writes else 'read'}",
+        Check.UNINITIALISED: "uninitialised read",
+        Check.ALIGNMENT: "misaligned access",
+    }[check]
+    where = f", on {_element(memory, report)}" if memory else ""
+    kind, why = stray or (kind, _why(report, check, memory, names.group_word, len(set(turns)) == 1))
+    error = OutOfBoundsWrite if check is Check.BOUNDS and writes else SanitizerFinding
+    return names.finding(error, kind, where, rows, why)
+
+
+def _why(report: Report, check: Check, memory: Memory | None, group: str, same_group: bool) -> str:
+    if memory is None:
+        return f"the address {report.address:#x} is in no buffer or variable"
+    local = memory.region.space == Region.LOCAL
+    match check:
+        case Check.BOUNDS if memory.image and not report.address:
+            layout = memory.image[0]
+            layers = f" in each of {layout.layers} layers" if layout.layers else ""
+            return f"it has {' x '.join(map(str, layout.size))} pixels{layers}"
+        case Check.BOUNDS if memory.element_size:
+            count = memory.region.size // memory.element_size
+            return f"it has {count:,} element{'s' * (count != 1)}"
+        case Check.BOUNDS:
+            return f"it has {memory.region.size:,} bytes"
+        case Check.ALIGNMENT:
+            needed, past = report.size, report.address % report.size
+            return f"the access needs a multiple of {needed} bytes, and is {past} past one"
+        case Check.UNINITIALISED if local:
+            return f"nothing in this {group} has written it"
+        case Check.UNINITIALISED:
+            return f"nothing has written it since {memory.maker} made it"
+    if not same_group:
+        return f"they are in different {group}s, and no fence and flag order them"
+    if report.barrier_between:
+        flag = "CLK_LOCAL_MEM_FENCE" if local else "CLK_GLOBAL_MEM_FENCE"
+        return f"no barrier between them has {flag}"
+    return "no barrier lies between them"
+
+
+def _pixel(layout: ImageLayout, start: int, report: Report) -> str:
     *point, layer = report.pixel
     if report.address:
         layer = (report.address - start) // layout.pixel_bytes
@@ -152,7 +166,7 @@ def _pixel(layout: ImageLayout, start: int, report: _Report) -> str:
     return f"pixel {place}" + (f" of layer {layer}" if layout.layers else "")
 
 
-def _element(memory: Memory, report: _Report) -> str:
+def _element(memory: Memory, report: Report) -> str:
     if memory.image:
         return f"{memory.name}, {_pixel(*memory.image, report)}"
     address, access_size = report.address, report.size

@@ -66,7 +66,7 @@ _LIMITS = {
     Language.CUDA: Limits(MAX_GROUP_SIZE, (1024, 1024, 64), (2**31 - 1, 65535, 65535)),
 }
 _RECORDED_LIMITS = Limits(MOST_ITEMS, (MOST_ITEMS,) * 3, (sys.maxsize,) * 3)
-_TYPE_SIZES = SCALAR_SIZES | VECTOR_SIZES
+TYPE_SIZES = SCALAR_SIZES | VECTOR_SIZES
 _UNTOUCHED = b"\xff" * LOCAL_MEMORY
 _UNDEFINED = re.compile(r"undefined symbol: (?:_ZN2kg4userL?(\d+))?(\w+)")
 _SHUFFLED = (
@@ -266,7 +266,7 @@ class HostDriver:
         """All that a kernel may touch. Of two names for one buffer, the first is used."""
         named: list[tuple[object, str, int | None]] = []
         for parameter, argument, passed in zip(parameters, arguments, given, strict=True):
-            name, size = parameter.name, _TYPE_SIZES.get(parameter.type_name)
+            name, size = parameter.name, TYPE_SIZES.get(parameter.type_name)
             if isinstance(argument, ImageArgument):
                 named.append((argument.pixels, f"image '{name}'", argument.layout.pixel_bytes))
                 named.append((passed, f"the description of image '{name}'", None))

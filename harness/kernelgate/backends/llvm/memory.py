@@ -34,7 +34,7 @@ class Pages:
 
 
 class Region(ctypes.Structure):
-    """A buffer or a variable, as native/checks/memory.cpp knows it."""
+    """A buffer or a variable, as native/launch.hpp has it."""
 
     LOCAL, GLOBAL = range(2)
     _fields_ = (

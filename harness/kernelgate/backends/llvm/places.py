@@ -16,8 +16,46 @@ _LONGEST_LINE = 160
 
 
 @dataclass(frozen=True)
-class LaunchNames:
+class Lines:
+    """Names and quotes the lines of a source, and of other files."""
+
     source: Source
+
+    def line(self, place: Place) -> str:
+        return f"{PurePath(place[0][0]).name}:{place[0][1]}" if place else f"{self.source.name}:0"
+
+    def table(self, rows: Sequence[tuple[Place, str]]) -> list[str]:
+        """A line for each place, with what happened there and the source's text."""
+        cells = []
+        for place, what in rows:
+            cells.append((self.line(place), what, self._text(place)))
+            callers = (place[depth:] for depth in range(1, len(place)))
+            cells += [(self.line(each), "  called from", self._text(each)) for each in callers]
+        first, second = (max(len(row[column]) for row in cells) for column in (0, 1))
+        return [f"  {at:{first}}  {what:{second}}   {text}".rstrip() for at, what, text in cells]
+
+    def _is_main(self, file: str) -> bool:
+        """The compiler knows the source by its bare name, and takes "/" for its folder."""
+        return Path("/", file) == Path("/", self.source.name)
+
+    def _file(self, file: str) -> Path | None:
+        if self._is_main(file):
+            return self.source.path
+        return next((it for it in (Path(file), Path(file.lstrip("/"))) if it.is_file()), None)
+
+    def _text(self, place: Place) -> str:
+        if not place:
+            return ""
+        file, number = place[0]
+        if self._is_main(file):
+            text = self.source.readable_text
+        else:
+            text = path.read_text(errors="replace") if (path := self._file(file)) else ""
+        return "".join(text.split("\n")[number - 1 : number]).strip()[:_LONGEST_LINE]
+
+
+@dataclass(frozen=True)
+class LaunchNames(Lines):
     kernel: str
     grid: Grid
     dimensions: int
@@ -44,19 +82,6 @@ class LaunchNames:
         whole = (index % size[0], index // size[0] % size[1], index // size[0] // size[1])
         return str(whole[0] if self.dimensions == 1 else whole[: self.dimensions])
 
-    def line(self, place: Place) -> str:
-        return f"{PurePath(place[0][0]).name}:{place[0][1]}" if place else f"{self.source.name}:0"
-
-    def table(self, rows: Sequence[tuple[Place, str]]) -> list[str]:
-        """A line for each place, with what happened there and the source's text."""
-        cells = []
-        for place, what in rows:
-            cells.append((self.line(place), what, self._text(place)))
-            callers = (place[depth:] for depth in range(1, len(place)))
-            cells += [(self.line(each), "  called from", self._text(each)) for each in callers]
-        first, second = (max(len(row[column]) for row in cells) for column in (0, 1))
-        return [f"  {at:{first}}  {what:{second}}   {text}".rstrip() for at, what, text in cells]
-
     def finding(
         self,
         error: type[SanitizerFinding],
@@ -72,25 +97,6 @@ class LaunchNames:
         if place and (file := self._file(place[0][0])):
             made.place = (str(file), place[0][1])
         return made
-
-    def _is_main(self, file: str) -> bool:
-        """The compiler knows the source by its bare name, and takes "/" for its folder."""
-        return Path("/", file) == Path("/", self.source.name)
-
-    def _file(self, file: str) -> Path | None:
-        if self._is_main(file):
-            return self.source.path
-        return next((it for it in (Path(file), Path(file.lstrip("/"))) if it.is_file()), None)
-
-    def _text(self, place: Place) -> str:
-        if not place:
-            return ""
-        file, number = place[0]
-        if self._is_main(file):
-            text = self.source.readable_text
-        else:
-            text = path.read_text(errors="replace") if (path := self._file(file)) else ""
-        return "".join(text.split("\n")[number - 1 : number]).strip()[:_LONGEST_LINE]
 
 
 def source_lines(image: bytes, return_offsets: Sequence[int]) -> Iterator[tuple[str, int]]:

@@ -28,6 +28,8 @@ _MOST_CALLERS = 32
 
 #: An address and a size in bytes.
 Span = tuple[int, int]
+#: Gives the user's lines for return addresses.
+Locate = Callable[[Sequence[int]], Place]
 
 
 class KernelEntry(Structure):
@@ -47,7 +49,7 @@ class _Span(Structure):
     _fields_ = (("start", c_void_p), ("size", c_ulong))
 
 
-class _Item(Structure):
+class Item(Structure):
     _fields_ = (
         ("file", c_char_p),
         ("line", c_long),
@@ -65,7 +67,7 @@ class _Wait(Structure):
     _fields_ = (("file", c_char_p), ("line", c_long), ("callers", c_void_p * _MOST_CALLERS))
 
 
-class _Launch(Structure):
+class Request(Structure):
     _fields_ = (
         ("range", _Range),
         ("kernel", POINTER(KernelEntry)),
@@ -74,7 +76,7 @@ class _Launch(Structure):
         ("local_memory_count", c_ulong),
         ("stacks", c_void_p),
         ("stack_size", c_ulong),
-        ("items", POINTER(_Item)),
+        ("items", POINTER(Item)),
         ("group_order", c_void_p),
         ("checking", c_void_p),
         ("warp_size", c_ulong),
@@ -96,8 +98,7 @@ class Launch:
     arguments: Sequence[bytes]
     local_memory: Sequence[Span]
     names: LaunchNames
-    #: The user's lines for return addresses.
-    locate: Callable[[Sequence[int]], Place]
+    locate: Locate
     checker: Checker | None
     shuffled: bool
     global_offset: tuple[int, ...]
@@ -111,7 +112,7 @@ class Scheduler:
     """Holds the stacks, which all programs share."""
 
     def __init__(self) -> None:
-        self._items = (_Item * MOST_ITEMS)()
+        self._items = (Item * MOST_ITEMS)()
         self._stacks: Pages | None = None
 
     def run(self, launch: Launch) -> None:
@@ -125,7 +126,7 @@ class Scheduler:
         if self._stacks is None or len(self._stacks.view) < count * STACK_SIZE:
             self._stacks = allocate_stacks(count)
         order = Pages(8 * groups) if launch.shuffled else None
-        request = _Launch(
+        request = Request(
             _Range(launch.names.dimensions, grid.local_size, grid.groups, launch.global_offset),
             ctypes.pointer(launch.entry),
             (c_char_p * len(launch.arguments))(*launch.arguments),
@@ -145,29 +146,34 @@ class Scheduler:
         if launch.checker and (finding := launch.checker.finding(turns)):
             raise finding
         if not finished:
-            raise _fault(launch, request, self._items[:count])
+            fault = word_fault(request, self._items[:count], launch.names, launch.locate)
+            if request.signal:
+                print(fault, file=sys.stderr, flush=True)
+                signal.signal(request.signal, signal.SIG_DFL)
+                signal.raise_signal(request.signal)  # Nothing in this process can be trusted now.
+            raise fault
 
 
-def _fault(launch: Launch, request: _Launch, items: Sequence[_Item]) -> KernelgateError:
-    names = launch.names
+def word_fault(
+    request: Request, items: Sequence[Item], names: LaunchNames, locate: Locate
+) -> KernelgateError:
+    """Why a launch that no check of memory stopped did not finish."""
     who = names.item(request.last_item, request.last_group)
     callers = [each for each in request.callers if each]
     if request.signal:
-        place = launch.locate(callers)
+        place = locate(callers)
         title = f"crash in kernel '{names.kernel}' at {names.line(place)}"
-        print(title, *names.table([(place, who)]), sep="\n", file=sys.stderr, flush=True)
-        signal.signal(request.signal, signal.SIG_DFL)
-        signal.raise_signal(request.signal)  # Nothing in this process can be trusted now.
+        return LaunchError("\n".join([title, *names.table([(place, who)])]))
     if request.finding.check:
         kind, values = request.finding.explain()
-        place = launch.locate(callers) or [request.finding.place]
+        place = locate(callers) or [request.finding.place]
         return names.finding(SanitizerFinding, kind, "", [(place, who)], values)
     group = names.group(request.last_group)
     if request.fault:
         text = request.fault.decode(errors="replace")
         for mark, wait in zip("\1\2", request.waits, strict=True):
             if mark in text:
-                text = text.replace(mark, _users_line(launch, wait))
+                text = text.replace(mark, _users_line(wait, names, locate))
         what, _, details = text.partition("\n")
         lines = [f"kernel {names.kernel}: {what} in {group}", details]
     else:
@@ -177,16 +183,16 @@ def _fault(launch: Launch, request: _Launch, items: Sequence[_Item]) -> Kernelga
     return LaunchError("\n".join(lines))
 
 
-def _users_line(launch: Launch, wait: _Wait) -> str:
+def _users_line(wait: _Wait, names: LaunchNames, locate: Locate) -> str:
     """The call's own place, unless that is in a header of ours or the vendor's."""
     own = (wait.file.decode(errors="replace"), wait.line)
-    place = launch.locate([each for each in wait.callers if each])
-    if not place or any(launch.names.line([own]) == launch.names.line([it]) for it in place):
+    place = locate([each for each in wait.callers if each])
+    if not place or any(names.line([own]) == names.line([it]) for it in place):
         return f"{own[0]}:{own[1]}"
-    return launch.names.line(place)
+    return names.line(place)
 
 
-def _stops(items: Sequence[_Item], names: LaunchNames) -> list[str]:
+def _stops(items: Sequence[Item], names: LaunchNames) -> list[str]:
     runs: dict[str, list[str]] = defaultdict(list)
     counts: dict[str, int] = defaultdict(int)
     for place, neighbours in groupby(items, _place):
@@ -200,13 +206,13 @@ def _stops(items: Sequence[_Item], names: LaunchNames) -> list[str]:
     return lines
 
 
-def _place(item: _Item) -> str:
+def _place(item: Item) -> str:
     if not item.stack:
         return "finished"
     return f"stopped at the barrier at {item.file.decode(errors='replace')}:{item.line}"
 
 
-def _routes(items: Sequence[_Item], names: LaunchNames) -> list[str]:
+def _routes(items: Sequence[Item], names: LaunchNames) -> list[str]:
     """For work-items that wait on one line, and were called there from different places."""
     waiting = [item for item in items if item.depth]
     first = next(iter(waiting), None)

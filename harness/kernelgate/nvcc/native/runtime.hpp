@@ -27,7 +27,8 @@ namespace kg {
 struct Target {
     const char *settings, *python;
     int major, minor;
-    size_t most_shared_memory;
+    int most_threads;  // In a block.
+    size_t most_shared_memory, largest_allocation;
     unsigned checks;  // The bits of checks.py.
     bool shuffled;
 };
@@ -47,6 +48,8 @@ cudaError_t fail(cudaError_t error);
 cudaError_t sticky_error();
 // Ends a call that waits for the device. This is where a kernel's failed assertion surfaces.
 cudaError_t synchronise();
+// What that will return. Until then, kernels do not run.
+cudaError_t coming_error();
 
 // findings.cpp
 
@@ -70,6 +73,11 @@ cudaError_t reach(const void *pointer, size_t size, Side side, Use use, char **b
 void mark_written(const void *pointer, size_t size);
 // Ends the program with a finding if a byte was never written. `what` is such as "matrix A".
 void require_written(const void *pointer, size_t size, const char *what);
+
+// pools.cpp
+
+// Takes freed memory out of its pool's figures, if it has a pool.
+void leave_pool(void *pointer);
 
 // copies.cpp
 
@@ -102,6 +110,7 @@ cudaError_t find_stream(cudaStream_t handle, Stream **stream);
 cudaError_t submit(cudaStream_t handle, cudaGraphNodeType type, Work work);
 // Takes it from every stream and event.
 void end_capture(Capture *capture);
+void destroy_streams_and_events();
 
 // launches.cpp
 

@@ -41,6 +41,7 @@ struct Kernel {
     const unsigned long *parameter_sizes;
 };
 
+#ifdef __clang__
 // Arguments arrive as bytes, at any alignment.
 template <class T> T load(const char *bytes) {
     alignas(T) char aligned[sizeof(T)];
@@ -67,6 +68,7 @@ template <class... Parameter> Kernel describe(void (*function)(Parameter...)) {
     using Known = Signature<Parameter...>;
     return {reinterpret_cast<Function>(function), Known::call, Known::sizes};
 }
+#endif
 
 }  // namespace kg::host
 

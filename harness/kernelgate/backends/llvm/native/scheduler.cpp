@@ -6,7 +6,7 @@
 // another turn, or they have diverged.
 // A group in which an item waits for anything but a barrier is handed to warps.cpp.
 // A shuffled launch takes its groups, and the items of each round of turns, in a new order.
-#include "platform.hpp"
+#include "launch.hpp"
 
 extern "C" void *calloc(unsigned long count, unsigned long size);
 extern "C" void *realloc(void *old, unsigned long size);
@@ -39,12 +39,6 @@ kg_switch:
 
 namespace kg::host {
 
-// The start of what clang records about an undefined-behaviour check.
-struct Site {
-    const char *file;
-};
-
-constexpr int MOST_ITEMS = 4096, MOST_CALLS = 8, MOST_CALLERS = 32;
 // What PTX has: named barriers, and the warps that may meet at one.
 constexpr int BARRIERS = 16, BLOCK_WARPS = 32;
 #ifndef KG_WARP_SIZE
@@ -56,13 +50,10 @@ constexpr bool IS_CUDA = true;
 constexpr bool IS_CUDA = false;
 #endif
 
-// The address spaces. `1 << space` is its fence flag in OpenCL C.
-enum : int { LOCAL, GLOBAL };
 constexpr unsigned BOTH_SPACES = 1 << LOCAL | 1 << GLOBAL;
 
 // These are in checks/.
 namespace memory {
-struct Checking;
 struct Suspended;
 void start_launch(Checking *request), start_group(), end_launch();
 Suspended *suspend_group();
@@ -73,60 +64,6 @@ void barrier(unsigned spaces), fence(unsigned spaces, bool device_wide);
 void warp_function(unsigned first, unsigned size, unsigned long mask, unsigned published_spaces);
 void arrive(unsigned barrier, unsigned warp), complete(unsigned barrier, unsigned waiting_warps);
 }  // namespace order
-
-// Filled by checks/undefined.cpp, and mirrored in undefined.py.
-struct Finding {
-    const char *check;  // Null unless one failed.
-    const Site *site;
-    unsigned long operands[2];
-};
-
-// The next four are mirrored in scheduler.py.
-struct Span {
-    char *start;
-    unsigned long size;
-};
-
-struct Item {
-    const char *file;  // Of the barrier that it waits at.
-    long line;
-    void *stack;  // Null unless it waits.
-    unsigned long local_id;  // The bits of `Position::local_id`.
-    unsigned long route;  // A hash of the calls that it is inside.
-    unsigned short index;  // In its group.
-    unsigned short fences;  // The flags of the barrier that it waits at.
-    unsigned depth;
-    unsigned short calls[MOST_CALLS];  // Their sites, outermost first.
-
-    unsigned caller() const { return depth ? calls[(depth < MOST_CALLS ? depth : MOST_CALLS) - 1] : 0; }
-};
-
-struct Wait {
-    const char *file;
-    long line;
-    void *callers[MOST_CALLERS];
-};
-
-struct Launch {
-    Range range;
-    const Kernel *kernel;
-    const char *const *arguments;
-    const Span *local_memory;
-    unsigned long local_memory_count;
-    char *stacks;
-    unsigned long stack_size;
-    Item *items;
-    unsigned long *group_order;  // Room for a number for each group. Null if not shuffled.
-    memory::Checking *checking;  // Null if the program is not instrumented.
-    unsigned long warp_size;  // A power of two, or 0 for the program's own.
-    bool cooperative;
-    unsigned long last_group, last_item;
-    Finding finding;
-    unsigned long signal;
-    void *callers[MOST_CALLERS];  // Return addresses, after a finding or a signal.
-    const char *fault;  // In words. The bytes 1 and 2 stand for the places of `waits`.
-    Wait waits[2];
-};
 
 Position position;
 

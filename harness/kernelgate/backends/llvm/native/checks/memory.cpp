@@ -7,50 +7,7 @@ namespace kg::host::memory {
 
 using namespace order;
 
-// The last write and a read of each granule of `PAGE` bytes of data. A granule is as large as the
-// page's smallest access so far, so that races are exact to the byte and floats cost little.
-struct Shadow {
-    Stamp *last_writes, *reads;
-    unsigned long granule_bits;
-};
-
-// A buffer or a variable. Mirrored by `Region` in memory.py.
-struct Region {
-    char *start;
-    unsigned long size;
-    unsigned char *written;  // A bit for each byte. Null if all are initialised.
-    Shadow *pages;
-    int space;
-    bool aliased;  // It is more than one argument of the kernel.
-};
-
-// Mirrored by `_Access` and `_Report` in checks.py.
-struct Access {
-    unsigned long site, kind, item, time;
-};
-struct Report {
-    unsigned long check;  // Zero unless one failed.
-    const Region *region;
-    const char *address;
-    unsigned long size;
-    Access later, earlier;
-    unsigned long barrier_between;
-    int pixel[4];  // x, y, z and the layer, if `address` is null and `region` an image.
-};
-
-// Mirrored by `_Checking` in checks.py.
-struct Checking {
-    unsigned long checks;
-    Region *const *regions;
-    unsigned long region_count;
-    Time *group_starts;  // Room for each group's, from which a stamp's group is found.
-    Report report;
-};
-
 namespace {
-
-// Mirrored by `_BITS` in checks.py.
-enum : unsigned { RACE = 1, BOUNDS = 2, UNINITIALISED = 4, ALIGNMENT = 8 };
 
 // What is known of an access before it runs. Mirrored by `_site_word` and `Trait` in instrument.py.
 struct Site {
@@ -70,7 +27,7 @@ enum : unsigned {
     READS_AHEAD = 512,
 };
 
-constexpr unsigned long PAGE = 4096, LARGEST_GRANULE = 16, SECONDS = 1 << 14, GUESSES = 1 << 10;
+constexpr unsigned long LARGEST_GRANULE = 16, SECONDS = 1 << 14, GUESSES = 1 << 10;
 // How many accesses may follow an uninitialised read, whose value may make a loop endless.
 constexpr unsigned long PATIENCE = 1 << 24;
 
@@ -83,6 +40,22 @@ Region workspace_region = {(char *)workspace, sizeof workspace, nullptr, nullptr
 Region *guesses[GUESSES];  // By the address of the call: the region that it touched last.
 Region *used_local[MOST_ITEMS];
 unsigned long used_local_count;
+
+// What a launch has touched of global memory, so that its end costs nothing for the rest.
+template <class T> struct List {
+    T **all;
+    unsigned long count, room;
+
+    void add(T *one) {
+        if (count == room) {
+            all = static_cast<T **>(need(realloc(all, (2 * room + 64) * sizeof *all)));
+            room = 2 * room + 64;
+        }
+        all[count++] = one;
+    }
+};
+List<Region> used_regions;
+List<Shadow> used_pages;
 
 // A second stamp for some slots of shadow memory. Losing one to a collision can only hide a race.
 struct Second {
@@ -138,6 +111,7 @@ unsigned long distance(const Region &region, const char *address) {
     if (is_on_a_stack(touch.address) || is_the_schedulers(touch.address)) return nullptr;
     if (holds(workspace_region, touch.address, touch.size)) return &workspace_region;
     Region *meant = nullptr, *nearest = nullptr;
+    if (checking->select) checking->select(checking, base, touch.address);
     for (unsigned long i = 0; i < checking->region_count; ++i) {
         Region *each = checking->regions[i];
         if (holds(*each, base, 0)) {
@@ -157,7 +131,8 @@ unsigned long distance(const Region &region, const char *address) {
 
 [[gnu::noinline]] void begin_use(Region &region) {
     region.pages = static_cast<Shadow *>(need(calloc(region.size / PAGE + 1, sizeof(Shadow))));
-    if (region.space != LOCAL || used_local_count == MOST_ITEMS) return;
+    if (region.space != LOCAL) return used_regions.add(&region);
+    if (used_local_count == MOST_ITEMS) return;
     region.written = static_cast<unsigned char *>(need(calloc(region.size / 8 + 16, 1)));
     used_local[used_local_count++] = &region;
 }
@@ -343,8 +318,12 @@ template <bool Writes> [[gnu::always_inline]] inline void check_races(const Touc
         now.kind = FLAG_WRITE;
     do {
         Shadow &page = region.pages[offset / PAGE];
-        if (granule_bits < page.granule_bits || !(page.reads || page.last_writes))
+        if (!(page.reads || page.last_writes)) {
+            if (region.space != LOCAL) used_pages.add(&page);
+            page.granule_bits = granule_bits;
+        } else if (granule_bits < page.granule_bits) {
             refine(page, granule_bits);
+        }
         const Granule granule = {touch, region.start + offset, page,
                                  offset % PAGE >> page.granule_bits, now};
         Writes ? granule.write() : granule.read();
@@ -406,11 +385,13 @@ inline bool is_nothing_new(const Region &region, const char *address, const char
     return last.kind == WRITE && last.time < group.barrier[region.space] && last.time >= stint_start;
 }
 
-void free_shadow(Region &region) {
-    for (unsigned long page = 0; region.pages && page <= region.size / PAGE; ++page) {
-        free(region.pages[page].last_writes);
-        free(region.pages[page].reads);
-    }
+void free_stamps(Shadow &page) {
+    free(page.last_writes);
+    free(page.reads);
+    page = {};
+}
+
+void free_pages(Region &region) {
     free(region.pages);
     region.pages = nullptr;
 }
@@ -418,7 +399,9 @@ void free_shadow(Region &region) {
 void free_local_shadows() {
     for (; used_local_count; --used_local_count) {
         Region &region = *used_local[used_local_count - 1];
-        free_shadow(region);
+        for (unsigned long page = 0; region.pages && page <= region.size / PAGE; ++page)
+            free_stamps(region.pages[page]);
+        free_pages(region);
         free(region.written);
         region.written = nullptr;
     }
@@ -541,8 +524,8 @@ void start_group() {
 
 void end_launch() {
     free_local_shadows();
-    for (unsigned long i = 0; i < checking->region_count; ++i) free_shadow(*checking->regions[i]);
-    free_shadow(workspace_region);
+    while (used_pages.count) free_stamps(*used_pages.all[--used_pages.count]);
+    while (used_regions.count) free_pages(*used_regions.all[--used_regions.count]);
     free_tables();
     free(copies);
     copies = nullptr;
