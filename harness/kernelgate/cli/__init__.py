@@ -16,6 +16,11 @@ _USAGE, _ENVIRONMENT, _INTERRUPTED = 2, 3, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else list(argv)
+    if words[:1] == ["nvcc"]:  # argparse cannot read nvcc's flags.
+        from kernelgate.nvcc.command import main as nvcc
+
+        return nvcc(words[1:])
     arguments = make_parser().parse_args(argv)
     try:
         return int(import_module(f"{__name__}.{arguments.command}").main(arguments))

@@ -50,6 +50,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     for define in (_run, _build, _record, _devices, _report, _diff, _accept, _repro, _init):
         define(add_command)
+    add_command("nvcc", "build a CUDA program as nvcc does, to run on the llvm backend")
     return parser
 
 

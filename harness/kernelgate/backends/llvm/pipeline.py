@@ -111,6 +111,9 @@ class Pipeline:
     def clang(self, text: str, flags: Sequence[str]) -> ToolResult:
         return compile_text([*self.toolchain.clang, *self._flags, *flags], text)
 
+    def clang_on(self, file: str, flags: Sequence[str]) -> ToolResult:
+        return run_compiler([*self.toolchain.clang, *self._flags, *flags, file, "-o", "-"])
+
     def shared_part(
         self,
         text: str,

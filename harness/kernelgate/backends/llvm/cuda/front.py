@@ -58,7 +58,11 @@ class CudaFrontEnd:
         return cached("llvm", [*key, *texts, *outcomes], make)
 
     def _make(self, parsers: Sequence[Parser]) -> Entry:
-        gpu, (parser, parsed) = self._gpu, self._parse(parsers)
+        return self.finish(*self._parse(parsers))
+
+    def finish(self, parser: Parser, parsed: Parsed) -> Entry:
+        """From the device pass's module to a library."""
+        gpu = self._gpu
         module = nvvm.for_the_host(parsed.module)
         functions = nvvm.kernels_of(module)
         signatures = read_signatures(module, functions)

@@ -51,7 +51,7 @@ class Dialect:
 
 def dialects(toolchain: Toolchain, gpu: Gpu | None, language: Language) -> list[Dialect]:
     """In the order to try them. A source for NVRTC may declare names that the C library has."""
-    toolkit, (settings, standard) = _toolkit(), _standard(toolchain)
+    toolkit, (settings, standard) = toolkit_folders(), _standard(toolchain)
     is_amd = bool(gpu and gpu.is_amd)
     if is_amd:
         names = [_CUDA_NAMES_FOR_HIP] if language is Language.CUDA else []
@@ -69,7 +69,7 @@ def dialects(toolchain: Toolchain, gpu: Gpu | None, language: Language) -> list[
 
 def lacking_headers(toolchain: Toolchain) -> str:
     """A note for a failed build, if only NVRTC's way could be tried."""
-    if not _toolkit():
+    if not toolkit_folders():
         return "note: host code and most headers need NVIDIA's: pip install 'kernelgate[llvm]'"
     if not _standard(toolchain)[1]:
         return "note: host code and most headers need the C++ library's: install g++"
@@ -77,7 +77,7 @@ def lacking_headers(toolchain: Toolchain) -> str:
 
 
 @cache
-def _toolkit() -> Sequence[Path]:
+def toolkit_folders() -> Sequence[Path]:
     return libnvrtc.include_folders([*libnvrtc.header_places(13)[:1], *libnvrtc.header_places(12)])
 
 

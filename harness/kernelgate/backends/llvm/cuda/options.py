@@ -35,6 +35,12 @@ def clang_options(source: Source, gpu: Gpu | None) -> list[str]:
     return ["-ffp-contract=off", *build_options.compiler_options(known, _MEANINGS)]
 
 
+def standard(name: str) -> list[str]:
+    """Our headers need C++17, which is the default and takes the code of the earlier ones."""
+    name = re.sub(r"^c\+", "gnu+", name)
+    return [] if re.fullmatch(r"gnu\+\+(?:98|03|0x|11|14|17)", name) else [f"-std={name}"]
+
+
 def _translated(options: Sequence[str], gpu: Gpu | None) -> Iterator[str]:
     remaining = iter(options)
     for option in remaining:
@@ -43,8 +49,7 @@ def _translated(options: Sequence[str], gpu: Gpu | None) -> Iterator[str]:
             continue
         name, value = found[1], found[2] or next(remaining, "")
         if name == "std":
-            # Our headers need C++17, which takes the code of the earlier ones.
-            yield "-std=" + re.sub(r"\+\+(?:03|11|14)$", "++17", re.sub(r"^c\+", "gnu+", value))
+            yield from standard(value)
         elif name in _ARCHITECTURE:
             _keep_architecture(f"-{name}={value}", gpu)
         elif name in ("Xcompiler", "compiler-options") and re.search(r"(?:^|[, ])-[DUI]", value):

@@ -1,6 +1,6 @@
-"""Reads a CUDA or HIP source with the device pass of clang's CUDA mode.
+"""Reads a CUDA or HIP source with clang's CUDA mode.
 
-That pass checks host code and generates none of it.
+Its device pass checks host code and generates none of it, and its host pass does the reverse.
 """
 
 import re
@@ -34,6 +34,7 @@ _LANGUAGE = (
     *("-Xclang", "-target-sdk-version=11.5"),  # From 9.2 on, a launch is made as it is today.
     *("-Xclang", "-fcuda-allow-variadic-functions"),  # CCCL declares some.
     "-U__CUDA_ARCH__",
+    "-fno-strict-return",  # Under nvcc, a function that forgets its result still returns.
     "-std=gnu++17",
     *("-Qunused-arguments", "-Wno-option-ignored", "-Wno-unknown-warning-option"),
     # nvcc takes all these, at most with a warning.
@@ -58,6 +59,10 @@ _DEVICE_PASS = (
     *("-Xclang", "-debug-info-kind=standalone"),  # Kernels' parameters are read from it.
     "-fno-strict-float-cast-overflow",  # Casts to integers saturate, as on a GPU.
 )
+_HOST_PASS = (
+    *("--cuda-host-only", "--no-offload-new-driver", "-DKG_HOST_PASS"),
+    *("-fvisibility=default", "-fmath-errno", "-fno-sanitize=all"),
+)
 _MACRO = re.compile(r"^#(?:define|undef) .*", re.MULTILINE)
 #: One error may hide the next.
 _MOST_REPAIRS = 4
@@ -74,7 +79,7 @@ class RefusedError(Exception):
 
 @dataclass(frozen=True)
 class Parsed:
-    #: Unoptimised NVVM IR.
+    #: Unoptimised IR: NVVM's, unless it is for the host.
     module: str
     #: The source as clang took it: preprocessed, and repaired.
     text: str
@@ -91,11 +96,17 @@ class Parser:
     source: Source
     options: Sequence[str]
     dialect: Dialect
+    for_host: bool = False
 
     @cached_property
     def preprocessed(self) -> ToolResult:
         macros, lines, folders = build_options.native_parts(self.source)
-        text = "\n".join(
+        text = "\n".join([self._opening(macros), *lines])
+        return self.pipeline.clang(text, [*folders, *self._flags, "-E", "-x", "cuda"])
+
+    def _opening(self, macros: Sequence[str]) -> str:
+        """The prelude's macros, and then the build's."""
+        return "\n".join(
             [
                 '# 1 "<built-in>" 3',
                 *_MACRO.findall(self._prelude),
@@ -103,10 +114,8 @@ class Parser:
                 '# 1 "<command line>"',
                 *macros,
                 "#include <cuda_on_host/assert.h>",
-                *lines,
             ]
         )
-        return self.pipeline.clang(text, [*folders, *self._flags, "-E", "-x", "cuda"])
 
     def parse(self, *flags: str) -> Parsed:
         """Raises `RefusedError`. The flags are for the source alone, and not for its prelude."""
@@ -116,7 +125,7 @@ class Parser:
         if not self.preprocessed.succeeded:
             raise RefusedError(warnings, float("inf"))
         text = for_clang(self.preprocessed.stdout.decode(errors="surrogateescape"))
-        if self.pipeline.checked:
+        if self.pipeline.checked and not self.for_host:
             text = rewrite_users_text(text, with_opaque_casts)
         read = Preprocessed(text)
         for _ in range(_MOST_REPAIRS + 1):
@@ -133,7 +142,10 @@ class Parser:
     @cached_property
     def _prelude(self) -> str:
         """Preprocessed, with the definitions of its macros."""
-        lines = [*(self.gpu.macros if self.gpu else []), self.dialect.opening]
+        macros = self.gpu.macros if self.gpu else []
+        if self.for_host:
+            macros = [each for each in macros if "__CUDA_ARCH_LIST__" in each]
+        lines = [*macros, self.dialect.opening]
         expand = [*self._flags, "-E", "-dD", "-x", "cuda"]
         part = self.pipeline.shared_part(
             "\n".join(lines), expand, BuildError, self.dialect.identity
@@ -148,6 +160,9 @@ class Parser:
 
     @cached_property
     def _flags(self) -> list[str]:
+        folders = [f"-isystem{each}" for each in self.dialect.folders]
+        if self.for_host:
+            return [*_LANGUAGE, *_HOST_PASS, *self.options, *folders]
         # The driver keeps sanitizers from a GPU, so they go straight to the compiler.
         direct = ["-fsanitize=thread"] if self.pipeline.checked else []
         if self.pipeline.sanitize:
@@ -159,5 +174,5 @@ class Parser:
             *self.pipeline.front_flags,
             *(word for each in direct for word in ("-Xclang", each)),
             *self.options,
-            *(f"-isystem{each}" for each in self.dialect.folders),
+            *folders,
         ]

@@ -7,7 +7,9 @@
 
 // With no `arch`: the first architecture that has all that llvm has.
 #if !defined(KG_SM) && !defined(KG_AMD)
+#ifndef KG_HOST_PASS
 #define __CUDA_ARCH__ 800
+#endif
 #define __CUDA_ARCH_LIST__ 800
 #endif
 

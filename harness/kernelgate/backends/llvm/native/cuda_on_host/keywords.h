@@ -23,7 +23,12 @@
 #define __host__ __attribute__((host))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
+#ifdef KG_HOST_PASS
+// nvcc/host.py reads it.
+#define __managed__ __device__ __attribute__((section("kg_managed")))
+#else
 #define __managed__ __device__
+#endif
 #define __grid_constant__
 #define __forceinline__ inline
 #define __maxnreg__(count)

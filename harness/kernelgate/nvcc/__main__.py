@@ -1,0 +1,5 @@
+import sys
+
+from kernelgate.nvcc.command import main
+
+sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,30 @@
+// What the objects of the stand-in call besides the runtime API. host.py writes the calls.
+#include <cuda_runtime_api.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+extern "C" {
+
+void **__cudaRegisterFatBinary(void *wrapper);
+void __cudaRegisterFatBinaryEnd(void **handle);
+
+// NVIDIA's libcudart cannot run these objects, and a link with it fails by this name.
+void **link_with_kernelgates_cudart(void ***handle, void *wrapper) {
+    if (!*handle) {
+        *handle = __cudaRegisterFatBinary(wrapper);
+        __cudaRegisterFatBinaryEnd(*handle);
+    }
+    return *handle;
+}
+
+void *kernelgate_managed_variable(const void *symbol) {
+    void *address = nullptr;
+    if (const cudaError_t error = cudaGetSymbolAddress(&address, symbol)) {
+        std::fprintf(stderr, "kernelgate: a __managed__ variable is out of reach: %s\n",
+                     cudaGetErrorName(error));
+        std::abort();
+    }
+    return address;
+}
+}
