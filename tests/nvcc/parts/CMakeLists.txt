@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.24)
+project(parts CXX CUDA)
+find_package(CUDAToolkit REQUIRED)
+
+add_library(parts STATIC library.cu)
+target_compile_definitions(parts PRIVATE FACTOR=10)
+add_executable(main main.cu plain.cpp)
+target_compile_options(main PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda -Xcompiler=-fopenmp>)
+target_link_libraries(main parts CUDA::cudart CUDA::cublas gomp)
+set_target_properties(parts main PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES native)
