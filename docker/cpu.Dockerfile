@@ -46,9 +46,20 @@ FROM cpu AS tools
 USER 0:0
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        hipcc libamdhip64-dev mesa-opencl-icd oclgrind rocm-device-libs \
+        cmake g++ hipcc libamdhip64-dev make mesa-opencl-icd oclgrind rocm-device-libs \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build-tools /opt/kernelgate /opt/kernelgate
+# The stand-in nvcc's one-time work. The cache goes by these files' times, of which a saved image
+# keeps only whole seconds.
+RUN find /opt/kernelgate/lib/*/site-packages/nvidia/*/include \
+        /opt/kernelgate/lib/*/site-packages/ziglang/zig \
+        /opt/kernelgate/lib/*/site-packages/ziglang/lib/include \
+        /opt/kernelgate/lib/*/site-packages/kernelgate/toolchain/toolkit/include \
+        /usr/include /usr/local/include /usr/lib/gcc -exec touch -h -d @1 {} + \
+    && find /opt/kernelgate/lib/*/site-packages/kernelgate/backends/llvm/native -type d \
+        -exec touch -d @1 {} + \
+    && kernelgate nvcc -c -x cu /dev/null -o /dev/null \
+    && chmod -R a+rwX /tmp/.cache
 USER 1000:1000
 
 # Last, so that a build with no --target gives the small image.

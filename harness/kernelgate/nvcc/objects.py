@@ -51,7 +51,7 @@ class CudaFile:
     def dependencies(self, with_system: bool) -> list[str]:
         markers = LINE_MARKER.finditer(_text(self.device) + _text(self.host))
         entered = (it for it in markers if "1" in it[3] and (with_system or "3" not in it[3]))
-        files = dict.fromkeys(file_of(each) for each in entered)
+        files = dict.fromkeys(file_of(each).removeprefix(f"{Path.cwd()}/") for each in entered)
         return [str(self.device.source.path), *(it for it in files if Path(it).is_file())]
 
 

@@ -33,7 +33,7 @@ _NOT_FOR_CLANG = re.compile(
     r"|std=.*|f(?:PIC|pic|PIE|pie|permissive|(?:no-)?(?:strict-aliasing|omit-frame-pointer|lto.*"
     r"|diagnostics-.*|message-length.*|max-errors.*|unroll.*|tree-.*|fat-lto-objects|gnu-unique)))"
 )
-#: The version of OpenMP that g++ has.
+#: 4.5, as under g++. The device pass sees the macro, and ignores the pragmas.
 _OPENMP = "-D_OPENMP=201511"
 
 
@@ -93,7 +93,7 @@ class Passes:
         preprocessing = [*self.preprocessor_options, *_search_variables(self.environment)]
         preprocessing += ["-D__CUDACC_RDC__"] * flags.relocatable
         preprocessing += ["-D__CUDACC_DEBUG__"] * flags.has("G")
-        preprocessing += [_OPENMP] * ("-fopenmp" in self._host_words)
+        preprocessing += [_OPENMP] * ("-fopenmp" in self._host_words and not for_host)
         targets = Source("", Language.CUDA, options=self.settings.build_options)
         options = [*clang_options(targets, self.gpu), *(self.gpu.flags if self.gpu else [])]
         named = [each[5:] for each in self._host_words if each.startswith("-std=")]
@@ -102,6 +102,7 @@ class Passes:
         options += [f"-ftemplate-depth={each}" for each in flags.all("ftemplate-depth")]
         if for_host:
             options += ["-fno-exceptions"] * flags.has("noeh") + self.host_options
+            options += ["-fopenmp-version=45"] * ("-fopenmp" in options)
         source = Source(
             Path(file).read_text(errors="surrogateescape"),
             Language.CUDA,
