@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from kernelgate.config.bundled import DEFAULT_CONFIG
@@ -62,6 +63,9 @@ def load_matrix(
         raise ConfigError("a command after -- takes the place of the suites; leave out --suite")
     if command:
         systems = (command_system(command, loaded, descriptors, cwd),)
+        if only := systems[0].targets:
+            loaded = replace(loaded, targets=tuple(t for t in loaded.targets if t.name in only))
+            notes.append(f"{command[0]} was built by `kernelgate nvcc`, so it runs only on llvm.")
     elif build:
         systems, chosen_suites = (), _built_suites(suites, build, cwd, config, document)
     elif suites:

@@ -149,7 +149,7 @@ def test_a_test_that_falls_back_to_numpy_is_not_green_alone(project):
     said = " ".join(ran.output.split())
     assert ran.code == 3
     assert "lib: 0 launched on opencl-cpu" in said
-    assert "on llvm could not be counted" in said
+    assert "lib: 0 launched on llvm" in said
     assert "min_launches: {opencl-cpu: 0, llvm: 0, default: 1}" in said
 
 

@@ -14,6 +14,8 @@ from kernelgate.config.model import Target
 from kernelgate.errors import ConfigError
 
 VARIABLE = "KERNELGATE_LLVM"
+#: Its value on the targets of other backends. No program was built for that.
+OTHER_BACKEND = "none"
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ class Settings:
     @classmethod
     def from_json(cls, text: str) -> Self:
         """A key that is left out has its default. Raises `ConfigError`."""
+        if text == OTHER_BACKEND:
+            raise ConfigError(
+                "the stand-in for nvcc was called on a target that is not llvm: give each target"
+                " a build folder of its own, as in `build-{target}`"
+            )
         try:
             given = cls(**json.loads(text))
             checks = {Check(each) for each in given.checks}

@@ -11,6 +11,11 @@ from typing import Any
 TESTS, CURRENT_TEST, LOGS = "tests", "test", "logs"
 #: A process that cannot write its log removes this file.
 COMPLETE = "complete"
+#: Holds a file named MARK-PID for each finding of a program that the stand-in for nvcc built.
+FINDINGS = "findings"
+#: What such a program counts its launches under.
+STAND_IN_API = "llvm"
+APIS = ("opencl", "cuda", STAND_IN_API)
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Origin:
 @dataclass(frozen=True)
 class Count:
     origin: Origin
-    #: "opencl" or "cuda".
+    #: One of `APIS`.
     api: str
     #: For OpenCL, CL_DEVICE_NAME.
     device: str
@@ -77,7 +82,7 @@ def read_counts(folder: Path) -> Counts:
             named[each.kind].add((each.api, each.kernel or each.detail))
     if not (folder / COMPLETE).exists():
         lost = f"a process could not write its log in {folder.parent}, which may be full"
-        named["problem"] |= {("opencl", lost), ("cuda", lost)}
+        named["problem"] |= {(api, lost) for api in APIS}
     return Counts(
         tuple(Count(*key, value) for key, value in launches.items() if value),
         frozenset(named["built"]),
@@ -114,6 +119,12 @@ def read_lines(path: Path) -> list[Any]:
     """Its JSON lines, without a last one that a kill cut short."""
     *whole, _ = path.read_bytes().split(b"\n")
     return [json.loads(os.fsdecode(line)) for line in whole]
+
+
+def lineage_of_process(folder: Path, pid: int) -> tuple[Command, ...]:
+    """Empty if it wrote no log. Of two processes with one id, it is the later one's."""
+    logs = sorted((folder / LOGS).glob(f"{pid}-*.log"), key=lambda log: log.stat().st_mtime)
+    return lineage_of(read_lines(logs[-1])) if logs else ()
 
 
 def lineage_of(lines: list[Any]) -> tuple[Command, ...]:

@@ -30,6 +30,7 @@ from kernelgate.errors import KernelgateError
 from kernelgate.recording.counts import (
     COMPLETE,
     CURRENT_TEST,
+    FINDINGS,
     LOGS,
     TESTS,
     Counts,
@@ -114,6 +115,7 @@ def watch(caps: Caps | None = None) -> Iterator[Watch]:
     with tempfile.TemporaryDirectory(prefix="kernelgate-", ignore_cleanup_errors=True) as name:
         folder = Path(name).absolute()
         (folder / LOGS).mkdir()
+        (folder / FINDINGS).mkdir()
         (folder / TESTS).touch()
         (folder / CURRENT_TEST).write_bytes(bytes(8))
         (folder / COMPLETE).touch()

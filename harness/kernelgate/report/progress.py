@@ -34,6 +34,7 @@ class Progress:
         self._total = 0
         self._tally = Tally()
         self._red: deque[Case] = deque()
+        self._said: deque[str] = deque()
         self._red_count = 0
         #: How far each running case that tells its progress has come.
         self._long: dict[CaseKey, float] = {}
@@ -75,6 +76,9 @@ class Progress:
     def within(self, key: CaseKey, share: float) -> None:
         self._long[key] = share
 
+    def say(self, line: str) -> None:
+        self._said.append(line)
+
     def advance(self, case: Case) -> None:
         self._long.pop(case.key, None)
         self._tally[mark_of(case)] += 1
@@ -93,17 +97,19 @@ class Progress:
         with self._printer.writing():
             if self._live:
                 self._live.stop()
-            self._print_red_cases()
+            self._print_news()
             if unnamed := self._red_count - len(self._named):
                 self._printer.line(f"... {counted(unnamed, 'more red case')}")
 
     def _keep_drawing(self) -> None:
         while not self._stopping.wait(REDRAW_SECONDS):
             with self._printer.writing():
-                self._print_red_cases()
+                self._print_news()
                 self._draw(time.monotonic() - self._started)
 
-    def _print_red_cases(self) -> None:
+    def _print_news(self) -> None:
+        while self._said:
+            self._printer.line(self._said.popleft())
         while self._red:
             case = self._red.popleft()
             self._printer.line(*case_spans(case, target_name(case.target)))

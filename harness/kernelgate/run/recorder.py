@@ -44,6 +44,8 @@ class ProgressListener(Protocol):
 
     def within(self, key: CaseKey, share: float) -> None: ...
 
+    def say(self, line: str) -> None: ...
+
 
 class Recorder:
     def __init__(
@@ -168,6 +170,11 @@ class Recorder:
         """How far a running case has come. It may be called from any thread."""
         if self._progress:
             self._progress.within(key, share)
+
+    def say(self, line: str) -> None:
+        """A line of progress, which no report keeps. It may be called from any thread."""
+        if self._progress:
+            self._progress.say(line)
 
     def note(self, sentence: str) -> None:
         self._notes[sentence] = None

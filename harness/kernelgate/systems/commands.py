@@ -14,6 +14,7 @@ from kernelgate.systems.cases import Choose, after_own_retries, make_case, numbe
 from kernelgate.systems.findings import Findings
 from kernelgate.systems.junit import JunitUnusable, Reported, read_junit
 from kernelgate.systems.junit_dialects.base import Invocation
+from kernelgate.systems.junit_dialects.gtest import unfinished_test
 from kernelgate.systems.launches import Launches
 from kernelgate.systems.process import Process, ProcessSetup
 
@@ -69,6 +70,11 @@ def run_command(
         junit = read_junit(setup.folder / setup.fill(system.junit), started, invocation)
     except JunitUnusable as error:
         launches.note_unattributed(counted.total or 0)
+        if findings.ended_a_process and (name := unfinished_test(invocation.printed)):
+            cut = make_case(key._replace(id=launches.test_id(name)), Status.FAIL, log=printed)
+            cut = findings.in_test(cut)
+            # If it was not chosen, it still kept the chosen ones from being reported.
+            yield cut if choose([cut.id]) else replace(cut, id=key.id)
         yield from [findings.in_test(death)] if death else findings.outside_tests(key)
         last_lines = printed.splitlines()[-_LINES_QUOTED:]
         raise JunitUnusable("\n".join([f"{error}; {ending}", *last_lines])) from None
@@ -81,7 +87,8 @@ def run_command(
     launches.note_unattributed((counted.total or 0) - sum(filter(None, counts.values())))
     cases = {each: _describe(key._replace(id=each), by_id[each]) for each in ids}
     cases |= {key.id: failure} if failure else {}
-    cases = findings.in_command(key, cases, counted.launchers)
+    logs = {each: test.log for each, test in by_id.items()}
+    cases = findings.in_command(key, cases, counted.launchers, launches.tests_of, logs)
     if key.id in cases:
         yield cases[key.id]
     for case_id in choose(ids):

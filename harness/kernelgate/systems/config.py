@@ -1,7 +1,10 @@
 """A config's `systems`, which are existing test suites, become `System`s."""
 
+import mmap
 import re
+import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import TypeVar
 
@@ -12,11 +15,15 @@ from kernelgate.config.schema import DEFAULT, SAFE_NAME, SystemSection
 from kernelgate.config.spelling import find, name_key, suggest
 from kernelgate.errors import ConfigError
 from kernelgate.known.patterns import BraceBudget
+from kernelgate.recording.counts import STAND_IN_API
+from kernelgate.systems.launches import api_of
 
 T = TypeVar("T")
 
 _INTERPRETER = re.compile(r"python[\d.]*|(?:ba)?sh")
 _NEEDS_OPENCL = "launches are recorded on an OpenCL target, such as opencl-cpu"
+#: In the name of the runtime library that the stand-in for nvcc links a program with.
+_STAND_IN_RUNTIME = b"libkernelgate-cudart"
 
 
 def read_systems(loaded: LoadedConfig, descriptors: Mapping[str, Descriptor]) -> tuple[System, ...]:
@@ -34,7 +41,25 @@ def read_systems(loaded: LoadedConfig, descriptors: Mapping[str, Descriptor]) ->
 def command_system(
     command: Sequence[str], loaded: LoadedConfig, descriptors: Mapping[str, Descriptor], cwd: Path
 ) -> System:
-    """What `kernelgate run -- COMMAND` runs: it is recorded on one target, for all the others."""
+    """What `kernelgate run -- COMMAND` runs: it is recorded on one target, for all the others.
+
+    A program that the stand-in for nvcc built runs on the llvm targets instead.
+    """
+    if _is_from_stand_in(command[0], cwd):
+        names = tuple(each.name for each in loaded.targets if api_of(each) == STAND_IN_API)
+        if not names:
+            raise ConfigError(
+                f"{command[0]} was built by `kernelgate nvcc`, so it runs only on llvm;"
+                " add --target llvm"
+            )
+        return System(
+            name=command_name(command),
+            folder=cwd,
+            command=tuple(command),
+            targets=names,
+            env={name: {} for name in names},
+            min_launches=dict.fromkeys(names, 1),
+        )
     record_on = _recording_targets(loaded, descriptors, [*loaded.targets, *loaded.unselected], ())
     if not record_on:
         raise ConfigError(f"{_NEEDS_OPENCL}, and {loaded.origin} has none; add one to 'targets'")
@@ -47,6 +72,17 @@ def command_system(
         env={target.name: {} for target in record_on},
         min_launches={target.name: 1 for target in record_on},
     )
+
+
+def _is_from_stand_in(program: str, cwd: Path) -> bool:
+    path = shutil.which(cwd / program if "/" in program else program)
+    with (
+        suppress(OSError, ValueError),  # The second is for an empty file.
+        Path(path or "").open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        return content.find(_STAND_IN_RUNTIME) >= 0
+    return False
 
 
 def command_name(command: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """Runs one system on one target, and gives its cases to the run's recorder."""
 
 import contextlib
+import re
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -32,9 +33,10 @@ from kernelgate.run.recorder import Recorder
 from kernelgate.run.selection import closed_gate, compile_keyword, shard_of
 from kernelgate.systems.cases import Choose, make_case
 from kernelgate.systems.commands import build, run_command
-from kernelgate.systems.findings import Findings, collect_findings, sanitizer_of
+from kernelgate.systems.findings import Findings, collect_findings, reports_findings
 from kernelgate.systems.junit import JunitUnusable
 from kernelgate.systems.launches import Launches
+from kernelgate.systems.nvcc import Nvcc
 from kernelgate.systems.process import ProcessSetup, environment_for
 from kernelgate.systems.pytest_suite import PytestSuite
 
@@ -42,6 +44,7 @@ T = TypeVar("T")
 
 #: One pass over a system's tests.
 _Pass = Callable[[Choose], Generator[Case]]
+_OF_CUDA = re.compile("nvcc|cuda|hipcc", re.IGNORECASE)
 
 
 class Job:
@@ -84,7 +87,7 @@ class Job:
         if self._record.state is TargetState.UNAVAILABLE:
             why, expected = f"{target.name} is unavailable", Expectation.UNAVAILABLE
             self._add_other(make_case(self._whole, Status.NOT_RUN, why, expectation=expected))
-        elif target.sanitize and not sanitizer_of(target):
+        elif target.sanitize and not reports_findings(target):
             why = "the target is sanitized, and findings in a foreign process would go unseen"
             self._add_other(make_case(self._whole, Status.SKIP, why))
         elif target.compile_only and not system.build:
@@ -93,9 +96,13 @@ class Job:
         else:
             with watch(Caps() if self._record_in else None) as watching:
                 launches = Launches(system.name, target, self._record.device, watching)
+                nvcc = Nvcc(target, watching.folder)
                 try:
-                    with collect_findings(target) as findings:
-                        self._build_and_test(launches, findings)
+                    with (
+                        collect_findings(target, watching.folder) as findings,
+                        nvcc.showing_notices(self._recorder.say),
+                    ):
+                        self._build_and_test(nvcc, launches, findings)
                 except (ToolchainError, JunitUnusable) as error:
                     self._recorder.add_problem(f"{system.name} on {target.name}: {error}")
                     self._abandon("its system could not be run again")
@@ -116,6 +123,12 @@ class Job:
         resumed = any(Case(*key).suite == name and key.target == target for key in self._plan.done)
         summary = launches.summary(0 if narrowed else least, whole=not (narrowed or resumed))
         self._recorder.note_system(name, summary)
+        words = self._system.build
+        if least and words and not summary.launched and not any("{target}" in w for w in words):
+            self._recorder.note(
+                f"{name} launched nothing on {target}. If its build keeps what it made for another"
+                " target, give each target a build folder of its own, as in `build-{target}`."
+            )
         # With `min_launches: 0`, a target on which nothing can be counted owes nothing.
         if self._unjudged and (least or not summary.uncounted):
             why = summary.uncounted or "the command's launches cannot be told apart by test"
@@ -134,10 +147,19 @@ class Job:
         own = {name: setup.fill(text) for name, text in self._system.env[target.name].items()}
         return replace(setup, env=exposed | own)
 
-    def _build_and_test(self, launches: Launches, findings: Findings) -> None:
+    def _build(self, nvcc: Nvcc, setup: ProcessSetup) -> Case | None:
+        """Returns its case if it fails."""
+        failure = build(self._system, replace(setup, env=nvcc.before_build(self._system, setup)))
+        nvcc.after_build(succeeded=not failure)
+        if failure and nvcc.lacking and _OF_CUDA.search(failure.message):
+            self._recorder.note(f"{setup.target} cannot build CUDA programs: {nvcc.lacking}.")
+        return failure
+
+    def _build_and_test(self, nvcc: Nvcc, launches: Launches, findings: Findings) -> None:
         system = self._system
-        setup = self._setup(environment_for(self._target, self._record))
-        if system.build and (failure := build(system, setup)):
+        setup = self._setup(nvcc.environment(environment_for(self._target, self._record)))
+        launches.obstacle = nvcc.lacking
+        if system.build and (failure := self._build(nvcc, setup)):
             self._add_other(failure)
         elif self._target.compile_only:
             why = "its build succeeded; the target only compiles, so no test was run"
@@ -147,12 +169,13 @@ class Job:
             env = launches.environment(setup.env, [*setup.wrapper, *system.command])
             setup = replace(setup, env=env)
             if system.command:
-                self._test(partial(run_command, system, setup, launches, findings))
+                self._test(partial(run_command, system, setup, launches, findings), launches)
             else:
                 timeout = system.timeout or self._target.timeout
-                self._test(PytestSuite(system, setup, timeout, self._reads, launches, findings).run)
+                suite = PytestSuite(system, setup, timeout, self._reads, launches, findings)
+                self._test(suite.run, launches)
 
-    def _test(self, run: _Pass) -> None:
+    def _test(self, run: _Pass, launches: Launches) -> None:
         """Each repetition and retry is a further pass, in a new process."""
         choose: Choose = self._select
         while True:
@@ -163,7 +186,7 @@ class Job:
                     if case.id not in self._attempts:
                         self._add_other(case)
                         continue
-                    case = self._judge(self._held_to_launching(case))
+                    case = self._judge(self._held_to_launching(case, launches))
                     if self._attempts[case.id].add(case):
                         again.append(case.id)
                     else:
@@ -181,12 +204,14 @@ class Job:
                 return
             choose = partial(_among, set(again))
 
-    def _held_to_launching(self, case: Case) -> Case:
+    def _held_to_launching(self, case: Case, launches: Launches) -> Case:
         patterns = self._find(self._must_launch, case.id)
         if case.status is not Status.PASS or case.launches or not patterns:
             return case
         if case.launches is None:
             self._unjudged.add(case.id)
+            return case
+        if not self._system.min_launches[self._target.name] and launches.may_have_own_path:
             return case
         why = (
             f"it launched no kernel on the target's device, and `must_launch` has {min(patterns)!r}"

@@ -10,7 +10,7 @@ from kernelgate.backends import descriptors
 from kernelgate.config.model import Target
 from kernelgate.errors import ToolchainError
 from kernelgate.recording import cupti
-from kernelgate.recording.counts import Counts, Origin
+from kernelgate.recording.counts import APIS, STAND_IN_API, Counts, Origin
 from kernelgate.recording.follow import Follower
 from kernelgate.recording.format import Recording
 from kernelgate.recording.replay_ids import apart_from_launches
@@ -19,14 +19,11 @@ from kernelgate.results.ids import without_device
 from kernelgate.results.model import DeviceRecord, SystemOnTarget
 from kernelgate.systems.ctest_origins import CtestOrigins
 
-#: The families of backends whose launches show in a foreign process, named as `Count.api` is.
-_WATCHED = ("opencl", "cuda")
-
 
 def api_of(target: Target) -> str:
     """Empty if a foreign process's launches cannot be seen there."""
     family = descriptors()[target.backend].family or target.backend
-    return family if family in _WATCHED else ""
+    return family if family in APIS else ""
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ class Launches:
         self._unattributed = 0
         self._uncounted = ""
         #: Why its processes are not watched at all.
-        self._obstacle = ""
+        self.obstacle = ""
 
     def environment(self, base: Mapping[str, str], command: Sequence[str]) -> Mapping[str, str]:
         platform = self._device.platform if self._device else ""
@@ -70,7 +67,7 @@ class Launches:
             try:
                 watched = cupti.environment(watched, command)
             except ToolchainError as error:
-                self._obstacle = str(error)
+                self.obstacle = str(error)
         self._read()
         return watched
 
@@ -81,6 +78,15 @@ class Launches:
     def case_id(self, given: str) -> str:
         """The same on every machine, and never that of a replayed launch."""
         return apart_from_launches(without_device(given, self._device))
+
+    def tests_of(self, origin: Origin) -> list[str]:
+        """The ids of the last command's tests that it may be from. Empty if it may be from any."""
+        return list(map(self.test_id, self._ctest.tests_of(origin))) if self._ctest else []
+
+    @property
+    def may_have_own_path(self) -> bool:
+        """On llvm only CUDA programs are seen, and a suite may run its kernels in its own way."""
+        return self._api == STAND_IN_API and self._api not in self._watch.counts().watched
 
     def end_test(self) -> None:
         """For a test whose process died before it could say so."""
@@ -96,7 +102,7 @@ class Launches:
 
     def begin_command(self, folder: Path, env: Mapping[str, str]) -> Callable[[], CommandLaunches]:
         """Returns what to call once it has ended. A mark sets its launches apart from a retry's."""
-        ctest = self._ctest = CtestOrigins(folder, env)
+        self._ctest = CtestOrigins(folder, env)
         self._watch.mark(mark := uuid.uuid4().hex)
 
         def end() -> CommandLaunches:
@@ -108,7 +114,7 @@ class Launches:
                 if each.origin.test != mark or not self._is_on_target(each.api, each.device):
                     continue
                 total += each.launches
-                tests = [self.test_id(name) for name in ctest.tests_of(each.origin)]
+                tests = self.tests_of(each.origin)
                 launchers[each.kernel].update(tests or [None])
                 if len(tests) == 1:
                     by_test[tests[0]] += each.launches
@@ -144,15 +150,15 @@ class Launches:
         def test_of(origin: Origin) -> str:
             if not self._ctest:
                 return origin.test or self._system
-            tests = self._ctest.tests_of(origin)
-            return self.test_id(tests[0]) if len(tests) == 1 else self._system
+            tests = self.tests_of(origin)
+            return tests[0] if len(tests) == 1 else self._system
 
         return self._watch.save(folder, test_of)
 
     def _read(self) -> Counts:
         counts = self._watch.counts()
         problems = (why for api, why in counts.problems if api == self._api)
-        self._uncounted = self._obstacle or "; ".join(problems)
+        self._uncounted = self.obstacle or "; ".join(problems)
         if not self._api:
             self._uncounted = f"{self._target.backend} cannot see another program's launches"
         return counts

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +18,8 @@ from kernelgate.toolchain.compiler import file_identity, run_compiler
 _INPUT = "kernelgate-input"
 _VARIABLES = ("NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 _MOST_ERRORS = 5
+#: The stand-in is a script that starts this package.
+_STAND_IN = b"kernelgate.nvcc"
 _DIAGNOSTIC = re.compile(r"^(?=\S)(?!In file included)", re.MULTILINE)
 _ASIDE = re.compile(r"[^\n]*\d\)?: warning|Remark: |\d+ errors? detected in|compilation terminated")
 #: All but the last step from a template's line to the line that instantiated it.
@@ -78,7 +80,7 @@ class Nvcc:
 def find(major: int) -> Nvcc:
     """pip's for CUDA `major`, else the one on PATH. Each uses the headers that came with it."""
     wheels = [str(root / f"cu{major}" / "bin") for root in libnvrtc.wheel_roots()]
-    path = shutil.which("nvcc", path=os.pathsep.join([*wheels, *os.get_exec_path()]))
+    path = shutil.which("nvcc", path=os.pathsep.join([*wheels, *search_path(os.environ)]))
     if not path:
         raise MissingTool("nvcc is not installed", "pip install nvidia-cuda-nvcc")
     host = shutil.which(os.environ.get("NVCC_CCBIN") or "g++")
@@ -88,6 +90,33 @@ def find(major: int) -> Nvcc:
     banner = run_compiler([path, "--version"]).stdout.decode(errors="replace")
     settings = [os.environ.get(name, "") for name in _VARIABLES]
     return Nvcc(path, "\n".join([banner, file_identity(path), file_identity(host), *settings]))
+
+
+def find_for_system(env: Mapping[str, str]) -> tuple[Path, Path | None] | None:
+    """The nvcc for another project's build, and its toolkit. pip's is the last resort."""
+    roots = [Path(each) for each in (env.get("CUDA_HOME"), env.get("CUDA_PATH")) if each]
+    roots += [Path("/usr/local/cuda"), *(root / "cu13" for root in libnvrtc.wheel_roots())]
+    folders = [*search_path(env), *(str(root / "bin") for root in roots)]
+    if not (found := shutil.which("nvcc", path=os.pathsep.join(folders))):
+        return None
+    # The one on PATH may be a script outside its toolkit.
+    roots.insert(0, Path(found).resolve().parent.parent)
+    whole = (root for root in roots if (root / "include" / "cuda_runtime.h").is_file())
+    return Path(found).absolute(), next(whole, None)
+
+
+def search_path(env: Mapping[str, str]) -> list[str]:
+    """PATH, without the folder of Kernelgate's stand-in."""
+    return [each for each in os.get_exec_path(env) if not is_stand_in(Path(each, "nvcc"))]
+
+
+def is_stand_in(program: Path) -> bool:
+    try:
+        with program.open("rb") as file:
+            start = file.read(4096)
+    except OSError:
+        return False
+    return start.startswith(b"#!") and _STAND_IN in start
 
 
 def _errors(log: str) -> str:

@@ -8,7 +8,7 @@
  *     [KIND, COUNTER, MARK, API, KERNEL, DETAIL]     what the counter with that index counts
  *
  * MARK names the running test: see watch.py. Any thread may call these functions, after a fork too.
- * Without $KERNELGATE_WATCH they do nothing. `api` is "opencl" or "cuda".
+ * Without $KERNELGATE_WATCH they do nothing. `api` is "opencl", "cuda" or "llvm".
  */
 #pragma once
 

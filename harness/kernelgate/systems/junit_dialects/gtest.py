@@ -14,6 +14,7 @@ _ENVIRONMENT_SKIP = re.compile(
 )
 _SUITE_FAILURE = re.compile(r"\[  FAILED  \] (\S+): SetUpTestSuite or TearDownTestSuite")
 _FAILURE_SUMMARY = re.compile(r"\[  FAILED  \] \d+ tests?, listed below")
+_STEP = re.compile(r"^\[ *(RUN|OK|FAILED|SKIPPED) *\] ([^\s.]+)\.([^\s,]+)", re.MULTILINE)
 
 
 class GoogleTest(Dialect):
@@ -80,6 +81,12 @@ def environment_skip(printed: str) -> str:
     """The reason, if gtest's output shows that a global environment skipped every test."""
     found = _ENVIRONMENT_SKIP.search(printed)
     return f"skipped in a global environment: {found[1] or 'no reason given'}" if found else ""
+
+
+def unfinished_test(printed: str) -> str:
+    """The name of the test during which gtest's output ends, if there is one."""
+    step, suite, test = (_STEP.findall(printed) or [("", "", "")])[-1]
+    return f"{suite}::{test}" if step == "RUN" else ""
 
 
 def _never_started(element: Element) -> bool:
