@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -71,6 +72,8 @@ class Nvcc:
         path = dict.fromkeys([*os.get_exec_path(env), str(compiler.parent)])
         archs = ";".join(each.removeprefix("sm_") for each in self._target.options.arch)
         defaults = _naming(compiler, root) | ({"CUDAARCHS": archs} if archs else {})
+        if root and not any(root.glob("lib*/libcudart.so")) and any(root.glob("lib/libcudart.so.*")):
+            defaults["CMAKE_LIBRARY_PATH"] = str(_with_plain_names(root / "lib"))
         return {**defaults, **env, "PATH": os.pathsep.join(path)}
 
     @contextmanager
@@ -102,9 +105,7 @@ class Nvcc:
         and objects to that, so a stamp marks the builds that the stand-in was the last to do.
         """
         own = {name: setup.env[name] for name in system.env[setup.target]}
-        identity = ascii([str(setup.folder), setup.command(system.build), own])
-        name = f"built-{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
-        self._stamp = cache_folder() / "nvcc" / name
+        self._stamp = _own_path("built", str([setup.folder, setup.command(system.build), own]))
         if self._api != cupti.API or not os.path.exists(self._stamp):  # noqa: PTH110
             return setup.env
         # The file shows that NVIDIA's nvcc ran, by whatever path it was called.
@@ -127,6 +128,22 @@ class Nvcc:
 
 def _naming(compiler: Path, root: Path | None) -> dict[str, str]:
     return dict.fromkeys(_COMPILERS, str(compiler)) | dict.fromkeys(_ROOTS * bool(root), str(root))
+
+
+def _with_plain_names(libraries: Path) -> Path:
+    """A wheel holds no links, and CMake finds libcudart.so.13 only as libcudart.so."""
+    folder = _own_path("libraries", str(libraries))
+    for library in libraries.iterdir():
+        for name in (library.name, re.sub(r"(?<=\.so)\..*", "", library.name)):
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / name).symlink_to(library)
+    return folder
+
+
+def _own_path(kind: str, identity: str) -> Path:
+    digest = hashlib.sha256(ascii(identity).encode()).hexdigest()[:24]
+    return cache_folder().absolute() / "nvcc" / f"{kind}-{digest}"
 
 
 def _without_stand_in(env: Mapping[str, str]) -> dict[str, str]:
