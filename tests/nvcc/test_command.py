@@ -18,7 +18,9 @@ PRINTED = [
     *("statics 200 100", "linked 30", "architectures 800 0", "managed 4", "devices 1"),
     *("math 0.25", "openmp 7 10100 100 12"),
 ]
-KERNEL = "__global__ void kernel() {}\nint main() { kernel<<<1, 1>>>(); return cudaGetLastError(); }\n"
+KERNEL = (
+    "__global__ void kernel() {}\nint main() { kernel<<<1, 1>>>(); return cudaGetLastError(); }\n"
+)
 
 needs_gcc = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 

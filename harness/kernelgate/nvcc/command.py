@@ -12,9 +12,10 @@ from pathlib import Path
 from kernelgate import __version__
 from kernelgate.errors import ArgumentError, BuildError, KernelgateError
 from kernelgate.nvcc import device_link, host, toolkit
-from kernelgate.nvcc.flags import Flags
+from kernelgate.nvcc.flags import Flags, split
 from kernelgate.nvcc.gcc import Gcc, is_nvidias
 from kernelgate.nvcc.library import DEFAULT_ARCH
+from kernelgate.nvcc.notices import note_call
 from kernelgate.nvcc.objects import CudaFile, make_rule
 from kernelgate.nvcc.passes import Passes
 from kernelgate.nvcc.settings import Settings
@@ -26,8 +27,10 @@ It takes nvcc's options, and refuses by name those that it cannot honour."""
 
 
 def main(words: Sequence[str]) -> int:
+    note_call()
     try:
-        return _obey(Flags.parse(words), Settings.from_environment())
+        before, after = (split(os.environ.get(f"NVCC_{it}PEND_FLAGS", "")) for it in ("PRE", "AP"))
+        return _obey(Flags.parse([*before, *words, *after]), Settings.from_environment())
     except BuildError as error:
         print(error, file=sys.stderr)
     except (KernelgateError, OSError) as error:
@@ -45,7 +48,7 @@ def _obey(flags: Flags, settings: Settings) -> int:
     if answer := _answer(flags, arch):
         print(answer)
         return 0
-    gcc = Gcc(Passes(settings, flags), toolkit.prepare(settings))
+    gcc = Gcc(Passes(settings, flags), toolkit.complete(settings))
     if flags.has("v"):
         print("\n".join(f"#$ {each}" for each in _profile(gcc, arch)), file=sys.stderr, flush=True)
     if not (files := flags.all("")):

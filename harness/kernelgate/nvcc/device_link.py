@@ -58,12 +58,16 @@ def link(passes: Passes, inputs: Sequence[Path]) -> tuple[bytes, str] | None:
     if not (pending := {name: each for name, each in found.items() if name not in linked}):
         return None
     files = [_checked(passes.settings, *each) for each in pending.values()]
-    words = [word for it in files for word in ("-Xclang", "-mlink-bitcode-file", "-Xclang", it.path)]
+    words = [
+        word for it in files for word in ("-Xclang", "-mlink-bitcode-file", "-Xclang", it.path)
+    ]
     merged = passes.pipeline.clang("", [*_NVPTX, *map(str, words), *EMIT_UNOPTIMISED, "-x", "c++"])
     if not merged.succeeded:
         twice = _TWICE.search(merged.log)
         raise BuildError(f"device code defines {twice[1]} twice" if twice else merged.log)
-    blob, log = passes.image(passes.parser("/dev/null", False), Parsed(merged.stdout.decode(), "", ""))
+    blob, log = passes.image(
+        passes.parser("/dev/null", False), Parsed(merged.stdout.decode(), "", "")
+    )
     image = MemoryFile(blob)
     return host.make_object(passes.pipeline, host.device_link(list(pending), image)), log
 

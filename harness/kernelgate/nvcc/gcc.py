@@ -33,7 +33,9 @@ class Gcc:
     @property
     def program(self) -> str:
         named = self.passes.flags.last("ccbin", "g++")
-        return find_compiler(str(Path(named, "g++")) if Path(named).is_dir() else named, "install g++")
+        return find_compiler(
+            str(Path(named, "g++")) if Path(named).is_dir() else named, "install g++"
+        )
 
     @property
     def libraries(self) -> str:

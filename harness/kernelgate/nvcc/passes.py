@@ -66,7 +66,9 @@ class Passes:
     def __init__(self, settings: Settings, flags: Flags) -> None:
         self.settings, self.flags, self.gpu = settings, flags, settings.gpu
         if self.gpu and self.gpu.is_amd:
-            raise ToolchainError(f"nvcc builds for NVIDIA's GPUs, and the target is {self.gpu.name}")
+            raise ToolchainError(
+                f"nvcc builds for NVIDIA's GPUs, and the target is {self.gpu.name}"
+            )
         toolchain = find_toolchain(settings.compiler)
         #: The pipeline takes the variables that add to the search path out of our own.
         self.environment = dict(os.environ)

@@ -1,11 +1,13 @@
 """A folder in the cache that build systems take for a CUDA toolkit."""
 
 import hashlib
+import os
 import re
 import shlex
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from kernelgate.backends.llvm.cuda.headers import toolkit_folders
@@ -13,12 +15,13 @@ from kernelgate.backends.llvm.pipeline import NATIVE
 from kernelgate.errors import ToolchainError
 from kernelgate.nvcc.flags import Flags
 from kernelgate.nvcc.library import runtime_library
+from kernelgate.nvcc.notices import notify
 from kernelgate.nvcc.objects import CudaFile
 from kernelgate.nvcc.passes import Passes
 from kernelgate.nvcc.settings import VARIABLE, Settings
 from kernelgate.toolchain import toolkit as stand_ins
 from kernelgate.toolchain.cache import cache_folder
-from kernelgate.toolchain.compiler import file_identity, run_compiler
+from kernelgate.toolchain.compiler import find_compiler, run_compiler
 
 #: NVIDIA's libraries. Each stands for our runtime, so a link names any function that it lacks.
 LIBRARIES = (
@@ -27,38 +30,55 @@ LIBRARIES = (
 )
 #: The others are absent from the folder, so that a build which can do without them does.
 _PRESENT = LIBRARIES[:7]
+#: It leads to the libraries themselves. A link that comes too early fails by this name.
+_SCRIPT = "lib64/made-by-the-first-call-of-nvcc"
 _SUPPORT = Path(__file__).with_name("host_support")
 
 
-def tell(line: str) -> None:
-    print(f"kernelgate: {line}", file=sys.stderr, flush=True)
-
-
-def prepare(settings: Settings, progress: Callable[[str], None] = tell) -> Path:
-    """The folder, with bin/nvcc. `progress` gets a line for each step of the one-time work."""
-    library = runtime_library(settings, progress)
+def prepare(settings: Settings) -> Path:
+    """The folder, with bin/nvcc. Nothing is compiled until that is called."""
+    find_compiler("g++", "install g++")
+    version()
     headers = [*toolkit_folders(), stand_ins.INCLUDE]
-    sources = sorted(_SUPPORT.glob("*.cpp"))
-    read = (Path(__file__), *sources, NATIVE / "cuda_on_host/numerics.cpp")
-    parts = [library, *map(file_identity, headers), *(each.read_bytes() for each in read)]
-    folder = library.with_name(f"toolkit-{hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]}")
-    if folder.exists():
+    listed = [sorted(map(str, each.iterdir())) for each in headers]
+    name = _digest(settings.to_json(), sys.executable, listed, Path(__file__).read_bytes())
+    if (folder := cache_folder().absolute() / "nvcc" / f"toolkit-{name}").exists():
         return folder
-    from filelock import FileLock  # It is slow to import.
-
-    with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+    with _scratch_beside(folder) as scratch:
         if not folder.exists():
-            draft = Path(scratch, "toolkit")
+            draft = scratch / "toolkit"
             for each in ("bin", "include", "lib64/stubs", "nvvm/libdevice"):
                 (draft / each).mkdir(parents=True)
-            progress("laying out the CUDA toolkit, once")
             _write_command(draft / "bin/nvcc", settings)
             for each in headers:
                 _link_headers(draft / "include", each)
-            _write_libraries(draft, folder, library, sources)
-            progress("compiling CUDA's headers and the kernels' scheduler, once")
-            CudaFile.at(Passes(settings, Flags()), "/dev/null").compile(draft)
+            _write_libraries(draft, folder)
             draft.rename(folder)
+    return folder
+
+
+def complete(settings: Settings) -> Path:
+    """`prepare`, and the one-time work if it is still to be done."""
+    folder, library = prepare(settings), runtime_library(settings, notify)
+    sources = sorted(_SUPPORT.glob("*.cpp"))
+    texts = [each.read_bytes() for each in (*sources, NATIVE / "cuda_on_host/numerics.cpp")]
+    support = folder.with_name(f"libkernelgate-support-{_digest(texts)}.a")
+    script, path = f'GROUP("{support}" AS_NEEDED("{library}"))\n', folder / _SCRIPT
+
+    def is_done() -> bool:
+        return support.exists() and path.exists() and path.read_text() == script
+
+    if is_done():
+        return folder
+    with _scratch_beside(folder) as scratch:
+        if not is_done():
+            notify("compiling CUDA's headers and the kernels' scheduler, once")
+            CudaFile.at(Passes(settings, Flags()), os.devnull).compile(scratch)
+            if not support.exists():
+                notify("building the functions that host code may call, once")
+                _archive(sources, folder / "include", scratch).replace(support)
+            (scratch / "script").write_text(script)
+            (scratch / "script").replace(path)
     return folder
 
 
@@ -72,7 +92,10 @@ def version() -> tuple[int, int]:
 
 def _write_command(path: Path, settings: Settings) -> None:
     """It also works outside a run, as when `make` is typed in the same build folder."""
-    defaults = {VARIABLE: settings.to_json(), "KERNELGATE_CACHE_DIR": str(cache_folder().absolute())}
+    defaults = {
+        VARIABLE: settings.to_json(),
+        "KERNELGATE_CACHE_DIR": str(cache_folder().absolute()),
+    }
     lines = [f'[ -n "${n}" ] || export {n}={shlex.quote(value)}' for n, value in defaults.items()]
     lines.append(f'exec {shlex.quote(sys.executable)} -P -m kernelgate.nvcc "$@"')
     path.write_text("\n".join(["#!/bin/sh", *lines, ""]))
@@ -85,18 +108,33 @@ def _link_headers(include: Path, folder: Path) -> None:
             (include / each.name).symlink_to(each)
 
 
-def _write_libraries(draft: Path, folder: Path, library: Path, sources: Sequence[Path]) -> None:
+def _write_libraries(draft: Path, folder: Path) -> None:
     """Each is a linker script, which may have the name of either kind of library."""
-    objects = [str(draft.with_name(f"{each.stem}.o")) for each in sources]
-    flags = ["-std=c++17", "-O2", "-fPIC", "-w", f"-I{NATIVE}", f"-I{draft / 'include'}", "-c"]
+    kinds = ("lib{}.so", "lib{}.a", "lib{}_static.a")
+    for file in ("stubs/libcuda.so", *(kind.format(name) for name in _PRESENT for kind in kinds)):
+        (draft / "lib64" / file).write_text(f'INPUT("{folder / _SCRIPT}")\n')
+    (draft / "lib").symlink_to("lib64")
+
+
+def _archive(sources: Sequence[Path], include: Path, scratch: Path) -> Path:
+    objects, made = [str(scratch / f"{each.stem}.o") for each in sources], scratch / "support.a"
+    flags = ["-std=c++17", "-O2", "-fPIC", "-w", f"-I{NATIVE}", f"-I{include}", "-c"]
     commands = [["g++", *flags, str(a), "-o", b] for a, b in zip(sources, objects, strict=True)]
-    support = "lib64/libkernelgate_support.a"
-    for command in (*commands, ["ar", "rcs", str(draft / support), *objects]):
+    for command in (*commands, ["ar", "rcs", str(made), *objects]):
         if not (result := run_compiler(command)).succeeded:
             raise ToolchainError(f"cannot build the CUDA toolkit:\n{result.log}")
-    script = f'GROUP("{folder / support}" AS_NEEDED("{library}"))\n'
-    for name in _PRESENT:
-        for file in (f"lib{name}.so", f"lib{name}.a", f"lib{name}_static.a"):
-            (draft / "lib64" / file).write_text(script)
-    (draft / "lib64/stubs/libcuda.so").write_text(script)
-    (draft / "lib").symlink_to("lib64")
+    return made
+
+
+@contextmanager
+def _scratch_beside(folder: Path) -> Iterator[Path]:
+    """Only one process has it at a time, so under `make -j` the others wait."""
+    from filelock import FileLock  # It is slow to import.
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        yield Path(scratch)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

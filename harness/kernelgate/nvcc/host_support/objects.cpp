@@ -1,5 +1,6 @@
 // What the objects of the stand-in call besides the runtime API. host.py writes the calls.
 #include <cuda_runtime_api.h>
+#include <cxxabi.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -7,13 +8,16 @@
 extern "C" {
 
 void **__cudaRegisterFatBinary(void *wrapper);
-void __cudaRegisterFatBinaryEnd(void **handle);
+void __cudaUnregisterFatBinary(void **handle);
+[[gnu::visibility("hidden")]] extern char __dso_handle;
 
 // NVIDIA's libcudart cannot run these objects, and a link with it fails by this name.
-void **link_with_kernelgates_cudart(void ***handle, void *wrapper) {
+// Each shared library has its own copy, so that unloading it unregisters its images.
+[[gnu::visibility("protected")]] void **link_with_kernelgates_cudart(void ***handle, void *wrapper) {
     if (!*handle) {
         *handle = __cudaRegisterFatBinary(wrapper);
-        __cudaRegisterFatBinaryEnd(*handle);
+        const auto unregister = [](void *it) { __cudaUnregisterFatBinary(static_cast<void **>(it)); };
+        abi::__cxa_atexit(unregister, *handle, &__dso_handle);
     }
     return *handle;
 }
