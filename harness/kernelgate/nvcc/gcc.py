@@ -18,8 +18,8 @@ _NVIDIAS = re.compile(
     rf"(?:-l|(?:-l:|.*/)?lib)(?:{'|'.join(toolkit.LIBRARIES)})(?:_static)?(?:\.a|\.so[.\d]*)?"
 )
 _UNDEFINED = re.compile(r"undefined (?:reference to [`'\u2018]|symbol: )(\w+)(?![\w(:<])")
-_OF_NVIDIA = re.compile(
-    r"(?:__)?(?:cu(?:da|blas|fft|rand|solver|sparse|dnn)?|nccl|nvrtc|nvtx|nvJitLink|npp[is]?)[A-Z]"
+_OF_A_LIBRARY = re.compile(
+    r"(?:__cuda|cu(?:blas|fft|rand|solver|sparse|dnn)|nccl|nvrtc|nvtx|nvJitLink|npp[is]?)[A-Z]"
 )
 _SYSTEM_LIBRARIES = ("-lrt", "-lpthread", "-ldl")
 
@@ -67,18 +67,25 @@ class Gcc:
         strict = ["-Wl,-z,defs"] * ("-shared" in command)
         done = self._run([*command, *strict], capture=True)
         said = done.stderr.decode(errors="replace")
-        if lacking := sorted(filter(_OF_NVIDIA.match, set(_UNDEFINED.findall(said)))):
-            if any(each.startswith("-lcudart") for each in command):
-                lines = [line for line in said.splitlines() if any(it in line for it in lacking)]
-                names = ", ".join(lacking)
-                lines.append(f"error: Kernelgate's CUDA runtime does not have {names}")
-                raise BuildError("\n".join(lines))
+        lacking = sorted(filter(self._is_of_nvidia, set(_UNDEFINED.findall(said))))
+        if lacking and any(each.startswith("-lcudart") for each in command):
+            lines = [line for line in said.splitlines() if any(it in line for it in lacking)]
+            lines.append(f"error: Kernelgate's CUDA runtime does not have {', '.join(lacking)}")
+            raise BuildError("\n".join(lines))
         if done.returncode and strict:
             self.run(command)
         elif done.returncode:
             raise BuildError(said.rstrip())
         else:
             sys.stderr.write(said)
+
+    def _is_of_nvidia(self, function: str) -> bool:
+        """Projects begin their own names with `cuda` too, so for those the headers decide."""
+        if not re.match(r"cu(?:da)?[A-Z]", function):
+            return bool(_OF_A_LIBRARY.match(function))
+        name = re.sub(r"(?:_v\d+|_ptsz|_ptds)+$", "", function)
+        headers = (self.folder / "include").glob("cuda*.h")
+        return any(re.search(rf" {name}\(".encode(), each.read_bytes()) for each in headers)
 
     def run(self, command: Sequence[str]) -> None:
         if status := self._run(command).returncode:

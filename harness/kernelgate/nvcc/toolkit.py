@@ -50,8 +50,8 @@ def prepare(settings: Settings) -> Path:
             for each in ("bin", "include", "lib64/stubs", "nvvm/libdevice"):
                 (draft / each).mkdir(parents=True)
             _write_command(draft / "bin/nvcc", settings)
-            for each in headers:
-                _link_headers(draft / "include", each)
+            for source in headers:
+                _link_headers(draft / "include", source)
             _write_libraries(draft, folder)
             draft.rename(folder)
     return folder
