@@ -46,6 +46,7 @@ _LANGUAGE = (
             *("missing-template-arg-list-after-template-kw", "enum-constexpr-conversion"),
             *("dynamic-exception-spec", "invalid-specialization", "elaborated-enum-base"),
             *("vla-extension", "duplicate-decl-specifier", "cuda-compat"),
+            "parentheses-equality",  # The brackets may be a macro's.
         )
     ),
     *diagnostics.FLAGS,
