@@ -176,6 +176,8 @@ class _Build:
             goal = [*goal, *["-MP"] * flags.has("MP")] if flags.has("MD", "MMD") else []
             self._gcc.compile(file, language, [*goal, "-c", "-o", str(output)])
             return
+        if flags.has("v"):  # CMake misreads the link's command if it is the first.
+            print(f"#$ clang -x cuda {shlex.quote(file)}", file=sys.stderr, flush=True)
         cuda = CudaFile.at(self._passes, file)
         code, log = cuda.compile(output)
         self._warn(log)

@@ -32,6 +32,7 @@ LIBRARIES = (
 _PRESENT = LIBRARIES[:7]
 #: It leads to the libraries themselves. A link that comes too early fails by this name.
 _SCRIPT = "lib64/made-by-the-first-call-of-nvcc"
+_PYTHON = os.path.normpath(sys.executable)
 _SUPPORT = Path(__file__).with_name("host_support")
 
 
@@ -40,8 +41,8 @@ def prepare(settings: Settings) -> Path:
     find_compiler("g++", "install g++")
     version()
     headers = [*toolkit_folders(), stand_ins.INCLUDE]
-    listed = [sorted(map(str, each.iterdir())) for each in headers]
-    name = _digest(settings.to_json(), sys.executable, listed, Path(__file__).read_bytes())
+    listed = sorted({each.resolve() for source in headers for each in source.iterdir()})
+    name = _digest(settings.to_json(), _PYTHON, listed, Path(__file__).read_bytes())
     if (folder := cache_folder().absolute() / "nvcc" / f"toolkit-{name}").exists():
         return folder
     with _scratch_beside(folder) as scratch:
@@ -97,7 +98,7 @@ def _write_command(path: Path, settings: Settings) -> None:
         "KERNELGATE_CACHE_DIR": str(cache_folder().absolute()),
     }
     lines = [f'[ -n "${n}" ] || export {n}={shlex.quote(value)}' for n, value in defaults.items()]
-    lines.append(f'exec {shlex.quote(sys.executable)} -P -m kernelgate.nvcc "$@"')
+    lines.append(f'exec {shlex.quote(_PYTHON)} -P -m kernelgate.nvcc "$@"')
     path.write_text("\n".join(["#!/bin/sh", *lines, ""]))
     path.chmod(0o755)
 
@@ -105,7 +106,7 @@ def _write_command(path: Path, settings: Settings) -> None:
 def _link_headers(include: Path, folder: Path) -> None:
     for each in folder.iterdir():
         if not (include / each.name).exists():
-            (include / each.name).symlink_to(each)
+            (include / each.name).symlink_to(each.resolve())
 
 
 def _write_libraries(draft: Path, folder: Path) -> None:
