@@ -21,7 +21,8 @@ _UNDEFINED = re.compile(r"undefined (?:reference to [`'\u2018]|symbol: )(\w+)(?!
 _OF_A_LIBRARY = re.compile(
     r"(?:__cuda|cu(?:blas|fft|rand|solver|sparse|dnn)|nccl|nvrtc|nvtx|nvJitLink|npp[is]?)[A-Z]"
 )
-_SYSTEM_LIBRARIES = ("-lrt", "-lpthread", "-ldl")
+#: The first two are for a `-ccbin` that names gcc.
+_SYSTEM_LIBRARIES = ("-lstdc++", "-lm", "-lrt", "-lpthread", "-ldl")
 
 
 @dataclass(frozen=True)
