@@ -40,7 +40,8 @@ FROM build AS build-tools
 # Intel's runtime has no extra: it is 870 MB, and under Intel's own licence.
 # hadolint ignore=DL3013
 RUN /opt/kernelgate/bin/pip install --no-cache-dir "/source[nvrtc]" \
-        intel-cmplr-lib-rt intel-opencl-rt
+        intel-cmplr-lib-rt intel-opencl-rt \
+    && find /opt/kernelgate -type f ! -name '*.py' -exec touch -d @1 {} +
 
 FROM cpu AS tools
 USER 0:0
@@ -49,16 +50,12 @@ RUN apt-get update \
         cmake g++ hipcc libamdhip64-dev make mesa-opencl-icd oclgrind rocm-device-libs \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build-tools /opt/kernelgate /opt/kernelgate
-# The stand-in nvcc's one-time work. The cache goes by these files' times, of which a saved image
-# keeps only whole seconds.
-RUN find /opt/kernelgate/lib/*/site-packages/nvidia/*/include \
-        /opt/kernelgate/lib/*/site-packages/ziglang/zig \
-        /opt/kernelgate/lib/*/site-packages/ziglang/lib/include \
-        /opt/kernelgate/lib/*/site-packages/kernelgate/toolchain/toolkit/include \
-        /usr/include /usr/local/include /usr/lib/gcc -exec touch -h -d @1 {} + \
-    && find /opt/kernelgate/lib/*/site-packages/kernelgate/backends/llvm/native -type d \
+# The stand-in nvcc's one-time work. Its cache goes by the times of files and folders, of which a
+# saved image keeps only whole seconds.
+RUN find /opt/kernelgate /usr/include /usr/local/include /usr/lib/gcc -type d \
         -exec touch -d @1 {} + \
-    && kernelgate nvcc -c -x cu /dev/null -o /dev/null \
+    && kernelgate nvcc -E -x cu /dev/null -o /tmp/empty \
+    && rm /tmp/empty \
     && chmod -R a+rwX /tmp/.cache
 USER 1000:1000
 
