@@ -147,7 +147,9 @@ def test_the_stand_ins_work_does_not_count_as_compiled_by_nvidias_nvcc(project):
 def test_a_system_that_never_calls_nvcc_builds_nothing_and_keeps_its_cpu_path(project):
     own = {"name": "own", "command": ["true"], "min_launches": 0, "must_launch": ["*"]}
     sanitized = {"name": "strict", "backend": "llvm", "sanitize": True}
-    configure(project, ["llvm", sanitized, {"name": "amd", "backend": "llvm", "arch": "gfx90a"}], own)
+    configure(
+        project, ["llvm", sanitized, {"name": "amd", "backend": "llvm", "arch": "gfx90a"}], own
+    )
     ran = project.run(env={"KERNELGATE_CACHE_DIR": str(project.root / "cache")})
     assert (ran.code, [case["status"] for case in ran.results["cases"]]) == (0, ["pass"] * 3)
     assert [case.get("launches") for case in ran.results["cases"]] == [0, 0, None]
@@ -172,7 +174,9 @@ def test_the_example_passes_and_is_red_at_the_line_without_its_barrier(tmp_path)
     project.write("reduce.cu", source.replace("__syncthreads();  // Take this one out.", ""))
     ran = project.run("--out", "after", env={"GITHUB_ACTIONS": "true"})
     assert list(ran.statuses().values()) == ["pass", "fail", "fail", "fail"]
-    assert ran.cases()["sum_256"]["message"].startswith("data race in kernel 'add_up' at reduce.cu:14")
+    assert ran.cases()["sum_256"]["message"].startswith(
+        "data race in kernel 'add_up' at reduce.cu:14"
+    )
     assert "::error file=reduce.cu,line=14," in ran.output
     compared = project.command("diff", "before", "after")
     assert compared.code == 1

@@ -13,7 +13,7 @@ from pathlib import Path
 from kernelgate.backends import descriptors
 from kernelgate.config.model import Sanitizer, Target
 from kernelgate.errors import DeviceLost, SanitizerFailure, SanitizerFinding
-from kernelgate.recording.counts import FINDINGS, STAND_IN_API, Origin, lineage_of_process
+from kernelgate.recording.counts import COMPLETE, FINDINGS, STAND_IN_API, Origin, lineage_of_process
 from kernelgate.results.failure import kind_of_error
 from kernelgate.results.model import Case, CaseKey, SourceLine, Status
 from kernelgate.systems.cases import make_case
@@ -23,7 +23,7 @@ from kernelgate.systems.process import ProcessSetup
 #: Each work-item reports its fault again, so a log can be endless.
 _MOST_BYTES = 8 << 20
 _DEATHS = (Status.CRASH, Status.TIMEOUT)
-_PLACE = re.compile(r"\nplace: (.+):(\d+)$")
+_PLACE = re.compile(r"\nplace: (.+):(\d+)$", re.MULTILINE)
 
 
 class _LastWords(SanitizerFinding):
@@ -123,6 +123,7 @@ class Findings:
         suspects: list[tuple[DeviceLost, Collection[str | None]]] = [
             (fault, launchers.get(kernel, ())) for kernel, fault in self._take_log().items()
         ]
+        suspects += [(fault, ()) for fault in self._loss()]
         for words in self._take_files():
             tests = tests_of(words.origin) or list(logs)
             headline = str(words).partition("\n")[0]
@@ -139,7 +140,13 @@ class Findings:
         return judged
 
     def _take(self) -> list[DeviceLost]:
-        return [*self._take_log().values(), *self._take_files()]
+        return [*self._take_log().values(), *self._take_files(), *self._loss()]
+
+    def _loss(self) -> list[DeviceLost]:
+        if api_of(self._target) != STAND_IN_API or (self._watched / COMPLETE).exists():
+            return []
+        why = f"findings may have been lost: a program could not write in {self._watched.parent}"
+        return [SanitizerFailure(why)]
 
     def _take_files(self) -> list[_LastWords]:
         found = []

@@ -72,7 +72,11 @@ class Nvcc:
         path = dict.fromkeys([*os.get_exec_path(env), str(compiler.parent)])
         archs = ";".join(each.removeprefix("sm_") for each in self._target.options.arch)
         defaults = _naming(compiler, root) | ({"CUDAARCHS": archs} if archs else {})
-        if root and not any(root.glob("lib*/libcudart.so")) and any(root.glob("lib/libcudart.so.*")):
+        if (
+            root
+            and not any(root.glob("lib*/libcudart.so"))
+            and any(root.glob("lib/libcudart.so.*"))
+        ):
             defaults["CMAKE_LIBRARY_PATH"] = str(_with_plain_names(root / "lib"))
         return {**defaults, **env, "PATH": os.pathsep.join(path)}
 
