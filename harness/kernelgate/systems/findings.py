@@ -1,4 +1,4 @@
-"""What a sanitizer, or llvm's checks, find in a system's processes, laid to the tests that caused it."""
+"""What is found in a system's processes, laid to the tests that caused it."""
 
 import os
 import re
