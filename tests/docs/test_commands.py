@@ -11,6 +11,7 @@ from docs.manual import PAGES, ROOT
 from kernelgate.backends import descriptors
 from kernelgate.cli.parser import make_parser
 from kernelgate.matrix import load_matrix
+from kernelgate.nvcc.flags import Flags
 
 #: What a command's outline has in place of a value.
 _PLACEHOLDER = re.compile(r"\$?[A-Z][A-Z_]+")
@@ -36,6 +37,9 @@ def test_kernelgate_takes_the_command(words, tmp_path):
     if len(words) == 1:
         with pytest.raises(SystemExit, match=r"^0$"):
             make_parser().parse_args([*words, "--help"])
+        return
+    if words[0] == "nvcc":
+        Flags.parse(words[1:])
         return
     arguments = make_parser().parse_args(words)
     if arguments.command != "run":
