@@ -165,4 +165,5 @@ class Launches:
 
     def _is_on_target(self, api: str, device: str) -> bool:
         name = self._device.name if self._device else ""
-        return api == self._api and device.strip() in (name.strip(), "")
+        # The stand-in's runtime has one device, and refuses to run as another target's.
+        return api == self._api and (api == STAND_IN_API or device.strip() in (name.strip(), ""))

@@ -200,8 +200,8 @@ void *map_file(const char *path, size_t offset, size_t size) {
 
 static Path watch_folder;
 
-/* At once, since the program may change its environment later. */
-__attribute__((constructor)) static void find_watch_folder(void) {
+/* At once, since the program may change its environment later, and other constructors may count. */
+__attribute__((constructor(101))) static void find_watch_folder(void) {
     const char *folder = getenv("KERNELGATE_WATCH");
     if (folder && *folder && strlen(folder) < sizeof watch_folder.text / 2)
         snprintf(watch_folder.text, sizeof watch_folder.text, "%s/", folder);
