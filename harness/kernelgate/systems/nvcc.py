@@ -11,7 +11,7 @@ from pathlib import Path
 from kernelgate.backends.cuda import nvcc as nvidia
 from kernelgate.config.model import System, Target
 from kernelgate.errors import KernelgateError, ToolchainError
-from kernelgate.nvcc import settings, toolkit
+from kernelgate.nvcc import settings
 from kernelgate.nvcc.notices import NOTICES
 from kernelgate.recording import cupti
 from kernelgate.recording.counts import STAND_IN_API
@@ -47,6 +47,8 @@ class Nvcc:
         return self._with_stand_in(env) if self._api == STAND_IN_API else env
 
     def _with_stand_in(self, env: dict[str, str]) -> dict[str, str]:
+        from kernelgate.nvcc import toolkit  # It is slow to import, and few runs need it.
+
         own = settings.Settings.of(self._target)
         env |= own.to_environment()
         if own.gpu and own.gpu.is_amd:
