@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+from ctypes.util import find_library
 from pathlib import Path
 
 import pytest
@@ -156,12 +157,11 @@ def test_a_system_that_never_calls_nvcc_builds_nothing_and_keeps_its_cpu_path(pr
     assert not list((project.root / "cache" / "nvcc").rglob("*.o"))
 
 
+@pytest.mark.skipif(not find_library("cuda"), reason="needs NVIDIA's driver")
 def test_the_example_passes_on_a_gpu(tmp_path):
     project = Project(tmp_path)
     shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build-*"))
     ran = project.run("--target", "cuda")
-    if ran.verdicts("cuda") == {"reduce": "unavailable"}:
-        pytest.skip("there is no GPU")
     assert (ran.code, [case["launches"] for case in ran.results["cases"]]) == (0, [0, 1, 1, 1])
 
 

@@ -78,6 +78,8 @@ class Job:
         #: The attempts of each test that is still to run.
         self._attempts: dict[str, Attempts] = {}
         self._others: set[str] = set()
+        #: Whether it was built, by a command that is the same for every target.
+        self._may_share_folder = False
         self._reads = Reads()
 
     def run(self) -> None:
@@ -123,8 +125,7 @@ class Job:
         resumed = any(Case(*key).suite == name and key.target == target for key in self._plan.done)
         summary = launches.summary(0 if narrowed else least, whole=not (narrowed or resumed))
         self._recorder.note_system(name, summary)
-        words = self._system.build
-        if least and words and not summary.launched and not any("{target}" in w for w in words):
+        if least and self._may_share_folder and not (summary.launched or summary.uncounted):
             self._recorder.note(
                 f"{name} launched nothing on {target}. If its build keeps what it made for another"
                 " target, give each target a build folder of its own, as in `build-{target}`."
@@ -151,14 +152,15 @@ class Job:
         """Returns its case if it fails."""
         failure = build(self._system, replace(setup, env=nvcc.before_build(self._system, setup)))
         nvcc.after_build(succeeded=not failure)
+        self._may_share_folder = not (failure or any("{target}" in w for w in self._system.build))
         if failure and nvcc.lacking and _OF_CUDA.search(failure.message):
-            self._recorder.note(f"{setup.target} cannot build CUDA programs: {nvcc.lacking}.")
+            self._recorder.note(f"{setup.target} has no stand-in for nvcc: {nvcc.lacking}.")
         return failure
 
     def _build_and_test(self, nvcc: Nvcc, launches: Launches, findings: Findings) -> None:
         system = self._system
         setup = self._setup(nvcc.environment(environment_for(self._target, self._record)))
-        launches.obstacle = nvcc.lacking
+        launches.obstacle = nvcc.lacking and f"it has no stand-in for nvcc: {nvcc.lacking}"
         if system.build and (failure := self._build(nvcc, setup)):
             self._add_other(failure)
         elif self._target.compile_only:

@@ -57,7 +57,7 @@ class Nvcc:
         try:
             root = toolkit.prepare(own)
         except (KernelgateError, OSError) as error:
-            self.lacking = f"it has no stand-in for nvcc: {error}"
+            self.lacking = str(error)
             return env
         return {
             **env,
