@@ -14,6 +14,7 @@ from kernelgate.backends.protocol import Check
 from kernelgate.errors import OutOfBoundsWrite, SanitizerFinding
 
 _BITS = {Check.RACE: 1, Check.BOUNDS: 2, Check.UNINITIALISED: 4, Check.ALIGNMENT: 8}
+_NULL_REACH = 1 << 22
 _VERBS = {
     Access.READ: "reads",
     Access.FLAG_READ: "reads",
@@ -128,6 +129,8 @@ def word_report(
 
 
 def _why(report: Report, check: Check, memory: Memory | None, group: str, same_group: bool) -> str:
+    if memory is None and report.address < _NULL_REACH:
+        return f"the pointer is null: the address is {report.address:#x}"
     if memory is None:
         return f"the address {report.address:#x} is in no buffer or variable"
     local = memory.region.space == Region.LOCAL

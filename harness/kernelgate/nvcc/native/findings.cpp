@@ -138,7 +138,9 @@ Json host_finding(const char *kind, const std::string &why, const Trace &at) {
 void publish(const Json &finding, uint64_t mark, bool is_note) {
     fflush(nullptr);
     const std::string words = in_words(finding.whole());
-    dprintf(STDERR_FILENO, "kernelgate: %s%s", is_note ? "note: " : "", words.c_str());
+    // A last line with the place is for the run alone.
+    const int shown = std::min(words.rfind("\nplace: "), words.size() - 1);
+    dprintf(STDERR_FILENO, "kernelgate: %s%.*s\n", is_note ? "note: " : "", shown, words.c_str());
     if (is_note || !*watch_path("findings").text) return;
     mkdir(watch_path("findings").text, 0777);
     if (!append_file(watch_path("findings/%lu-%d", mark, getpid()).text, words.data(), words.size()))

@@ -81,7 +81,9 @@ void check_settings(const char *table) {
     else if (!wanted || !*wanted || built.text == wanted || as_given.text == wanted) return;
     refuse("built for another target",
            "this program's device code was built for " + std::string(built.text) +
-               "\nand is run as " + wanted + "\nbuild it again, in a folder for each target");
+               "\nand is run as " + wanted +
+               "\ngive each target a build folder of its own, as in `build-{target}`"
+               "\nin a run, a program that `kernelgate nvcc` built passes only on its llvm target");
 }
 
 void *open_library(std::string_view image) {
@@ -215,6 +217,9 @@ KG_API void **__cudaRegisterFatBinary(const Wrapper *wrapper) {
     module->table = wrapper->blob + sizeof header;
     module->image = {module->table + header.table_size, header.image_size};
     check_settings(module->table);
+    Row row;
+    for (const char *table = module->table; next_row(table, row);)
+        if (row.kind == "kernel") count_built("llvm", std::string(row.text).c_str());
     modules.push_back(module);
     return reinterpret_cast<void **>(module);
 }
@@ -235,6 +240,15 @@ KG_API void __cudaRegisterFunction(void **handle, const void *stub, char *, cons
 
 KG_API void __cudaRegisterVar(void **handle, const void *shadow, char *, const char *symbol) {
     add(handle, shadow, symbol);
+}
+
+// host.py makes host code call this for the address of a `__managed__` variable.
+KG_API void *kernelgate_managed_variable(const void *shadow) {
+    const Lock lock;
+    host::Span span;
+    if (find_variable(shadow, span)) refuse("missing device code", "a __managed__ variable is not registered");
+    allocation_at(span.start)->kind = Kind::managed_variable;
+    return span.start;
 }
 
 cudaError_t cudaGetSymbolAddress(void **address, const void *symbol) {
