@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from kernelgate.config.model import Options, Target
+from kernelgate.backends.cuda import Options
+from kernelgate.config.model import Target
 from kernelgate.device.host import DeviceHost
 
 SOURCE = Path(__file__).with_name("runtime_api.cu")
