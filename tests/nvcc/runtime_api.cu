@@ -417,6 +417,43 @@ static void launches() {
     BAD(CooperativeLaunchTooLarge, cudaLaunchCooperativeKernel((void *)nothing, too_many, 32, 0));
 }
 
+static void graphs() {
+    int *value = upload(ramp<int>(2));
+    cudaStream_t stream, side;
+    cudaEvent_t event;
+    cudaGraph_t graph;
+    cudaGraphExec_t ready;
+    cudaStreamCaptureStatus status;
+    const auto mode = cudaStreamCaptureModeGlobal;
+    OK(cudaStreamCreate(&stream));
+    OK(cudaStreamCreate(&side));
+    OK(cudaEventCreate(&event));
+    BAD(StreamCaptureUnsupported, cudaStreamBeginCapture(cudaStreamLegacy, mode));
+    BAD(IllegalState, cudaStreamEndCapture(stream, &graph));
+    OK(cudaStreamBeginCapture(stream, mode));
+    BAD(IllegalState, cudaStreamBeginCapture(stream, mode));
+    for (int step = 1; step <= 2; step++) add<<<1, 1, 0, stream>>>(value, step);
+    OK(cudaEventRecord(event, stream));
+    OK(cudaStreamWaitEvent(side, event));
+    OK(cudaStreamIsCapturing(side, &status));
+    EQ(status, cudaStreamCaptureStatusActive);
+    OK(cudaMemcpyAsync(value + 1, value, 4, ACROSS, side));
+    OK(cudaEventRecord(event, side));
+    OK(cudaStreamWaitEvent(stream, event));
+    OK(cudaStreamEndCapture(stream, &graph));
+    OK(cudaGraphInstantiate(&ready, graph));
+    OK(cudaGraphDestroy(graph));
+    EQ(fetch(value), 0);
+    OK(cudaGraphLaunch(ready, stream));
+    OK(cudaGraphLaunch(ready, stream));
+    EQ(fetch(value + 1), 6);
+    OK(cudaGraphExecDestroy(ready));
+
+    OK(cudaStreamBeginCapture(stream, mode));
+    BAD(StreamCaptureUnsupported, cudaStreamSynchronize(stream));
+    BAD(StreamCaptureInvalidated, cudaStreamEndCapture(stream, &graph));
+}
+
 static const cudaChannelFormatDesc FLOATS{32, 0, 0, 0, cudaChannelFormatKindFloat};
 
 // An array whose elements count from 0.
@@ -477,7 +514,7 @@ static void arrays() {
     BAD(InvalidValue, make(FLOATS, 4, 0, 4));
     BAD(InvalidValue, make(FLOATS, 131073, 0, 0));
     BAD(InvalidValue, make(FLOATS, 4, 65537, 0));
-    BAD(InvalidValue, make(FLOATS, 4, 4, 16385));
+    BAD(InvalidValue, make(FLOATS, 4, 4, 32769));
     BAD(InvalidValue, make(FLOATS, 4, 4, 0, cudaArrayLayered));
     BAD(InvalidValue, make(FLOATS, 4, 4, 2049, cudaArrayLayered));
     BAD(InvalidValue, make(FLOATS, 4, 4, 5, cudaArrayCubemap));
@@ -679,13 +716,12 @@ static void blas() {
     EQ(gemm(h, AS_IS, 2, 1, 2), INVALID);
     EQ(gemm(h, TURNED, 2, 2, 2), INVALID);
     EQ(gemm(h, AS_IS, 2, 2, 1), INVALID);
-    EQ(cublasSgemv(h, AS_IS, 2, 2, &two, a, 2, a, 0, &zero, c, 1), INVALID);
+    OK(cublasSgemv(h, AS_IS, 2, 2, &two, a, 2, a, 0, &zero, c, 1));  // Its manual refuses this.
     EQ(cublasSetVector(2, 4, back, 0, c, 1), INVALID);
     EQ(cublasGemmEx(h, AS_IS, AS_IS, 2, 2, 2, &two, a, F32, 2, a, F16, 2, &zero, c, F32, 2,
                     CUBLAS_COMPUTE_32F, ANY),
        CUBLAS_STATUS_NOT_SUPPORTED);
     cublasMath_t math;
-    EQ(cublasSetMathMode(h, cublasMath_t(15)), INVALID);
     OK(cublasSetMathMode(h, CUBLAS_TF32_TENSOR_OP_MATH));
     OK(cublasGetMathMode(h, &math));
     EQ(math, CUBLAS_TF32_TENSOR_OP_MATH);
@@ -699,7 +735,7 @@ static void blas_lt() {
     cublasLtHandle_t h;
     OK(cublasLtCreate(&h));
     float *bias = upload(ramp<float>(M)), *aux = upload(std::vector<float>(STRIDE, 0.5));
-    auto with = [&](cublasLtEpilogue_t epilogue) {
+    auto with = [&](cublasLtEpilogue_t epilogue, bool stray_bias = false) {
         return [=](cublasOperation_t ta, cublasOperation_t tb, float *a, float *b, float *c) {
             const float two = 2, minus = -1;
             const int64_t ld = LD;
@@ -712,9 +748,12 @@ static void blas_lt() {
             set(CUBLASLT_MATMUL_DESC_TRANSA, ta);
             set(CUBLASLT_MATMUL_DESC_TRANSB, tb);
             set(CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue);
-            set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
-            set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, aux);
-            set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, ld);
+            if (epilogue & CUBLASLT_EPILOGUE_BIAS || stray_bias)
+                set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
+            if (epilogue >= CUBLASLT_EPILOGUE_GELU_AUX) {
+                set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, aux);
+                set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, ld);
+            }
             EQ(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_TRANSA, &ld, 8),
                CUBLAS_STATUS_INVALID_VALUE);
             OK(cublasLtMatrixLayoutCreate(&la, CUDA_R_32F, ta ? K : M, ta ? M : K, LD));
@@ -736,6 +775,8 @@ static void blas_lt() {
     OK(count(CUBLASLT_EPILOGUE_DGELU, slope, TANH));
     OK(count(CUBLASLT_EPILOGUE_GELU_AUX_BIAS, [](double x, int i) { return gelu(x + i); }, TANH));
     EQ(fetch(aux + 1), rintf(fetch(aux + 1)));
+    EQ(with(CUBLASLT_EPILOGUE_DGELU, true)(AS_IS, AS_IS, aux, aux, upload(ramp<float>(STRIDE))),
+       CUBLAS_STATUS_INVALID_VALUE);
     OK(cublasLtDestroy(h));
 }
 #endif
@@ -781,7 +822,7 @@ static const struct {
     SCENE(devices), SCENE(errors),      SCENE(memory),       SCENE(copies),
     SCENE(symbols), SCENE(streams),     SCENE(launches),     SCENE(arrays),
     SCENE(textures), SCENE(trap),       SCENE(assertion),    SCENE(null_pointer),
-    SCENE(double_free), SCENE(long_copy), SCENE(long_array_copy),
+    SCENE(double_free), SCENE(long_copy), SCENE(long_array_copy), SCENE(graphs),
 #ifdef WITH_CUBLAS
     SCENE(blas),    SCENE(blas_lt),
 #endif

@@ -15,7 +15,7 @@ from kernelgate.device.host import DeviceHost
 SOURCE = Path(__file__).with_name("runtime_api.cu")
 SCENES = [
     *("devices", "errors", "memory", "copies", "symbols", "streams", "launches"),
-    *("arrays", "textures", "blas", "blas_lt"),
+    *("graphs", "arrays", "textures", "blas", "blas_lt"),
 ]
 # A GPU gives an error code for these faults. The stand-in reports a finding, with these words.
 FAULTS = {
