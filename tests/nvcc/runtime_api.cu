@@ -814,17 +814,52 @@ static void long_array_copy() {
     BAD(InvalidValue, cudaMemcpy2DToArray(counting(4, 3, 0), 0, 0, host.data(), 16, 16, 4, UP));
 }
 
+#ifdef WITH_FINDINGS
+// A GPU lets these faults pass, or nobody asks it about them.
+static void square(const float *a, float beta, float *c) {
+    cublasHandle_t h;
+    const float one = 1;
+    OK(cublasCreate(&h));
+    OK(cublasSgemm(h, AS_IS, AS_IS, 2, 2, 2, &one, a, 2, a, 2, &beta, c, 2));
+}
+
+static float *unwritten() {
+    float *buffer;
+    OK(cudaMalloc(&buffer, 16));
+    return buffer;
+}
+
+static void short_matrix() { square(upload(ramp<float>(3)), 0, unwritten()); }
+static void unwritten_matrix() { square(upload(ramp<float>(4)), 1, unwritten()); }
+
+static void unchecked_array_copy() {
+    cudaMemcpy2DToArray(counting(4, 3, 0), 4, 0, ramp<float>(4).data(), 16, 16, 1, UP);
+    puts("done");
+}
+
+static void freed_array() {
+    const cudaResourceDesc plane = resource(counting(4, 3, 0));
+    const cudaTextureDesc how{};
+    cudaTextureObject_t texture;
+    OK(cudaCreateTextureObject(&texture, &plane, &how, nullptr));
+    OK(cudaFreeArray(plane.res.array.array));
+    sample<<<1, 1>>>(unwritten(), texture, TWO, 0, 0, 0);
+}
+#endif
+
 #define SCENE(name) {#name, name}
 static const struct {
     const char *name;
     void (*play)();
 } SCENES[] = {
-    SCENE(devices), SCENE(errors),      SCENE(memory),       SCENE(copies),
-    SCENE(symbols), SCENE(streams),     SCENE(launches),     SCENE(arrays),
-    SCENE(textures), SCENE(trap),       SCENE(assertion),    SCENE(null_pointer),
-    SCENE(double_free), SCENE(long_copy), SCENE(long_array_copy), SCENE(graphs),
+    SCENE(devices), SCENE(errors), SCENE(memory), SCENE(copies), SCENE(symbols), SCENE(streams),
+    SCENE(launches), SCENE(graphs), SCENE(arrays), SCENE(textures), SCENE(trap), SCENE(assertion),
+    SCENE(null_pointer), SCENE(double_free), SCENE(long_copy), SCENE(long_array_copy),
 #ifdef WITH_CUBLAS
-    SCENE(blas),    SCENE(blas_lt),
+    SCENE(blas), SCENE(blas_lt),
+#endif
+#ifdef WITH_FINDINGS
+    SCENE(short_matrix), SCENE(unwritten_matrix), SCENE(unchecked_array_copy), SCENE(freed_array),
 #endif
 };
 

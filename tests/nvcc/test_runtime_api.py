@@ -11,20 +11,20 @@ import pytest
 from kernelgate.backends.cuda import Options
 from kernelgate.config.model import Target
 from kernelgate.device.host import DeviceHost
+from kernelgate.nvcc.settings import Settings
 
 SOURCE = Path(__file__).with_name("runtime_api.cu")
 SCENES = [
-    *("devices", "errors", "memory", "copies", "symbols", "streams", "launches"),
-    *("graphs", "arrays", "textures", "blas", "blas_lt"),
+    *("devices", "errors", "memory", "copies", "symbols", "streams", "launches", "graphs"),
+    *("arrays", "textures", "blas", "blas_lt"),
+    *("trap", "assertion", "double_free", "long_copy", "long_array_copy"),
 ]
-# A GPU gives an error code for these faults. The stand-in reports a finding, with these words.
-FAULTS = {
-    "trap": "trap",
-    "assertion": "value == 1",
+FINDINGS = {
     "null_pointer": "null pointer",
-    "double_free": "freed",
-    "long_copy": "cudaMemcpy",
-    "long_array_copy": "cudaMemcpy2DToArray",
+    "short_matrix": "matrix A spans 16 bytes",
+    "unwritten_matrix": "matrix C",
+    "unchecked_array_copy": "the CUDA array has 16 bytes by 3",
+    "freed_array": "use after free",
 }
 
 
@@ -44,10 +44,8 @@ def play(where, tmp_path_factory):
             pytest.skip(f"needs nvcc and an sm_90 GPU: {found.reason}")
         nvcc = ["nvcc"]
     else:
-        from kernelgate.nvcc.settings import Settings
-
         environment |= Settings(arch="sm_90").to_environment()
-        nvcc = [sys.executable, "-m", "kernelgate", "nvcc"]
+        nvcc = [sys.executable, "-m", "kernelgate", "nvcc", "-DWITH_FINDINGS"]
     program = tmp_path_factory.mktemp(where) / "runtime_api"
     flags = ["-arch=sm_90", "-DWITH_CUBLAS", "-lcublas", "-lcublasLt"]
     subprocess.run([*nvcc, SOURCE, *flags, "-o", program], env=environment, check=True)
@@ -56,22 +54,17 @@ def play(where, tmp_path_factory):
     )
 
 
-def assert_passed(result, scene):
+@pytest.mark.parametrize("scene", SCENES)
+def test_calls_give_cudas_results_and_error_codes(play, scene):
+    result = play(scene)
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.startswith(f"{scene}: ")
 
 
-@pytest.mark.parametrize("scene", SCENES)
-def test_calls_give_cudas_results_and_error_codes(play, scene):
-    assert_passed(play(scene), scene)
-
-
-@pytest.mark.parametrize("scene", FAULTS)
-def test_a_fault_is_an_error_code_on_a_gpu_and_a_finding_without_one(play, where, scene):
+@pytest.mark.parametrize("where", ["llvm"], indirect=True)
+@pytest.mark.parametrize("scene", FINDINGS)
+def test_a_fault_is_a_finding_with_its_line(play, scene):
     result = play(scene)
-    if where == "gpu":
-        assert_passed(result, scene)
-    else:
-        assert result.returncode != 0
-        assert FAULTS[scene] in result.stderr
-        assert "runtime_api.cu:" in result.stderr
+    assert result.returncode != 0
+    assert FINDINGS[scene] in result.stderr
+    assert "runtime_api.cu:" in result.stderr

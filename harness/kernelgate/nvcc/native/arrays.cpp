@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "findings.hpp"
+
 using namespace kg;
 
 size_t kg::texel_bytes(const cudaChannelFormatDesc &f) {
@@ -69,11 +71,15 @@ cudaError_t place(End &end, cudaExtent box, Use use) {
     }
     KG_TRY(check_array(end.array));
     const cudaArray &a = *end.array;
-    if (!fits(x, box.width, a.pitch) || !fits(y, box.height, a.rows) || !fits(z, box.depth, a.slices))
-        report(use == Use::read ? "out-of-bounds read" : "out-of-bounds write",
-               "the copy is of %zu bytes by %zu by %zu at (%zu, %zu, %zu), and the CUDA array has "
-               "%zu bytes by %zu by %zu",
-               box.width, box.height, box.depth, x, y, z, a.pitch, a.rows, a.slices);
+    if (!fits(x, box.width, a.pitch) || !fits(y, box.height, a.rows) ||
+        !fits(z, box.depth, a.slices)) {
+        const std::string why =
+            format("it copies %zu bytes by %zu by %zu at (%zu, %zu, %zu), and the CUDA array has "
+                   "%zu bytes by %zu by %zu",
+                   box.width, box.height, box.depth, x, y, z, a.pitch, a.rows, a.slices);
+        const char *kind = use == Use::read ? "out-of-bounds read" : "out-of-bounds write";
+        return fail(cudaErrorInvalidValue, host_finding(kind, why));
+    }
     end.memory = {a.texels, a.pitch, a.pitch, a.rows};
     return cudaSuccess;
 }
