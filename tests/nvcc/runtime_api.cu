@@ -729,12 +729,14 @@ static void blas() {
     OK(cublasDestroy(h));
 }
 
-static double gelu(double x) { return x / 2 * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))); }
+static double gelu(double x) {
+    return x / 2 * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)));
+}
 
 static void blas_lt() {
     cublasLtHandle_t h;
     OK(cublasLtCreate(&h));
-    float *bias = upload(ramp<float>(M)), *aux = upload(std::vector<float>(STRIDE, 0.5));
+    float *bias = upload(ramp<float>(N)), *aux = upload(std::vector<float>(STRIDE, 0.5));
     auto with = [&](cublasLtEpilogue_t epilogue, bool stray_bias = false) {
         return [=](cublasOperation_t ta, cublasOperation_t tb, float *a, float *b, float *c) {
             const float two = 2, minus = -1;
@@ -774,9 +776,13 @@ static void blas_lt() {
     auto slope = [](double x, int) { return x * (gelu(0.5001) - gelu(0.4999)) / 0.0002; };
     OK(count(CUBLASLT_EPILOGUE_DGELU, slope, TANH));
     OK(count(CUBLASLT_EPILOGUE_GELU_AUX_BIAS, [](double x, int i) { return gelu(x + i); }, TANH));
-    EQ(fetch(aux + 1), rintf(fetch(aux + 1)));
-    EQ(with(CUBLASLT_EPILOGUE_DGELU, true)(AS_IS, AS_IS, aux, aux, upload(ramp<float>(STRIDE))),
-       CUBLAS_STATUS_INVALID_VALUE);
+    const std::vector<float> ones(STRIDE, 1);
+    float *a = upload(ones), *b = upload(ramp<float>(STRIDE)), *c = upload(ones);
+    OK(with(CUBLASLT_EPILOGUE_GELU_AUX_BIAS)(AS_IS, AS_IS, a, a, c));
+    EQ(fetch(aux + LD + 3), 2 * K - 1 + 3);
+    OK(with(CUBLASLT_EPILOGUE_BGRADB)(AS_IS, TURNED, a, b, c));
+    EQ(fetch(bias + N - 1), K * (N - 1) + LD * K * (K - 1) / 2);
+    EQ(with(CUBLASLT_EPILOGUE_DEFAULT, true)(AS_IS, AS_IS, a, a, c), CUBLAS_STATUS_INVALID_VALUE);
     OK(cublasLtDestroy(h));
 }
 #endif
