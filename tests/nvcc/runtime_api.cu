@@ -67,7 +67,9 @@ static int attribute(cudaDeviceAttr which) {
 }
 
 __global__ void nothing() {}
-__global__ void add(int *values, int step) { values[blockIdx.x * blockDim.x + threadIdx.x] += step; }
+__global__ void add(int *values, int step) {
+    values[blockIdx.x * blockDim.x + threadIdx.x] += step;
+}
 
 static void devices() {
     int count = 0, value = -1;
@@ -358,7 +360,8 @@ __global__ void across_blocks(int *values) {
 
 static void launches() {
     int *out = upload(ramp<int>(4)), step = 5, blocks = 0, threads = 0;
-    // CUDA 13 says "invalid value" of a shape that earlier releases called an invalid configuration.
+    // CUDA 13 says "invalid value" of a shape that earlier releases called an invalid
+    // configuration.
     const cudaError_t shape = cudaErrorInvalidValue;
     LAUNCHED(cudaSuccess, nothing<<<1, 1024>>>());
     LAUNCHED(shape, nothing<<<1, 1025>>>());
@@ -547,7 +550,9 @@ static void textures() {
     float *out = upload(ramp<float>(1));
     cudaTextureObject_t texture = 0;
     cudaTextureDesc how{};
-    auto create = [&](cudaResourceDesc r) { return cudaCreateTextureObject(&texture, &r, &how, 0); };
+    auto create = [&](cudaResourceDesc r) {
+        return cudaCreateTextureObject(&texture, &r, &how, 0);
+    };
     auto read = [&](cudaResourceDesc r, Fetch kind, float x, float y = 0, float z = 0) {
         if (create(r)) return -1000.f - cudaGetLastError();
         sample<<<1, 1>>>(out, texture, kind, x, y, z);

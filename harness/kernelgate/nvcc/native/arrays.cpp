@@ -57,7 +57,9 @@ struct End {
 End in_array(cudaArray_const_t array, size_t x, size_t y) { return {array, {}, {x, y, 0}}; }
 End in_rows(const void *rows, size_t pitch) { return {nullptr, {(void *)rows, pitch, 0, 0}, {}}; }
 
-bool fits(size_t start, size_t count, size_t size) { return start <= size && count <= size - start; }
+bool fits(size_t start, size_t count, size_t size) {
+    return start <= size && count <= size - start;
+}
 
 // Checks that a box of bytes lies within the end, and finds an array's memory.
 cudaError_t place(End &end, cudaExtent box, Use use) {

@@ -23,7 +23,8 @@ bool exists(cublasHandle_t handle) {
     return handle;
 }
 
-template <class T> cublasStatus_t set(cublasHandle_t h, T cublasContext::*key, T value, bool valid) {
+template <class T>
+cublasStatus_t set(cublasHandle_t h, T cublasContext::*key, T value, bool valid) {
     if (!exists(h)) return NO_HANDLE;
     if (!valid) return INVALID;
     h->*key = value;
@@ -76,7 +77,8 @@ cublasStatus_t gemm(cublasHandle_t h, cublasOperation_t op_a, cublasOperation_t 
     if (!exists(h)) return NO_HANDLE;
     Product p = {{}, {}, {}, {}, compute, alpha, beta};
     p.batches = batches;
-    const bool valid = a.as(p.a, op_a, m, k) && b.as(p.b, op_b, k, n) && c.as(p.c, CUBLAS_OP_N, m, n);
+    const bool valid =
+        a.as(p.a, op_a, m, k) && b.as(p.b, op_b, k, n) && c.as(p.c, CUBLAS_OP_N, m, n);
     return valid && batches >= 0 ? run(h, p) : INVALID;
 }
 

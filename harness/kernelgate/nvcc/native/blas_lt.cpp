@@ -69,7 +69,8 @@ bool describe(Matrix &m, const void *data, Layout layout, cublasOperation_t op =
     if (!layout || unsigned(op) > CUBLAS_OP_C) return false;
     if (unsigned(layout->order) > CUBLASLT_ORDER_ROW) lacks("order", layout->order);
     const bool by_rows = layout->order == CUBLASLT_ORDER_ROW;
-    m = {data, layout->type, long(layout->rows), long(layout->columns), 1, layout->ld, layout->stride};
+    m = {data, layout->type, long(layout->rows), long(layout->columns),
+         1,    layout->ld,   layout->stride};
     if (by_rows) std::swap(m.down, m.across);
     const bool valid = layout->ld >= (by_rows ? m.columns : m.rows);
     if (op != CUBLAS_OP_N) m = m.transposed();
@@ -77,7 +78,8 @@ bool describe(Matrix &m, const void *data, Layout layout, cublasOperation_t op =
 }
 
 // Fills in the product, whose matrices have only their addresses so far.
-cublasStatus_t describe(Product &p, cublasLtMatmulDesc_t how, Layout a, Layout b, Layout c, Layout d) {
+cublasStatus_t describe(Product &p, cublasLtMatmulDesc_t how, Layout a, Layout b, Layout c,
+                        Layout d) {
     if (!how || !describe(p.a, p.a.data, a, how->op_a) || !describe(p.b, p.b.data, b, how->op_b) ||
         !describe(p.c, p.c.data, c ? c : d) || !describe(p.d, p.d.data, d))
         return INVALID;
@@ -92,13 +94,15 @@ cublasStatus_t describe(Product &p, cublasLtMatmulDesc_t how, Layout a, Layout b
     p.scales_on_device = how->pointer_mode == CUBLASLT_POINTER_MODE_DEVICE;
     p.batches = d->batches;
     p.epilogue = how->epilogue;
-    const int with_bias = BIAS | GRADIENT_OF_D | CUBLASLT_EPILOGUE_BGRADA | CUBLASLT_EPILOGUE_BGRADB;
+    const int with_bias =
+        BIAS | GRADIENT_OF_D | CUBLASLT_EPILOGUE_BGRADA | CUBLASLT_EPILOGUE_BGRADB;
     if (how->bias && !(p.epilogue & with_bias)) return INVALID;
     const cudaDataType bias_type = how->bias_type < 0 ? d->type : cudaDataType(how->bias_type);
     const long bias_rows = p.epilogue == CUBLASLT_EPILOGUE_BGRADB ? n : m;
     p.bias = {how->bias, bias_type, bias_rows, 1, 1, 0, how->bias_stride};
     p.aux = {how->aux, d->type, m, n, 1, how->aux_ld, how->aux_stride};
-    if (d->order == CUBLASLT_ORDER_ROW && p.epilogue != CUBLASLT_EPILOGUE_DEFAULT) return UNSUPPORTED;
+    if (d->order == CUBLASLT_ORDER_ROW && p.epilogue != CUBLASLT_EPILOGUE_DEFAULT)
+        return UNSUPPORTED;
     return supported(p) ? SUCCESS : UNSUPPORTED;
 }
 
@@ -114,7 +118,8 @@ cublasStatus_t cublasLtMatrixLayoutCreate(Layout *layout, cudaDataType type, uin
 
 cublasStatus_t cublasLtMatrixLayoutDestroy(Layout layout) { return destroy(layout); }
 
-cublasStatus_t cublasLtMatrixLayoutSetAttribute(Layout layout, cublasLtMatrixLayoutAttribute_t which,
+cublasStatus_t cublasLtMatrixLayoutSetAttribute(Layout layout,
+                                                cublasLtMatrixLayoutAttribute_t which,
                                                 const void *data, size_t bytes) {
     if (!layout) return INVALID;
     const Value value{data, bytes};
@@ -174,7 +179,8 @@ cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t p
     const Value value{data, bytes};
     switch (which) {
         case CUBLASLT_MATMUL_PREF_SEARCH_MODE: return value.into(preference->search_mode);
-        case CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES: return value.into(preference->workspace_bytes);
+        case CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES:
+            return value.into(preference->workspace_bytes);
         default: lacks("preference", which);
     }
 }
@@ -183,7 +189,8 @@ cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t p
 cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtMatmulDesc_t how,
                                               Layout a, Layout b, Layout c, Layout d,
                                               cublasLtMatmulPreference_t preference, int wanted,
-                                              cublasLtMatmulHeuristicResult_t results[], int *found) {
+                                              cublasLtMatmulHeuristicResult_t results[],
+                                              int *found) {
     if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
     if (!preference || wanted < 1 || !results || !found) return INVALID;
     Product unused{};

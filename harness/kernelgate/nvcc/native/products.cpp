@@ -204,7 +204,8 @@ cublasStatus_t kg::multiply(const Product &p, cudaStream_t stream) {
     };
     // Scales on the host are read by the call, and those on the device by the work.
     const bool later = p.scales_on_device;
-    const double alpha = later ? 0 : scale(p.alpha, "alpha"), beta = later ? 0 : scale(p.beta, "beta");
+    const double alpha = later ? 0 : scale(p.alpha, "alpha"),
+                 beta = later ? 0 : scale(p.beta, "beta");
     const Work work = [=] {
         for (long batch = 0; batch < p.batches; batch++)
             multiply_one(p, batch, later ? scale(p.alpha, "alpha") : alpha,
