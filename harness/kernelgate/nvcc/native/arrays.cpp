@@ -1,4 +1,4 @@
-// CUDA arrays, and the copies and fills that have three dimensions or an array at one end.
+// CUDA arrays, and the allocations, copies and fills that have three dimensions.
 #include "arrays.hpp"
 
 #include <algorithm>
@@ -126,6 +126,15 @@ cudaError_t then_wait(cudaError_t error) {
 
 cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind f) {
     return {x, y, z, w, f};
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr *box, cudaExtent extent) {
+    KG_ENTER;
+    if (!box) return fail(cudaErrorInvalidValue);
+    size_t rows;
+    if (__builtin_mul_overflow(extent.height, extent.depth, &rows)) rows = SIZE_MAX;
+    *box = {nullptr, 0, extent.width, extent.height};
+    return cudaMallocPitch(&box->ptr, &box->pitch, extent.width, rows);
 }
 
 cudaError_t cudaMalloc3DArray(cudaArray_t *array, const cudaChannelFormatDesc *format,
