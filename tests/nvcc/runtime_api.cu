@@ -742,7 +742,7 @@ static void blas_lt() {
     cublasLtHandle_t h;
     OK(cublasLtCreate(&h));
     float *bias = upload(ramp<float>(N)), *aux = upload(std::vector<float>(STRIDE, 0.5));
-    auto with = [&](cublasLtEpilogue_t epilogue, bool stray_bias = false) {
+    auto with = [&](cublasLtEpilogue_t epilogue, bool with_bias = false) {
         return [=](cublasOperation_t ta, cublasOperation_t tb, float *a, float *b, float *c) {
             const float two = 2, minus = -1;
             const int64_t ld = LD;
@@ -755,9 +755,9 @@ static void blas_lt() {
             set(CUBLASLT_MATMUL_DESC_TRANSA, ta);
             set(CUBLASLT_MATMUL_DESC_TRANSB, tb);
             set(CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue);
-            if (epilogue & CUBLASLT_EPILOGUE_BIAS || stray_bias)
+            if (epilogue & CUBLASLT_EPILOGUE_BIAS || with_bias)
                 set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
-            if (epilogue >= CUBLASLT_EPILOGUE_GELU_AUX) {
+            if (epilogue == CUBLASLT_EPILOGUE_GELU_AUX_BIAS || epilogue == CUBLASLT_EPILOGUE_DGELU) {
                 set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, aux);
                 set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, ld);
             }
@@ -785,7 +785,7 @@ static void blas_lt() {
     float *a = upload(ones), *b = upload(ramp<float>(STRIDE)), *c = upload(ones);
     OK(with(CUBLASLT_EPILOGUE_GELU_AUX_BIAS)(AS_IS, AS_IS, a, a, c));
     EQ(fetch(aux + LD + 3), 2 * K - 1 + 3);
-    OK(with(CUBLASLT_EPILOGUE_BGRADB)(AS_IS, TURNED, a, b, c));
+    OK(with(CUBLASLT_EPILOGUE_BGRADB, true)(AS_IS, TURNED, a, b, c));
     EQ(fetch(bias + N - 1), K * (N - 1) + LD * K * (K - 1) / 2);
     EQ(with(CUBLASLT_EPILOGUE_DEFAULT, true)(AS_IS, AS_IS, a, a, c), CUBLAS_STATUS_INVALID_VALUE);
     OK(cublasLtDestroy(h));

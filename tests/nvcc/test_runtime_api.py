@@ -20,7 +20,7 @@ SCENES = [
     *("trap", "assertion", "double_free", "long_copy", "long_array_copy"),
 ]
 FINDINGS = {
-    "null_pointer": "null pointer",
+    "null_pointer": "the address 0x0",
     "short_matrix": "matrix A spans 16 bytes",
     "unwritten_matrix": "matrix C",
     "unchecked_array_copy": "the CUDA array has 16 bytes by 3",
@@ -47,7 +47,7 @@ def play(where, tmp_path_factory):
         environment |= Settings(arch="sm_90").to_environment()
         nvcc = [sys.executable, "-m", "kernelgate", "nvcc", "-DWITH_FINDINGS"]
     program = tmp_path_factory.mktemp(where) / "runtime_api"
-    flags = ["-arch=sm_90", "-DWITH_CUBLAS", "-lcublas", "-lcublasLt"]
+    flags = ["-arch=sm_90", "-w", "-DWITH_CUBLAS", "-lcublas", "-lcublasLt"]
     subprocess.run([*nvcc, SOURCE, *flags, "-o", program], env=environment, check=True)
     return lambda scene: subprocess.run(
         [program, scene], env=environment, capture_output=True, text=True, timeout=60
