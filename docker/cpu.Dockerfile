@@ -40,15 +40,23 @@ FROM build AS build-tools
 # Intel's runtime has no extra: it is 870 MB, and under Intel's own licence.
 # hadolint ignore=DL3013
 RUN /opt/kernelgate/bin/pip install --no-cache-dir "/source[nvrtc]" \
-        intel-cmplr-lib-rt intel-opencl-rt
+        intel-cmplr-lib-rt intel-opencl-rt \
+    && find /opt/kernelgate -type f ! -name '*.py' -exec touch -d @1 {} +
 
 FROM cpu AS tools
 USER 0:0
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        hipcc libamdhip64-dev mesa-opencl-icd oclgrind rocm-device-libs \
+        cmake g++ hipcc libamdhip64-dev make mesa-opencl-icd oclgrind rocm-device-libs \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build-tools /opt/kernelgate /opt/kernelgate
+# The stand-in nvcc's one-time work. Its cache goes by the times of files and folders, of which a
+# saved image keeps only whole seconds.
+RUN find /opt/kernelgate /usr/include /usr/local/include /usr/lib/gcc -type d \
+        -exec touch -d @1 {} + \
+    && kernelgate nvcc -E -x cu /dev/null -o /tmp/empty \
+    && rm /tmp/empty \
+    && chmod -R a+rwX /tmp/.cache
 USER 1000:1000
 
 # Last, so that a build with no --target gives the small image.

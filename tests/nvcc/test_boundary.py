@@ -1,0 +1,71 @@
+"""The runtime library's checks of what crosses between host and device."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from kernelgate.nvcc.command import main
+from kernelgate.nvcc.settings import Settings
+
+SOURCE = Path(__file__).with_name("boundary.cu")
+LINES = {
+    text.rpartition("  // ")[2]: f"boundary.cu:{number} "
+    for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
+}
+
+pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+
+
+@pytest.fixture(scope="module")
+def play(tmp_path_factory):
+    program = tmp_path_factory.mktemp("boundary") / "boundary"
+    assert main([str(SOURCE), "-o", str(program)]) == 0
+
+    def run(scene, **variables):
+        environment = os.environ | variables
+        done = subprocess.run(
+            [program, scene], capture_output=True, text=True, check=False, env=environment
+        )
+        return done.returncode, done.stderr
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("scene", "words", "lines"),
+    [
+        ("host reads device", "reads device memory, at byte 12", ["host read", "x"]),
+        ("host pointer", "host pointer in kernel 'twice'", ["access", "host pointer"]),
+        ("past the end", "on buffer 'x', element 32", ["access", "x"]),
+        ("race", "data race in kernel 'racy'", ["race"]),
+        ("mask", "leaves out its caller", ["mask"]),
+        ("long copy", "out-of-bounds write in cudaMemcpy", ["long copy", "x"]),
+        ("long fill", "128 bytes from byte 4", ["long fill", "x"]),
+        ("carried marks", "on buffer 'x', element 5", ["access", "sixth", "x"]),
+        ("bad launch", "failed launch of kernel 'twice'", ["bad launch"]),
+        ("assert", "cudaErrorAssert, and the program never checked it", []),
+        ("freed in kernel", "use after free in kernel 'twice'", ["access", "x", "free"]),
+        ("freed in copy", "use after free in cudaMemcpy", ["freed copy", "x", "free"]),
+        ("double free", "double free in cudaFree", ["again", "x", "free"]),
+    ],
+)
+def test_a_finding_fails_the_program_with_its_lines(play, scene, words, lines):
+    status, said = play(scene)
+    assert status == 1, said
+    assert [each for each in (words, *map(LINES.get, lines)) if each not in said] == [], said
+
+
+@pytest.mark.parametrize("scene", ["handled", "threads"])
+def test_a_program_that_checks_its_errors_passes(play, scene):
+    status, said = play(scene)
+    assert status == 0, said
+    assert "kernelgate:" not in said
+
+
+def test_a_program_refuses_the_settings_of_another_target(play):
+    status, said = play("none", **Settings(arch="sm_75").to_environment())
+    assert status == 1
+    assert "built for another target" in said
