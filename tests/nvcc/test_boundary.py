@@ -12,7 +12,7 @@ from kernelgate.nvcc.settings import Settings
 
 SOURCE = Path(__file__).with_name("boundary.cu")
 LINES = {
-    text.rpartition("  // ")[2]: f"boundary.cu:{number} "
+    text.rpartition("  // ")[2]: f"boundary.cu:{number}"
     for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
 }
 
@@ -46,7 +46,7 @@ def play(tmp_path_factory):
         ("long fill", "128 bytes from byte 4", ["long fill", "x"]),
         ("carried marks", "on buffer 'x', element 5", ["access", "sixth", "x"]),
         ("bad launch", "failed launch of kernel 'twice'", ["bad launch"]),
-        ("assert", "cudaErrorAssert, and the program never checked it", []),
+        ("assert", "cudaErrorAssert, and the program never checked it", ["assert"]),
         ("freed in kernel", "use after free in kernel 'twice'", ["access", "x", "free"]),
         ("freed in copy", "use after free in cudaMemcpy", ["freed copy", "x", "free"]),
         ("double free", "double free in cudaFree", ["again", "x", "free"]),
@@ -55,7 +55,8 @@ def play(tmp_path_factory):
 def test_a_finding_fails_the_program_with_its_lines(play, scene, words, lines):
     status, said = play(scene)
     assert status == 1, said
-    assert [each for each in (words, *map(LINES.get, lines)) if each not in said] == [], said
+    assert words in said
+    assert {LINES[each] for each in lines} <= set(said.split()), said
 
 
 @pytest.mark.parametrize("scene", ["handled", "threads"])

@@ -20,7 +20,7 @@ SCENES = [
     *("trap", "assertion", "double_free", "long_copy", "long_array_copy"),
 ]
 FINDINGS = {
-    "null_pointer": "the address 0x0",
+    "null_pointer": "the pointer is null",
     "short_matrix": "matrix A spans 16 bytes",
     "unwritten_matrix": "matrix C",
     "unchecked_array_copy": "the CUDA array has 16 bytes by 3",

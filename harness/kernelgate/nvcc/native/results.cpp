@@ -3,6 +3,7 @@
 // It follows the value from eax through moves, along every branch. Anything else that reads the
 // value uses it: a comparison, a call, a store outside the stack, or taking its address.
 #include <cstring>
+#include <set>
 
 #include "findings.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 enum : int { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, ELSEWHERE = -1 };
 constexpr unsigned ARGUMENTS = 1 << RDI | 1 << RSI | 1 << RDX | 1 << RCX | 1 << R8 | 1 << R9;
 constexpr unsigned CLOBBERED = ARGUMENTS | 1 << RAX | 1 << R10 | 1 << R11;
-constexpr int MOST_INSTRUCTIONS = 2000, LONGEST_PATH = 200, MOST_SLOTS = 4;
+constexpr int MOST_INSTRUCTIONS = 5000, MOST_SLOTS = 4;
 
 // A register, or memory at an offset from one.
 struct Operand {
@@ -28,7 +29,7 @@ struct Operand {
 // One way through the code, and where the value is on it.
 struct Path {
     const uint8_t *code;
-    int frame = 0, length = 0;
+    int frame = 0;
     unsigned registers = 1 << RAX;
     Operand slots[MOST_SLOTS] = {};
     int slot_count = 0;
@@ -85,10 +86,14 @@ struct Path {
 
 bool within(int value, int first, int last) { return value >= first && value <= last; }
 
-bool is_used(Path path, const Trace &trace, int &budget) {
+// Each instruction that has been read, with a summary of where the value was.
+using Seen = std::set<std::pair<const uint8_t *, unsigned>>;
+
+bool is_used(Path path, const Trace &trace, Seen &seen) {
     const Operand rax = {RAX};
     while (path.registers || path.slot_count) {
-        if (--budget < 0 || ++path.length > LONGEST_PATH) return path.was_kept();
+        if (!seen.insert({path.code, path.registers | path.slot_count << 16}).second) return false;
+        if (seen.size() > MOST_INSTRUCTIONS) return path.was_kept();
         int op, rex = 0, word = 4;
         while (op = path.next<uint8_t>(), op == 0x66 || op == 0x2e || op == 0x3e || op == 0x64 ||
                                               op == 0x67 || op == 0xf0 || op == 0xf2 || op == 0xf3)
@@ -129,6 +134,20 @@ bool is_used(Path path, const Trace &trace, int &budget) {
             path.code += op % 2 ? word : 1, used = path.holds(rax);
         } else if (within(op, 0x80, 0x83) || op == 0xc0 || op == 0xc1) {  // With a constant
             decode(op == 0x81 ? word : 1), used = path.holds(rm);
+        } else if (op == 0x69 || op == 0x6b) {  // imul
+            decode(op == 0x69 ? word : 1), used = path.holds(rm), path.clear(reg);
+        } else if (op == 0xf6 || op == 0xf7 || within(op, 0xd0, 0xd3)) {  // test, division, shifts
+            decode(), used = path.holds(rm);
+            if (op >= 0xf6 && reg.base % 8 == 0) path.code += op == 0xf6 ? 1 : word;
+        } else if (op == 0x68 || op == 0x6a) {  // push a constant
+            path.code += op == 0x68 ? word : 1;
+        } else if (op == 0xcc || op == 0x10b) {  // A trap, as after a call that does not return.
+            return false;
+        } else if (within(op, 0x170, 0x173) || op == 0x1c2 || op == 0x1c6) {  // SSE with a constant
+            decode(1);
+        } else if (op == 0x17e) {  // movd or movq
+            decode();
+            if (word == 2) path.clear(rm);
         } else if (op == 0xff) {
             decode(), used = path.holds(rm);
             if (reg.base == 2) used |= call();
@@ -140,16 +159,16 @@ bool is_used(Path path, const Trace &trace, int &budget) {
             Path taken = path;
             taken.code += distance;
             if (op == 0xe9 || op == 0xeb) path = taken;
-            else used = is_used(taken, trace, budget);
+            else used = is_used(taken, trace, seen);
         } else if (op == 0xc3) {  // ret
             const int frame = path.frame + 1;
             if (!path.holds(rax) || frame == trace.count) return false;
             path = {static_cast<const uint8_t *>(trace.returns[frame]), frame};
         } else if (within(op, 0x110, 0x11f) || within(op, 0x128, 0x12f) || within(op, 0x151, 0x16f) ||
-                   op == 0x17f || op == 0x1d6 || op == 0x1ef) {  // SSE, and long no-ops
+                   op == 0x17f || within(op, 0x1d1, 0x1fe)) {  // SSE, and long no-ops
             decode(), used = (op == 0x12a || op == 0x16e) && path.holds(rm);
-        } else if (op != 0x90 && op != 0x98 && op != 0xc9 && !within(op, 0x50, 0x57)) {
-            return path.was_kept();  // It is none of nop, cdqe, leave and push either.
+        } else if (op != 0x90 && op != 0x98 && op != 0x99 && op != 0xc9 && !within(op, 0x50, 0x57)) {
+            return path.was_kept();  // It is none of nop, cdqe, cdq, leave and push either.
         }
         if (used) return true;
     }
@@ -159,8 +178,8 @@ bool is_used(Path path, const Trace &trace, int &budget) {
 }  // namespace
 
 bool result_is_used(const Trace &trace) {
-    int budget = MOST_INSTRUCTIONS;
-    return trace.count && is_used({static_cast<const uint8_t *>(trace.returns[0])}, trace, budget);
+    Seen seen;
+    return trace.count && is_used({static_cast<const uint8_t *>(trace.returns[0])}, trace, seen);
 }
 
 }  // namespace kg
