@@ -1,6 +1,7 @@
 """The runtime library's checks of what crosses between host and device."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -56,7 +57,7 @@ def test_a_finding_fails_the_program_with_its_lines(play, scene, words, lines):
     status, said = play(scene)
     assert status == 1, said
     assert words in said
-    assert {LINES[each] for each in lines} <= set(said.split()), said
+    assert {LINES[each] for each in lines} <= set(re.findall(r"boundary\.cu:\d+", said)), said
 
 
 @pytest.mark.parametrize("scene", ["handled", "threads"])

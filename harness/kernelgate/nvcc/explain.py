@@ -129,7 +129,7 @@ def _memory(finding: _Json, program: Program) -> Memory:
 
 def _host_place(trace: _Json) -> Place:
     """The user's lines. Code with no line table is named by its function, with the line 0."""
-    place = []
+    place: list[tuple[str, int]] = []
     for file, frames in groupby(trace["frames"], key=lambda frame: frame[0]):
         if _is_users(file):
             place += _lines_of(file, [offset - 1 for _, offset in frames])

@@ -46,7 +46,8 @@ def runtime_library(settings: Settings, progress: Callable[[str], None] = lambda
     included = [*NATIVE.glob("*.h*"), *COUNTS.glob("*.h"), *toolkit.INCLUDE.glob("*.h")]
     included += [*SCHEDULER.glob("*.hpp"), SCHEDULER / "cuda_on_host" / "texture_object.h"]
     shared = _digest(
-        *map(file_identity, (compiler, headers[0] / "driver_types.h")),
+        file_identity(compiler),
+        file_identity(headers[0] / "driver_types.h"),
         *_FLAGS,
         *(each.read_text() for each in sorted(included)),
     )
