@@ -9,7 +9,7 @@ namespace kg {
 
 using host::memory::Region;
 
-enum class Kind { device, managed, pinned, registered, variable, shared };
+enum class Kind { device, managed, pinned, registered, variable, managed_variable, shared };
 
 struct Allocation : Region {
     Kind kind;
