@@ -10,6 +10,9 @@ __global__ void twice(float *x) {
 __global__ void racy(float *x) {
     x[0] = threadIdx.x;  // race
 }
+__global__ void looks_back(volatile float *x) {
+    (void)x[-2048];  // look back
+}
 __global__ void claims(int value) {
     assert(value);  // assert
 }
@@ -33,6 +36,7 @@ int main(int, char **argv) {
     SCENE("host reads device") return x[3] > 5;  // host read
     SCENE("host pointer") twice<<<1, 32>>>(host);  // host pointer
     SCENE("past the end") twice<<<1, 33>>>(x);
+    SCENE("before the start") return looks_back<<<1, 1>>>(x), cudaDeviceSynchronize();
     SCENE("race") racy<<<1, 2>>>(x);
     SCENE("mask") diverges<<<1, 2>>>();
     SCENE("long copy") cudaMemcpy(x, host, sizeof host, cudaMemcpyHostToDevice);  // long copy

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from kernelgate.nvcc.command import main
-from kernelgate.nvcc.settings import Settings
+from kernelgate.nvcc.settings import VARIABLE, Settings
 
 SOURCE = Path(__file__).with_name("boundary.cu")
 LINES = {
@@ -41,6 +41,7 @@ def play(tmp_path_factory):
         ("host reads device", "reads device memory, at byte 12", ["host read", "x"]),
         ("host pointer", "host pointer in kernel 'twice'", ["access", "host pointer"]),
         ("past the end", "on buffer 'x', element 32", ["access", "x"]),
+        ("before the start", "out-of-bounds read", ["look back", "x"]),
         ("race", "data race in kernel 'racy'", ["race"]),
         ("mask", "leaves out its caller", ["mask"]),
         ("long copy", "out-of-bounds write in cudaMemcpy", ["long copy", "x"]),
@@ -65,6 +66,12 @@ def test_a_program_that_checks_its_errors_passes(play, scene):
     status, said = play(scene)
     assert status == 0, said
     assert "kernelgate:" not in said
+
+
+def test_an_unchecked_read_before_the_first_allocation_does_not_crash(tmp_path, monkeypatch):
+    monkeypatch.setenv(VARIABLE, Settings(checks=()).to_json())
+    assert main([str(SOURCE), "-o", str(program := tmp_path / "boundary")]) == 0
+    assert subprocess.run([program, "before the start"], check=False).returncode == 0
 
 
 def test_a_program_refuses_the_settings_of_another_target(play):

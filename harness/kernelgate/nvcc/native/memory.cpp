@@ -26,6 +26,9 @@ namespace {
 // Far from where Linux and the sanitizers put anything, so that no one takes the empty half.
 char *const DEVICE = reinterpret_cast<char *>(0x2000'0000'0000);
 constexpr size_t GIB = 1 << 30, PITCH = 512;
+// Before the first allocation. A stencil may read the row above it and drop the value, which a GPU
+// lets pass, and so must a target without the check of bounds.
+constexpr size_t MARGIN = 2 << 20;
 // How many freed allocations are remembered, and keep their addresses from being used again.
 constexpr size_t QUARANTINE = 8192;
 // From this size on, the race check's table of pages is kept from one launch to the next.
@@ -35,7 +38,7 @@ constexpr int ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 // It is never destroyed, since a program's destructors may call the API.
 auto &allocations = *new std::map<const char *, Allocation>;
 char *quarantine[QUARANTINE];
-size_t frees, device_size, next_offset, bytes_in_use;
+size_t frees, device_size, next_offset = MARGIN, bytes_in_use;
 struct sigaction earlier_action;
 
 size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
@@ -102,7 +105,7 @@ void move_device(char *from, char *to) {
 char *device_room(size_t room) {
     if (!device_size && !map_device()) return nullptr;
     for (int laps = 0; laps < 2;) {
-        if (next_offset + room > device_size) next_offset = 0, ++laps;
+        if (next_offset + room > device_size) next_offset = MARGIN, ++laps;
         char *start = DEVICE + next_offset;
         auto each = allocations.lower_bound(start);
         while (each != allocations.end() && each->first < start + room && each->second.freed)
