@@ -52,8 +52,13 @@ int main(int, char **argv) {
     }
     SCENE("bad launch") twice<<<1, 2048>>>(x);  // bad launch
     SCENE("assert") claims<<<1, 1>>>(0), cudaDeviceSynchronize();
+    SCENE("unwritten copy") {
+        for (int i = 0; i < 2; ++i) cudaMemcpy(host, y, sizeof *y, cudaMemcpyDefault);  // unwritten
+        return host[0] == host[0];
+    }
     SCENE("handled") {
-        if (cudaMemcpy(host, y, 32 * sizeof *y, cudaMemcpyDeviceToHost) || host[0] == host[0]) return 2;
+        cudaMemset(y, 0, sizeof *y);
+        if (cudaMemcpy(host, y, 32 * sizeof *y, cudaMemcpyDeviceToHost) || host[1] == host[1]) return 2;
         twice<<<0, 1>>>(x);
         if (!cudaGetLastError()) return 3;
         const cudaError_t error = cudaMemset(x, 0, sizeof host);

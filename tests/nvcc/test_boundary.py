@@ -68,6 +68,13 @@ def test_a_program_that_checks_its_errors_passes(play, scene):
     assert "kernelgate:" not in said
 
 
+def test_a_copy_of_wholly_unwritten_memory_gets_one_note(play):
+    status, said = play("unwritten copy")
+    assert status == 0, said
+    assert said.count("note: copy of uninitialised memory in cudaMemcpy") == 1
+    assert {LINES["unwritten"], LINES["y"]} <= set(re.findall(r"boundary\.cu:\d+", said))
+
+
 def test_an_unchecked_read_before_the_first_allocation_does_not_crash(tmp_path, monkeypatch):
     monkeypatch.setenv(VARIABLE, Settings(checks=()).to_json())
     assert main([str(SOURCE), "-o", str(program := tmp_path / "boundary")]) == 0

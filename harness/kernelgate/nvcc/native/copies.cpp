@@ -56,6 +56,17 @@ void mark_unwritten(char *pointer, char *bytes, const std::vector<Run> &runs) {
     for (const Run &run : runs) set_marks(found->written, start + run.first, start + run.end, false);
 }
 
+// A program that counts on a GPU's fresh zeros gets other results here, and must learn why. It is
+// no finding, since one that only times a copy is sound. Padding and unused ends get no note.
+void note_poison(const void *to, const void *from, size_t size, const std::vector<Run> &runs) {
+    static bool noted;
+    if (noted || runs.empty() || runs[0].end - runs[0].first < size || is_in_device_range(to)) return;
+    noted = true;
+    const std::string why = "nothing has written these bytes, so they arrive as 0xff: NaN, or -1";
+    const Json memory = described(*allocation_at(from));
+    publish(host_finding("copy of uninitialised memory", why).object("memory", memory), 0, true);
+}
+
 cudaError_t reach_rows(const void *pointer, size_t pitch, size_t width, size_t height, Side side,
                        Use use, char **bytes) {
     size_t size;
@@ -139,6 +150,7 @@ cudaError_t copy(void *to, size_t to_pitch, const void *from, size_t from_pitch,
     for (size_t row = 0; row < height; ++row) {
         char *place = static_cast<char *>(to) + row * to_pitch;
         const auto runs = unwritten_runs(static_cast<const char *>(from) + row * from_pitch, width);
+        if (!row) note_poison(to, from, width, runs);
         memmove(target + row * to_pitch, source + row * from_pitch, width);
         mark_written(place, width);
         mark_unwritten(place, target + row * to_pitch, runs);
