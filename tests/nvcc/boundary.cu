@@ -13,6 +13,11 @@ __global__ void racy(float *x) {
 __global__ void looks_back(volatile float *x) {
     (void)x[-2048];  // look back
 }
+__global__ void gathers(float *x) {
+    __shared__ struct { float values[8]; } tile;
+    tile.values[threadIdx.x] = x[0];
+    x[1] = tile.values[threadIdx.x + int(x[0])];  // gather
+}
 __global__ void claims(int value) {
     assert(value);  // assert
 }
@@ -37,6 +42,7 @@ int main(int, char **argv) {
     SCENE("host pointer") twice<<<1, 32>>>(host);  // host pointer
     SCENE("past the end") twice<<<1, 33>>>(x);
     SCENE("before the start") return looks_back<<<1, 1>>>(x), cudaDeviceSynchronize();
+    SCENE("shared struct") gathers<<<1, 1>>>(x);
     SCENE("race") racy<<<1, 2>>>(x);
     SCENE("mask") diverges<<<1, 2>>>();
     SCENE("long copy") cudaMemcpy(x, host, sizeof host, cudaMemcpyHostToDevice);  // long copy

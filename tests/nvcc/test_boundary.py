@@ -42,6 +42,7 @@ def play(tmp_path_factory):
         ("host pointer", "host pointer in kernel 'twice'", ["access", "host pointer"]),
         ("past the end", "on buffer 'x', element 32", ["access", "x"]),
         ("before the start", "out-of-bounds read", ["look back", "x"]),
+        ("shared struct", "'tile', byte 4", ["gather"]),
         ("race", "data race in kernel 'racy'", ["race"]),
         ("mask", "leaves out its caller", ["mask"]),
         ("long copy", "out-of-bounds write in cudaMemcpy", ["long copy", "x"]),

@@ -174,6 +174,8 @@ def _element(memory: Memory, report: Report) -> str:
         return f"{memory.name}, {_pixel(*memory.image, report)}"
     address, access_size = report.address, report.size
     offset = (address - memory.region.start + (1 << 63)) % (1 << 64) - (1 << 63)
+    if access_size < memory.region.size == memory.element_size:  # A struct that is no array.
+        return f"{memory.name}, byte {offset}"
     if size := memory.element_size:
         return f"{memory.name}, element {offset // size}"
     # The size of the access is the best guess at that of an element.
