@@ -1,6 +1,7 @@
 // The argument picks a scene. A comment at the end of a line names it for test_boundary.py.
 #include <assert.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -25,6 +26,8 @@ void *launch_many(void *x) {
 
 #define SCENE(name) if (!strcmp(argv[1], name))
 
+cudaError_t kept;
+
 int main(int, char **argv) {
     float host[64] = {1}, *x, *y;
     cudaMalloc(&x, 32 * sizeof *x);  // x
@@ -47,12 +50,18 @@ int main(int, char **argv) {
         twice<<<1, 6>>>(x);  // sixth
     }
     SCENE("bad launch") twice<<<1, 2048>>>(x);  // bad launch
+    SCENE("stored") kept = cudaMemset(x, 0, sizeof host), cudaGetLastError();  // stored
+    SCENE("cleared") twice<<<1, 2048>>>(x), cudaGetLastError();  // cleared
+    SCENE("overwritten") {
+        twice<<<1, 2048>>>(x);  // overwritten
+        return !cudaSetDevice(9) || cudaGetLastError() != cudaErrorInvalidDevice;
+    }
     SCENE("assert") claims<<<1, 1>>>(0), cudaDeviceSynchronize();
     SCENE("handled") {
         if (cudaMemcpy(host, y, 32 * sizeof *y, cudaMemcpyDeviceToHost) || host[0] == host[0]) return 2;
         twice<<<0, 1>>>(x);
         if (!cudaGetLastError()) return 3;
-        const cudaError_t error = cudaMemset(x, 0, sizeof host);
+        const cudaError_t error = cudaMalloc(nullptr, 4);
         usleep(1);
         if (error != cudaErrorInvalidValue) return 4;
         claims<<<1, 1>>>(0);
@@ -72,5 +81,6 @@ int main(int, char **argv) {
     SCENE("freed in kernel") twice<<<1, 32>>>(x);
     SCENE("freed in copy") cudaMemcpy(host, x, 4, cudaMemcpyDeviceToHost);  // freed copy
     SCENE("double free") cudaFree(x);  // again
+    SCENE("printed") if (cudaError_t error = cudaFree(x)) puts(cudaGetErrorString(error));  // printed
     return 0;
 }

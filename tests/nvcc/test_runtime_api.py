@@ -17,8 +17,13 @@ SOURCE = Path(__file__).with_name("runtime_api.cu")
 SCENES = [
     *("devices", "errors", "memory", "copies", "symbols", "streams", "launches", "graphs"),
     *("arrays", "textures", "blas", "blas_lt"),
-    *("trap", "assertion", "double_free", "long_copy", "long_array_copy"),
+    *("trap", "assertion"),
 ]
+MISUSES = {
+    "double_free": "double free",
+    "long_copy": "out-of-bounds write",
+    "long_array_copy": "out-of-bounds write",
+}
 FINDINGS = {
     "null_pointer": "the pointer is null",
     "short_matrix": "matrix A spans 16 bytes",
@@ -59,6 +64,14 @@ def test_calls_give_cudas_results_and_error_codes(play, scene):
     result = play(scene)
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.startswith(f"{scene}: ")
+
+
+@pytest.mark.parametrize("scene", MISUSES)
+def test_a_misuse_of_memory_gives_cudas_error_and_is_still_a_finding(play, where, scene):
+    result = play(scene)
+    assert result.stdout.endswith(" checks, 0 failed\n"), result.stdout
+    assert result.returncode == (where == "llvm")
+    assert (MISUSES[scene] in result.stderr) == (where == "llvm")
 
 
 @pytest.mark.parametrize("where", ["llvm"], indirect=True)

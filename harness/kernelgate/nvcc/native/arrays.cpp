@@ -80,7 +80,7 @@ cudaError_t place(End &end, cudaExtent box, Use use) {
                    "%zu bytes by %zu by %zu",
                    box.width, box.height, box.depth, x, y, z, a.pitch, a.rows, a.slices);
         const char *kind = use == Use::read ? "out-of-bounds read" : "out-of-bounds write";
-        return fail(cudaErrorInvalidValue, host_finding(kind, why));
+        return misuse(host_finding(kind, why));
     }
     end.memory = {a.texels, a.pitch, a.pitch, a.rows};
     return cudaSuccess;

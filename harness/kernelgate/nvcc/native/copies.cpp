@@ -98,10 +98,9 @@ cudaError_t place_in_symbol(char **place, const void *symbol, size_t offset, siz
     *place += offset;
     if (offset <= whole && size <= whole - offset) return cudaSuccess;
     const bool writes = own == cudaMemcpyHostToDevice;
-    return fail(cudaErrorInvalidValue,
-                host_finding(writes ? "out-of-bounds write" : "out-of-bounds read",
-                             format("it %s %zu bytes from byte %zu, and the variable has %zu",
-                                    writes ? "writes" : "reads", size, offset, whole)));
+    return misuse(host_finding(writes ? "out-of-bounds write" : "out-of-bounds read",
+                               format("it %s %zu bytes from byte %zu, and the variable has %zu",
+                                      writes ? "writes" : "reads", size, offset, whole)));
 }
 
 }  // namespace

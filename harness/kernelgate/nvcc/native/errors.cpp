@@ -3,7 +3,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
+#include <set>
 #include <vector>
 
 #include "findings.hpp"
@@ -37,6 +39,9 @@ cudaError_t sticky, coming;
 // These are never destroyed, since a program's destructors may call the API.
 std::vector<Failure> &unchecked = *new std::vector<Failure>;
 Failure &latest = *new Failure{};
+// The chains of calls that have misused memory, by test. A loop reports its fault once.
+auto &misuses = *new std::set<std::pair<uint64_t, std::vector<void *>>>;
+pid_t misusing_process;
 
 bool is_this_threads(const Failure &failure) {
     return !failure.of_kernel && pthread_equal(failure.thread, pthread_self());
@@ -59,7 +64,11 @@ void remember(cudaError_t error, Json &finding, bool of_kernel, bool checked) {
 
 cudaError_t ask() {
     if (sticky) last_error = sticky;
-    mark_checked([](const Failure &each) { return each.of_kernel ? sticky : is_this_threads(each); });
+    // A call that only clears the error learns nothing, and nor is an overwritten error given.
+    if (unchecked.empty() || !result_is_used(Trace::here())) return last_error;
+    mark_checked([](const Failure &each) {
+        return each.error == last_error && (each.of_kernel || is_this_threads(each));
+    });
     return last_error;
 }
 
@@ -70,9 +79,10 @@ void asked_about(cudaError_t error) {
 }
 
 void before_exit(int status, void * = nullptr) {
-    if (latest.process != getpid()) return;  // Also in a forked child, which may not lock.
+    const bool misused = misusing_process == getpid();
+    if (!misused && latest.process != getpid()) return;  // Also in a forked child, which may not lock.
     const Lock lock;
-    if (publish_unchecked()) exit_failed();
+    if (publish_unchecked() || misused) fflush(nullptr), exit_failed();
     // The program has most likely given up on this error, and knows only its code.
     if (status) publish(latest.finding, 0, true);
 }
@@ -121,9 +131,21 @@ const char *or_unknown(const char *text) { return text ? text : "unrecognized er
 Lock::Lock() { pthread_mutex_lock(&mutex); }
 Lock::~Lock() { pthread_mutex_unlock(&mutex); }
 
+thread_local bool result_is_dropped;
+
 cudaError_t fail(cudaError_t error, Json finding) {
-    if (target.checks) remember(error, finding, false, result_is_used(Trace::here()));
+    if (target.checks) remember(error, finding, false, !result_is_dropped && result_is_used(Trace::here()));
     return last_error = error;
+}
+
+cudaError_t misuse(Json finding) {
+    last_error = cudaErrorInvalidValue;
+    if (!target.checks) return last_error;
+    const Trace trace = Trace::here();
+    if (misuses.insert({current_mark(), {trace.returns, trace.returns + trace.count}}).second)
+        publish(finding.text("error", error_name(last_error)), current_mark());
+    misusing_process = getpid();
+    return last_error;
 }
 
 cudaError_t fail(cudaError_t error) { return fail(error, host_finding("failed call", "")); }
@@ -137,7 +159,7 @@ cudaError_t coming_error() { return coming; }
 
 cudaError_t sticky_error() {
     if (!sticky) return cudaSuccess;
-    if (!unchecked.empty() && result_is_used(Trace::here()))
+    if (!unchecked.empty() && !result_is_dropped && result_is_used(Trace::here()))
         mark_checked([](const Failure &each) { return each.of_kernel; });
     return last_error = sticky;
 }

@@ -143,8 +143,9 @@ void publish(const Json &finding, uint64_t mark, bool is_note) {
     dprintf(STDERR_FILENO, "kernelgate: %s%.*s\n", is_note ? "note: " : "", shown, words.c_str());
     if (is_note || !*watch_path("findings").text) return;
     mkdir(watch_path("findings").text, 0777);
-    if (!append_file(watch_path("findings/%lu-%d", mark, getpid()).text, words.data(), words.size()))
-        report_loss();
+    static unsigned count;
+    const auto file = watch_path("findings/%lu-%d-%06u", mark, getpid(), ++count);
+    if (!append_file(file.text, words.data(), words.size())) report_loss();
 }
 
 void end_with(const Json &finding) {

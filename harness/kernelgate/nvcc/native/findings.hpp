@@ -51,6 +51,10 @@ void publish(const Json &finding, uint64_t mark, bool is_note = false);
 
 // As `fail`, with what to say if the program does not check the error.
 cudaError_t fail(cudaError_t error, Json finding);
+// As `fail`, for a call that misuses memory. That is a finding whatever the program does with the error.
+cudaError_t misuse(Json finding);
+// While this is set, a call's result goes to the code that clang writes for `<<< >>>`, and is dropped.
+extern thread_local bool result_is_dropped;
 // An error of a kernel, which the next call that waits returns, and every call after that.
 void fail_later(cudaError_t error, Json finding);
 void clear_errors();

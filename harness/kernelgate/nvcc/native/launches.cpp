@@ -241,12 +241,15 @@ KG_API cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *s
     *block = last.block;
     *shared_bytes = last.shared_bytes;
     *stream = last.stream;
+    result_is_dropped = true;
     return cudaSuccess;
 }
 
 cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
                              size_t shared_bytes, cudaStream_t stream) {
-    return launch(function, {grid, block, shared_bytes, stream}, arguments, false);
+    const cudaError_t error = launch(function, {grid, block, shared_bytes, stream}, arguments, false);
+    result_is_dropped = false;
+    return error;
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block, void **arguments,

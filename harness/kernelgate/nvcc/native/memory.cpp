@@ -178,8 +178,7 @@ cudaError_t release(void *pointer, Kind kind, Kind other_kind) {
     if (!pointer) return cudaSuccess;
     Allocation *found = allocation_at(pointer);
     const bool at_start = found && found->start == pointer;
-    if (at_start && found->freed)
-        return fail(cudaErrorInvalidValue, finding_on(found, "double free", "it is free already"));
+    if (at_start && found->freed) return misuse(finding_on(found, "double free", "it is free already"));
     if (at_start && (found->kind == kind || found->kind == other_kind)) return end(*found), cudaSuccess;
     const std::string why = at_start ? "this function does not free that kind of memory"
                             : found  ? format("the pointer is at byte %td", (char *)pointer - found->start)
@@ -278,7 +277,7 @@ cudaError_t reach(const void *pointer, size_t size, Side side, Use use, char **b
     if (!pointer) return refuse("null pointer", format("it %s %zu bytes at address 0", verb, size));
     if (!found) {
         if (is_in_device_range(pointer))
-            return refuse("invalid pointer", format("%p is in no allocation", pointer));
+            return misuse(host_finding("invalid pointer", format("%p is in no allocation", pointer)));
         if (side != Side::device) return cudaSuccess;
         return refuse("host pointer for device memory",
                       format("it %s %p, which CUDA did not allocate", verb, pointer));
@@ -289,11 +288,11 @@ cudaError_t reach(const void *pointer, size_t size, Side side, Use use, char **b
         // CUDA takes this for any other host memory, and has no error for it.
         if (found->kind == Kind::pinned && target.checks)
             end_with(finding_on(found, "use after free", range()));
-        return refuse("use after free", range());
+        return misuse(finding_on(found, "use after free", range()));
     }
     if (offset > found->size || size > found->size - offset)
-        return refuse(use == Use::read ? "out-of-bounds read" : "out-of-bounds write",
-                      range() + format(", and the allocation has %zu", found->size));
+        return misuse(finding_on(found, use == Use::read ? "out-of-bounds read" : "out-of-bounds write",
+                                 range() + format(", and the allocation has %zu", found->size)));
     if (side == Side::host && (found->kind == Kind::device || found->kind == Kind::variable))
         return refuse("device pointer for host memory",
                       format("it %s device memory where its direction says host", verb));
