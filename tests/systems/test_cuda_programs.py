@@ -27,7 +27,8 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
         printf("[ RUN      ] Fill.Of%s\\n", argv[i]);
         fflush(stdout);
-        fill<<<1, atoi(argv[i])>>>(five);
+        if (atoi(argv[i])) fill<<<1, atoi(argv[i])>>>(five);
+        else if (cudaMemset(five, 0, 24)) puts("going on");
         printf("[       OK ] Fill.Of%s (0 ms)\\n", argv[i]);
     }
     return cudaFree(five);
@@ -121,6 +122,17 @@ def test_a_program_from_the_stand_in_needs_no_config(built):
     (built.root / "kernelgate.yaml").unlink()
     ran = built.run("--", "./app", 5)
     assert (ran.code, ran.cases()["app"]["launches"]) == (0, 1)
+
+
+def test_a_finding_that_lets_gtest_go_on_fails_its_own_test_alone(built):
+    tests = "".join(f'<testcase classname="Fill" name="Of{n}"/>' for n in (5, 0, 4))
+    built.write(
+        "made.xml", f'<testsuites name="AllTests"><testsuite>{tests}</testsuite></testsuites>'
+    )
+    command = ["sh", "-c", "cp made.xml unit.xml; ./app 5 0 4"]
+    configure(built, ["llvm"], {"name": "unit", "command": command, "junit": "unit.xml"})
+    ran = built.run()
+    assert ran.statuses("llvm") == {"Fill::Of5": "pass", "Fill::Of0": "fail", "Fill::Of4": "pass"}
 
 
 def test_a_program_does_not_pass_for_a_target_that_it_was_not_built_for(built):

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +27,12 @@ _MOST_CALLERS = 4
 _NOT_THE_USERS = (
     *("/usr/include/", "/usr/lib/", "/include/c++/", "/site-packages/", "/dist-packages/"),
     *("/libc.so", "/libstdc++.so", "/libpthread.so", "/libgomp.so", "/libkernelgate-cudart-"),
+    "/nvcc/toolkit-",
     f"{Path(__file__).parents[1]}/",
+)
+#: Functions that start a program, a launch, or a test of gtest, Catch2 or doctest.
+_AROUND_THE_USERS = re.compile(
+    r"(?:\?\?|_start)$|.*__device_stub__|(?:\w+ )?(?:testing|Catch|doctest)::"
 )
 _HOST = Lines(Source("", Language.CUDA))
 
@@ -133,6 +139,7 @@ def _host_place(trace: _Json) -> Place:
     for file, frames in groupby(trace["frames"], key=lambda frame: frame[0]):
         if _is_users(file):
             place += _lines_of(file, [offset - 1 for _, offset in frames])
+    place[1:] = [each for each in place[1:] if each != ("main()", 0)]  # A test framework's.
     return [each for each, _ in groupby(place)][:_MOST_CALLERS]
 
 
@@ -143,7 +150,7 @@ def _lines_of(file: str, offsets: Sequence[int]) -> Iterator[tuple[str, int]]:
     lines = done.stdout.decode(errors="surrogateescape").splitlines()
     for function, where in zip(lines[::2], lines[1::2], strict=False):
         path, _, number = where.partition(" (discriminator")[0].rpartition(":")
-        if "__device_stub__" in function or function in ("??", "_start") or not _is_users(path):
+        if _AROUND_THE_USERS.match(function) or not _is_users(path):
             continue
         if number.isdigit() and int(number):
             yield path, int(number)

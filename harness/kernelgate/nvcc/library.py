@@ -66,6 +66,8 @@ def runtime_library(settings: Settings, progress: Callable[[str], None] = lambda
         _make(objects[source], [*command, *language, "-c", str(source)])
 
     folder.mkdir(parents=True, exist_ok=True)
+    # Another process may have the lock, and its progress shows only where it was started.
+    progress("preparing the CUDA runtime library, once")
     with FileLock(folder / "lock"), ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         missing = [source for source, made in objects.items() if not made.exists()]
         for done, _ in enumerate(pool.map(compile_one, missing), 1):

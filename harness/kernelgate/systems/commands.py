@@ -14,7 +14,7 @@ from kernelgate.systems.cases import Choose, after_own_retries, make_case, numbe
 from kernelgate.systems.findings import Findings
 from kernelgate.systems.junit import JunitUnusable, Reported, read_junit
 from kernelgate.systems.junit_dialects.base import Invocation
-from kernelgate.systems.junit_dialects.gtest import unfinished_test
+from kernelgate.systems.junit_dialects.gtest import outputs, unfinished_test
 from kernelgate.systems.launches import Launches
 from kernelgate.systems.process import Process, ProcessSetup
 
@@ -54,7 +54,8 @@ def run_command(
         process.wait(timeout)
         code, ending = process.code, f"the command {process.ending(timeout)}"
     duration, printed, counted = time.time() - started, str(process.output), count()
-    invocation = Invocation(" ".join(command), code, COLOUR_CODE.sub("", printed))
+    by_finding = code == 1 and findings.ended_a_process
+    invocation = Invocation(" ".join(command), code, COLOUR_CODE.sub("", printed), by_finding)
     death = None
     if code is None or code < 0:
         death = make_case(key, Status.TIMEOUT if code is None else Status.CRASH, ending, printed)
@@ -87,7 +88,8 @@ def run_command(
     launches.note_unattributed((counted.total or 0) - sum(filter(None, counts.values())))
     cases = {each: _describe(key._replace(id=each), by_id[each]) for each in ids}
     cases |= {key.id: failure} if failure else {}
-    logs = {each: test.log for each, test in by_id.items()}
+    from_gtest = outputs(invocation.printed)
+    logs = {each: test.log + from_gtest.get(test.name, "") for each, test in by_id.items()}
     cases = findings.in_command(key, cases, counted.launchers, launches.tests_of, logs)
     if key.id in cases:
         yield cases[key.id]

@@ -27,7 +27,7 @@ _PLACE = re.compile(r"\nplace: (.+):(\d+)$", re.MULTILINE)
 
 
 class _LastWords(SanitizerFinding):
-    """From a program that the stand-in for nvcc built. It ended its process."""
+    """From a program that the stand-in for nvcc built. Its process fails for it."""
 
     origin: Origin
 
@@ -150,7 +150,7 @@ class Findings:
 
     def _take_files(self) -> list[_LastWords]:
         found = []
-        for file in sorted((self._watched / FINDINGS).iterdir(), key=os.path.getmtime):
+        for file in sorted(sorted((self._watched / FINDINGS).iterdir()), key=os.path.getmtime):
             text = file.read_text(errors="replace").strip()
             file.unlink()
             words = _LastWords(_PLACE.sub("", text) or "a finding was made, and its text was lost")

@@ -73,7 +73,8 @@ def read_junit(path: Path, not_before: float, invocation: Invocation) -> JunitFi
     claimed = any(_number(root, count) for count in ("failures", "errors"))
     if claimed and not any(test.failed or test.tolerated or test.retries for test in tests):
         raise JunitUnusable(f"the JUnit file {path} counts failures, but none of its tests failed")
-    return JunitFile(tests, _doubt(dialect, any(test.failed for test in tests)))
+    failed = invocation.ended_by_finding or any(test.failed for test in tests)
+    return JunitFile(tests, _doubt(dialect, failed))
 
 
 def _doubt(dialect: Dialect, failed: bool) -> str:

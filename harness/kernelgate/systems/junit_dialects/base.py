@@ -28,6 +28,8 @@ class Invocation:
     code: int | None = 0
     #: Without colours.
     printed: str = ""
+    #: A finding of Kernelgate's explains the code, though the tool knows of no failure.
+    ended_by_finding: bool = False
 
 
 @dataclass(frozen=True)

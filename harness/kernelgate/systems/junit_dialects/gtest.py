@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from kernelgate.results.model import Status
@@ -87,6 +88,15 @@ def unfinished_test(printed: str) -> str:
     """The name of the test during which gtest's output ends, if there is one."""
     step, suite, test = (_STEP.findall(printed) or [("", "", "")])[-1]
     return f"{suite}::{test}" if step == "RUN" else ""
+
+
+def outputs(printed: str) -> dict[str, str]:
+    """What each test printed, by its name. gtest's file does not have that."""
+    return {
+        f"{step[2]}::{step[3]}": printed[step.end() : after.start()]
+        for step, after in pairwise(_STEP.finditer(printed))
+        if step[1] == "RUN"
+    }
 
 
 def _never_started(element: Element) -> bool:
