@@ -16,6 +16,7 @@ from kernelgate.backends.llvm.driver import TYPE_SIZES, Program
 from kernelgate.backends.llvm.memory import Region
 from kernelgate.backends.llvm.places import LaunchNames, Lines, Place
 from kernelgate.backends.llvm.scheduler import Item, Request, word_fault
+from kernelgate.errors import KernelgateError, SanitizerFinding
 from kernelgate.nvcc.image import unpack
 from kernelgate.toolchain.source import Language, ParameterKind, Source
 
@@ -33,9 +34,11 @@ _HOST = Lines(Source("", Language.CUDA))
 def explain(finding: _Json) -> str:
     at = _host_place(finding["at"])
     if "kernel" in finding:
-        lines = [_in_kernel(finding)]
+        error = _in_kernel(finding)
+        lines, place = [str(error)], error.place if isinstance(error, SanitizerFinding) else None
         rows = [(at, "the host launches it")]
     else:
+        place = at[0] if at and at[0][1] else None
         function = finding["at"]["function"]
         is_launch = finding["kind"].startswith("failed launch")
         where = f" in {function}" if function and not is_launch else ""
@@ -52,10 +55,12 @@ def explain(finding: _Json) -> str:
     if "error" in finding:
         fate = ", and the program never checked it" if "unchecked" in finding else ""
         lines.append(f"CUDA's error is {finding['error']}{fate}")
+    if place:  # A run takes this line out, and annotates the place.
+        lines.append(f"place: {Path(place[0]).absolute()}:{place[1]}")
     return "\n".join(filter(None, lines))
 
 
-def _in_kernel(finding: _Json) -> str:
+def _in_kernel(finding: _Json) -> KernelgateError:
     compiled, source = unpack(bytes.fromhex(finding["blob"]))
     ctypes.CDLL("libm.so.6", ctypes.RTLD_GLOBAL)
     program = Program(source, compiled)
@@ -66,19 +71,21 @@ def _in_kernel(finding: _Json) -> str:
     names = LaunchNames(source, finding["kernel"], grid, shape.work_dim, compiled.sites)
     if "report" not in finding:
         items = _array(Item, _moved(finding, "items", program))
-        return str(word_fault(request, items, names, program.locate))
+        return word_fault(request, items, names, program.locate)
     report = Report.from_buffer_copy(bytes.fromhex(finding["report"]))
     starts, order = (_array(c_ulong, bytes.fromhex(finding[key])) for key in ("starts", "order"))
     stray = None
     if "host_pointer" in finding:
         values = _pointer_arguments(finding, program)
-        below = [(value, name) for name, value, _ in values if 0 <= report.address - value < 1 << 32]
+        below = [
+            (value, name) for name, value, _ in values if 0 <= report.address - value < 1 << 32
+        ]
         owner = f", through '{max(below)[1]}'," if below else ""
         stray = "host pointer", f"the address {report.address:#x}{owner} is in host memory"
     elif "freed" in finding.get("memory", {}):
         stray = "use after free", "it was freed before the launch"
     memory = _memory(finding, program) if "memory" in finding else None
-    return str(word_report(report, memory, names, starts, order or range(len(starts)), stray))
+    return word_report(report, memory, names, starts, order or range(len(starts)), stray)
 
 
 def _array(kind: type[Structure] | type[c_ulong], data: bytes) -> Sequence[Any]:

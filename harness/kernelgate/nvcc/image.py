@@ -34,11 +34,13 @@ def unpack(blob: bytes) -> tuple[Compiled, Source]:
     details = json.loads(blob[start + image_size :])
     del details["compiled"]["image"]
     compiled = Compiled.from_entry((blob[start : start + image_size], details["compiled"]))
-    return compiled, Source(details["text"], Language.CUDA, details["path"] and Path(details["path"]))
+    return compiled, Source(
+        details["text"], Language.CUDA, details["path"] and Path(details["path"])
+    )
 
 
 def _rows(compiled: Compiled, settings: Settings) -> list[tuple[str, int, int, str]]:
-    """Each has a kind, two numbers and a text. A `local` belongs to the last `kernel`, or to all."""
+    """A kind, two numbers and a text. A `local` belongs to the last `kernel`, or to all."""
     rows = [("settings", 0, 0, settings.to_json())]
     # By hand, the variable may spell the same settings in another way.
     rows += [("settings", 0, 0, os.environ.get(VARIABLE, "").replace("\n", " ") or "-")]

@@ -44,7 +44,7 @@ def runtime_library(settings: Settings, progress: Callable[[str], None] = lambda
         raise libnvrtc.headers_not_found(places)
     sources = [*sorted(NATIVE.glob("*.cpp")), COUNTS / "counts.c", COUNTS / "support.c"]
     included = [*NATIVE.glob("*.h*"), *COUNTS.glob("*.h"), *toolkit.INCLUDE.glob("*.h")]
-    included += SCHEDULER.glob("*.hpp")
+    included += [*SCHEDULER.glob("*.hpp"), SCHEDULER / "cuda_on_host" / "texture_object.h"]
     shared = _digest(
         *map(file_identity, (compiler, headers[0] / "driver_types.h")),
         *_FLAGS,
@@ -70,7 +70,12 @@ def runtime_library(settings: Settings, progress: Callable[[str], None] = lambda
         for done, _ in enumerate(pool.map(compile_one, missing), 1):
             progress(f"building the CUDA runtime library, once: {done} of {len(missing)} files")
         if not library.exists():
-            link = ["-shared", "-Wl,-z,defs,-z,nodelete,-Bsymbolic", "-Xlinker", f"-soname={library}"]
+            link = [
+                "-shared",
+                "-Wl,-z,defs,-z,nodelete,-Bsymbolic",
+                "-Xlinker",
+                f"-soname={library}",
+            ]
             inputs = [*map(str, objects.values()), "-std=c++17", "-x", "c++", "-", "-ldl"]
             _make(library, [*command, *link, *inputs], definitions)
     return library
@@ -95,7 +100,8 @@ def _definitions(settings: Settings, headers: Path) -> str:
     return (
         '#include "runtime.hpp"\n'
         f"const kg::Target kg::target = {{{', '.join(map(str, fields))}}};\n"
-        f"namespace kg {{ const char *error_name(cudaError_t error) {{\n{names}return nullptr; }} }}\n"
+        "namespace kg { const char *error_name(cudaError_t error) {\n"
+        f"{names}return nullptr; }} }}\n"
     )
 
 

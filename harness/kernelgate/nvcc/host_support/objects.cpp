@@ -1,9 +1,5 @@
 // What the objects of the stand-in call besides the runtime API. host.py writes the calls.
-#include <cuda_runtime_api.h>
 #include <cxxabi.h>
-
-#include <cstdio>
-#include <cstdlib>
 
 extern "C" {
 
@@ -20,15 +16,5 @@ void __cudaUnregisterFatBinary(void **handle);
         abi::__cxa_atexit(unregister, *handle, &__dso_handle);
     }
     return *handle;
-}
-
-void *kernelgate_managed_variable(const void *symbol) {
-    void *address = nullptr;
-    if (const cudaError_t error = cudaGetSymbolAddress(&address, symbol)) {
-        std::fprintf(stderr, "kernelgate: a __managed__ variable is out of reach: %s\n",
-                     cudaGetErrorName(error));
-        std::abort();
-    }
-    return address;
 }
 }

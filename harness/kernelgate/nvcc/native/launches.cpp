@@ -168,8 +168,11 @@ cudaError_t check(const Launch &launch, const void *function) {
     const auto refuse = [&](cudaError_t error, const std::string &why) {
         return fail(error, host_finding(format("failed launch of kernel '%s'", kernel.name.c_str()).c_str(), why));
     };
+    // CUDA 13 changed this error.
+    const auto bad_shape =
+        CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
     const auto refuse_shape = [&](const char *what, dim3 size, const int(&most)[3]) {
-        return refuse(cudaErrorInvalidConfiguration,
+        return refuse(bad_shape,
                       format("its %s is (%u, %u, %u), and must be from (1, 1, 1) to (%d, %d, %d)", what,
                              size.x, size.y, size.z, most[0], most[1], most[2]));
     };
@@ -178,7 +181,7 @@ cudaError_t check(const Launch &launch, const void *function) {
         return refuse_shape("block", launch.block, device.maxThreadsDim);
     const int threads = product(launch.block);
     if (threads > device.maxThreadsPerBlock)
-        return refuse(cudaErrorInvalidConfiguration, format("its block has %d threads, and the limit is %d",
+        return refuse(bad_shape, format("its block has %d threads, and the limit is %d",
                                                             threads, device.maxThreadsPerBlock));
     if (threads > kernel.most_threads)
         return refuse(cudaErrorInvalidValue, format("its block has %d threads, and __launch_bounds__ allows %d",

@@ -42,6 +42,7 @@ size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * un
 // An empty page follows each allocation.
 size_t room_for(size_t size) { return round_up(size, PAGE) + PAGE; }
 bool is_owned(Kind kind) { return kind <= Kind::pinned; }
+bool is_managed(Kind kind) { return kind == Kind::managed || kind == Kind::managed_variable; }
 bool is_on_host(Kind kind) { return kind == Kind::pinned || kind == Kind::registered; }
 
 Json finding_on(const Allocation *allocation, const char *kind, const std::string &why,
@@ -193,7 +194,7 @@ Allocation *live_at(const void *address) {
 
 cudaError_t require_managed(const void *pointer, size_t size) {
     const Allocation *found = live_at(pointer);
-    if (!found || found->kind != Kind::managed) return fail(cudaErrorInvalidValue);
+    if (!found || !is_managed(found->kind)) return fail(cudaErrorInvalidValue);
     char *bytes;
     return reach(pointer, size, Side::either, Use::read, &bytes);
 }
@@ -229,7 +230,8 @@ Allocation *allocation_at(const void *address) {
 }
 
 Json described(const Allocation &allocation) {
-    const char *const kinds[] = {"device", "managed", "pinned", "registered", "variable", "shared"};
+    const char *const kinds[] = {"device", "managed", "pinned", "registered",
+                                 "variable", "managed variable", "shared"};
     Json json;
     json.text("kind", kinds[int(allocation.kind)]);
     json.number("start", uintptr_t(allocation.start)).number("size", allocation.size);
@@ -398,7 +400,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const vo
         return cudaSuccess;
     }
     attributes->type = is_on_host(found->kind)        ? cudaMemoryTypeHost
-                       : found->kind == Kind::managed ? cudaMemoryTypeManaged
+                       : is_managed(found->kind)      ? cudaMemoryTypeManaged
                                                       : cudaMemoryTypeDevice;
     attributes->devicePointer = const_cast<void *>(pointer);
     if (attributes->type != cudaMemoryTypeDevice) attributes->hostPointer = attributes->devicePointer;

@@ -27,9 +27,9 @@ enum : unsigned {
     READS_AHEAD = 512,
 };
 
+constexpr unsigned long LARGEST_GRANULE = 16, SECONDS = 1 << 14, GUESSES = 1 << 10;
 // Nothing is mapped this low, so such a pointer comes from a null one. Mirrored in checks.py.
 constexpr unsigned long NULL_REACH = 1ul << 22;
-constexpr unsigned long LARGEST_GRANULE = 16, SECONDS = 1 << 14, GUESSES = 1 << 10;
 // How many accesses may follow an uninitialised read, whose value may make a loop endless.
 constexpr unsigned long PATIENCE = 1 << 24;
 
