@@ -210,6 +210,23 @@ inline bool conflict(Stamp earlier, unsigned kind, unsigned traits) {
     return (earlier.kind == BLOCK_ATOMIC || traits & IN_BLOCK) && !is_this_groups(earlier.time);
 }
 
+[[gnu::always_inline]] inline void keep_read(Stamp &kept, Stamp now, int space) {
+    const bool stale = kept.time < (space == LOCAL ? group.barrier[LOCAL] : 1);
+    if (stale || (synchronises(kept.kind) && !synchronises(now.kind))) {
+        kept = now;
+    } else if (synchronises(now.kind) && !synchronises(kept.kind)) {
+        return;  // The plain access races with more.
+    } else if (ordered(kept, space)) {
+        const bool several = kept.several && kept.time >= group.barrier[space];
+        kept = now;
+        kept.several = several;
+    } else if (!kept.several) {
+        // Any later writer is another work-item than one of these two.
+        kept.several = true;
+        second_of(&kept) = {&kept, now};
+    }
+}
+
 // One granule of one access.
 struct Granule {
     const Touch &touch;
@@ -246,21 +263,7 @@ struct Granule {
                 return;  // Whatever races with this read races with that write, or stores the same.
             }
         }
-        Stamp &kept = read_slot();
-        const bool stale = kept.time < (space() == LOCAL ? group.barrier[LOCAL] : 1);
-        if (stale || (synchronises(kept.kind) && !synchronises(now.kind))) {
-            kept = now;
-        } else if (synchronises(now.kind) && !synchronises(kept.kind)) {
-            return;  // The plain access races with more.
-        } else if (ordered(kept, space())) {
-            const bool several = kept.several && kept.time >= group.barrier[space()];
-            kept = now;
-            kept.several = several;
-        } else if (!kept.several) {
-            // Any later writer is another work-item than one of these two.
-            kept.several = true;
-            second_of(&kept) = {&kept, now};
-        }
+        keep_read(read_slot(), now, space());
     }
 
     bool stores_same_value() const {
@@ -365,27 +368,76 @@ template <bool Writes>
     if (Writes) each_bit_word(touch, [](auto *word, unsigned long mask) { *word |= mask; });
 }
 
-// A short cut for most reads: those of inputs, and those that two others have just made.
-inline bool is_nothing_new(const Region &region, const char *address, const char *base,
-                           unsigned long size, Site site) {
-    if (!holds(region, address, size) || !holds(region, base, 0)) return false;
-    if ((unsigned long)address & (site.alignment - 1) || accesses_left) return false;
-    const unsigned long offset = address - region.start;
-    if (region.written) {
-        const unsigned long mask = ((1ul << size % 64) - 1) << offset % 8;
-        if (size > 56 || (*reinterpret_cast<Word *>(region.written + offset / 8) & mask) != mask)
+// Whether it is none, or is ordered by a barrier or by program order.
+inline bool is_plainly_ordered(Stamp earlier, int space) {
+    if (space == GLOBAL && earlier.time < stint_start) return !earlier.time;
+    return earlier.time < group.barrier[space] || earlier.item == current->index;
+}
+
+// The next two do what `Granule` does, or else change nothing and give false.
+
+[[gnu::always_inline]] inline bool read_quickly(const Shadow &page, unsigned long index, Site site,
+                                                int space) {
+    if (page.last_writes) {
+        const Stamp last = page.last_writes[index];
+        if (synchronises(last.kind) || !is_plainly_ordered(last, space)) return false;
+        if (last.time == clock) return true;  // It is this work-item's.
+    }
+    if (!page.reads) return false;
+    Stamp &kept = page.reads[index];
+    const bool has_two = kept.several && kept.kind == READ;
+    if (has_two && kept.time == clock) return true;
+    if (group.by_any.read || stint_start != group.start) return false;
+    if (has_two && space == GLOBAL && kept.time < group.start) return true;
+    keep_read(kept, {site_id(site), current->index, READ, false, clock}, space);
+    return true;
+}
+
+[[gnu::always_inline]] inline bool write_quickly(const Shadow &page, unsigned long index, Site site,
+                                                 int space) {
+    if (!page.last_writes || site.traits & VOLATILE) return false;
+    if (page.reads) {
+        const Stamp &reader = page.reads[index];
+        if (!is_plainly_ordered(reader, space)) return false;
+        if (reader.several && second_of(&reader).slot == &reader &&
+            !is_plainly_ordered(second_of(&reader).stamp, space))
             return false;
     }
-    if (site.traits & NEVER_WRITTEN) return !region.aliased;
-    if (!region.pages || site.kind != READ) return false;
+    Stamp &slot = page.last_writes[index];
+    if (slot.several || !is_plainly_ordered(slot, space)) return false;
+    slot = {site_id(site), current->index, WRITE, false, clock};
+    return true;
+}
+
+// A short cut for most accesses: plain ones, of an input or of one granule. If it gives false,
+// `check` must look.
+template <bool Writes>
+[[gnu::always_inline]] inline bool passes_quickly(const Region &region, const char *address,
+                                                  const char *base, unsigned long size, Site site) {
+    if (!holds(region, address, size) || !holds(region, base, 0) || size > 56) return false;
+    if ((unsigned long)address & (site.alignment - 1) || accesses_left) return false;
+    const unsigned long offset = address - region.start, mask = ((1ul << size) - 1) << offset % 8;
+    const auto bits = [&] { return reinterpret_cast<Word *>(region.written + offset / 8); };
+    if (!Writes && region.written && (*bits() & mask) != mask) return false;
+    if (!Writes && site.traits & NEVER_WRITTEN) return !region.aliased;
+    if (!region.pages || site.kind != (Writes ? WRITE : READ)) return false;
     const Shadow &page = region.pages[offset / PAGE];
-    if (!page.reads || size != 1ul << page.granule_bits || offset & (size - 1)) return false;
-    const unsigned long index = offset % PAGE >> page.granule_bits;
-    const Stamp kept = page.reads[index];
-    if (!kept.several || kept.kind != READ || kept.time != clock) return false;
-    if (!page.last_writes) return true;
-    const Stamp last = page.last_writes[index];
-    return last.kind == WRITE && last.time < group.barrier[region.space] && last.time >= stint_start;
+    if (size != 1ul << page.granule_bits || offset & (size - 1)) return false;
+    const unsigned long index = offset % PAGE >> __builtin_ctzl(size);
+    if (!Writes) return read_quickly(page, index, site, region.space);
+    if (!write_quickly(page, index, site, region.space)) return false;
+    if (region.written && (*bits() & mask) != mask) *bits() |= mask;
+    return true;
+}
+
+// Most accesses have four bytes, and a constant size saves much of the work.
+template <bool Writes>
+[[gnu::always_inline]] inline void access(char *address, const char *base, unsigned long size,
+                                          Site site, const char *value, Region *&guess) {
+    if (size == 4 ? passes_quickly<Writes>(*guess, address, base, 4, site)
+                  : passes_quickly<Writes>(*guess, address, base, size, site))
+        return;
+    check<Writes>(address, base, size, site, value, guess);
 }
 
 void free_stamps(Shadow &page) {
@@ -552,14 +604,12 @@ void __tsan_init() {}
 
 void kg_read(char *address, const char *base, unsigned long size, Site site) {
     if (!checking) return;
-    Region *&guess = guess_for(__builtin_return_address(0));
-    if (!is_nothing_new(*guess, address, base, size, site))
-        check<false>(address, base, size, site, nullptr, guess);
+    access<false>(address, base, size, site, nullptr, guess_for(__builtin_return_address(0)));
 }
 
 void kg_write(char *address, const char *base, unsigned long size, Site site, const char *value) {
     if (!checking) return;
-    check<true>(address, base, size, site, value, guess_for(__builtin_return_address(0)));
+    access<true>(address, base, size, site, value, guess_for(__builtin_return_address(0)));
 }
 
 void kg_fill(char *address, const char *base, unsigned long size, Site site, unsigned char byte) {
