@@ -87,6 +87,7 @@ bool is_the_schedulers(const char *address);
 // In warps.cpp and residents.cpp. Those with a result give false if the launch must end.
 bool start_warps(), continue_by_warps(), make_room(), finish_suspended();
 void start_residents(), drop_suspended();
+bool enter_next_lane();
 
 // Ends the launch. The work-items that wait at a barrier are left there.
 [[noreturn]] void abandon() {
@@ -145,6 +146,7 @@ void run_items() {
     for (;;) {
         kernel.call(kernel.function, arguments);
         current->stack = nullptr;
+        if (IS_CUDA && enter_next_lane()) continue;
         if (resuming || current + 1 == end) break;
         enter(current + 1);
     }

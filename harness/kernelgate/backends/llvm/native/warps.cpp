@@ -154,15 +154,30 @@ void note_barrier_or_exit(const Item &item) {
     threads[item.index].function = "barrier";
 }
 
+void enter_lane(Item *item) {
+    enter(item);
+    if constexpr (IS_CUDA) show_thread();
+    cuda::lane = item->index & (warp_size() - 1);
+}
+
+// A thread that exits leaves its fibre to the next lane, if that is still to start. This saves two
+// switches, which are most of a small kernel's time.
+bool enter_next_lane() {
+    Item *next = current + 1;
+    if (launch->group_order || next == end || !(next->index & (warp_size() - 1))) return false;
+    if (next->stack || threads[next->index].state != State::ready) return false;
+    note_barrier_or_exit(*current);
+    enter_lane(next);
+    return true;
+}
+
 // False if it ended the launch.
 bool resume(Thread &thread) {
-    enter(&item_of(thread));
-    if constexpr (IS_CUDA) show_thread();
-    cuda::lane = index_of(thread) & (warp_size() - 1);
+    enter_lane(&item_of(thread));
     const bool fresh = !current->stack;
     kg_switch(&scheduler, fresh ? new_fibre() : current->stack);
-    if (thread.state == State::ready) note_barrier_or_exit(*current);
-    if (fresh && thread.state == State::exited) --fibres;  // The next thread takes its stack.
+    if (running().state == State::ready) note_barrier_or_exit(*current);
+    if (fresh && running().state == State::exited) --fibres;  // The next thread takes its stack.
     return !abandoned;
 }
 
