@@ -11,6 +11,14 @@ __global__ void twice(float *x) {
 __global__ void racy(float *x) {
     x[0] = threadIdx.x;  // race
 }
+__global__ void looks_back(volatile float *x) {
+    (void)x[-2048];  // look back
+}
+__global__ void gathers(float *x) {
+    __shared__ struct { float values[8]; } tile;
+    tile.values[threadIdx.x] = x[0];
+    x[1] = tile.values[threadIdx.x + int(x[0])];  // gather
+}
 __global__ void claims(int value) {
     assert(value);  // assert
 }
@@ -36,6 +44,8 @@ int main(int, char **argv) {
     SCENE("host reads device") return x[3] > 5;  // host read
     SCENE("host pointer") twice<<<1, 32>>>(host);  // host pointer
     SCENE("past the end") twice<<<1, 33>>>(x);
+    SCENE("before the start") return looks_back<<<1, 1>>>(x), cudaDeviceSynchronize();
+    SCENE("shared struct") gathers<<<1, 1>>>(x);
     SCENE("race") racy<<<1, 2>>>(x);
     SCENE("mask") diverges<<<1, 2>>>();
     SCENE("long copy") cudaMemcpy(x, host, sizeof host, cudaMemcpyHostToDevice);  // long copy
@@ -57,8 +67,13 @@ int main(int, char **argv) {
         return !cudaSetDevice(9) || cudaGetLastError() != cudaErrorInvalidDevice;
     }
     SCENE("assert") claims<<<1, 1>>>(0), cudaDeviceSynchronize();
+    SCENE("unwritten copy") {
+        for (int i = 0; i < 2; ++i) cudaMemcpy(host, y, sizeof *y, cudaMemcpyDefault);  // unwritten
+        return host[0] == host[0];
+    }
     SCENE("handled") {
-        if (cudaMemcpy(host, y, 32 * sizeof *y, cudaMemcpyDeviceToHost) || host[0] == host[0]) return 2;
+        cudaMemset(y, 0, sizeof *y);
+        if (cudaMemcpy(host, y, 32 * sizeof *y, cudaMemcpyDeviceToHost) || host[1] == host[1]) return 2;
         twice<<<0, 1>>>(x);
         if (!cudaGetLastError()) return 3;
         const cudaError_t error = cudaMalloc(nullptr, 4);
