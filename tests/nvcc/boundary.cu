@@ -72,6 +72,8 @@ int main(int, char **argv) {
         return host[0] == host[0];
     }
     SCENE("handled") {
+        void *huge;
+        cudaMalloc(&huge, size_t(1) << 60), cudaGetLastError();
         cudaMemset(y, 0, sizeof *y);
         if (cudaMemcpy(host, y, 32 * sizeof *y, cudaMemcpyDeviceToHost) || host[1] == host[1]) return 2;
         twice<<<0, 1>>>(x);

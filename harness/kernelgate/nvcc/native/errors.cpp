@@ -29,7 +29,7 @@ struct Failure {
     pid_t process;
     pthread_t thread;
     uint64_t mark;
-    bool of_kernel;
+    bool of_kernel, of_launch;
     Json finding;
 };
 
@@ -54,7 +54,7 @@ template <class Test> void mark_checked(Test test) {
 
 void remember(cudaError_t error, Json &finding, bool of_kernel, bool checked) {
     finding.text("error", error_name(error));
-    latest = {error, getpid(), pthread_self(), current_mark(), of_kernel, finding};
+    latest = {error, getpid(), pthread_self(), current_mark(), of_kernel, result_is_dropped, finding};
     int count = 0;
     for (const Failure &each : unchecked) count += is_this_threads(each);
     if (checked || !(of_kernel || count < MOST_UNCHECKED)) return;
@@ -64,10 +64,11 @@ void remember(cudaError_t error, Json &finding, bool of_kernel, bool checked) {
 
 cudaError_t ask() {
     if (sticky) last_error = sticky;
-    // A call that only clears the error learns nothing, and nor is an overwritten error given.
-    if (unchecked.empty() || !result_is_used(Trace::here())) return last_error;
     mark_checked([](const Failure &each) {
-        return each.error == last_error && (each.of_kernel || is_this_threads(each));
+        if (!each.of_kernel && !is_this_threads(each)) return false;
+        // Programs try a call, judge it by its effect, and clear the error. Lost work must be seen.
+        if (!each.of_kernel && !each.of_launch) return true;
+        return each.error == last_error && result_is_used(Trace::here());
     });
     return last_error;
 }
