@@ -396,15 +396,16 @@ inline bool is_plainly_ordered(Stamp earlier, int space) {
 [[gnu::always_inline]] inline bool write_quickly(const Shadow &page, unsigned long index, Site site,
                                                  int space) {
     if (!page.last_writes || site.traits & VOLATILE) return false;
-    if (page.reads) {
+    Stamp &slot = page.last_writes[index];
+    if (slot.several || !is_plainly_ordered(slot, space)) return false;
+    // If this work-item has just written it, any other's read has been checked against that.
+    if (page.reads && (slot.time != clock || slot.kind != WRITE)) {
         const Stamp &reader = page.reads[index];
         if (!is_plainly_ordered(reader, space)) return false;
         if (reader.several && second_of(&reader).slot == &reader &&
             !is_plainly_ordered(second_of(&reader).stamp, space))
             return false;
     }
-    Stamp &slot = page.last_writes[index];
-    if (slot.several || !is_plainly_ordered(slot, space)) return false;
     slot = {site_id(site), current->index, WRITE, false, clock};
     return true;
 }
