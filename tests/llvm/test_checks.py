@@ -65,6 +65,7 @@ FAULTS = {
         "past_a_partly_set_array": (READ, "'partly_set', element 64"),
         "padded_row": (MISALIGNED, "'tile', element 5"),
         "doubles_after_an_int": (MISALIGNED, "multiple of 8"),
+        "member_of_a_wide_struct": (MISALIGNED, "is 2 past one"),
         "cast_to_a_reference": (MISALIGNED, "on buffer 'x', element 2"),
     },
 }

@@ -216,6 +216,12 @@ KERNEL(cast_to_a_reference) {
     y[I] = own[T % 8];
 }
 
+KERNEL(member_of_a_wide_struct) {
+    struct __align__(32) Wide { int first; };
+    extern __shared__ char bytes[];
+    if (T == 0) ((Wide *)(bytes + EITHER(16, 18)))->first = 1;  // member_of_a_wide_struct
+}
+
 __device__ __noinline__ void wait() { __syncthreads(); }
 
 KERNEL(two_routes) {

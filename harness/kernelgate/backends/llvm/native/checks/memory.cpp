@@ -351,8 +351,10 @@ template <bool Writes>
         guess = found;
     }
     Region &region = *(touch.region = guess);
-    if ((unsigned long)touch.address & (touch.site.alignment - 1) && checks & ALIGNMENT) {
-        touch.size = touch.site.alignment;
+    // A GPU asks no more of a small access. CUB's scan puts a struct that is aligned to 32 at 16.
+    const unsigned needed = IS_CUDA && size <= 16 && site.alignment > 16 ? 16 : site.alignment;
+    if ((unsigned long)touch.address & (needed - 1) && checks & ALIGNMENT) {
+        touch.size = needed;
         report(ALIGNMENT, touch, touch.address);
     }
     if (!region.pages) begin_use(region);
