@@ -56,6 +56,8 @@ _FUNCTION = re.compile(r"^(define [^\n]*)\n(.*?)^}$", re.MULTILINE | re.DOTALL)
 _VARIABLE = re.compile(
     rf"^({NAME}) = (?!external |appending )(?:\w+ )*?(?:global|constant) (.*)$", re.MULTILINE
 )
+#: A `__constant__` variable, as nvvm.py marks it.
+_CONSTANT = re.compile(rf'^({NAME}) = .*, section "kg_constant"', re.MULTILINE)
 #: C++ gives one to a static whose type has a constructor, as a `__shared__` one may.
 _GUARD = "@_ZGV"
 _INSTRUCTION = re.compile(
@@ -116,7 +118,7 @@ class Access(IntEnum):
 class Trait(IntFlag):
     #: In a function of ours that was not inlined, so the user's line is that of its call.
     IN_HEADER = 1
-    #: A read through a parameter that the kernel never writes through. It needs no shadow memory.
+    #: A read of a constant, or through a parameter that is only read. It needs no shadow memory.
     NEVER_WRITTEN = 2
     #: It may read a whole struct, padding included.
     MAY_BE_PADDED = 4
@@ -158,6 +160,7 @@ class _Module:
             for name, rest in _VARIABLE.findall(text)
             if not name.startswith((_GUARD, ENTRY))
         }
+        self.constants = set(_CONSTANT.findall(text))
         self.kernel_table = "".join(re.findall(r"^@kg_kernels = .*", text, re.MULTILINE))
         self.defined = set(re.findall(rf"^define [^@]*({NAME})\(", text, re.MULTILINE))
         self._sites: dict[Place, int] = {(): 0}
@@ -365,6 +368,8 @@ class _Rewriter:
             base = pointer
         attributes = [self._function.parameters.get(each, "") for each in origins]
         if self._is_kernel and all(" readonly " in each for each in attributes):
+            traits |= Trait.NEVER_WRITTEN
+        if hook == "read" and self._module.constants.issuperset(origins):
             traits |= Trait.NEVER_WRITTEN
         if not (frames := self._users_frames()):
             traits |= Trait.IN_HEADER
