@@ -177,3 +177,7 @@ def test_an_instruction_that_the_architecture_lacks_is_refused():
         kernel = device.build(source, language="cuda").k
         with pytest.raises(LaunchError, match=r"cp.async.wait_all needs sm_80, .* sm_60.*\n.*:2"):
             kernel(global_size=1, local_size=1)
+
+
+def test_exit_ends_its_thread_and_no_other(run):
+    assert_array_equal(run("exits", 64), np.arange(64) % 3)

@@ -188,3 +188,15 @@ KERNEL(trapped) {
 KERNEL(unknown) {
     if (in[0]) asm volatile("pmevent 1;");  // unknown
 }
+
+__device__ __noinline__ void leave_if(bool leaves) {
+    if (leaves) asm volatile("exit;");
+}
+
+KERNEL(exits) {
+    leave_if(threadIdx.x % 3 == 0);
+    out[threadIdx.x] = 1;
+    __syncthreads();
+    leave_if(threadIdx.x % 3 == 1);
+    out[threadIdx.x] = 2;
+}

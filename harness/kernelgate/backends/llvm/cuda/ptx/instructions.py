@@ -150,6 +150,7 @@ FORMS = (
     Form("bar|barrier", "", rf"{_BARRIER}|arrive", "u32 u32? @", "bar"),
     Form("bar|barrier", "u32|pred", rf"{_BARRIER}|red|popc|and|or", "d u32 any pred? @", "bar_red"),
     Form("trap|brkpt", "", "", "@", "trap"),
+    Form("exit", "", "", "@", "exit_thread"),
     Form("nanosleep", "u32", "", "T"),
     # matrices.hpp
     Form("ldmatrix", "b16", _MATRIX, "d [] @"),

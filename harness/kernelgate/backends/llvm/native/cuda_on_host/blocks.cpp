@@ -79,6 +79,15 @@ const Tally &named_barrier(const char *function, unsigned id, unsigned count, bo
 
 void pause() { host::pause(); }
 
+void exit_thread() {
+    host::Item &item = *host::current;
+    item.stack = nullptr;
+    item.route = item.depth = host::progress[item.index].depth = 0;
+    void *unused;
+    kg_switch(&unused, host::scheduler);
+    __builtin_trap();
+}
+
 void *grid_workspace() { return host::launch->cooperative ? host::workspace : nullptr; }
 
 void fail(const char *what, const Place &place) {

@@ -68,6 +68,7 @@ const Tally &named_barrier(const char *function, unsigned id, unsigned count, bo
                            bool predicate, const Place &place);
 // Lets the other threads run: for `__nanosleep`, and for a `try_wait` that fails.
 void pause();
+[[noreturn]] void exit_thread();
 // In a cooperative launch, the address that %envreg1 (high half) and %envreg2 hold. Else null.
 void *grid_workspace();
 

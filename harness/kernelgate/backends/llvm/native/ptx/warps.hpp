@@ -89,6 +89,8 @@ template <class M, class T> u32 bar_red(const Place &at, u32 id, bool predicate)
     return bar_red<M, T>(at, id, 0, predicate);
 }
 
+template <class M> void exit_thread(const Place &) { cuda::exit_thread(); }
+
 template <class M> void trap(const Place &at) {
     cuda::fail("the PTX instruction trap was reached", at);
 }
