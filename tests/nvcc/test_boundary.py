@@ -16,6 +16,17 @@ LINES = {
     text.rpartition("  // ")[2]: f"boundary.cu:{number}"
     for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
 }
+#: Thrust too launches from many calls down.
+WITH_A_LIBRARY = """void library(int *x, int depth);
+int main() {
+    int *x;
+    cudaMalloc(&x, 16);
+    library(x, 40);
+}
+#line 1 "/usr/include/library.cuh"
+__global__ void fill(int *x) { x[threadIdx.x] = 1; }
+void library(int *x, int depth) { depth ? library(x, depth - 1) : fill<<<1, 5>>>(x); }
+"""
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 
@@ -84,6 +95,15 @@ def test_an_unchecked_read_before_the_first_allocation_does_not_crash(tmp_path, 
     monkeypatch.setenv(VARIABLE, Settings(checks=()).to_json())
     assert main([str(SOURCE), "-o", str(program := tmp_path / "boundary")]) == 0
     assert subprocess.run([program, "before the start"], check=False).returncode == 0
+
+
+def test_a_finding_in_a_librarys_kernel_is_placed_at_the_users_call(tmp_path):
+    (source := tmp_path / "user.cu").write_text(WITH_A_LIBRARY)
+    program = tmp_path / "user"
+    assert main([str(source), "-rdc=true", "-o", str(program)]) == 0
+    said = subprocess.run([program], capture_output=True, text=True, check=False).stderr
+    assert "out-of-bounds write in kernel 'fill' at user.cu:5," in said
+    assert re.search(r"user\.cu:5 +thread 4 of block 0 writes +library\(x, 40\);", said), said
 
 
 def test_a_program_refuses_the_settings_of_another_target(play):

@@ -40,7 +40,7 @@ _HOST = Lines(Source("", Language.CUDA))
 def explain(finding: _Json) -> str:
     at = _host_place(finding["at"])
     if "kernel" in finding:
-        error = _in_kernel(finding)
+        error = _in_kernel(finding, at)
         lines, place = [str(error)], error.place if isinstance(error, SanitizerFinding) else None
         rows = [(at, "the host launches it")]
     else:
@@ -66,7 +66,7 @@ def explain(finding: _Json) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _in_kernel(finding: _Json) -> KernelgateError:
+def _in_kernel(finding: _Json, at: Place) -> KernelgateError:
     compiled, source = unpack(bytes.fromhex(finding["blob"]))
     ctypes.CDLL("libm.so.6", ctypes.RTLD_GLOBAL)
     program = Program(source, compiled)
@@ -74,7 +74,9 @@ def _in_kernel(finding: _Json) -> KernelgateError:
     request.fault = finding["fault"].encode(errors="surrogateescape") or None
     shape = request.range
     grid = Grid(local_size=as_triple(shape.local_size[:]), groups=as_triple(shape.num_groups[:]))
-    names = LaunchNames(source, finding["kernel"], grid, shape.work_dim, compiled.sites)
+    names = LaunchNames(
+        source, finding["kernel"], grid, shape.work_dim, compiled.sites, launched_at=at
+    )
     if "report" not in finding:
         items = _array(Item, _moved(finding, "items", program))
         return word_fault(request, items, names, program.locate)

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -20,8 +20,11 @@ class Lines:
     """Names and quotes the lines of a source, and of other files."""
 
     source: Source
+    #: The host's line, which stands for code that has no line of the user's, as a library's kernel.
+    launched_at: Place = field(default=(), kw_only=True)
 
     def line(self, place: Place) -> str:
+        place = place or self.launched_at
         return f"{PurePath(place[0][0]).name}:{place[0][1]}" if place else f"{self.source.name}:0"
 
     def table(self, rows: Sequence[tuple[Place, str]]) -> list[str]:
@@ -44,7 +47,7 @@ class Lines:
         return next((it for it in (Path(file), Path(file.lstrip("/"))) if it.is_file()), None)
 
     def _text(self, place: Place) -> str:
-        if not place:
+        if not (place := place or self.launched_at):
             return ""
         file, number = place[0]
         if self._is_main(file):
@@ -91,7 +94,7 @@ class LaunchNames(Lines):
         why: str,
     ) -> SanitizerFinding:
         """The last row is the access at which it was found."""
-        place = rows[-1][0]
+        place = rows[-1][0] or self.launched_at
         title = f"{kind} in kernel '{self.kernel}' at {self.line(place)}{where}"
         made = error("\n".join([title, *self.table(rows), why]))
         if place and (file := self._file(place[0][0])):

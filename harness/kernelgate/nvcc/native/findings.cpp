@@ -26,7 +26,7 @@ extern "C" {
 namespace kg {
 namespace {
 
-constexpr int DEEPEST = 32;
+constexpr int DEEPEST = Trace::MOST + 20;  // The first are our own.
 
 bool is_ours(const void *address) { return address >= __ehdr_start && address < __etext; }
 

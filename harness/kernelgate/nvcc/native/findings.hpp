@@ -10,7 +10,8 @@ namespace kg {
 
 // The program's calls that led into the library, innermost first.
 struct Trace {
-    static constexpr int MOST = 12;
+    // Thrust launches from dozens of calls below the line that called it.
+    static constexpr int MOST = 64;
     void *returns[MOST];
     int count;
     // An address in the function of the API that the program called.
