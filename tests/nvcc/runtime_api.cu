@@ -291,6 +291,67 @@ static void symbols() {
     EQ(value, 100);
 }
 
+static void hints() {
+    cudaDeviceProp p;
+    OK(cudaGetDeviceProperties(&p, 0));
+    TRUE(0 < p.persistingL2CacheMaxSize && p.persistingL2CacheMaxSize < p.l2CacheSize);
+    EQ(p.accessPolicyMaxWindowSize, 128 << 20);
+    EQ(attribute(cudaDevAttrMaxPersistingL2CacheSize), p.persistingL2CacheMaxSize);
+    EQ(attribute(cudaDevAttrMaxAccessPolicyWindowSize), p.accessPolicyMaxWindowSize);
+    EQ(attribute(cudaDevAttrMemSyncDomainCount), 4);
+    size_t size = 0;
+    OK(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, p.persistingL2CacheMaxSize));
+    OK(cudaDeviceGetLimit(&size, cudaLimitPersistingL2CacheSize));
+    EQ(size, p.persistingL2CacheMaxSize);
+
+    cudaStream_t first, second;
+    OK(cudaStreamCreate(&first));
+    OK(cudaStreamCreate(&second));
+    int *values = upload(ramp<int>(1024));
+    const auto WINDOW = cudaStreamAttributeAccessPolicyWindow;
+    const auto WAITING = cudaStreamAttributeSynchronizationPolicy;
+    const auto KEEP = cudaAccessPropertyPersisting, DROP = cudaAccessPropertyStreaming;
+    cudaStreamAttrValue value{};
+    const auto get = [](cudaStream_t stream, cudaStreamAttrID which) {
+        cudaStreamAttrValue found{};
+        OK(cudaStreamGetAttribute(stream, which, &found));
+        return found;
+    };
+    const auto set_window = [&](size_t bytes, float ratio, cudaAccessProperty miss) {
+        value.accessPolicyWindow = {values, bytes, ratio, KEEP, miss};
+        return cudaStreamSetAttribute(first, WINDOW, &value);
+    };
+    EQ(get(first, WINDOW).accessPolicyWindow.num_bytes, 0);
+    BAD(InvalidValue, set_window(size_t(p.accessPolicyMaxWindowSize) + 4096, 1, DROP));
+    BAD(InvalidValue, set_window(4096, 1.5f, DROP));
+    BAD(InvalidValue, set_window(4096, -1, DROP));
+    BAD(InvalidValue, set_window(4096, 1, KEEP));
+    OK(set_window(4096, 0.5f, DROP));
+    BAD(InvalidValue, cudaStreamSetAttribute(first, cudaLaunchAttributeCooperative, &value));
+    BAD(InvalidValue, cudaStreamGetAttribute(first, cudaLaunchAttributeCooperative, &value));
+    value.syncPolicy = cudaSyncPolicyYield;
+    OK(cudaStreamSetAttribute(first, WAITING, &value));
+    value.priority = -1;
+    OK(cudaStreamSetAttribute(first, cudaStreamAttributePriority, &value));
+    OK(cudaStreamCopyAttributes(second, first));
+    EQ(get(second, WAITING).syncPolicy, cudaSyncPolicyYield);
+    EQ(get(second, cudaStreamAttributePriority).priority, -1);
+    const cudaAccessPolicyWindow window = get(second, WINDOW).accessPolicyWindow;
+    TRUE(window.base_ptr == values && window.hitProp == KEEP && window.missProp == DROP);
+    EQ(window.num_bytes, 4096);
+    EQ(window.hitRatio, 0.5);
+
+    cudaLaunchAttribute own{cudaLaunchAttributeAccessPolicyWindow};
+    own.val.accessPolicyWindow = window;
+    const cudaLaunchConfig_t config{dim3(1), dim3(4), 0, second, &own, 1};
+    OK(cudaLaunchKernelEx(&config, add, values, 10));
+    own.val.accessPolicyWindow.hitRatio = 2;
+    BAD(InvalidValue, cudaLaunchKernelEx(&config, add, values, 10));
+    EQ(fetch(values + 3), 13);
+    OK(set_window(0, 0.5f, DROP));
+    OK(cudaCtxResetPersistingL2Cache());
+}
+
 static void streams() {
     cudaStream_t first, second;
     cudaEvent_t start, stop, untimed;
@@ -865,7 +926,7 @@ static const struct {
 } SCENES[] = {
     SCENE(devices), SCENE(errors), SCENE(memory), SCENE(copies), SCENE(symbols), SCENE(streams),
     SCENE(launches), SCENE(graphs), SCENE(arrays), SCENE(textures), SCENE(trap), SCENE(assertion),
-    SCENE(null_pointer), SCENE(double_free), SCENE(long_copy), SCENE(long_array_copy),
+    SCENE(null_pointer), SCENE(double_free), SCENE(long_copy), SCENE(long_array_copy), SCENE(hints),
 #ifdef WITH_CUBLAS
     SCENE(blas), SCENE(blas_lt),
 #endif

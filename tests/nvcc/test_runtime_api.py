@@ -16,7 +16,7 @@ from kernelgate.nvcc.settings import Settings
 SOURCE = Path(__file__).with_name("runtime_api.cu")
 SCENES = [
     *("devices", "errors", "memory", "copies", "symbols", "streams", "launches", "graphs"),
-    *("arrays", "textures", "blas", "blas_lt"),
+    *("hints", "arrays", "textures", "blas", "blas_lt"),
     *("trap", "assertion"),
 ]
 MISUSES = {

@@ -52,6 +52,10 @@ cudaDeviceProp describe() {
     it.memPitch = INT_MAX;
     it.memoryBusWidth = 64;
     it.l2CacheSize = KIB * KIB;
+    if (sm >= 80) {
+        it.persistingL2CacheMaxSize = it.l2CacheSize / 4 * 3;
+        it.accessPolicyMaxWindowSize = 128 * KIB * KIB;
+    }
 
     it.textureAlignment = it.surfaceAlignment = 512;
     it.texturePitchAlignment = 32;
@@ -104,6 +108,9 @@ bool find_attribute(cudaDeviceAttr attribute, int &value) {
         KG_IS(MaxPitch, it.memPitch)
         KG_IS(GlobalMemoryBusWidth, it.memoryBusWidth)
         KG_IS(L2CacheSize, it.l2CacheSize)
+        KG_IS(MaxPersistingL2CacheSize, it.persistingL2CacheMaxSize)
+        KG_IS(MaxAccessPolicyWindowSize, it.accessPolicyMaxWindowSize)
+        KG_IS(MemSyncDomainCount, it.major >= 9 ? 4 : 1)
         KG_IS(ClockRate, 1'000'000)
         KG_IS(MemoryClockRate, 1'000'000)
         KG_IS(SingleToDoublePrecisionPerfRatio, 2)
@@ -251,6 +258,9 @@ cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit) {
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
     KG_ENTER;
     if (unsigned(limit) >= std::size(settings.limits)) return fail(cudaErrorUnsupportedLimit);
+    // CUDA may clamp this hint. An error would fail a program that asks for a size of a real GPU's.
+    if (limit == cudaLimitPersistingL2CacheSize)
+        value = std::min<size_t>(value, properties().persistingL2CacheMaxSize);
     settings.limits[limit] = value;
     return cudaSuccess;
 }
@@ -270,7 +280,7 @@ cudaError_t cudaDeviceReset() {
     return cudaSuccess;
 }
 
-// There is no such cache, and no profiler is attached.
+// No line persists in a cache, and no profiler is attached.
 
 cudaError_t cudaCtxResetPersistingL2Cache() {
     KG_ENTER;

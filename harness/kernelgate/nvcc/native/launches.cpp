@@ -265,6 +265,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *how, const void *funct
         const cudaLaunchAttribute &each = how->attrs[i];
         const auto &cluster = each.val.clusterDim;
         if (each.id == cudaLaunchAttributeCooperative) cooperative = each.val.cooperative;
+        if (each.id == cudaLaunchAttributeAccessPolicyWindow) KG_TRY(check_window(each.val.accessPolicyWindow));
         if (each.id == cudaLaunchAttributeClusterDimension && cluster.x * cluster.y * cluster.z > 1)
             report("unsupported launch", "llvm cannot run a cluster of several blocks");
     }

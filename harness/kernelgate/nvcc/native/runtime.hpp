@@ -102,7 +102,17 @@ struct Stream {
     int priority;
     // It spreads to a stream that waits for an event which was recorded in this one.
     Capture *capture;
+    // They tune caches and waiting, and change no result.
+    struct Hints {
+        cudaAccessPolicyWindow window = {};
+        cudaSynchronizationPolicy waiting = cudaSyncPolicyAuto;
+        cudaLaunchMemSyncDomain domain = cudaLaunchMemSyncDomainDefault;
+        cudaLaunchMemSyncDomainMap domains = {0, 1};
+    } hints;
 };
+
+// Of a stream or a launch. A bad one goes to `fail`.
+cudaError_t check_window(const cudaAccessPolicyWindow &window);
 
 // It knows the default streams too. One that does not exist goes to `fail`.
 cudaError_t find_stream(cudaStream_t handle, Stream **stream);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 
-#include "runtime.hpp"
+#include "modules.hpp"
 
 namespace kg {
 namespace {
@@ -30,6 +30,8 @@ cudaError_t find_event(cudaEvent_t handle, Event **event) {
     *event = &found->second;
     return cudaSuccess;
 }
+
+int clamped(int priority) { return std::min(std::max(priority, HIGHEST_PRIORITY), 0); }
 
 // Later than any before it.
 int64_t now() {
@@ -77,6 +79,23 @@ cudaError_t find_stream(cudaStream_t handle, Stream **stream) {
     return cudaSuccess;
 }
 
+cudaError_t check_window(const cudaAccessPolicyWindow &window) {
+    const auto refuse = [](const std::string &why) {
+        return fail(cudaErrorInvalidValue, host_finding("invalid access policy window", why));
+    };
+    const size_t most = properties().accessPolicyMaxWindowSize;
+    if (!most || !window.num_bytes) return cudaSuccess;  // There is no window.
+    if (window.num_bytes > most)
+        return refuse(format("it has %zu bytes, and the limit is %zu", window.num_bytes, most));
+    if (window.hitRatio < 0 || window.hitRatio > 1)
+        return refuse(format("its hitRatio is %g, and must be from 0 to 1", window.hitRatio));
+    if (unsigned(window.hitProp) > cudaAccessPropertyPersisting)
+        return refuse("its hitProp is no cudaAccessProperty");
+    if (unsigned(window.missProp) > cudaAccessPropertyStreaming)
+        return refuse("its missProp must be normal or streaming");
+    return cudaSuccess;
+}
+
 cudaError_t submit(cudaStream_t handle, cudaGraphNodeType type, Work work) {
     Stream *stream;
     KG_TRY(find_stream(handle, &stream));
@@ -113,7 +132,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *handle, unsigned flags, i
     KG_ENTER;
     if (!handle || flags & ~cudaStreamNonBlocking) return fail(cudaErrorInvalidValue);
     *handle = reinterpret_cast<cudaStream_t>(last_handle += 16);
-    streams[*handle] = {flags, std::min(std::max(priority, HIGHEST_PRIORITY), 0)};
+    streams[*handle] = {flags, clamped(priority)};
     return cudaSuccess;
 }
 
@@ -146,12 +165,53 @@ KG_API cudaError_t cudaStreamGetDevice(cudaStream_t handle, int *device) {
     return ask_stream(handle, device, [](Stream &) { return 0; });
 }
 
-// A stream's attributes tune caches and waiting, and change no result.
-cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaStreamAttrID,
+cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaStreamAttrID attribute,
                                    const cudaStreamAttrValue *value) {
     KG_ENTER;
     Stream *stream;
-    return value ? find_stream(handle, &stream) : fail(cudaErrorInvalidValue);
+    KG_TRY(find_stream(handle, &stream));
+    if (!value) return fail(cudaErrorInvalidValue);
+    Stream::Hints &hints = stream->hints;
+    switch (attribute) {
+    case cudaStreamAttributeAccessPolicyWindow:
+        KG_TRY(check_window(value->accessPolicyWindow));
+        hints.window = value->accessPolicyWindow;
+        break;
+    case cudaStreamAttributeSynchronizationPolicy: hints.waiting = value->syncPolicy; break;
+    case cudaStreamAttributeMemSyncDomain: hints.domain = value->memSyncDomain; break;
+    case cudaStreamAttributeMemSyncDomainMap: hints.domains = value->memSyncDomainMap; break;
+    case cudaStreamAttributePriority: stream->priority = clamped(value->priority); break;
+    default: return fail(cudaErrorInvalidValue);
+    }
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t handle, cudaStreamAttrID attribute,
+                                   cudaStreamAttrValue *value) {
+    KG_ENTER;
+    Stream *stream;
+    KG_TRY(find_stream(handle, &stream));
+    if (!value) return fail(cudaErrorInvalidValue);
+    const Stream::Hints &hints = stream->hints;
+    switch (attribute) {
+    case cudaStreamAttributeAccessPolicyWindow: value->accessPolicyWindow = hints.window; break;
+    case cudaStreamAttributeSynchronizationPolicy: value->syncPolicy = hints.waiting; break;
+    case cudaStreamAttributeMemSyncDomain: value->memSyncDomain = hints.domain; break;
+    case cudaStreamAttributeMemSyncDomainMap: value->memSyncDomainMap = hints.domains; break;
+    case cudaStreamAttributePriority: value->priority = stream->priority; break;
+    default: return fail(cudaErrorInvalidValue);
+    }
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to_handle, cudaStream_t from_handle) {
+    KG_ENTER;
+    Stream *to, *from;
+    KG_TRY(find_stream(to_handle, &to));
+    KG_TRY(find_stream(from_handle, &from));
+    to->hints = from->hints;
+    to->priority = from->priority;
+    return cudaSuccess;
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
