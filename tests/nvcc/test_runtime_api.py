@@ -63,7 +63,7 @@ def play(where, tmp_path_factory):
 def test_calls_give_cudas_results_and_error_codes(play, scene):
     result = play(scene)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert result.stdout.startswith(f"{scene}: ")
+    assert result.stdout.splitlines()[-1].startswith(f"{scene}: ")  # cuBLAS prints too.
 
 
 @pytest.mark.parametrize("scene", MISUSES)
