@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from kernelgate.results.coverage import merge_coverage
 from kernelgate.results.file import to_json
 from kernelgate.results.merge_checks import mismatches, ready_targets
 from kernelgate.results.model import (
@@ -51,6 +52,7 @@ def merge(inputs: Sequence[Results]) -> Results:
     cases = tuple(chosen[key][0] for key in keys)
     sources = {key: source for results in inputs for key, source in results.sources.items()}
     problems = (*mismatches(parts), *_never_run(cases, parts))
+    measured = [results.coverage for results in inputs if results.coverage]
     return Results(
         targets,
         cases,
@@ -59,6 +61,7 @@ def merge(inputs: Sequence[Results]) -> Results:
         parts=tuple(parts),
         origins={str(key): chosen[key][1] for key in keys if _may_need_rerun(chosen[key][0])},
         kernels=pool_kernels(kernel for results in inputs for kernel in results.kernels),
+        coverage=merge_coverage(f for each in measured for f in each.files) if measured else None,
     )
 
 
@@ -182,6 +185,7 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
         build=runs[0].selection.build,
     )
     fail_on_flaky = any(run.policy.fail_on_flaky for run in runs)
+    floors = [floor for run in runs if (floor := run.policy.coverage_fail_under) is not None]
     return replace(
         runs[0],
         started=min(run.started for run in runs),
@@ -192,7 +196,11 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
         shard=None,
         files={},
         left_out={},
-        policy=replace(runs[0].policy, fail_on_flaky=fail_on_flaky),
+        policy=replace(
+            runs[0].policy,
+            fail_on_flaky=fail_on_flaky,
+            coverage_fail_under=max(floors, default=None),
+        ),
         unmatched_known=_unmatched_known(runs),
         systems=_union(run.systems for run in runs),
         problems=_union([problems, *(run.problems for run in runs)]),

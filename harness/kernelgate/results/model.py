@@ -8,6 +8,7 @@ from kernelgate.backends.protocol import Check
 from kernelgate.config.model import KERNEL_SUFFIXES, BuildRequest
 from kernelgate.device.accuracy import Accuracy
 from kernelgate.recording.replay_ids import test_of
+from kernelgate.results.coverage import Coverage, Mutation
 
 FORMAT_VERSION = 1
 
@@ -298,6 +299,8 @@ class Policy:
     give_up_after: int = 20
     #: The seconds that `--budget` gave to tests that draw their inputs. 0 is none.
     budget: float = 0.0
+    #: The percentage of the kernels' lines that must be reached. None is no gate.
+    coverage_fail_under: float | None = None
 
 
 @dataclass(frozen=True)
@@ -395,6 +398,10 @@ class Results:
     origins: dict[str, int] = field(default_factory=dict)
     #: Each kernel once for each target whose compiler tells what it needs, by target.
     kernels: tuple[KernelRecord, ...] = ()
+    #: None unless the run measured it.
+    coverage: Coverage | None = None
+    #: Set by `kernelgate mutate`.
+    mutation: Mutation | None = None
 
     def part_of(self, case: Case) -> Part:
         """The run that a case came from."""
