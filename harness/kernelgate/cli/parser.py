@@ -11,7 +11,7 @@ from kernelgate.config import limits
 
 _EXIT_CODES = """exit codes:
   0  green
-  1  a case is red
+  1  a case is red, or coverage is below --coverage-fail-under
   2  bad usage or config
   3  no red case, but the environment is at fault, or nothing ran"""
 
@@ -71,13 +71,14 @@ def _run(add_command: _AddCommand) -> None:
     budget = "generate kernels for this long, such as 90s, 10m or 1h"
     add("--budget", metavar="TIME", type=_seconds, default=0.0, help=budget)
     add("--repeat", **_count(1), help="run each case N times, to hunt races")
+    _coverage_gate(command)
     _case_arguments(command)
 
 
 def _build(add_command: _AddCommand) -> None:
     summary = "build every kernel file under the paths on each target, and write the reports"
     command = add_command("build", summary)
-    command.set_defaults(level="quick", seed=0, budget=0.0, repeat=1)
+    command.set_defaults(level="quick", seed=0, budget=0.0, repeat=1, coverage_fail_under=None)
     add = command.add_argument
     add("suite", metavar="PATH", nargs="+", help="a folder, a file, or a compile_commands.json")
     add("-I", dest="include_dirs", **_repeated("DIR"), help="search here for includes")
@@ -110,6 +111,11 @@ def _case_arguments(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _coverage_gate(command: argparse.ArgumentParser) -> None:
+    gate = "fail unless N percent of the kernels' lines are reached"
+    command.add_argument("--coverage-fail-under", metavar="N", type=_percent, help=gate)
+
+
 def _record(add_command: _AddCommand) -> None:
     command = add_command("record", "run an OpenCL program, and keep its launches as a suite")
     command.set_defaults(program=())
@@ -128,10 +134,12 @@ def _devices(add_command: _AddCommand) -> None:
 
 
 def _report(add_command: _AddCommand) -> None:
-    add = add_command("report", "merge runs or shards, and write their reports").add_argument
+    command = add_command("report", "merge runs or shards, and write their reports")
+    add = command.add_argument
     add("runs", metavar="DIR", type=Path, nargs="+", help="a run's folder, or its results.json")
     add("--out", metavar="DIR", type=Path, required=True, help="for the merged reports")
     add("--config", metavar="CONFIG", help="each target that it requires must be there")
+    _coverage_gate(command)
 
 
 def _diff(add_command: _AddCommand) -> None:
@@ -216,6 +224,13 @@ def _seconds(text: str) -> float:
     if not (re.fullmatch(f"(?:{part})+", lowered) and seconds):
         raise argparse.ArgumentTypeError(f"{text!r} is not a time, such as 90s, 10m or 1h30m")
     return seconds
+
+
+def _percent(text: str) -> float:
+    number = re.fullmatch(r" *([0-9]{1,3}(?:\.[0-9]+)?) *%? *", text)
+    if not number or float(number[1]) > 100:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage from 0 to 100")
+    return float(number[1])
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 import os
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from kernelgate.backends import descriptors
@@ -11,7 +12,7 @@ from kernelgate.config.model import Target
 from kernelgate.config.suites import bundled_suites
 from kernelgate.errors import ConfigError
 from kernelgate.matrix import load_matrix
-from kernelgate.report.files import FORMATS, write_reports
+from kernelgate.report.files import FORMATS, report_names, write_reports
 from kernelgate.report.github import publish
 from kernelgate.report.terminal import print_summary
 from kernelgate.results.file import RESULTS_FILE, load_results
@@ -34,6 +35,9 @@ def main(arguments: Namespace) -> int:
         if absent := ", ".join(absent_targets(results)):
             why = "if a job was to run that, pass --config"
             print(f"kernelgate: the config also requires {absent}; {why}", file=sys.stderr)
+    if arguments.coverage_fail_under is not None:
+        policy = replace(results.run.policy, coverage_fail_under=arguments.coverage_fail_under)
+        results = replace(results, run=replace(results.run, policy=policy))
     with claim_folder(arguments.out), open_console() as console:
         for note in _write(results, arguments.out, files):
             print(f"kernelgate: {note}", file=sys.stderr)
@@ -60,7 +64,7 @@ def _results_file(path: Path) -> Path:
 def _write(results: Results, out: Path, inputs: list[Path]) -> list[str]:
     # An input is never removed, only replaced at once, so that a kill cannot lose it.
     read = {file.resolve() for file in inputs}
-    notes = set_aside(out, FORMATS)
+    notes = set_aside(out, report_names(results, out))
     notes += clear_reports(out, [name for name in FORMATS if (out / name).resolve() not in read])
     write_reports(results, out)
     return notes

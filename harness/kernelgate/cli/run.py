@@ -83,6 +83,7 @@ def _plan(arguments: Namespace) -> Plan:
         fail_on_flaky=arguments.fail_on_flaky,
         give_up_after=arguments.give_up_after,
         budget=arguments.budget,
+        coverage_fail_under=arguments.coverage_fail_under,
     )
     return Plan(
         matrix_from(arguments),

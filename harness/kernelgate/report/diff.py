@@ -21,13 +21,16 @@ from kernelgate.report.resources import growth_text, kernel_title
 from kernelgate.report.terminal import VERDICT_STYLES
 from kernelgate.report.text import counted, excerpt, gist, one_line, shorten
 from kernelgate.results.accuracy import Move
+from kernelgate.results.coverage import Coverage
 from kernelgate.results.diff import Change, Diff, Kind
+from kernelgate.results.lost_lines import LostLines
 from kernelgate.results.model import Case, Status
 from kernelgate.results.outcome import ExitCode
 
 MAX_CAUSES = 20
 MAX_MOVES = 20
 MAX_OTHER_CASES = 5
+MAX_LOST_LINES = 5
 MAX_MESSAGE_LINES = 10
 
 #: This tag tells a later diff that it may replace the file.
@@ -119,6 +122,16 @@ class DiffDigest:
         caveat = "" if self.diff.same_inputs else "; another seed or level tried other inputs"
         return ", ".join(f"{count:,} {word}" for word, count in counts.items()) + caveat
 
+    @property
+    def uncovered(self) -> str:
+        count = sum(len(each.lines) for each in self.diff.uncovered)
+        return f"{counted(count, 'line')} no longer reached"
+
+    @property
+    def coverage(self) -> str:
+        old, new = (side.coverage or Coverage() for side in (self.diff.old, self.diff.new))
+        return f"{old.line_tally} of lines reached before, {new.line_tally} now"
+
     def rerun(self, change: Change, *, ascii_only: bool = False) -> str:
         if not (change.new and change.kind.regression):
             return ""
@@ -127,6 +140,10 @@ class DiffDigest:
 
 def direction_of(move: Move) -> str:
     return "grew" if move.grew else "shrank" if move.shrank else "changed bound"
+
+
+def loss_text(lost: LostLines) -> str:
+    return counted(len(lost.lines), "line") + ("; no case builds it now" if lost.gone else "")
 
 
 def error_text(record: Accuracy) -> str:
@@ -173,7 +190,13 @@ def print_diff(digest: DiffDigest, console: Console, page: Path | None = None) -
     with printer.writing():
         printer.line(("old: ", "dim"), digest.old_name)
         printer.line(("new: ", "dim"), digest.new_name)
-        for section in (_print_setup, _print_accuracy, _print_growth, _print_cases):
+        for section in (
+            _print_setup,
+            _print_accuracy,
+            _print_growth,
+            _print_coverage,
+            _print_cases,
+        ):
             section(printer, digest)
         printer.line()
         printer.remarks("warning", digest.diff.warnings)
@@ -221,6 +244,22 @@ def _print_growth(printer: Printer, digest: DiffDigest) -> None:
         printer.line((f"  ... {len(rest):,} more; --out lists them all", "dim"))
 
 
+def _print_coverage(printer: Printer, digest: DiffDigest) -> None:
+    if not (files := digest.diff.uncovered):
+        return
+    printer.line()
+    printer.line(("Lines that lost their coverage", "bold"), f": {digest.coverage}")
+    for each in files[:MAX_MOVES]:
+        printer.line("  ", (each.file.path, "bold"), f": {loss_text(each)}")
+        texts, lines = each.file.source_lines, () if each.gone else each.lines
+        for number in lines[:MAX_LOST_LINES]:
+            printer.line((f"  {number:6}  ", "dim"), shorten(texts[number - 1].strip(), 200))
+        if more := lines[MAX_LOST_LINES:]:
+            printer.line((f"    ... {len(more):,} more; --out lists them all", "dim"))
+    if rest := files[MAX_MOVES:]:
+        printer.line((f"  ... {counted(len(rest), 'more file')}; --out lists them all", "dim"))
+
+
 def _print_cases(printer: Printer, digest: DiffDigest) -> None:
     for kind, groups in reversed(digest.groups.items()):
         printer.line()
@@ -265,6 +304,8 @@ def _print_verdict(printer: Printer, digest: DiffDigest) -> None:
     spans: list[Span] = [(digest.verdict, VERDICT_STYLES[digest.diff.exit_code]), ": "]
     for kind, count in digest.counts.items():
         spans += [(f"{count:,} {kind}", _style(kind)), ", "]
+    if digest.diff.uncovered:
+        spans += [(digest.uncovered, "yellow"), ", "]
     printer.line(*spans, digest.unchanged)
 
 
@@ -282,6 +323,7 @@ def render_diff(digest: DiffDigest) -> str:
         "input": input_text,
         "kernel": kernel_title,
         "growth": growth_text,
+        "loss": loss_text,
         "folds": _folds,
         "cut": lambda text: shortened(text, MAX_TEXT),
     }

@@ -15,8 +15,10 @@ from kernelgate.report.cases import (
     group_by_cause,
     mark_of,
 )
+from kernelgate.report.coverage import CoverageReport
 from kernelgate.report.resources import resource_summaries
 from kernelgate.report.text import counted, elapsed, gist
+from kernelgate.results.coverage import Coverage
 from kernelgate.results.model import Case, DeviceRecord, Level, Results, TargetRecord, TargetState
 from kernelgate.results.outcome import ExitCode, outcome_of
 from kernelgate.results.systems import Unlaunched, own_cases, unlaunched
@@ -191,6 +193,9 @@ class Digest:
         notes = list(self.results.run.notes)
         if compilers := [t.name for t in self.results.targets if t.compile_only and t.device]:
             notes.append(f"No kernel ran on {', '.join(compilers)}: programs were only compiled.")
+        run = self.results.run
+        if run.policy.coverage_fail_under is not None and run.shard and run.shard.count > 1:
+            notes.append("--coverage-fail-under is judged once `kernelgate report` has all shards.")
         if self.flaky_is_red and self.total[Mark.FLAKY]:
             notes.append("--fail-on-flaky makes flaky cases red.")
         for cause in group_by_cause([case for case in self.results.cases if did_not_show(case)]):
@@ -267,6 +272,11 @@ class Digest:
     @cached_property
     def resources(self) -> list[str]:
         return resource_summaries(self.results.kernels)
+
+    @cached_property
+    def coverage(self) -> CoverageReport | None:
+        coverage, mutation = self.results.coverage, self.results.mutation
+        return CoverageReport(coverage or Coverage(), mutation) if coverage or mutation else None
 
     @property
     def verdict(self) -> str:

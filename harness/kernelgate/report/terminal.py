@@ -53,6 +53,7 @@ def print_summary(results: Results, console: Console, out: Path | None = None) -
         summary.red_cases()
         summary.tolerated_cases()
         summary.table()
+        summary.coverage()
         summary.launches()
         summary.skips()
         summary.unchecked()
@@ -168,6 +169,20 @@ class _Summary:
                         for (text, style), width in zip(line, widths, strict=True)
                     )
                 )
+
+    def coverage(self) -> None:
+        report, printer = self.digest.coverage, self.printer
+        if not report:
+            return
+        printer.line()
+        printer.line(("Kernel coverage", "bold"), f": {report.summary}")
+        rows = report.table() if report.files else []
+        widths = [max(map(printer.width_of, column)) for column in zip(*rows, strict=True)]
+        for number, (name, *figures, unreached) in enumerate(rows):
+            cells = [printer.padded(name, widths[0]), *map(str.rjust, figures, widths[1:])]
+            printer.line((_GAP.join(["", *cells, unreached]), "" if number else "dim"))
+        if report.left_out:
+            self._left_out(report.left_out)
 
     def launches(self) -> None:
         digest, printer = self.digest, self.printer

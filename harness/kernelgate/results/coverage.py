@@ -1,5 +1,6 @@
 """Which lines and branches of the kernels a run reached, and which mutants it let through."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,10 @@ class Tally(NamedTuple):
 
     hit: int
     total: int
+
+    @classmethod
+    def of(cls, hits: Sequence[int]) -> "Tally":
+        return cls(sum(count > 0 for count in hits), len(hits))
 
     @property
     def percent(self) -> float:
@@ -48,12 +53,24 @@ class FileCoverage:
     in_project: bool = True
 
     @property
+    def source_lines(self) -> list[str]:
+        """As a compiler counts them: `str.splitlines` would also split at a form feed."""
+        lines = re.split(r"\r\n?|\n", self.text.removeprefix("\ufeff"))
+        return lines if lines[-1] else lines[:-1]
+
+    def branches_by_line(self) -> dict[int, list[Branch]]:
+        found: dict[int, list[Branch]] = {}
+        for branch in self.branches:
+            found.setdefault(branch.line, []).append(branch)
+        return found
+
+    @property
     def line_tally(self) -> Tally:
-        return _tally(list(self.lines.values()))
+        return Tally.of(list(self.lines.values()))
 
     @property
     def branch_tally(self) -> Tally:
-        return _tally([hits for branch in self.branches for hits in branch.hits])
+        return Tally.of([hits for branch in self.branches for hits in branch.hits])
 
 
 @dataclass(frozen=True)
@@ -131,10 +148,6 @@ def _added(files: Sequence[FileCoverage]) -> FileCoverage:
     return FileCoverage(
         first.path, first.text, dict(sorted(lines.items())), branches, first.in_project
     )
-
-
-def _tally(hits: Sequence[int]) -> Tally:
-    return Tally(sum(count > 0 for count in hits), len(hits))
 
 
 def _sum(tallies: Sequence[Tally]) -> Tally:

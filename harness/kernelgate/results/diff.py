@@ -17,6 +17,7 @@ from kernelgate.results.failure import (
     wrong_elements_of,
 )
 from kernelgate.results.ids import without_device
+from kernelgate.results.lost_lines import LostLines, lost_lines
 from kernelgate.results.model import (
     Case,
     Level,
@@ -93,10 +94,14 @@ class Diff:
     same_inputs: bool
     #: Kernels that need more of a GPU. Never a regression by itself.
     grown: tuple[Growth, ...]
+    #: Lines of kernels that are no longer reached. Never a regression by itself.
+    uncovered: tuple[LostLines, ...]
+    #: Whether only the new side is below its `--coverage-fail-under`.
+    fell_under: bool
 
     @property
     def exit_code(self) -> ExitCode:
-        if any(change.kind.regression for change in self.changes):
+        if self.fell_under or any(change.kind.regression for change in self.changes):
             return ExitCode.RED
         return ExitCode.ENVIRONMENT if self.problems else ExitCode.GREEN
 
@@ -231,6 +236,12 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
         subject = " to ".join(targets) if targets else name
         differences += _target_differences(subject, before.get(name), after.get(name))
     problems, warnings = _remarks(old, new, targets)
+    uncovered: tuple[LostLines, ...] = ()
+    if old.coverage and not targets:  # It is added up over a run's targets.
+        if new.coverage:
+            uncovered = lost_lines(old.coverage, new.coverage)
+        else:
+            warnings += ("only the old run measured coverage",)
     still_red = sum(case.verdict.red for case in unchanged)
     return Diff(
         old,
@@ -244,7 +255,13 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
         moves_between(measured),
         same_inputs,
         growth_between(old.kernels, new.kernels, targets),
+        uncovered,
+        not targets and _is_under(new) and not _is_under(old),
     )
+
+
+def _is_under(results: Results) -> bool:
+    return any(problem.red for problem in outcome_of(results).problems)
 
 
 def _comparable(results: Results) -> tuple[Case, ...]:
@@ -298,11 +315,13 @@ def _remarks(
     first, second = targets or (None, None)
     had = [p for p in outcome_of(old).problems if not first or p.target in (None, first)]
     has = [p for p in outcome_of(new).problems if not second or p.target in (None, second)]
-    standing = [p for p in has if p.target and p in had]
+    if targets:
+        had, has = ([p for p in side if not p.red] for side in (had, has))
+    standing = [p for p in has if (p.target and p in had) or (p.red and _is_under(old))]
     problems = [f"new run: {p.message}" for p in has if p not in standing]
     if second and not any(case.target == second and case.status.tried for case in new.cases):
         problems.append(f"no case ran on {second}")
-    warnings = [f"both runs: {p.message}" for p in standing]
+    warnings = [f"{'both runs' if p in had else 'new run'}: {p.message}" for p in standing]
     warnings += [f"old run: {p.message}" for p in had if p not in has]
     if first and not any(case.target == first and case.status.tried for case in old.cases):
         warnings.append(f"no case ran on {first}")
@@ -393,6 +412,7 @@ def _target_differences(
 
 
 def _settings(run: Run) -> dict[str, str]:
+    floor = run.policy.coverage_fail_under
     return {
         "seed": str(run.seed),
         "level": run.level.value,
@@ -410,6 +430,7 @@ def _settings(run: Run) -> dict[str, str]:
         "--retries": str(run.policy.retries),
         "--repeat": str(run.policy.repeat),
         "--fail-on-flaky": "on" if run.policy.fail_on_flaky else "off",
+        "--coverage-fail-under": "" if floor is None else f"{floor:g}",
     }
 
 

@@ -19,6 +19,10 @@ DEFAULT_OUT = Path("reports/latest")
 JOURNAL_FILE = ".kernelgate-journal"
 #: The SHA-256 of each report as it was written, so that one that a user has edited is kept.
 MANIFEST_FILE = ".kernelgate-reports"
+#: Copies of measured sources that have no file. Each name starts with its content's hash.
+SOURCES_FOLDER = "coverage-sources"
+#: What only some runs write. Another tool's file of such a name stays until one does.
+_OCCASIONAL = ("coverage.lcov", "coverage.xml", f"{SOURCES_FOLDER}/*")
 #: How each of Kernelgate's files starts. It decides for one that the manifest does not list, as in
 #: a folder that was copied without its hidden files.
 _OPENINGS = {
@@ -26,6 +30,8 @@ _OPENINGS = {
     "junit.xml": rb'<\?xml [^>]*>\s*<testsuites name="kernelgate"',
     "summary.md": rb"## \S+ Kernelgate: (PASSED|FAILED|INCOMPLETE)",
     "index.html": rb"(?si).{0,400}<title>[^<]* \xc2\xb7 Kernelgate</title>",
+    "coverage.lcov": rb"TN:kernelgate\n",
+    "coverage.xml": rb'<\?xml [^>]*>\s*<coverage version="kernelgate ',
     JOURNAL_FILE: rb'\{.*"Kernelgate version"',
     MANIFEST_FILE: rb"([0-9a-f]{64}  \S+\n)+\Z",
 }
@@ -59,6 +65,12 @@ def clear_reports(out: Path, names: Iterable[str]) -> list[str]:
 
     Returns the notes of `set_aside`.
     """
+    hashes = _listed_hashes(out)
+    for file in [file for pattern in _OCCASIONAL for file in out.glob(pattern)]:
+        if _is_ours(file, hashes.get(file.name)):
+            file.unlink()
+    with contextlib.suppress(OSError):
+        (out / SOURCES_FOLDER).rmdir()
     names = [*names, MANIFEST_FILE]
     notes = set_aside(out, names)
     for name in names:
@@ -68,9 +80,7 @@ def clear_reports(out: Path, names: Iterable[str]) -> list[str]:
 
 def set_aside(out: Path, names: Iterable[str]) -> list[str]:
     """Rename each of these files that Kernelgate did not write. Returns a note on each."""
-    manifest = out / MANIFEST_FILE
-    lines = manifest.read_text("latin-1").splitlines() if _is_ours(manifest, None) else []
-    hashes = {line[66:]: line[:64] for line in lines}
+    hashes = _listed_hashes(out)
     notes = []
     for file in (out / name for name in names):
         if os.path.lexists(file) and not _is_ours(file, hashes.get(file.name)):
@@ -94,13 +104,21 @@ def last_durations(out: Path) -> dict[CaseKey, float]:
         return {}
 
 
+def _listed_hashes(out: Path) -> dict[str, str]:
+    manifest = out / MANIFEST_FILE
+    lines = manifest.read_text("latin-1").splitlines() if _is_ours(manifest, None) else []
+    return {line[66:]: line[:64] for line in lines}
+
+
 def _is_ours(file: Path, listed_hash: str | None) -> bool:
     if file.is_symlink() or not file.is_file():
         return False
     try:
         if listed_hash:
             return _hash(file) == listed_hash
-        return file.name in _OPENINGS and bool(re.match(_OPENINGS[file.name], file.read_bytes()))
+        if file.name in _OPENINGS:
+            return bool(re.match(_OPENINGS[file.name], file.read_bytes()))
+        return file.name.startswith(f"{_hash(file)[:12]}-")
     except OSError:
         return False
 

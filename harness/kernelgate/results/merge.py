@@ -53,10 +53,12 @@ def merge(inputs: Sequence[Results]) -> Results:
     sources = {key: source for results in inputs for key, source in results.sources.items()}
     problems = (*mismatches(parts), *_never_run(cases, parts))
     measured = [results.coverage for results in inputs if results.coverage]
+    # Not the parts' own, since `report` may have given an earlier merge another.
+    floors = [n for each in inputs if (n := each.run.policy.coverage_fail_under) is not None]
     return Results(
         targets,
         cases,
-        _run([part.run for part in parts], problems),
+        _run([part.run for part in parts], problems, max(floors, default=None)),
         {key: sources[key] for case in cases for key in case.sources if key in sources},
         parts=tuple(parts),
         origins={str(key): chosen[key][1] for key in keys if _may_need_rerun(chosen[key][0])},
@@ -175,7 +177,7 @@ def _never_run(cases: Sequence[Case], parts: Sequence[Part]) -> list[str]:
     ]
 
 
-def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
+def _run(runs: Sequence[Run], problems: tuple[str, ...], floor: float | None) -> Run:
     selection = Selection(
         targets=_union(run.selection.targets for run in runs),
         suites=_union(run.selection.suites for run in runs),
@@ -185,7 +187,6 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
         build=runs[0].selection.build,
     )
     fail_on_flaky = any(run.policy.fail_on_flaky for run in runs)
-    floors = [floor for run in runs if (floor := run.policy.coverage_fail_under) is not None]
     return replace(
         runs[0],
         started=min(run.started for run in runs),
@@ -199,7 +200,7 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
         policy=replace(
             runs[0].policy,
             fail_on_flaky=fail_on_flaky,
-            coverage_fail_under=max(floors, default=None),
+            coverage_fail_under=floor,
         ),
         unmatched_known=_unmatched_known(runs),
         systems=_union(run.systems for run in runs),

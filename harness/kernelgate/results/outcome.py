@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+from kernelgate.results.coverage import Coverage
 from kernelgate.results.model import (
     Case,
     Results,
@@ -26,10 +27,12 @@ class ExitCode(IntEnum):
 
 @dataclass(frozen=True)
 class Problem:
-    """A fault of the environment. It belongs to no case, and keeps the run from being green."""
+    """A fault that belongs to no case, and keeps the run from being green."""
 
     target: str | None
     message: str
+    #: Whether the tests are at fault, and not the environment.
+    red: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Outcome:
 
     @property
     def exit_code(self) -> ExitCode:
-        if self.red_cases:
+        if self.red_cases or any(problem.red for problem in self.problems):
             return ExitCode.RED
         return ExitCode.ENVIRONMENT if self.problems else ExitCode.GREEN
 
@@ -77,11 +80,28 @@ def _problems(results: Results) -> list[Problem]:
     for target in results.targets:
         problems += [Problem(target.name, message) for message in target_problems(target)]
     # What one shard lacks may be in another, so the merge is judged on that.
-    if run.shard is None or run.shard.count == 1:
+    whole = run.shard is None or run.shard.count == 1
+    if whole:
         problems += [Problem(*each) for each in shortfalls(results)] + _absences(results)
     if run.interrupted:
         problems.append(Problem(None, "the run was interrupted"))
+    if whole:
+        problems += _too_little_coverage(results, complete=not problems)
     return problems
+
+
+def _too_little_coverage(results: Results, complete: bool) -> list[Problem]:
+    """An incomplete run might have reached more, so it is not red for this."""
+    if (floor := results.run.policy.coverage_fail_under) is None:
+        return []
+    lines, flag = (results.coverage or Coverage()).line_tally, f"--coverage-fail-under {floor:g}"
+    if not lines.total:
+        why = "it takes --coverage, and a kernel that is built on an llvm target"
+        return [Problem(None, f"{flag} has no coverage to judge: {why}")]
+    if lines.percent >= floor:
+        return []
+    reached = f"{lines} of the kernels' lines were reached ({lines.hit:,} of {lines.total:,})"
+    return [Problem(None, f"{reached}, which is below {flag}", red=complete)]
 
 
 def _absences(results: Results) -> list[Problem]:

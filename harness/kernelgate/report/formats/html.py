@@ -15,6 +15,7 @@ from kernelgate.device.output import shortened
 from kernelgate.report import accuracy
 from kernelgate.report import digest as words
 from kernelgate.report.cases import MEANINGS, Mark, explanation_of, history_of, label_of, mark_of
+from kernelgate.report.coverage import edit_of
 from kernelgate.report.digest import Digest, target_name
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.resources import hungriest_first
@@ -26,6 +27,8 @@ PAGE = Path(__file__).parents[1] / "page"
 MAX_GROUPS = 50
 #: Rows in the table of resources, and names in a list of cases or kernels.
 MAX_ROWS = 1_000
+#: Lines of all the measured sources together.
+MAX_SOURCE_LINES = 50_000
 #: Characters of one message, log or source.
 MAX_TEXT = 200_000
 #: Characters of all of them together: beyond this a browser is slow to open the page.
@@ -38,6 +41,8 @@ def render_html(digest: Digest) -> str:
     filters: dict[str, Callable[..., Any]] = {
         "label": label_of,
         "mark": mark_of,
+        "edit": edit_of,
+        "brief": _brief,
         "hungriest_first": hungriest_first,
         "explanation": lambda case: shortened(explanation_of(case), MAX_TEXT // 10),
         "history": lambda case: history_of(case, with_link=not is_web_address(case.link)),
@@ -53,6 +58,7 @@ def render_html(digest: Digest) -> str:
         meanings=MEANINGS,
         max_groups=MAX_GROUPS,
         max_rows=MAX_ROWS,
+        max_source_lines=MAX_SOURCE_LINES,
         link=_link,
         rerun=lambda case: rerun_command(digest.results, case),
         script=(PAGE / "report.js").read_text(encoding="utf-8"),
@@ -78,10 +84,20 @@ def fill_template(name: str, filters: dict[str, Callable[..., Any]], **values: o
         thousands="{:,}".format,
         target=target_name,
         gist=lambda text: shorten(gist(text), 300),
+        line=lambda text: shorten(text, 1_000),
         **filters,
     )
     styles = (PAGE / "report.css").read_text(encoding="utf-8")
     return environment.get_template(name).render(styles=styles, **values)
+
+
+def _brief(count: int) -> str:
+    """At most five characters: `9,999`, `12k`, `340M`."""
+    for suffix in ("", "k", "M", "G", "T"):
+        if count < 10_000:
+            return f"{count}{suffix}" if suffix else f"{count:,}"
+        count //= 1_000
+    return f"{count}P"
 
 
 def _link(**filters: object) -> str:

@@ -178,8 +178,9 @@ def _properties(digest: Digest, target: str | None) -> Element:
 def _problem(digest: Digest, problem: Problem, number: int, limit: int) -> Element:
     record = digest.records.get(problem.target)
     remedy = f"\nremedy: {record.remedy}" if record and record.remedy else ""
-    error = _text("error", problem.message + remedy, limit, "environment", problem.message)
-    return _testcase(problem.target, "environment", f"problem {number}", 0.0, error)
+    kind = "coverage" if problem.red else "environment"
+    error = _text("error", problem.message + remedy, limit, kind, problem.message)
+    return _testcase(problem.target, kind, f"problem {number}", 0.0, error)
 
 
 def _case(digest: Digest, case: Case, limit: int) -> Element:

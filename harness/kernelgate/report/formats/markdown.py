@@ -18,6 +18,7 @@ from kernelgate.report.cases import (
     history_of,
     label_of,
 )
+from kernelgate.report.coverage import CoverageReport
 from kernelgate.report.digest import (
     IDLE_TITLE,
     NO_TARGET,
@@ -32,6 +33,7 @@ from kernelgate.report.digest import (
 )
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.text import counted, excerpt, gist, is_web_address, one_line, shorten
+from kernelgate.results.coverage import Survivor
 from kernelgate.results.model import TargetRecord
 from kernelgate.results.outcome import ExitCode
 from kernelgate.results.systems import Unlaunched
@@ -66,6 +68,7 @@ def render_markdown(digest: Digest) -> str:
         _section("Unavailable", digest.unavailable, _unavailable),
         _section("Red cases", digest.causes, lambda cause: _red(digest, cause), _RED_SECTION),
         _section("Failures that do not make the run red", digest.tolerated, _tolerated),
+        _coverage(digest.coverage) if digest.coverage else "",
         _section(IDLE_TITLE, digest.idle, _idle, 2_000),
         _section(UNLAUNCHED_TITLE, digest.unlaunched, _unlaunched, 1_000),
         _section("Skipped", digest.skips, _skips),
@@ -112,9 +115,30 @@ def _table(digest: Digest, suites: Sequence[str], targets: Sequence[str | None])
     for suite in suites:
         cells = (_cell(digest.cell(suite, target), digest.flaky_is_red) for target in targets)
         rows.append([_code(suite), *cells])
-    return "".join(
-        "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |\n" for row in rows
-    )
+    return "".join(f"{_row(row)}\n" for row in rows)
+
+
+def _row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _coverage(report: CoverageReport) -> str:
+    heads, *files = report.table()
+    rows = [heads, [":--", *["--:"] * (len(heads) - 2), ":--"]] if files else []
+    rows += [[_code(name), *cells] for name, *cells in files]
+    survivors = report.mutation.survivors if report.mutation else ()
+    blocks = [
+        f"### Kernel coverage\n\n{report.summary[:1].upper()}{report.summary[1:]}.\n",
+        _section("", rows, _row, 1_500),
+        f"*{report.left_out}; see `index.html`.*\n" if report.left_out else "",
+        _section("Mutants that survived", survivors, _survivor, 1_500),
+    ]
+    return "\n".join(filter(None, blocks))
+
+
+def _survivor(each: Survivor) -> str:
+    mutated = f"to {_code(each.mutated)}" if each.mutated.strip() else "taken out"
+    return f"- {_code(f'{each.path}:{each.line}')}: {_code(each.original)} {mutated}"
 
 
 def _cell(tally: Tally, flaky_is_red: bool) -> str:
