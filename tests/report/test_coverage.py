@@ -1,5 +1,6 @@
 """Coverage and mutants in the reports, the gate and the diff, from made-up counts."""
 
+import shutil
 import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -76,6 +77,7 @@ def test_paths_start_at_the_repository_of_a_config_in_a_subfolder(tmp_path):
     assert project_root(tmp_path / "tests" / "gpu") == tmp_path.resolve()
 
 
+@pytest.mark.skipif(not shutil.which("genhtml"), reason="lcov is not installed")
 def test_genhtml_reads_files_replays_and_two_texts_of_one_path(tmp_path):
     (tmp_path / "gpu").mkdir()
     (tmp_path / CLIP.path).write_text(TEXT)
@@ -210,7 +212,7 @@ def test_a_renamed_file_is_followed_and_one_that_is_not_built_is_named():
 
 @pytest.mark.parametrize(("floor", "code"), [(None, 0), (70, 1), (90, 0)])
 def test_the_diff_shows_lost_lines_and_regresses_on_falling_under_the_gate(printed, floor, code):
-    diff = diff_runs(measured(TAIL, floor=floor), measured(CLIP, floor=floor))
+    diff = diff_runs(measured(TAIL), measured(CLIP, floor=floor))
     digest = DiffDigest(diff, "old", "new")
     assert diff.exit_code == code
     assert "4  x[0] = -1;" in printed(lambda console: print_diff(digest, console))

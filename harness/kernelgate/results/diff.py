@@ -96,7 +96,7 @@ class Diff:
     grown: tuple[Growth, ...]
     #: Lines of kernels that are no longer reached. Never a regression by itself.
     uncovered: tuple[LostLines, ...]
-    #: Whether only the new side is below its `--coverage-fail-under`.
+    #: Whether the new side is below its `--coverage-fail-under`, which the old one met.
     fell_under: bool
 
     @property
@@ -256,12 +256,15 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
         same_inputs,
         growth_between(old.kernels, new.kernels, targets),
         uncovered,
-        not targets and _is_under(new) and not _is_under(old),
+        not targets and _fell_under(old, new),
     )
 
 
-def _is_under(results: Results) -> bool:
-    return any(problem.red for problem in outcome_of(results).problems)
+def _fell_under(old: Results, new: Results) -> bool:
+    floor = new.run.policy.coverage_fail_under
+    if floor is None or not old.coverage or old.coverage.line_tally.percent < floor:
+        return False
+    return any(problem.red for problem in outcome_of(new).problems)
 
 
 def _comparable(results: Results) -> tuple[Case, ...]:
@@ -317,7 +320,7 @@ def _remarks(
     has = [p for p in outcome_of(new).problems if not second or p.target in (None, second)]
     if targets:
         had, has = ([p for p in side if not p.red] for side in (had, has))
-    standing = [p for p in has if (p.target and p in had) or (p.red and _is_under(old))]
+    standing = [p for p in has if (p.target and p in had) or (p.red and not _fell_under(old, new))]
     problems = [f"new run: {p.message}" for p in has if p not in standing]
     if second and not any(case.target == second and case.status.tried for case in new.cases):
         problems.append(f"no case ran on {second}")

@@ -38,10 +38,10 @@ from kernelgate.results.model import TargetRecord
 from kernelgate.results.outcome import ExitCode
 from kernelgate.results.systems import Unlaunched
 
-# The bytes that each section may take. Together they stay well under GitHub's 65,536 characters.
-_SMALL_SECTION = 4_000
+# The bytes that each section may take. Together they stay under GitHub's 65,536 characters.
+_SMALL_SECTION = 3_000
 _TABLE_SECTION = 12_000
-_RED_SECTION = 24_000
+_RED_SECTION = 22_000
 
 _TABLE_COLUMNS = 6
 _TABLE_ROWS = 30
