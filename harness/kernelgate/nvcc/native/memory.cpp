@@ -26,6 +26,9 @@ namespace {
 // Far from where Linux and the sanitizers put anything, so that no one takes the empty half.
 char *const DEVICE = reinterpret_cast<char *>(0x2000'0000'0000);
 constexpr size_t GIB = 1 << 30, PITCH = 512;
+// Before the first allocation. A stencil may read the row above it and drop the value, which a GPU
+// lets pass, and so must a target without the check of bounds.
+constexpr size_t MARGIN = 2 << 20;
 // How many freed allocations are remembered, and keep their addresses from being used again.
 constexpr size_t QUARANTINE = 8192;
 // From this size on, the race check's table of pages is kept from one launch to the next.
@@ -35,7 +38,7 @@ constexpr int ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 // It is never destroyed, since a program's destructors may call the API.
 auto &allocations = *new std::map<const char *, Allocation>;
 char *quarantine[QUARANTINE];
-size_t frees, device_size, next_offset, bytes_in_use;
+size_t frees, device_size, next_offset = MARGIN, bytes_in_use;
 struct sigaction earlier_action;
 
 size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
@@ -102,7 +105,7 @@ void move_device(char *from, char *to) {
 char *device_room(size_t room) {
     if (!device_size && !map_device()) return nullptr;
     for (int laps = 0; laps < 2;) {
-        if (next_offset + room > device_size) next_offset = 0, ++laps;
+        if (next_offset + room > device_size) next_offset = MARGIN, ++laps;
         char *start = DEVICE + next_offset;
         auto each = allocations.lower_bound(start);
         while (each != allocations.end() && each->first < start + room && each->second.freed)
@@ -178,8 +181,7 @@ cudaError_t release(void *pointer, Kind kind, Kind other_kind) {
     if (!pointer) return cudaSuccess;
     Allocation *found = allocation_at(pointer);
     const bool at_start = found && found->start == pointer;
-    if (at_start && found->freed)
-        return fail(cudaErrorInvalidValue, finding_on(found, "double free", "it is free already"));
+    if (at_start && found->freed) return misuse(finding_on(found, "double free", "it is free already"));
     if (at_start && (found->kind == kind || found->kind == other_kind)) return end(*found), cudaSuccess;
     const std::string why = at_start ? "this function does not free that kind of memory"
                             : found  ? format("the pointer is at byte %td", (char *)pointer - found->start)
@@ -278,7 +280,7 @@ cudaError_t reach(const void *pointer, size_t size, Side side, Use use, char **b
     if (!pointer) return refuse("null pointer", format("it %s %zu bytes at address 0", verb, size));
     if (!found) {
         if (is_in_device_range(pointer))
-            return refuse("invalid pointer", format("%p is in no allocation", pointer));
+            return misuse(host_finding("invalid pointer", format("%p is in no allocation", pointer)));
         if (side != Side::device) return cudaSuccess;
         return refuse("host pointer for device memory",
                       format("it %s %p, which CUDA did not allocate", verb, pointer));
@@ -289,11 +291,11 @@ cudaError_t reach(const void *pointer, size_t size, Side side, Use use, char **b
         // CUDA takes this for any other host memory, and has no error for it.
         if (found->kind == Kind::pinned && target.checks)
             end_with(finding_on(found, "use after free", range()));
-        return refuse("use after free", range());
+        return misuse(finding_on(found, "use after free", range()));
     }
     if (offset > found->size || size > found->size - offset)
-        return refuse(use == Use::read ? "out-of-bounds read" : "out-of-bounds write",
-                      range() + format(", and the allocation has %zu", found->size));
+        return misuse(finding_on(found, use == Use::read ? "out-of-bounds read" : "out-of-bounds write",
+                                 range() + format(", and the allocation has %zu", found->size)));
     if (side == Side::host && (found->kind == Kind::device || found->kind == Kind::variable))
         return refuse("device pointer for host memory",
                       format("it %s device memory where its direction says host", verb));
