@@ -121,6 +121,17 @@ class KernelNeeds:
     registers: int = 0
 
 
+@dataclass(frozen=True)
+class Counters:
+    """What the counts of a program that was built for coverage mean. Files are the compiler's."""
+
+    size: int
+    #: A file, a line, and its counters in one function. The line's count is the highest of them.
+    lines: Sequence[tuple[str, int, Sequence[int]]]
+    #: A file, a line, which of its branches it is, its first counter, and how many arms it has.
+    branches: Sequence[tuple[str, int, int, int, int]]
+
+
 class Reset(Enum):
     """What it takes to give a program's variables their initial values again."""
 
@@ -150,6 +161,9 @@ class Module(Protocol):
     Built from CUDA or HIP, it may have `kernel_symbols`, each kernel's mangled name by its own,
     and `variable_sizes`, by mangled name. Templates and `set_symbol` need them, and the driver's
     `variable(module, symbol)`, which gives a variable as a `Buffer`.
+
+    On a target with `coverage`, it may have `counters`, a `Counters`, and `count_in(memory)`, after
+    which its launches add to the 64-bit counts there.
     """
 
     @property

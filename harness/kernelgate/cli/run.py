@@ -83,9 +83,12 @@ def _plan(arguments: Namespace) -> Plan:
         fail_on_flaky=arguments.fail_on_flaky,
         give_up_after=arguments.give_up_after,
         budget=arguments.budget,
+        coverage_fail_under=arguments.coverage_fail_under,
     )
+    matrix = matrix_from(arguments)
+    measured = arguments.coverage or arguments.coverage_fail_under is not None
     return Plan(
-        matrix_from(arguments),
+        matrix.with_coverage() if measured else matrix,
         config=arguments.config or "",
         selection=selection,
         level=Level(arguments.level),

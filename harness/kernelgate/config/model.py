@@ -70,6 +70,8 @@ class Target:
     prelude: Prelude | None = None
     #: Lower values for the facts `max_group_size`, `local_memory` and `max_allocation`.
     limits: Mapping[str, int] = field(default_factory=dict)
+    #: Set by `--coverage`. A backend that can count lines and branches then does.
+    coverage: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from kernelgate.config.spelling import suggest
 from kernelgate.device.array import Array
 from kernelgate.device.dependencies import files_of_build
-from kernelgate.device.messages import MARKER, Built
+from kernelgate.device.messages import MARKER, REQUESTS, Built
 from kernelgate.device.session import Session
 from kernelgate.errors import ArgumentError, BuildError
 from kernelgate.toolchain.includes import find_includes
 from kernelgate.toolchain.source import Language, Source
 
-_FILE = "kernelgate-request"
 #: The marker's symbol says which kernel the compiler took the name to mean.
 _KERNEL = """template <decltype(&{name})> __global__ void {marker}() {{}}
 template __global__ void {marker}<&{name}>();"""
@@ -89,14 +88,14 @@ class Instances:
         stateful = self.current.built.has_variables
         requests = (*(self._requests if stateful else ()), (pattern, name))
         lines = (form.format(name=n, marker=f"{MARKER}{i}") for i, (form, n) in enumerate(requests))
-        text = "\n".join([plain.source.text, "", f'#line 1 "{_FILE}"', *lines, ""])
+        text = "\n".join([plain.source.text, "", f'#line 1 "{REQUESTS}"', *lines, ""])
         source = replace(plain.source, text=text)
         key = self._keys[text] = self._keys.get(text) or keyed(session, source)
         try:
             built = session.build(key, source)
         except BuildError as error:
             first, *later = (*_ERROR.finditer(log := str(error)), None)
-            if not (first and _FILE in first[0]):  # The template itself does not compile.
+            if not (first and REQUESTS in first[0]):  # The template itself does not compile.
                 raise
             reason = log[first.start() : later[0].start() if later[0] else None]
             reason = _QUOTED_REQUEST.sub("", reason).strip()

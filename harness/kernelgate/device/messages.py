@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kernelgate.backends.protocol import KernelResources, Reset
+from kernelgate.backends.protocol import Counters, KernelResources, Reset
 from kernelgate.toolchain.source import Parameter
 
 #: With a number, it names each kernel that instances.py appends to a source.
 MARKER = "kernelgate_request_"
+#: The name of the file that they seem to be in.
+REQUESTS = "kernelgate-request"
 
 
 class BufferRef(NamedTuple):
@@ -35,6 +37,8 @@ class Built:
     reset: Reset
     #: For the kernels of which the backend tells.
     resources: Mapping[str, KernelResources]
+    #: Set if its launches leave counts at the start of the window.
+    counters: Counters | None = None
 
     @property
     def has_variables(self) -> bool:

@@ -122,7 +122,6 @@ class DeviceProcess:
         os.close(self._lifeline)
         os.close(self._printed)
         self._connection.close()
-        self.window.close()
         if self._child:
             # A process inside a GPU driver may take its time to die, or never do so.
             with contextlib.suppress(subprocess.TimeoutExpired):

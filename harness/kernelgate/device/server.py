@@ -74,7 +74,10 @@ class Server:
             reset = Reset.NEW_PROCESS if may_have_variables(source) else Reset.NOTHING
         self._variables[key] = Variables(self._driver, module)
         resources = {n: r for n, r in getattr(module, "resources", {}).items() if MARKER not in n}
-        return Built(kernels, module.log, reset, resources)
+        if counters := getattr(module, "counters", None):
+            # The test's process can read the window even after a launch has ended this one.
+            cast(Any, module).count_in(self._window)
+        return Built(kernels, module.log, reset, resources, counters)
 
     def match_kernels(self, plain: str, key: str) -> tuple[dict[str, str], dict[int, str]]:
         """A build's names for the kernels of the plain one, and for those that its markers mean."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelgate.backends.protocol import Check, DeviceInfo, KernelResources
+from kernelgate.backends.protocol import Check, Counters, DeviceInfo, KernelResources
 from kernelgate.device import trace
 from kernelgate.device.accuracy import Accuracy
 from kernelgate.device.host import DeviceHost
@@ -77,6 +77,8 @@ class Evidence:
         self.recorded = False
         #: By the key of a source and by kernel, where the compiler tells.
         self.resources: dict[str, Mapping[str, KernelResources]] = {}
+        #: By the key of a source that was built for coverage: its counters, and their counts.
+        self.counts: dict[str, tuple[Counters, np.ndarray[Any, np.dtype[np.uint64]]]] = {}
         self.accuracy: list[Accuracy] = []
         #: Told how far a long case has come, from 0 to 1.
         self.on_progress: Callable[[float], None] = lambda share: None
@@ -225,11 +227,13 @@ class Session:
             built = self.host.build(key, source)
         self.evidence.resources[key] = built.resources
         self.evidence.built.add(key)
+        if built.counters and key not in self.evidence.counts:
+            self.evidence.counts[key] = built.counters, np.zeros(built.counters.size, np.uint64)
         return built
 
     def ask(self, stage: str, method: str, *args: object) -> Any:
         self.evidence.called |= method == "call"
-        with self._using() as process:
+        with self._using() as process, self._counting(process, args[0] if method == "launch" else None):
             self.evidence.launches += method == "launch"
             self.evidence.called |= method == "call"
             self.evidence.read |= method in ("read", "get_symbol")
@@ -244,6 +248,20 @@ class Session:
             finally:
                 if process.output and not self._on_trial:
                     print(process.output, end="")  # pytest keeps it with the case.
+
+    @contextmanager
+    def _counting(self, process: DeviceProcess, launched: Any) -> Iterator[None]:
+        """Adds the counts of a launch from the program with this key, however it ends."""
+        if launched not in self.evidence.counts:
+            yield
+            return
+        counters, total = self.evidence.counts[launched]
+        counts = np.frombuffer(process.window, np.uint64, counters.size)
+        counts[:] = 0
+        try:
+            yield
+        finally:
+            total += counts
 
     def _process(self) -> DeviceProcess:
         if self._closed:

@@ -1,4 +1,4 @@
-"""What a case's evidence says of its kernels: where one failed, and what each needs of a GPU."""
+"""What a case's evidence says of its kernels: where one failed, what ran, and what each needs."""
 
 import re
 from dataclasses import asdict
@@ -7,7 +7,9 @@ from pathlib import Path
 from kernelgate.config.model import Target
 from kernelgate.device.api import Evidence
 from kernelgate.errors import DeviceCrash, LaunchError, SanitizerFinding
+from kernelgate.results.coverage import FileCoverage, merge_coverage, project_root
 from kernelgate.results.model import KernelRecord, SourceLine
+from kernelgate.run.coverage import Files
 from kernelgate.toolchain.source import Source
 
 _PLACE = re.compile(r"\bat (?=([^:\n]{1,400}):(\d{1,9})\b)")
@@ -29,6 +31,14 @@ def place_of(error: BaseException, evidence: Evidence) -> SourceLine | None:
         if len(alike := alike & {named} or alike) == 1 and int(found[2]):
             return SourceLine(str(alike.pop()), int(found[2]))
     return None
+
+
+def coverage_of(evidence: Evidence, root: Path) -> tuple[FileCoverage, ...]:
+    found: list[FileCoverage] = []
+    for key, (counters, counts) in evidence.counts.items():
+        files = Files(evidence.sources[key], project_root(root), evidence.recorded)
+        found += files.covered(counters, counts.tolist())
+    return merge_coverage(found).files
 
 
 def kernels_of(

@@ -18,7 +18,7 @@ from kernelgate.errors import BuildError
 from kernelgate.known.matching import Baseline
 from kernelgate.plugin.case_timeout import CaseTimer
 from kernelgate.plugin.collector import Collector
-from kernelgate.plugin.kernels import kernels_of
+from kernelgate.plugin.kernels import coverage_of, kernels_of
 from kernelgate.plugin.markers import case_timeout_of, skip_reason_of, unchecked_of
 from kernelgate.plugin.modules import UserModule
 from kernelgate.plugin.plain.debugger import Hush, at_the_prompt, start_in_the_test
@@ -136,7 +136,8 @@ class Runner:
             if key.target:
                 target = self._hosts[key.target].target
                 kernels = kernels_of(execution.evidence, key.id, target, self._root)
-                finished = replace(finished, kernels=kernels)
+                coverage = coverage_of(execution.evidence, self._root)
+                finished = replace(finished, kernels=kernels, coverage=coverage)
             finished.attach_to(reports[-1])
         if not for_pytest:
             reports[-1].sections, reports[-1].longrepr = [], None

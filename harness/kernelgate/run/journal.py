@@ -131,6 +131,7 @@ def _identity(plan: Plan) -> dict[str, str]:
         "--case": repr(sorted(selection.cases)),
         "command": " ".join(selection.command),
         **({"set of build flags": flags} if (flags := _build_flags(plan)) else {}),
+        **({"--coverage": "on"} if plan.matrix.coverage else {}),
         "level": plan.level,
         "seed": str(plan.seed),
         "shard": str(plan.shard or "none"),

@@ -7,6 +7,7 @@ from typing import Any, Self
 import pytest
 
 from kernelgate.device.dependencies import Dependencies
+from kernelgate.results.coverage import FileCoverage
 from kernelgate.results.file import from_plain, to_json
 from kernelgate.results.model import Case, CaseKey, KernelRecord, KernelSource, TargetRecord
 
@@ -47,6 +48,8 @@ class FinishedCase:
     dependencies: Dependencies | None = None
     #: All that it built, so that a resumed run has those of each case that it keeps.
     kernels: tuple[KernelRecord, ...] = ()
+    #: With `--coverage`, what this case alone reached in the files that it built.
+    coverage: tuple[FileCoverage, ...] = ()
 
     def attach_to(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         setattr(report, _ATTRIBUTE, to_json(self))

@@ -54,6 +54,13 @@ class Matrix:
     #: For the floats of replayed launches.
     tolerances: tuple[Tolerance, ...] = ()
 
+    @property
+    def coverage(self) -> bool:
+        return any(target.coverage for target in self.targets)
+
+    def with_coverage(self) -> "Matrix":
+        return replace(self, targets=tuple(replace(each, coverage=True) for each in self.targets))
+
 
 @dataclass(frozen=True)
 class Round:

@@ -3,7 +3,7 @@
 import hashlib
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +15,7 @@ import kernelgate
 from kernelgate.config.model import System
 from kernelgate.known.matching import Baseline
 from kernelgate.results.accuracy import pool_profiles
+from kernelgate.results.coverage import FileCoverage, merge_coverage
 from kernelgate.results.model import (
     Case,
     CaseKey,
@@ -31,6 +32,7 @@ from kernelgate.results.model import (
 )
 from kernelgate.results.resources import pool_kernels
 from kernelgate.results.verdict import Expectation, verdict_of
+from kernelgate.run.coverage import lines_reached
 from kernelgate.run.journal import Journal
 from kernelgate.run.messages import FinishedCase, Listing
 from kernelgate.run.plan import Plan
@@ -64,6 +66,10 @@ class Recorder:
         self.last_stack = ""
         #: Of an earlier run, for the scheduler.
         self.last_durations: Mapping[CaseKey, float] = {}
+        #: With coverage, the lines that each case of a suite reached, by `FileCoverage.path`.
+        #: It is too large for results.json. The journal has it, in each `FinishedCase.coverage`.
+        self.reached: dict[CaseKey, dict[str, frozenset[int]]] = {}
+        self._covered: dict[tuple[str, str], FileCoverage] = {}
         self._progress = progress
         self._started = datetime.now(UTC)
         self._clock = time.monotonic()
@@ -156,6 +162,11 @@ class Recorder:
                 self.note(f"{why} --resume would run the later cases again.")
         self._record(message)
 
+    def add_coverage(self, files: Iterable[FileCoverage]) -> None:
+        for file in files:
+            earlier = self._covered.get(key := (file.path, file.text))
+            [self._covered[key]] = merge_coverage(filter(None, [earlier, file])).files
+
     def add_problem(self, message: str) -> None:
         self._problems.append(message)
 
@@ -236,6 +247,9 @@ class Recorder:
         self._cases[message.case.key] = message.case
         self._sources.update(message.sources)
         self._kernels.update(message.kernels)
+        if message.coverage:
+            self.add_coverage(message.coverage)
+            self.reached[message.case.key] = lines_reached(message.coverage)
         # A replay reads its recording, which differs between runs that may be merged.
         if (record := message.dependencies) and not self.plan.recorded_on:
             for name, seen in record.project.items():
@@ -296,7 +310,9 @@ class Recorder:
             policy=plan.policy,
             unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
         )
-        return Results(targets, cases, run, self._sources, kernels=pool_kernels(self._kernels))
+        coverage = merge_coverage(self._covered.values()) if plan.matrix.coverage else None
+        kernels = pool_kernels(self._kernels)
+        return Results(targets, cases, run, self._sources, kernels=kernels, coverage=coverage)
 
     def _hashes_of(self, name: str) -> list[str]:
         return sorted(set().union(*self._files[name].values()))

@@ -1,12 +1,14 @@
 """A program as a test hands it over, and the kernels that it declares."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
 from kernelgate.config.model import Prelude
+
+_LINE_DIRECTIVE = re.compile(r'[ \t]*#[ \t]*(?:line[ \t]+)?(\d+)(?:[ \t]+"((?:[^"\\]|\\.)*)")?')
 
 
 class Language(StrEnum):
@@ -58,6 +60,21 @@ class Source:
 def _line_one_of(name: str) -> str:
     quoted = name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return f'#line 1 "{quoted}"'
+
+
+def numbered_lines(text: str, file: str = "") -> Iterator[tuple[str, int]]:
+    """The file and the number that a compiler gives to each line. A directive's own is 0."""
+    number = 1
+    for line in text.split("\n"):
+        if found := _LINE_DIRECTIVE.match(line):
+            yield file, 0
+            number = int(found[1])
+            if found[2]:
+                escaped = found[2].encode(errors="surrogateescape").decode("unicode_escape")
+                file = escaped.encode("latin-1", "replace").decode(errors="surrogateescape")
+        else:
+            yield file, number
+            number += 1
 
 
 class ParameterKind(StrEnum):

@@ -12,10 +12,10 @@ from kernelgate.toolchain.source import Language, Source
 
 class Compiler:
     def __init__(
-        self, toolchain: Toolchain, sanitize: bool, checked: bool, gpu: Gpu | None
+        self, toolchain: Toolchain, sanitize: bool, checked: bool, gpu: Gpu | None, coverage: bool = False
     ) -> None:
         self._gpu = gpu
-        self._pipeline = Pipeline(toolchain, sanitize, checked)
+        self._pipeline = Pipeline(toolchain, sanitize, checked, coverage)
         self._cuda = CudaFrontEnd(self._pipeline, gpu)
 
     def compile(self, source: Source) -> Compiled:

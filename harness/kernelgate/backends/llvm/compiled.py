@@ -10,12 +10,13 @@ from kernelgate.backends.groups import Triple, as_triple
 from kernelgate.backends.llvm.instrument import LOCAL_TAG
 from kernelgate.backends.llvm.places import Place
 from kernelgate.backends.llvm.scheduler import Span
+from kernelgate.backends.protocol import Counters
 from kernelgate.toolchain.cache import Entry, load_parameters
 from kernelgate.toolchain.elf import Symbol, read_symbols
 from kernelgate.toolchain.source import Parameter
 
 #: The variables of our own headers, and the compiler's unnamed ones.
-_NOT_THE_USERS = re.compile(r"_ZZ?N2kg(?!4user)|kg_(kernels|variables)$|\.L|$")
+_NOT_THE_USERS = re.compile(r"_ZZ?N2kg(?!4user)|kg_(kernels|variables|counts)$|\.L|$")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Linked:
     system_folders: Sequence[str]
     sites: Sequence[Place] = ()
     variables: Sequence[str] = ()
+    counters: Counters | None = None
 
     def entry(self, kernels: Mapping[str, Kernel], log: str) -> Entry:
         """A `Compiled`, as the cache keeps it. `kernels` is in the order of `kg_kernels`."""
@@ -67,6 +69,7 @@ class Linked:
             "system_folders": self.system_folders,
             "sites": self.sites,
             "variables": self.variables,
+            "counters": self.counters and vars(self.counters),
         }
 
 
@@ -88,6 +91,8 @@ class Compiled:
     #: These two are those of `Instrumented`, and empty if no check is on.
     sites: Sequence[Place]
     variables: Sequence[str]
+    #: None unless it was built for coverage.
+    counters: Counters | None = None
 
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:
@@ -98,7 +103,8 @@ class Compiled:
             size = kernel.required_group_size
             kernels[name] = replace(kernel, required_group_size=size and as_triple(size))
         own = {name: value for name, value in details.items() if name != "read"}  # The cache's.
-        return cls(image, **{**own, "kernels": kernels})
+        counters = Counters(**stored) if (stored := details.get("counters")) else None
+        return cls(image, **{**own, "kernels": kernels, "counters": counters})
 
 
 def is_users_file(system_folders: Sequence[str], file: str) -> bool:

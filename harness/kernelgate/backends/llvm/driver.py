@@ -15,6 +15,7 @@ from typing import Any
 
 from kernelgate.backends.groups import Grid, Limits, check_local_memory, plan_launch
 from kernelgate.backends.images import ImageArgument, Sampler
+from kernelgate.backends.llvm import counters
 from kernelgate.backends.llvm.checks import Checker, Memory
 from kernelgate.backends.llvm.compile import Compiler
 from kernelgate.backends.llvm.compiled import Compiled, is_users_file
@@ -89,7 +90,7 @@ def connect(target: Target) -> Connection:
         return Connection(Discovery(None, str(error), (choose if compiler else "") + INSTALL_CLANG))
     gpu = next(map(Gpu.named, target.options.arch), None)
     note = _SHUFFLED if target.sanitize else ""
-    driver = HostDriver(toolchain, target.sanitize, target.options.checks, gpu)
+    driver = HostDriver(toolchain, target.sanitize, target.options.checks, gpu, target.coverage)
     return Connection(Discovery(describe(toolchain, gpu), failure_note=note), driver)
 
 
@@ -101,6 +102,7 @@ class Program:
         self.compiled = compiled
         self.has_variables = bool(compiled.symbols)
         self.log = compiled.log
+        self.counters = compiled.counters
         self.native = _load_library(source.name, compiled.image)
         weakref.finalize(self, _ctypes.dlclose, self.native._handle)
         run = ctypes.addressof(ctypes.c_char.in_dll(self.native, "kg_run"))
@@ -116,6 +118,10 @@ class Program:
         for name, parameters in self.kernels.items():
             sizes = self.entries[name].parameter_sizes[: len(parameters)]
             self.kernels[name] = with_sizes(parameters, sizes)
+
+    def count_in(self, memory: memoryview) -> None:
+        start = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+        ctypes.c_void_p.in_dll(self.native, counters.POINTER).value = start
 
     @cached_property
     def kernel_symbols(self) -> dict[str, str]:
@@ -167,12 +173,12 @@ class Program:
 
 class HostDriver:
     def __init__(
-        self, toolchain: Toolchain, sanitize: bool, checks: Iterable[Check], gpu: Gpu | None
+        self, toolchain: Toolchain, sanitize: bool, checks: Iterable[Check], gpu: Gpu | None, coverage: bool = False
     ) -> None:
         #: What `device.call` passes first.
         self.native = toolchain
         self._checks = frozenset(checks)
-        self._compiler = Compiler(toolchain, sanitize, checked=bool(self._checks), gpu=gpu)
+        self._compiler = Compiler(toolchain, sanitize, bool(self._checks), gpu, coverage)
         self._gpu = gpu
         self._warp_size = gpu.architecture.warp_size if gpu else None
         self._buffers: set[HostBuffer] = set()

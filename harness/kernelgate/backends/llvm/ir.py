@@ -70,6 +70,11 @@ class DebugInfo:
         location = _LOCATION.search(instruction)
         return self._frames_at(location[1]) if location else ()
 
+    def is_implicit(self, header: str) -> bool:
+        """Whether the compiler wrote the function that starts so, as it does a struct's `=`."""
+        number = re.search(r" !dbg !(\d+)", header)
+        return not number or "DIFlagArtificial" in self._nodes[number[1]]
+
     def _frames_at(self, number: str) -> tuple[Frame, ...]:
         if number not in self._frames:
             place = self._fields(number)

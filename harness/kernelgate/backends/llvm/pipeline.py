@@ -4,13 +4,14 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from kernelgate.backends.llvm import instrument, spins
+from kernelgate.backends.llvm import counters, instrument, spins
 from kernelgate.backends.llvm.compiled import Linked, is_users_file
 from kernelgate.backends.llvm.discover import Toolchain, cpu_identity
+from kernelgate.backends.protocol import Counters
 from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError, ToolchainError
 from kernelgate.toolchain.cache import Entry, cached
@@ -86,10 +87,13 @@ class Unit:
     support: Cpp | None = None
     #: The folders of headers that are neither the user's nor ours.
     system_folders: Sequence[Path] = ()
+    #: What `Pipeline.counted` gave.
+    counters: Counters | None = None
 
 
 class Pipeline:
-    def __init__(self, toolchain: Toolchain, sanitize: bool, checked: bool) -> None:
+    def __init__(self, toolchain: Toolchain, sanitize: bool, checked: bool, coverage: bool = False) -> None:
+        self.coverage = coverage
         self.toolchain = toolchain
         self.sanitize = sanitize
         self.checked = checked
@@ -156,21 +160,33 @@ class Pipeline:
             finally:
                 runtime.result()  # If this fails, the compiler is at fault, not the source.
 
+    def counted(
+        self, module: str, text: str, system_folders: Sequence[Path] = ()
+    ) -> tuple[str, Counters | None]:
+        """For coverage. It comes before all that drops a function or adds code to one."""
+        if not self.coverage:
+            return module, None
+        folders = [str(each) for each in (NATIVE, INCLUDE_DIR, *system_folders)]
+        return counters.with_counters(module, text, partial(is_users_file, folders))
+
     def finish(self, name: str, unit: Unit) -> Linked:
         """Optimises, instruments and links. Raises `BuildError`."""
         folders = [str(each) for each in (NATIVE, INCLUDE_DIR, *unit.system_folders)]
+        if unit.counters:
+            unit = replace(unit, module=unit.module + counters.DECLARATION)
         with self.making_runtime(unit.runtime):
             optimise = self._optimiser(unit)
             optimised = _made(optimise("-S", "-emit-llvm"))
             module = instrument.Instrumented(spins.with_pauses(optimised.stdout.decode()), [], [])
             if self.checked:
                 module = instrument.instrument(module.text, partial(is_users_file, folders))
+            text = counters.with_increments(module.text) if unit.counters else module.text
             generate = ["-Xclang", "-disable-llvm-passes", "-fno-sanitize=all", "-w", "-c"]
-            code = _made(self.clang(module.text, [*unit.flags, *generate, "-x", "ir"]))
+            code = _made(self.clang(text, [*unit.flags, *generate, "-x", "ir"]))
         log = join_logs(optimised.log, code.log)
         image = self._link(name, code.stdout, self.runtime(unit.runtime))
         symbols = read_symbols(image)
-        return Linked(code.stdout, image, symbols, log, folders, module.sites, module.variables)
+        return Linked(code.stdout, image, symbols, log, folders, module.sites, module.variables, unit.counters)
 
     def _optimiser(self, unit: Unit) -> Callable[..., ToolResult]:
         """Runs clang on all of the unit, given the words that say what to make."""

@@ -45,6 +45,7 @@ class CudaFrontEnd:
         ways = dialects(pipeline.toolchain, gpu, source.language)
         parsers = [Parser(pipeline, gpu, source, options, each) for each in ways]
         key = pipeline.key([*options, gpu.name if gpu else "", *(each.identity for each in ways)])
+        key.append("coverage" * pipeline.coverage)
 
         def make() -> Entry:
             with pipeline.making_runtime(self._runtime):
@@ -66,6 +67,8 @@ class CudaFrontEnd:
         module = nvvm.for_the_host(parsed.module)
         functions = nvvm.kernels_of(module)
         signatures = read_signatures(module, functions)
+        folders = parser.dialect.folders
+        module, counters = self._pipeline.counted(module, parsed.text, folders)
         references = References(module := with_only_lines(module))
         names = [each.name for each in functions]
         demands = Demands.read(references, names)
@@ -75,7 +78,7 @@ class CudaFrontEnd:
         if gpu and gpu.in_lockstep:
             module = keep_step(module)
         module = with_entry_points(module, functions)
-        unit = Unit(module, parser.options, self._runtime, support, parser.dialect.folders)
+        unit = Unit(module, parser.options, self._runtime, support, folders, counters)
         linked = self._pipeline.finish(parser.source.name, unit)
         spans = {each.name: (each.offset, each.size) for each in linked.symbols}
         kernels: dict[str, Kernel] = {}

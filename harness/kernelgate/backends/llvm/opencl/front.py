@@ -69,6 +69,8 @@ _AS_TYPES = (*SCALAR_SIZES, *VECTOR_SIZES, "size_t", "ptrdiff_t", "intptr_t", "u
 class _Parsed:
     #: Unoptimised IR.
     module: str
+    #: What clang read.
+    text: str
     log: str
     #: Empty without `sanitize`.
     signed: Sequence[arithmetic.Operation]
@@ -77,7 +79,7 @@ class _Parsed:
 def build(pipeline: Pipeline, features: frozenset[str], source: Source) -> Entry:
     options = ["-ffp-contract=on", *build_options.compiler_options(source, _OPTION_MEANINGS)]
     parse = partial(_parse_somehow, pipeline, features, source, options)
-    key = pipeline.key([*options, *sorted(features)])
+    key = pipeline.key([*options, *sorted(features), "coverage" * pipeline.coverage])
     return cached_translation("llvm", key, source, parse, partial(_make, pipeline, source, options))
 
 
@@ -86,6 +88,7 @@ def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _P
     kernels = read_kernels(module)
     for each in kernels:
         sub_groups.check_size(source.name, each.name, each.sub_group_size)
+    module, counters = pipeline.counted(module, parsed.text)
     references = References(module)
     module = ir.only_reached(module, references, [each.function.name for each in kernels])
     module = as_the_source_accesses(module, pipeline.checked)
@@ -93,8 +96,9 @@ def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _P
     binding = Binding(module, source.name)
     module = sub_groups.with_active_items(binding.module)
     module = with_entry_points(module, [each.function for each in kernels])
+    unit = Unit(module, options, RUNTIME, binding.support, counters=counters)
     try:
-        linked = finish(pipeline, source.name, Unit(module, options, RUNTIME, binding.support))
+        linked = finish(pipeline, source.name, unit)
     except BuildError as error:
         raise BuildError(binding.lacking(str(error)) or str(error)) from None
     spans = {
@@ -147,6 +151,7 @@ def _parse(
         *(f"-I{Path(each[2:]).absolute()}" for each in (*folders, "-I.")),
         *("-Xclang", "-working-directory=/proc/self/fdinfo"),
         f"-cl-std=CL{version}",
+        *["-femit-all-decls"] * pipeline.coverage,  # Also a static function that nothing calls.
         *[_SINGLE_PRECISION] * (_SINGLE_PRECISION in source.options),
         *("-Xclang", f"-cl-ext=-all,+{',+'.join([*_FOR_BASE_H, *names])}"),
     ]
@@ -159,7 +164,7 @@ def _parse(
     if pipeline.sanitize and arithmetic.MAY_OVERFLOW.search(module):
         tree = clang([*flags, "-fsyntax-only", "-Xclang", "-ast-dump", "-x", "cl"]).stdout
     signed = arithmetic.signed_operations(tree.decode(errors="replace"))
-    return _Parsed(module, emitted.log, signed)
+    return _Parsed(module, "\n".join(text), emitted.log, signed)
 
 
 def _predefined(features: Sequence[str], source: Source) -> Iterator[str]:

@@ -21,7 +21,7 @@ _OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",)}
 def build(pipeline: Pipeline, features: frozenset[str], source: Source) -> Entry:
     options = build_options.compiler_options(source, _OPTION_MEANINGS)
     translated = partial(translate, source, pipeline.toolchain.clang, features)
-    key = pipeline.key(["translated", *options, *sorted(features)])
+    key = pipeline.key(["translated", *options, *sorted(features), "coverage" * pipeline.coverage])
     return cached_translation(
         "llvm", key, source, translated, partial(_make, pipeline, source, options)
     )
@@ -38,7 +38,8 @@ def _make(
     log = join_logs(translation.log, emitted.log)
     if not emitted.succeeded:
         raise BuildError(log)
-    linked = pipeline.finish(source.name, Unit(emitted.stdout.decode(), flags))
+    module, counters = pipeline.counted(emitted.stdout.decode(), cpp.text)
+    linked = pipeline.finish(source.name, Unit(module, flags, counters=counters))
     kernels = {}
     for name, parameters in translation.kernels.items():
         # The mangled name of a function's static variable starts with that of the function.
