@@ -60,7 +60,7 @@ KERNEL void shapes(GLOBAL int *x, int n) {
     } while (unset > 0);  // = 10 4/6
     switch (i) {          // = 6 1/1/1/0/3
     case 0:
-        break;  // = 1
+        break;
     case 1:
     case 2:
         sum++;  // = 2

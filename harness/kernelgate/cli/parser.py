@@ -71,6 +71,7 @@ def _run(add_command: _AddCommand) -> None:
     budget = "generate kernels for this long, such as 90s, 10m or 1h"
     add("--budget", metavar="TIME", type=_seconds, default=0.0, help=budget)
     add("--repeat", **_count(1), help="run each case N times, to hunt races")
+    add("--coverage", action="store_true", help="measure kernels' lines and branches, on llvm")
     _coverage_gate(command)
     _case_arguments(command)
 
@@ -78,7 +79,8 @@ def _run(add_command: _AddCommand) -> None:
 def _build(add_command: _AddCommand) -> None:
     summary = "build every kernel file under the paths on each target, and write the reports"
     command = add_command("build", summary)
-    command.set_defaults(level="quick", seed=0, budget=0.0, repeat=1, coverage_fail_under=None)
+    command.set_defaults(level="quick", seed=0, budget=0.0, repeat=1)
+    command.set_defaults(coverage=False, coverage_fail_under=None)
     add = command.add_argument
     add("suite", metavar="PATH", nargs="+", help="a folder, a file, or a compile_commands.json")
     add("-I", dest="include_dirs", **_repeated("DIR"), help="search here for includes")

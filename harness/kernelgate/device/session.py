@@ -233,7 +233,10 @@ class Session:
 
     def ask(self, stage: str, method: str, *args: object) -> Any:
         self.evidence.called |= method == "call"
-        with self._using() as process, self._counting(process, args[0] if method == "launch" else None):
+        with (
+            self._using() as process,
+            self._counting(process, args[0] if method == "launch" else None),
+        ):
             self.evidence.launches += method == "launch"
             self.evidence.called |= method == "call"
             self.evidence.read |= method in ("read", "get_symbol")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from kernelgate.plugin.plain.exit_code import BareExitCode
     from kernelgate.plugin.runner import Runner
 
-_OPTIONS = ("kg_config", "kg_target", "kg_level", "kg_seed", "kg_out")
+_OPTIONS = ("kg_config", "kg_target", "kg_level", "kg_seed", "kg_out", "kg_coverage")
 _MARKERS = (
     "gate(*names): run only where these Kernelgate gates are open",
     "level(name): run only from this Kernelgate level up: quick, full, exhaustive",
@@ -37,6 +37,12 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     add("--kg-level", choices=("quick", "full", "exhaustive"), help="default: quick")
     add("--kg-seed", metavar="N", type=int, help="the seed of the rng fixture (default: 0)")
     add("--kg-out", metavar="DIR", help="where the reports go (default: reports/latest)")
+    add(
+        "--kg-coverage",
+        action="store_true",
+        default=None,
+        help="measure kernels' coverage, on llvm",
+    )
     add("--kg-front-end", action="store_true", help="used by `kernelgate run`")
     _offer_fixtures(pluginmanager)
 

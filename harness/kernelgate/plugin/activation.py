@@ -139,6 +139,8 @@ def _plan_from_options(config: pytest.Config) -> Plan:
     suites = _suites_at(paths, config.invocation_params.dir, matrix.suites)
     if suites:
         matrix = replace(matrix, suites=tuple(dict.fromkeys(suites.values())))
+    if option.kg_coverage:
+        matrix = matrix.with_coverage()
     return Plan(
         _without_systems(matrix),
         config=option.kg_config or "",

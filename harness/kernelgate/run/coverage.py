@@ -17,7 +17,9 @@ from kernelgate.toolchain.source import Source, numbered_lines
 
 #: How `device.build` starts each text that comes before the last source.
 _EARLIER_TEXT = re.compile(r'^#line 1 "(source\d+)"\n', re.MULTILINE)
-_KERNEL = re.compile(r"(?:\bkernel|__kernel|__global__)\b[^;{]*?\bvoid\s+(?:__\w+\(.*?\)+\s*)?(\w+)")
+_KERNEL = re.compile(
+    r"(?:\bkernel|__kernel|__global__)\b[^;{]*?\bvoid\s+(?:__\w+\(.*?\)+\s*)?(\w+)"
+)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,12 @@ from kernelgate.toolchain.source import Language, Source
 
 class Compiler:
     def __init__(
-        self, toolchain: Toolchain, sanitize: bool, checked: bool, gpu: Gpu | None, coverage: bool = False
+        self,
+        toolchain: Toolchain,
+        sanitize: bool,
+        checked: bool,
+        gpu: Gpu | None,
+        coverage: bool = False,
     ) -> None:
         self._gpu = gpu
         self._pipeline = Pipeline(toolchain, sanitize, checked, coverage)

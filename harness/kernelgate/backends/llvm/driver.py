@@ -173,7 +173,12 @@ class Program:
 
 class HostDriver:
     def __init__(
-        self, toolchain: Toolchain, sanitize: bool, checks: Iterable[Check], gpu: Gpu | None, coverage: bool = False
+        self,
+        toolchain: Toolchain,
+        sanitize: bool,
+        checks: Iterable[Check],
+        gpu: Gpu | None,
+        coverage: bool = False,
     ) -> None:
         #: What `device.call` passes first.
         self.native = toolchain

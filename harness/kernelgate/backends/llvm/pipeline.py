@@ -92,7 +92,9 @@ class Unit:
 
 
 class Pipeline:
-    def __init__(self, toolchain: Toolchain, sanitize: bool, checked: bool, coverage: bool = False) -> None:
+    def __init__(
+        self, toolchain: Toolchain, sanitize: bool, checked: bool, coverage: bool = False
+    ) -> None:
         self.coverage = coverage
         self.toolchain = toolchain
         self.sanitize = sanitize
@@ -186,7 +188,9 @@ class Pipeline:
         log = join_logs(optimised.log, code.log)
         image = self._link(name, code.stdout, self.runtime(unit.runtime))
         symbols = read_symbols(image)
-        return Linked(code.stdout, image, symbols, log, folders, module.sites, module.variables, unit.counters)
+        return Linked(
+            code.stdout, image, symbols, log, folders, module.sites, module.variables, unit.counters
+        )
 
     def _optimiser(self, unit: Unit) -> Callable[..., ToolResult]:
         """Runs clang on all of the unit, given the words that say what to make."""
