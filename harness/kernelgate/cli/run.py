@@ -85,8 +85,10 @@ def _plan(arguments: Namespace) -> Plan:
         budget=arguments.budget,
         coverage_fail_under=arguments.coverage_fail_under,
     )
+    matrix = matrix_from(arguments)
+    measured = arguments.coverage or arguments.coverage_fail_under is not None
     return Plan(
-        matrix_from(arguments),
+        matrix.with_coverage() if measured else matrix,
         config=arguments.config or "",
         selection=selection,
         level=Level(arguments.level),
