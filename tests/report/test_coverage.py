@@ -148,6 +148,12 @@ def test_shards_are_judged_once_merged(tmp_path, second, code):
     assert report("1", "--out", "half") == 3
 
 
+def test_a_shard_that_did_not_measure_keeps_the_gate_from_passing(tmp_path):
+    write_reports(measured(CLIP, floor=50, shard=Shard(1, 2)), tmp_path / "1")
+    write_reports(replace(measured(shard=Shard(2, 2)), coverage=None), tmp_path / "2")
+    assert report("1", "2", "--out", "both") == 3
+
+
 def test_the_short_tables_name_the_lines_to_test(tmp_path, printed):
     results = measured(CLIP, mutation=Mutation({CLIP.path: 3}, (SURVIVOR,)))
     text = printed(lambda console: print_summary(results, console))

@@ -104,7 +104,7 @@ def absent_targets(results: Results) -> list[str]:
 
 def _parts_of(results: Results) -> tuple[Part, ...]:
     suites = tuple(sorted({case.suite for case in results.cases}))
-    return results.parts or (Part(results.run, results.targets, suites),)
+    return results.parts or (Part(results.run, results.targets, suites, bool(results.coverage)),)
 
 
 def _part_order(part: Part) -> tuple[int, list[str], str]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import PurePath
 
-from kernelgate.results.model import Part, Run, Shard, TargetState
+from kernelgate.results.model import Part, Shard, TargetState
 
 _WHOLE = Shard(1, 1)
 _MAX_NAMED = 20
@@ -73,7 +73,7 @@ def _repeats(group: Sequence[Part]) -> Iterator[str]:
 
 def _outliers(group: Sequence[Part]) -> Iterator[str]:
     """A message for each part whose settings differ from those of most of the others."""
-    identities = [_identity(part.run) for part in group]
+    identities = [_identity(part) for part in group]
     for aspect in identities[0]:
         [(usual, _)] = Counter(identity[aspect] for identity in identities).most_common(1)
         model = group[[identity[aspect] for identity in identities].index(usual)]
@@ -85,8 +85,8 @@ def _outliers(group: Sequence[Part]) -> Iterator[str]:
                 )
 
 
-def _identity(run: Run) -> dict[str, str]:
-    selection = run.selection
+def _identity(part: Part) -> dict[str, str]:
+    run, selection = part.run, part.run.selection
     # Where a suite lies differs between machines. The hash says whether it is the same one.
     suites = {PurePath(os.path.normpath(f"{run.directory}/{s}")).name for s in selection.suites}
     flags = [
@@ -106,6 +106,7 @@ def _identity(run: Run) -> dict[str, str]:
         "list of tests": run.case_list_hash,
         "set of known failures": run.known_hash,
         "--repeat": str(run.policy.repeat),
+        "--coverage": "on" if part.coverage else "off",
         "Kernelgate version": run.kernelgate,
     }
 

@@ -382,6 +382,8 @@ class Part:
     targets: tuple[TargetRecord, ...]
     #: The suites that it had cases of.
     suites: tuple[str, ...] = ()
+    #: Whether it measured coverage.
+    coverage: bool = False
 
 
 @dataclass(frozen=True)
