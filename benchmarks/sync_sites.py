@@ -7,26 +7,13 @@ from functools import cache
 
 from kernelgate.config.bundled import SUITES
 from kernelgate.errors import BuildError
+from kernelgate.mutation.operators import STORED
 from kernelgate.toolchain.dialect.preprocess import preprocess
 from kernelgate.toolchain.source import Source
 
-#: What each atomic function stores, in terms of the old value and its operands.
-_STORED = {
-    "add": "was + ({0})",
-    "sub": "was - ({0})",
-    "inc": "was + 1",
-    "dec": "was - 1",
-    "min": "was < ({0}) ? was : ({0})",
-    "max": "was > ({0}) ? was : ({0})",
-    "and": "was & ({0})",
-    "or": "was | ({0})",
-    "xor": "was ^ ({0})",
-    "xchg": "{0}",
-    "cmpxchg": "{1}",
-}
 _SITE = re.compile(
     r"//.*|\b(?P<barrier>(?:\w+_group_)?barrier|__syncthreads|__syncwarp)\("
-    rf"|\b(?:atom(?:ic)?_|ATOMIC\(_?)(?P<atomic>{'|'.join(_STORED)})\)?\("
+    rf"|\b(?:atom(?:ic)?_|ATOMIC\(_?)(?P<atomic>{'|'.join(STORED)})\)?\("
 )
 
 
@@ -87,7 +74,7 @@ def _without(text: str, site: re.Match[str]) -> str:
     if not (function := site["atomic"]):
         return f"{before}(void)0{after}"
     cell, operands = f"*({arguments[0]})", arguments[1:]
-    store = f"{cell} = {_STORED[function].format(*operands)}"
+    store = f"{cell} = {STORED[function].format(*operands)}"
     if function == "cmpxchg":
         store = f"was == ({operands[0]}) ? (void)({store}) : (void)0"
     # OpenCL C has neither `auto` nor a statement in an expression, so the enclosing function

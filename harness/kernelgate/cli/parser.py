@@ -15,6 +15,7 @@ _EXIT_CODES = """exit codes:
   2  bad usage or config
   3  no red case, but the environment is at fault, or nothing ran"""
 
+_LEVELS = ("quick", "full", "exhaustive")
 _SECONDS = {"h": 3600, "m": 60, "min": 60, "s": 1, "": 1}
 
 _AddCommand = Callable[[str, str], argparse.ArgumentParser]
@@ -48,7 +49,7 @@ def make_parser() -> argparse.ArgumentParser:
         # An abbreviated flag in a script would break when a like one is added.
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    for define in (_run, _build, _record, _devices, _report, _diff, _accept, _repro, _init):
+    for define in (_run, _build, _mutate, _record, _devices, _report, _diff, _accept, _repro, _init):
         define(add_command)
     add_command("nvcc", "build a CUDA program as nvcc does, to run on the llvm backend")
     return parser
@@ -65,8 +66,7 @@ def _run(add_command: _AddCommand) -> None:
     _matrix_arguments(command)
     add = command.add_argument
     add("--suite", **_repeated("NAME_OR_PATH"), help="a bundled suite, or a folder or test file")
-    levels = ("quick", "full", "exhaustive")
-    add("--level", choices=levels, type=str.lower, default="quick", help="default: quick")
+    add("--level", choices=_LEVELS, type=str.lower, default="quick", help="default: quick")
     add("--seed", metavar="N", type=int, default=0, help="of the tests' inputs (default: 0)")
     budget = "generate kernels for this long, such as 90s, 10m or 1h"
     add("--budget", metavar="TIME", type=_seconds, default=0.0, help=budget)
@@ -116,6 +116,27 @@ def _case_arguments(command: argparse.ArgumentParser) -> None:
 def _coverage_gate(command: argparse.ArgumentParser) -> None:
     gate = "fail unless N percent of the kernels' lines are reached"
     command.add_argument("--coverage-fail-under", metavar="N", type=_percent, help=gate)
+
+
+def _mutate(add_command: _AddCommand) -> None:
+    summary = "put small faults into the kernels, and show those that no test notices"
+    command = add_command("mutate", summary)
+    _matrix_arguments(command)
+    add = command.add_argument
+    add("--suite", **_repeated("NAME_OR_PATH"), help="a bundled suite, or a folder or test file")
+    add("--level", choices=_LEVELS, type=str.lower, default="quick", help="default: quick")
+    add("--seed", metavar="N", type=int, default=0, help="of the tests' inputs (default: 0)")
+    add("-k", dest="keyword", metavar="EXPR", default="", help="cases whose id or target matches")
+    add("--known", **_repeated("FILE"), help="known failures, beside those of the config")
+    add("--file", **_repeated("PATH"), help="mutate only this file, folder or glob pattern")
+    add("--since", metavar="REVISION", help="mutate only the lines that differ from this in git")
+    again = "judge only what this mutants.json, or its folder, has as not noticed"
+    add("--survivors", metavar="PATH", type=Path, help=again)
+    budget = "start no mutant after this long, such as 90s, 10m or 1h"
+    add("--budget", metavar="TIME", type=_seconds, help=budget)
+    add("--fail-under", metavar="PERCENT", type=_percent, help="exit 1 if fewer are noticed")
+    add("-n", "--workers", type=_workers, help="default: one for each core")
+    add("--out", metavar="DIR", type=Path, help="for the reports (default: reports/latest)")
 
 
 def _record(add_command: _AddCommand) -> None:

@@ -26,6 +26,8 @@ _CHECK_DRIVER = "try the driver alone, with `clinfo` or `nvidia-smi`, and reinst
 
 
 class DeviceHost:
+    process_type = DeviceProcess
+
     def __init__(self, target: Target) -> None:
         self.target = target
         self._recent_cases: deque[str] = deque(maxlen=_REMEMBERED_CASES)
@@ -177,7 +179,7 @@ class DeviceHost:
     def _spawn(self) -> DeviceProcess:
         descriptor = descriptors()[self.target.backend]
         target = descriptor.prepare(self.target) if descriptor.prepare else self.target
-        self._process = DeviceProcess(target)
+        self._process = self.process_type(target)
         self._process.tell(
             "looking for a device", "connect", descriptor.driver, target, self._isolated
         )

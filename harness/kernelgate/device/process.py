@@ -104,9 +104,12 @@ class DeviceProcess:
         except BaseException:
             self.stop()  # Its answer is still to come, and would be taken for the next one.
             raise
-        if isinstance(answer, DeviceLost):
+        if self._is_spoilt_by(answer):
             self.stop()
         return succeeded, answer
+
+    def _is_spoilt_by(self, answer: object) -> bool:
+        return isinstance(answer, DeviceLost)
 
     def kill(self) -> None:
         """End it, with any compiler that it started. Safe to call from another thread."""

@@ -92,6 +92,10 @@ class Server:
         }
         return {name: stable[without_hashes(symbol)] for name, symbol in before.items()}, marked
 
+    def code_hash(self, key: str) -> str | None:
+        """The same for two builds with the same code. None if the backend cannot tell."""
+        return getattr(self._modules[key], "code_hash", None)
+
     def variables(self, key: str) -> dict[str, int]:
         return self._variables[key].sizes
 

@@ -107,6 +107,14 @@ def native_parts(source: Source) -> tuple[list[str], list[str], list[str]]:
     return list(macro_lines(source, preprocessing)), text, folders + (["-I."] if forced else [])
 
 
+def overlay_flags(source: Source) -> list[str]:
+    """For clang, which knows the header by its inode, however an `#include` spells it."""
+    if not (source.overlay and source.overlay.header):
+        return []
+    pair = f"{source.overlay.header};{source.overlay.stand_in}"
+    return ["-Xclang", "-remap-file", "-Xclang", pair]
+
+
 def macro_lines(source: Source, options: Sequence[str]) -> Iterator[str]:
     """The macros as lines. As options they would reach the compiler's headers, and break them."""
     for name, value in source.defines:

@@ -37,7 +37,7 @@ def cached(
     """What `build` gives. `key` names all it depends on except Kernelgate and `source`."""
     if source:
         includes = find_includes(source)
-        if not includes.complete:
+        if source.overlay or not includes.complete:
             return build()
         key = [*key, includes.fingerprint(source)]
     name = hashlib.sha256(json.dumps([_own_code(backend), *key]).encode()).hexdigest()
@@ -60,7 +60,7 @@ def cached_translation(
     build: Callable[[T], Entry],
 ) -> Entry:
     """Like `cached`, but a source whose includes only the preprocessor can find is kept too."""
-    if find_includes(source).complete:
+    if source.overlay or find_includes(source).complete:
         return cached(backend, key, lambda: build(translate()), source)
     translation = translate()
     return cached(backend, [*key, ascii(translation), *source.options], lambda: build(translation))

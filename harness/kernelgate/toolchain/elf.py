@@ -1,5 +1,6 @@
-"""The symbols of an ELF file."""
+"""The symbols of an ELF file, and a hash of its code."""
 
+import hashlib
 import io
 import struct
 from typing import NamedTuple
@@ -35,3 +36,13 @@ def read_symbols(image: bytes) -> list[Symbol]:
             writable = bool(home["sh_flags"] & SH_FLAGS.SHF_WRITE)
             symbols.append(Symbol(name, value, size, home.name, writable))
     return symbols
+
+
+def hash_loaded(image: bytes) -> str:
+    """A hash of the sections that are loaded, which leaves out line tables and symbols."""
+    from elftools.elf.constants import SH_FLAGS
+    from elftools.elf.elffile import ELFFile
+
+    sections = ELFFile(io.BytesIO(image)).iter_sections()
+    loaded = (each.data() for each in sections if each["sh_flags"] & SH_FLAGS.SHF_ALLOC)
+    return hashlib.sha256(b"".join(loaded)).hexdigest()

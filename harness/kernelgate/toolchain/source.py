@@ -22,6 +22,15 @@ class Language(StrEnum):
 
 
 @dataclass(frozen=True)
+class Overlay:
+    """A file that the compiler reads whenever a source includes `header`."""
+
+    #: None if the change is in the source's own text.
+    header: Path | None
+    stand_in: Path
+
+
+@dataclass(frozen=True)
 class Source:
     #: Bytes that are not UTF-8 are lone surrogates, so encode it with "surrogateescape".
     text: str
@@ -36,6 +45,8 @@ class Source:
     options: tuple[str, ...] = ()
     #: The target's. It follows the macros, as a header given by `-include` would.
     prelude: Prelude | None = None
+    #: Set for a mutant, which is never cached. Only llvm reads it.
+    overlay: Overlay | None = None
 
     @property
     def name(self) -> str:

@@ -57,7 +57,7 @@ from kernelgate.toolchain.compiler import (
     INSTALL_CLANG,
     MemoryFile,
 )
-from kernelgate.toolchain.elf import read_symbols
+from kernelgate.toolchain.elf import hash_loaded, read_symbols
 from kernelgate.toolchain.scalars import SCALAR_SIZES, VECTOR_SIZES
 from kernelgate.toolchain.source import Language, Parameter, Source, with_sizes
 
@@ -127,6 +127,10 @@ class Program:
     def kernel_symbols(self) -> dict[str, str]:
         at = {self.base + s.offset: s.name for s in read_symbols(self.compiled.image) if s.size}
         return {name: at[entry.function] for name, entry in self.entries.items()}
+
+    @property
+    def code_hash(self) -> str:
+        return hash_loaded(self.compiled.image)
 
     @property
     def variable_sizes(self) -> dict[str, int]:

@@ -18,7 +18,7 @@ class Kind(StrEnum):
     EDGE = "edge"  # stands before the first token and after the last
 
 
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""(?P<string>"(?:\\.|[^"\\])*")
       | (?P<character>'(?:\\.|[^'\\])*')
       | (?P<number>\.?\d(?:[eEpP][+-]|[\w.])*)
@@ -93,7 +93,7 @@ def tokenize(preprocessed: str) -> Tokens:
         elif text.startswith("#"):
             tokens.append(Token(Kind.PRAGMA, text, file, line, len(tokens), ""))
         else:
-            for match in _TOKEN.finditer(text):
+            for match in TOKEN.finditer(text):
                 kind = Kind(match.lastgroup or "")
                 tokens.append(Token(kind, match[0], file, line, len(tokens), match[0]))
     tokens.append(Token(Kind.EDGE, ";", tokens[-1].file, tokens[-1].line, len(tokens), ""))

@@ -51,7 +51,7 @@ class CudaFrontEnd:
             with pipeline.making_runtime(self._runtime):
                 return self._make(parsers)
 
-        if find_includes(source).complete:
+        if source.overlay or find_includes(source).complete:
             return cached("llvm", key, make, source)
         # Only the preprocessor can tell what it includes.
         texts = (each.preprocessed.stdout.decode("latin-1") for each in parsers)

@@ -103,7 +103,8 @@ class Parser:
     def preprocessed(self) -> ToolResult:
         macros, lines, folders = build_options.native_parts(self.source)
         text = "\n".join([self._opening(macros), *lines])
-        return self.pipeline.clang(text, [*folders, *self._flags, "-E", "-x", "cuda"])
+        overlay = build_options.overlay_flags(self.source)
+        return self.pipeline.clang(text, [*folders, *overlay, *self._flags, "-E", "-x", "cuda"])
 
     def _opening(self, macros: Sequence[str]) -> str:
         """The prelude's macros, and then the build's."""

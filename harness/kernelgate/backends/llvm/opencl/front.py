@@ -150,6 +150,7 @@ def _parse(
         # The current folder is searched last. For standard input clang would start with it.
         *(f"-I{Path(each[2:]).absolute()}" for each in (*folders, "-I.")),
         *("-Xclang", "-working-directory=/proc/self/fdinfo"),
+        *build_options.overlay_flags(source),
         f"-cl-std=CL{version}",
         *["-femit-all-decls"] * pipeline.coverage,  # Also a static function that nothing calls.
         *[_SINGLE_PRECISION] * (_SINGLE_PRECISION in source.options),

@@ -20,7 +20,8 @@ _OPTION_MEANINGS = {"-cl-opt-disable": ("-O0",)}
 
 def build(pipeline: Pipeline, features: frozenset[str], source: Source) -> Entry:
     options = build_options.compiler_options(source, _OPTION_MEANINGS)
-    translated = partial(translate, source, pipeline.toolchain.clang, features)
+    clang = [*pipeline.toolchain.clang, *build_options.overlay_flags(source)]
+    translated = partial(translate, source, clang, features)
     key = pipeline.key(["translated", *options, *sorted(features), "coverage" * pipeline.coverage])
     return cached_translation(
         "llvm", key, source, translated, partial(_make, pipeline, source, options)
