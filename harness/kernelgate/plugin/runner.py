@@ -67,11 +67,6 @@ class Runner:
     def open_device(self, target: str) -> Device:
         return Device(self._hosts[target], self._execution.evidence)
 
-    def use_host(self, host: DeviceHost) -> None:
-        """In place of the one that its target has."""
-        self._hosts[host.target.name].stop()
-        self._hosts[host.target.name] = host
-
     def case_id(self, item: pytest.Item) -> str:
         return self.collector.key_of(item).id
 

@@ -32,7 +32,6 @@ _OPENINGS = {
     "index.html": rb"(?si).{0,400}<title>[^<]* \xc2\xb7 Kernelgate</title>",
     "coverage.lcov": rb"TN:kernelgate\n",
     "coverage.xml": rb'<\?xml [^>]*>\s*<coverage version="kernelgate ',
-    "mutants.json": rb'\{"framework":\{"name":"Kernelgate"',
     JOURNAL_FILE: rb'\{.*"Kernelgate version"',
     MANIFEST_FILE: rb"([0-9a-f]{64}  \S+\n)+\Z",
 }
