@@ -193,3 +193,14 @@ def test_the_example_passes_and_is_red_at_the_line_without_its_barrier(tmp_path)
     compared = project.command("diff", "before", "after")
     assert compared.code == 1
     assert "data race" in compared.output
+
+
+def test_coverage_adds_up_processes_and_outlives_a_finding(built):
+    configure(built, ["llvm"], {**APP, "command": ["sh", "-c", "./app 5 4; ./app 6"]})
+    stale = built.run("--coverage")
+    assert "built without coverage, such as that of app.cu" in stale.results["run"]["problems"][0]
+    (built.root / "app").unlink()
+    [file] = built.run("--coverage").results["coverage"]["files"]
+    assert (file["path"], file["lines"]) == ("app.cu", {"4": 15, "6": 0})
+    configure(built, ["llvm"], APP)
+    assert built.run().code == 0

@@ -3,11 +3,12 @@
 import json
 import os
 import struct
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from kernelgate.backends.llvm.compiled import Compiled
 from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.nvcc import counts
 from kernelgate.nvcc.settings import VARIABLE, Settings
 from kernelgate.toolchain.elf import read_symbols
 from kernelgate.toolchain.source import Language, Source
@@ -19,11 +20,17 @@ _MARK = b"kgimage1"
 
 def pack(compiled: Compiled, source: Source, settings: Settings) -> bytes:
     details = {
-        "compiled": {**asdict(compiled), "image": None},
+        "compiled": {**asdict(replace(compiled, counters=None)), "image": None},
         "text": source.text,
         "path": source.path and str(source.path.absolute()),
     }
-    table = "".join(" ".join(map(str, row)) + "\n" for row in _rows(compiled, settings))
+    rows = _rows(compiled, settings)
+    if (counters := compiled.counters) or compiled.kernels:
+        name = "a device link" if str(source.path) == os.devnull else source.name
+        rows.append(
+            ("counters", counters.size if counters else 0, 0, counts.description(counters, name))
+        )
+    table = "".join(" ".join(map(str, row)) + "\n" for row in rows)
     parts = (table.encode() + b"\0", compiled.image, json.dumps(details).encode())
     return _HEADER.pack(_MARK, *map(len, parts)) + b"".join(parts)
 

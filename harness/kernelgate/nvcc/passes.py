@@ -16,6 +16,7 @@ from kernelgate.backends.llvm.discover import find_toolchain
 from kernelgate.backends.llvm.pipeline import Pipeline
 from kernelgate.backends.llvm.preprocessed import LINE_MARKER
 from kernelgate.errors import BuildError, ToolchainError
+from kernelgate.nvcc import counts
 from kernelgate.nvcc.flags import Flags
 from kernelgate.nvcc.image import pack
 from kernelgate.nvcc.settings import Settings
@@ -72,7 +73,8 @@ class Passes:
         toolchain = find_toolchain(settings.compiler)
         #: The pipeline takes the variables that add to the search path out of our own.
         self.environment = dict(os.environ)
-        self.pipeline = Pipeline(toolchain, settings.sanitize, bool(settings.checks))
+        coverage = os.environ.get(counts.VARIABLE) == "1"
+        self.pipeline = Pipeline(toolchain, settings.sanitize, bool(settings.checks), coverage)
         if lacking := lacking_headers(toolchain):
             raise ToolchainError(lacking.removeprefix("note: "))
         self._dialect = dialects(toolchain, self.gpu, Language.CUDA)[-1]
@@ -134,6 +136,8 @@ class Passes:
         if self.gpu:
             for name, kernel in compiled.kernels.items():
                 self.gpu.check_own_arrays(parser.source.name, name, kernel.local_bytes)
+        if compiled.counters:
+            counts.note_built(compiled.counters)
         return pack(compiled, parser.source, self.settings), compiled.log
 
 

@@ -61,6 +61,8 @@ class Job:
         """With `record_in`, its launches are recorded in that folder."""
         self.recording: Recording | None = None
         self._record_in = record_in
+        #: For its recording or its coverage.
+        self._needs_all_tests = bool(record_in)
         self._recorder = recorder
         self._plan = recorder.plan
         self._system = system
@@ -99,12 +101,15 @@ class Job:
             with watch(Caps() if self._record_in else None) as watching:
                 launches = Launches(system.name, target, self._record.device, watching)
                 nvcc = Nvcc(target, watching.folder)
+                self._needs_all_tests |= nvcc.measures_coverage
                 try:
                     with (
                         collect_findings(target, watching.folder) as findings,
                         nvcc.showing_notices(self._recorder.say),
                     ):
                         self._build_and_test(nvcc, launches, findings)
+                    if nvcc.measures_coverage:
+                        self._recorder.add_coverage(nvcc.coverage(self._plan.root))
                 except (ToolchainError, JunitUnusable) as error:
                     self._recorder.add_problem(f"{system.name} on {target.name}: {error}")
                     self._abandon("its system could not be run again")
@@ -249,8 +254,8 @@ class Job:
         return list(self._attempts)
 
     def _finish(self, case: Case) -> None:
-        # `--resume` runs these anew: a command cannot run in part, and a recording needs all tests.
-        if self._system.command or self._record_in or case.id in self._unjudged:
+        # `--resume` runs these anew: a command cannot run in part.
+        if self._system.command or self._needs_all_tests or case.id in self._unjudged:
             self._recorder.add(FinishedCase(case))
             return
         message = FinishedCase(

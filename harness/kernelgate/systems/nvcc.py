@@ -11,14 +11,17 @@ from pathlib import Path
 from kernelgate.backends.cuda import nvcc as nvidia
 from kernelgate.config.model import System, Target
 from kernelgate.errors import KernelgateError, ToolchainError
-from kernelgate.nvcc import settings
+from kernelgate.nvcc import counts, settings
 from kernelgate.nvcc.notices import NOTICES
 from kernelgate.recording import cupti
 from kernelgate.recording.counts import STAND_IN_API
 from kernelgate.recording.watch import FOLDER_VARIABLE
+from kernelgate.results.coverage import FileCoverage, project_root
+from kernelgate.run.coverage import Files
 from kernelgate.systems.launches import api_of
 from kernelgate.systems.process import ProcessSetup
 from kernelgate.toolchain.cache import cache_folder
+from kernelgate.toolchain.source import Language, Source
 
 #: Build files look for the compiler, and for its toolkit, under each of these names.
 _COMPILERS = ("CUDACXX", "NVCC")
@@ -37,6 +40,9 @@ class Nvcc:
         self._watched = watched
         #: Why an llvm target has no stand-in. Its systems run all the same.
         self.lacking = ""
+        self.measures_coverage = target.coverage and self._api == STAND_IN_API
+        if self.measures_coverage:
+            (watched / counts.FOLDER).mkdir()
 
     def environment(self, base: Mapping[str, str]) -> dict[str, str]:
         """Nothing is built here, so a system that never calls nvcc pays nothing."""
@@ -50,7 +56,7 @@ class Nvcc:
         from kernelgate.nvcc import toolkit  # It is slow to import, and few runs need it.
 
         own = settings.Settings.of(self._target)
-        env |= own.to_environment()
+        env |= own.to_environment() | ({counts.VARIABLE: "1"} if self.measures_coverage else {})
         if own.gpu and own.gpu.is_amd:
             self.lacking = f"it runs as {own.arch}, and whole programs run only as NVIDIA's GPUs"
             return env
@@ -103,6 +109,23 @@ class Nvcc:
         finally:
             ended.set()
             follower.join()
+
+    def coverage(self, root: Path) -> Iterator[FileCoverage]:
+        """Of the programs so far. Ends with `ToolchainError` if some could not be measured."""
+        files, uncounted = Files(Source("", Language.CUDA), project_root(root)), set()
+        try:
+            for counters, counted in counts.read_counts(self._watched):
+                if isinstance(counters, str):
+                    uncounted.add(counters)
+                else:
+                    yield from files.covered(counters, counted)
+        except (OSError, ValueError) as error:
+            raise ToolchainError(f"a program's coverage was lost: {error}") from None
+        if uncounted:
+            raise ToolchainError(
+                f"some device code was built without coverage, such as that of {min(uncounted)}:"
+                f" delete what the build made and run again, or build it with {counts.VARIABLE}=1"
+            )
 
     def before_build(self, system: System, setup: ProcessSetup) -> Mapping[str, str]:
         """The build's environment.

@@ -84,10 +84,13 @@ class _Module:
         self._files: dict[str, list[bytes]] = {}
 
     def function(self, found: re.Match[str]) -> str:
-        if self.debug.is_implicit(found[1]):
+        function = Function(found[1], found[2].splitlines())
+        # A constructor or a destructor has two symbols, and the first only calls the second.
+        second = re.sub(r"(?<=[CD])1(?=[EI])", "2", function.name)
+        delegates = second != function.name and f"{second}(" in found[2]
+        if delegates or self.debug.is_implicit(found[1]):
             return found[0]
-        function = _Function(self, Function(found[1], found[2].splitlines()))
-        return "\n".join([found[1], *function.counted(), "}"])
+        return "\n".join([found[1], *_Function(self, function).counted(), "}"])
 
     def take(self, count: int) -> int:
         self.size += count

@@ -2,10 +2,12 @@
 #include "modules.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -14,6 +16,7 @@
 
 extern "C" {
 #include "counts.h"
+#include "support.h"
 }
 
 namespace kg {
@@ -40,6 +43,8 @@ struct Row {
 struct Loaded : Module {
     const char *table;
     std::string_view image;
+    // Of its lines and branches, if it was built for coverage.
+    uint64_t *counts;
     std::map<std::string_view, host::Span> symbols;
     // Each variable's place and first value. That is empty if it is all zeros.
     std::vector<std::pair<host::Span, std::string>> first_values;
@@ -108,6 +113,22 @@ void reset_attributes(Kernel &kernel) {
     kernel.carveout = cudaSharedmemCarveoutDefault;
 }
 
+// In a file that counts.py describes, if the run measures coverage.
+uint64_t *make_counts(uint64_t size, std::string_view description) {
+    if (access(watch_path("coverage").text, F_OK)) return new uint64_t[size]();
+    Path path = watch_path("coverage/XXXXXX");
+    const int file = mkostemp(path.text, O_CLOEXEC);
+    std::string content(sizeof size * (1 + size), 0);
+    memcpy(content.data(), &size, sizeof size);
+    content += description;
+    void *mapped = MAP_FAILED;
+    if (file >= 0 && write(file, content.data(), content.size()) == ssize_t(content.size()))
+        mapped = mmap(nullptr, content.size(), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (mapped == MAP_FAILED) refuse("cannot measure coverage", strerror(errno));
+    close(file);
+    return static_cast<uint64_t *>(mapped) + 1;
+}
+
 void load(Loaded &module) {
     if (module.base) return;
     void *library = open_library(module.image);
@@ -115,6 +136,7 @@ void load(Loaded &module) {
     dlinfo(library, RTLD_DI_LINKMAP, &map);
     module.base = reinterpret_cast<char *>(map->l_addr);
     module.run = reinterpret_cast<decltype(module.run)>(dlsym(library, "kg_run"));
+    if (void *pointer = dlsym(library, "kg_counts")) *static_cast<uint64_t **>(pointer) = module.counts;
     const auto *entries = static_cast<const host::Kernel *>(dlsym(library, "kg_kernels"));
     // A row has a variable's address, its size and the size of its elements.
     const auto *checked = static_cast<const size_t(*)[3]>(dlsym(library, "kg_variables"));
@@ -218,8 +240,10 @@ KG_API void **__cudaRegisterFatBinary(const Wrapper *wrapper) {
     module->image = {module->table + header.table_size, header.image_size};
     check_settings(module->table);
     Row row;
-    for (const char *table = module->table; next_row(table, row);)
+    for (const char *table = module->table; next_row(table, row);) {
         if (row.kind == "kernel") count_built("llvm", std::string(row.text).c_str());
+        if (row.kind == "counters") module->counts = make_counts(row.first, row.text);
+    }
     modules.push_back(module);
     return reinterpret_cast<void **>(module);
 }
