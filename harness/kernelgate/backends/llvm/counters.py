@@ -35,7 +35,8 @@ _NEGATED = re.compile(rf"xor i1 ({NAME}), true")
 _OF_A_CONDITION = re.compile(r"if\.then|(for|while|do)\.body|land\.|lor\.|cond\.true")
 _JUMP = re.compile(r"  (br label |ret |store i32 \d+, ptr %cleanup\.dest\.slot)")
 _NO_CODE = re.compile(
-    r"   |  (\]|br i1 |switch |unreachable|\S+ = (phi|alloca) |\S+ = load [^,]+, ptr %retval\b)"
+    r"   |  (\]|br i1 |switch |unreachable|\S+ = (phi|alloca|getelementptr) )"
+    r"|  \S+ = load [^,]+, ptr %retval\b"
     r"|.*(@llvm\.(lifetime|dbg)\.|%cleanup\.dest|!nosanitize |!annotation )"
 )
 #: A launch may end, or a work-item may wait for ever, in one of these.
