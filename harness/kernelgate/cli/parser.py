@@ -49,7 +49,18 @@ def make_parser() -> argparse.ArgumentParser:
         # An abbreviated flag in a script would break when a like one is added.
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    for define in (_run, _build, _mutate, _record, _devices, _report, _diff, _accept, _repro, _init):
+    for define in (
+        _run,
+        _build,
+        _mutate,
+        _record,
+        _devices,
+        _report,
+        _diff,
+        _accept,
+        _repro,
+        _init,
+    ):
         define(add_command)
     add_command("nvcc", "build a CUDA program as nvcc does, to run on the llvm backend")
     return parser

@@ -216,6 +216,8 @@ class Descriptor:
     prepare: Callable[[Target], Target] | None = None
     #: The gates that `sanitize` closes, each with a reason that names the tool.
     sanitizer_closes: Mapping[str, str] = field(default_factory=dict)
+    #: Whether it measures coverage and obeys `Source.overlay`, as `kernelgate mutate` needs.
+    builds_mutants: bool = False
     #: Without it, `systems` cannot run on its targets.
     exposure: Exposure | None = None
     #: The languages that a target builds, as `device.build` names them. None is all of them.

@@ -2,16 +2,24 @@
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 from kernelgate.config.model import Target
+from kernelgate.config.textfile import read_kernel
 from kernelgate.device.host import DeviceHost
 from kernelgate.device.messages import Built
 from kernelgate.device.process import DeviceProcess
-from kernelgate.errors import BuildError, DeviceCrash, DeviceTimeout, SanitizerFinding, ToolchainError
-from kernelgate.mutation.mutants import Mutant
+from kernelgate.errors import (
+    BuildError,
+    DeviceCrash,
+    DeviceTimeout,
+    SanitizerFinding,
+    ToolchainError,
+)
+from kernelgate.mutation.mutants import Mutant, readable
 from kernelgate.toolchain.compiler import MemoryFile
 from kernelgate.toolchain.includes import find_includes
 from kernelgate.toolchain.source import Overlay, Source
@@ -52,6 +60,8 @@ class MutantHost(DeviceHost):
         self.refusal = ""
         #: Whether the machine kept it from building.
         self.breakdown = False
+        #: The keys of the present case's programs.
+        self.built: set[str] = set()
         #: For each program that has been built, whether the mutant changed its code.
         self.changed: dict[str, bool] = {}
         self._mutant: Mutant | None = None
@@ -66,14 +76,13 @@ class MutantHost(DeviceHost):
         self._programs.clear()
         self._mutant, self._file, self.refusal, self.changed = mutant, file, "", {}
         self.breakdown = False
-        if mutant:
-            self._stand_in.path.write_bytes(mutant.mutated_text.encode(errors="surrogateescape"))
 
     def begin_case(self) -> None:
         super().begin_case()
         cast(_Process, self.process).patience = self.patience
 
     def build(self, key: str, source: Source) -> Built:
+        self.built.add(key)
         try:
             return self._build(key, source)
         except ToolchainError:
@@ -113,20 +122,23 @@ class MutantHost(DeviceHost):
         """None if the mutant's file is no part of the source."""
         if not (mutant := self._mutant):
             return None
-        file, result = self._file, source
-
-        def changed(text: str, path: Path | None) -> str:
-            # A test may read the file itself, and a template's instances follow its text.
-            is_other_file = file and path and path.resolve() != file
-            return text if is_other_file else text.replace(mutant.text, mutant.mutated_text, 1)
-
-        result = replace(result, text=changed(source.text, source.path))
+        # By its text, since a test may read the file itself, and a replay builds a copy.
+        result = replace(source, text=mutant.applied_to(source.text))
         if prelude := source.prelude:
-            text = changed(prelude.text, prelude.path)
-            result = replace(result, prelude=replace(prelude, text=text))
-        includes = find_includes(source)
-        included = not includes.complete or file in map(Path.resolve, includes.found)
-        header = file if included else None
-        if result == source and not header:
+            result = replace(result, prelude=replace(prelude, text=mutant.applied_to(prelude.text)))
+        if header := self._header(mutant, source):
+            text = mutant.applied_to(read_kernel(header))
+            self._stand_in.path.write_bytes(text.encode(errors="surrogateescape"))
+        elif result == source:
             return None
         return replace(result, overlay=Overlay(header, self._stand_in.path))
+
+    def _header(self, mutant: Mutant, source: Source) -> Path | None:
+        includes = find_includes(source)
+        if not includes.complete or self._file in map(Path.resolve, includes.found):
+            return self._file
+        for path in includes.found:
+            with suppress(OSError):
+                if readable(read_kernel(path)) == mutant.text:
+                    return path
+        return None

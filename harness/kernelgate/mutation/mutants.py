@@ -1,7 +1,7 @@
 """The mutants of the files that a run measured, each with the lines at which it takes effect."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from kernelgate.mutation.code import Code, read_code
 from kernelgate.mutation.operators import changes
 from kernelgate.results.coverage import FileCoverage
 from kernelgate.results.model import CaseKey
+from kernelgate.toolchain.source import Source
 
 
 class Line(NamedTuple):
@@ -38,12 +39,13 @@ class Mutant:
     def lines(self) -> range:
         return range(self.position(self.start)[0], self.position(self.stop)[0] + 1)
 
-    @property
-    def mutated_text(self) -> str:
-        """Every other line keeps its number."""
+    def applied_to(self, text: str) -> str:
+        """Changes a text that holds its file. Every other line keeps its number."""
+        if (at := readable(text).find(self.text)) < 0:
+            return text
         lost = self.text.count("\n", self.start, self.stop) - self.replacement.count("\n")
         padding = "\\\n" * lost  # Joined lines are right in a macro too.
-        return self.text[: self.start] + self.replacement + padding + self.text[self.stop :]
+        return text[: at + self.start] + self.replacement + padding + text[at + self.stop :]
 
     @property
     def diff(self) -> tuple[str, str]:
@@ -84,6 +86,13 @@ class Judgement:
     cases: tuple[CaseKey, ...] = ()
     #: Cases that failed with no mutant as well, and so do not count.
     unsteady: tuple[CaseKey, ...] = ()
+    #: The keys of what each case built, if it ran to its end.
+    programs: Mapping[CaseKey, frozenset[str]] = field(default_factory=dict)
+
+
+def readable(text: str) -> str:
+    """As a `FileCoverage` has it."""
+    return Source(text).readable_text
 
 
 def _joined(lines: str) -> str:

@@ -184,9 +184,9 @@ def _not_atomic(function: str, arguments: list[str], result_unused: bool) -> str
     """The same update by a plain read and write. Empty if the function is unknown."""
     function = _CUDA_ATOMICS.get(function, function.lower())
     pointer, *operands = arguments
-    if function not in STORED or len(operands) != len(set(re.findall(r"{\d}", STORED[function]))) + (
-        function == "cmpxchg"
-    ):
+    if function not in STORED or len(operands) != len(
+        set(re.findall(r"{\d}", STORED[function]))
+    ) + (function == "cmpxchg"):
         return ""
     cell = pointer[1:] if re.fullmatch(r"&\w+(\[[^][]*\])*", pointer) else f"*({pointer})"
     if result_unused and function in _COMPOUND:

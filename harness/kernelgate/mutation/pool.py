@@ -1,7 +1,7 @@
 """Handing jobs to workers that last for the whole run."""
 
 import multiprocessing
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -17,7 +17,7 @@ from kernelgate.run.plan import Plan
 _GRACE_SECONDS = 5.0
 
 
-def judge_all(plan: Plan, jobs: Iterator[Job], workers: int) -> Iterator[tuple[Mutant, Judgement]]:
+def judge_all(plan: Plan, jobs: Iterator[Job], workers: int) -> Generator[tuple[Mutant, Judgement]]:
     """A job is taken only when a worker is free, so it can depend on all judgements so far."""
     context = multiprocessing.get_context("spawn")
     processes: dict[Connection, BaseProcess] = {}

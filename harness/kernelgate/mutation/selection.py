@@ -49,7 +49,7 @@ class MutantSelection:
         if Path(path).is_absolute() or not (self.root / path).is_file():
             return set()
         old = _git(self.root, "cat-file", "blob", f"{self.since}:{path}").stdout
-        before = old.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").split("\n")
+        before = old.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
         edits = difflib.SequenceMatcher(None, before, text.split("\n"), False).get_opcodes()
         return {at + 1 for tag, _, _, *span in edits if tag != "equal" for at in range(*span)}
 

@@ -1,20 +1,19 @@
 """`mutants.json`, in Stryker's mutation-testing report schema."""
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import kernelgate
 from kernelgate.errors import ConfigError
-from kernelgate.mutation.mutants import Fate, Judgement, Mutant
+from kernelgate.mutation.mutants import Fate, Judgement, Mutant, readable
 
 MUTANTS_FILE = "mutants.json"
 #: The same for a mutant after its line has moved: its path, line's text, column and replacement.
 Identity = tuple[str, str, int, str]
 
-_UNDECODED = re.compile(r"[\ud800-\udfff]")
+_OPENING = b'{"framework":{"name":"Kernelgate"'
 
 
 def render(judged: Mapping[Mutant, Judgement], root: Path) -> str:
@@ -52,14 +51,14 @@ def render(judged: Mapping[Mutant, Judgement], root: Path) -> str:
     return readable(json.dumps(report, ensure_ascii=False, separators=(",", ":"))) + "\n"
 
 
-def readable(text: str) -> str:
-    return _UNDECODED.sub("\ufffd", text)
+def is_ours(file: Path) -> bool:
+    return file.is_file() and not file.is_symlink() and file.read_bytes().startswith(_OPENING)
 
 
 def identity(mutant: Mutant) -> Identity:
     line, column = mutant.position(mutant.start)
     text = mutant.text.split("\n")[line - 1]
-    return mutant.path, readable(text), column, readable(mutant.replacement)
+    return mutant.path, text, column, mutant.replacement
 
 
 def read_unnoticed(file: Path) -> set[Identity]:

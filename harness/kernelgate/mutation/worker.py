@@ -32,8 +32,8 @@ class Candidate:
 
     key: CaseKey
     seconds: float
-    #: The keys of what it built.
-    programs: tuple[str, ...]
+    #: The keys of what it builds, once a worker has seen that.
+    programs: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,9 @@ class _Judge(Recorder):
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         runner = runner_of(session.config)
-        for host in self._hosts.values():
-            runner.use_host(host)
+        for name, host in self._hosts.items():
+            runner._hosts[name].stop()
+            runner._hosts[name] = host
         session.config.option.tbstyle = "no"  # Making a traceback parses each frame's file.
         self._items = {runner.collector.key_of(item): item for item in session.items}
         with contextlib.suppress(EOFError, ConnectionError):
@@ -82,10 +83,11 @@ class _Judge(Recorder):
     def _judge(self, job: Job) -> Judgement:
         ran: list[CaseKey] = []
         unsteady: list[CaseKey] = []
+        programs: dict[CaseKey, frozenset[str]] = {}
         changed_code = False
 
         def end(fate: Fate, reason: str = "") -> Judgement:
-            return Judgement(fate, reason.partition("\n")[0], tuple(ran), tuple(unsteady))
+            return Judgement(fate, reason.partition("\n")[0], tuple(ran), tuple(unsteady), programs)
 
         for host in self._hosts.values():
             host.set_mutant(job.mutant, job.file)
@@ -103,7 +105,9 @@ class _Judge(Recorder):
                 return end(Fate.DOES_NOT_BUILD, next(errors, host.refusal))
             if case.status is Status.NOT_RUN or host.breakdown:
                 return end(Fate.ERROR, case.message)
-            if not any(host.changed.values()):
+            if case.status is Status.PASS:
+                programs[key] = frozenset(host.built)
+            if not any(map(host.changed.get, host.built)):
                 continue
             changed_code = True
             if case.verdict.red and not self._is_steady(key, job):
@@ -128,7 +132,8 @@ class _Judge(Recorder):
 
     def _run(self, key: CaseKey, patience: float) -> Case:
         item = self._items[key]
-        self._hosts[key.target or ""].patience = patience
+        host = self._hosts[key.target or ""]
+        host.patience, host.built = patience, set()
         # pytest then keeps the session's fixtures, and tears down all others.
         item.ihook.pytest_runtest_protocol(item=item, nextitem=cast(pytest.Item, item.session))
         return self._latest
