@@ -2,7 +2,8 @@
 
 import math
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -24,25 +25,22 @@ from kernelgate.toolchain.compiler import MemoryFile
 from kernelgate.toolchain.includes import find_includes
 from kernelgate.toolchain.source import Overlay, Source
 
-_LEAST_SECONDS = 0.01
-
 
 class _Process(DeviceProcess):
-    #: The seconds left for all launches of the present case. Builds do not count.
-    patience = math.inf
+    #: The seconds that the present case's launches may take in all, and that they have taken.
+    patience, spent = math.inf, 0.0
 
     def ask(self, stage: str, method: str, *args: Any) -> Any:
         if method != "launch":
             return super().ask(stage, method, *args)
-        started = time.monotonic()
+        started, left = time.monotonic(), self.patience - self.spent
+        if left <= 0:  # Or a loop of quick launches would never end.
+            raise DeviceTimeout(f"no end after {self.patience:.3g} s of launches while {stage}")
         self.tell(stage, method, *args)
         try:
-            return self.wait(round(min(self.timeout, max(self.patience, _LEAST_SECONDS)), 2))
+            return self.wait(min(self.timeout, left))
         finally:
-            self.patience -= time.monotonic() - started
-            if self.patience < 0:  # Or a loop of quick launches would never end.
-                self.stop()
-                raise DeviceTimeout(f"it took far longer than with no mutant while {stage}")
+            self.spent += time.monotonic() - started
 
     def _is_spoilt_by(self, answer: object) -> bool:
         """A check stops an access before it does harm, and a restart costs more than a mutant."""
@@ -69,17 +67,35 @@ class MutantHost(DeviceHost):
         self._stand_in = MemoryFile()
         self._original_hashes: dict[str, str | None] = {}
 
-    def set_mutant(self, mutant: Mutant | None, file: Path | None = None) -> None:
+    def set_mutant(self, mutant: Mutant, file: Path | None) -> None:
         """`file` holds its original, unless that is a text that no file has."""
-        if self.running:
-            self.process.ask("releasing a program", "release", [], list(self._programs))
-        self._programs.clear()
+        self._forget_programs()
         self._mutant, self._file, self.refusal, self.changed = mutant, file, "", {}
         self.breakdown = False
 
+    @contextmanager
+    def unmutated(self) -> Iterator[None]:
+        kept = self._mutant, self.changed, self.built
+        self._forget_programs()
+        self._mutant, self.changed = None, {}
+        yield
+        self._forget_programs()
+        self._mutant, self.changed, self.built = kept
+
+    def _forget_programs(self) -> None:
+        if self.running:
+            self.process.ask("releasing a program", "release", [], list(self._programs))
+        self._programs.clear()
+
     def begin_case(self) -> None:
         super().begin_case()
-        cast(_Process, self.process).patience = self.patience
+        process = cast(_Process, self.process)
+        process.patience, process.spent = self.patience, 0.0
+
+    @property
+    def launch_seconds(self) -> float:
+        """Of the last case."""
+        return cast(_Process, self._process).spent
 
     def build(self, key: str, source: Source) -> Built:
         self.built.add(key)
@@ -135,7 +151,7 @@ class MutantHost(DeviceHost):
 
     def _header(self, mutant: Mutant, source: Source) -> Path | None:
         includes = find_includes(source)
-        if not includes.complete or self._file in map(Path.resolve, includes.found):
+        if not includes.complete or self._file in [each.resolve() for each in includes.found]:
             return self._file
         for path in includes.found:
             with suppress(OSError):

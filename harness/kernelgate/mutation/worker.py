@@ -20,7 +20,7 @@ from kernelgate.run.plan import Plan
 from kernelgate.run.recorder import Recorder
 from kernelgate.run.session import run_suites
 
-#: A case has hung when its launches have taken this many times its whole unmutated time,
+#: A case has hung when its launches have taken this many times as long as with no mutant,
 _SLOWER = 3
 #: and these seconds more, which a busy machine may need.
 _SPARE_SECONDS = 1.0
@@ -62,6 +62,8 @@ class _Judge(Recorder):
         self._items: dict[CaseKey, pytest.Item] = {}
         #: Whether a case, after it had failed with a mutant, passed with none.
         self._steady: dict[CaseKey, bool] = {}
+        #: What its launches then took. The first run's duration is mostly that of its builds.
+        self._launch_seconds: dict[CaseKey, float] = {}
 
     def add(self, message: FinishedCase, for_resuming: bool = False) -> None:
         self._latest = message.case
@@ -99,7 +101,7 @@ class _Judge(Recorder):
                 continue
             if key not in self._items:
                 return end(Fate.ERROR, f"a worker did not find the case {key.id}")
-            case = self._run(key, _SPARE_SECONDS + _SLOWER * candidate.seconds)
+            case = self._run_mutated(key)
             if host.refusal:
                 errors = (each for each in host.refusal.split("\n") if "error" in each)
                 return end(Fate.DOES_NOT_BUILD, next(errors, host.refusal))
@@ -110,7 +112,7 @@ class _Judge(Recorder):
             if not any(map(host.changed.get, host.built)):
                 continue
             changed_code = True
-            if case.verdict.red and not self._is_steady(key, job):
+            if case.verdict.red and not self._is_steady(key):
                 unsteady.append(key)
                 continue
             ran.append(key)
@@ -121,14 +123,29 @@ class _Judge(Recorder):
             return Judgement(Fate.NO_COVERAGE)
         return end(Fate.SURVIVED) if changed_code else end(Fate.SAME_CODE, "the code is the same")
 
-    def _is_steady(self, key: CaseKey, job: Job) -> bool:
+    def _run_mutated(self, key: CaseKey) -> Case:
+        """A time-out counts only against the unmutated time on the machine as it now is."""
+        case = self._run(key, first := self._patience(key))
+        if case.status is Status.TIMEOUT and not self._hosts[key.target or ""].refusal:
+            self._run_unmutated(key)
+            if self._patience(key) > first + _SPARE_SECONDS / 2:
+                return self._run(key, self._patience(key))
+        return case
+
+    def _patience(self, key: CaseKey) -> float:
+        return _SPARE_SECONDS + _SLOWER * self._launch_seconds.get(key, 0)
+
+    def _is_steady(self, key: CaseKey) -> bool:
         """A case that needs an earlier one, or can run only once, would seem to notice anything."""
         if key not in self._steady:
-            host = self._hosts[key.target or ""]
-            host.set_mutant(None)
-            self._steady[key] = self._run(key, math.inf).status is Status.PASS
-            host.set_mutant(job.mutant, job.file)
+            self._run_unmutated(key)
         return self._steady[key]
+
+    def _run_unmutated(self, key: CaseKey) -> None:
+        host = self._hosts[key.target or ""]
+        with host.unmutated():
+            self._steady[key] = self._run(key, math.inf).status is Status.PASS
+            self._launch_seconds[key] = host.launch_seconds
 
     def _run(self, key: CaseKey, patience: float) -> Case:
         item = self._items[key]
