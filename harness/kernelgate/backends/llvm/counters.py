@@ -35,7 +35,8 @@ _NEGATED = re.compile(rf"xor i1 ({NAME}), true")
 _OF_A_CONDITION = re.compile(r"if\.then|(for|while|do)\.body|land\.|lor\.|cond\.true")
 _JUMP = re.compile(r"  (br label |ret |store i32 \d+, ptr %cleanup\.dest\.slot)")
 _NO_CODE = re.compile(
-    r"   |  (\]|br i1 |switch |unreachable|\S+ = (phi|alloca) |\S+ = load [^,]+, ptr %retval\b)"
+    r"   |  (\]|br i1 |switch |unreachable|\S+ = (phi|alloca|getelementptr) )"
+    r"|  \S+ = load [^,]+, ptr %retval\b"
     r"|.*(@llvm\.(lifetime|dbg)\.|%cleanup\.dest|!nosanitize |!annotation )"
 )
 #: A launch may end, or a work-item may wait for ever, in one of these.
@@ -84,10 +85,13 @@ class _Module:
         self._files: dict[str, list[bytes]] = {}
 
     def function(self, found: re.Match[str]) -> str:
-        if self.debug.is_implicit(found[1]):
+        function = Function(found[1], found[2].splitlines())
+        # A constructor or a destructor has two symbols, and the first only calls the second.
+        second = re.sub(r"(?<=[CD])1(?=[EI])", "2", function.name)
+        delegates = second != function.name and f"{second}(" in found[2]
+        if delegates or self.debug.is_implicit(found[1]):
             return found[0]
-        function = _Function(self, Function(found[1], found[2].splitlines()))
-        return "\n".join([found[1], *function.counted(), "}"])
+        return "\n".join([found[1], *_Function(self, function).counted(), "}"])
 
     def take(self, count: int) -> int:
         self.size += count
