@@ -1,5 +1,6 @@
 """Coverage and mutants in the reports, the gate and the diff, from made-up counts."""
 
+import shutil
 import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -76,6 +77,7 @@ def test_paths_start_at_the_repository_of_a_config_in_a_subfolder(tmp_path):
     assert project_root(tmp_path / "tests" / "gpu") == tmp_path.resolve()
 
 
+@pytest.mark.skipif(not shutil.which("genhtml"), reason="lcov is not installed")
 def test_genhtml_reads_files_replays_and_two_texts_of_one_path(tmp_path):
     (tmp_path / "gpu").mkdir()
     (tmp_path / CLIP.path).write_text(TEXT)
@@ -146,6 +148,12 @@ def test_shards_are_judged_once_merged(tmp_path, second, code):
     assert report("1", "--out", "half") == 3
 
 
+def test_a_shard_that_did_not_measure_keeps_the_gate_from_passing(tmp_path):
+    write_reports(measured(CLIP, floor=50, shard=Shard(1, 2)), tmp_path / "1")
+    write_reports(replace(measured(shard=Shard(2, 2)), coverage=None), tmp_path / "2")
+    assert report("1", "2", "--out", "both") == 3
+
+
 def test_the_short_tables_name_the_lines_to_test(tmp_path, printed):
     results = measured(CLIP, mutation=Mutation({CLIP.path: 3}, (SURVIVOR,)))
     text = printed(lambda console: print_summary(results, console))
@@ -210,7 +218,7 @@ def test_a_renamed_file_is_followed_and_one_that_is_not_built_is_named():
 
 @pytest.mark.parametrize(("floor", "code"), [(None, 0), (70, 1), (90, 0)])
 def test_the_diff_shows_lost_lines_and_regresses_on_falling_under_the_gate(printed, floor, code):
-    diff = diff_runs(measured(TAIL, floor=floor), measured(CLIP, floor=floor))
+    diff = diff_runs(measured(TAIL), measured(CLIP, floor=floor))
     digest = DiffDigest(diff, "old", "new")
     assert diff.exit_code == code
     assert "4  x[0] = -1;" in printed(lambda console: print_diff(digest, console))
