@@ -154,6 +154,15 @@ def test_a_shard_that_did_not_measure_keeps_the_gate_from_passing(tmp_path):
     assert report("1", "2", "--out", "both") == 3
 
 
+@pytest.mark.parametrize(("floor", "code"), [(75, 0), (76, 1)])
+def test_the_floor_for_mutants_holds_through_a_merge(tmp_path, floor, code):
+    halves = Mutation({CLIP.path: 1}, (SURVIVOR,), fail_under=floor), Mutation({CLIP.path: 2})
+    for index, mutation in enumerate(halves, start=1):
+        shard = measured(CLIP, shard=Shard(index, 2), mutation=mutation)
+        write_reports(shard, tmp_path / str(index))
+    assert report("1", "2", "--out", "both") == code
+
+
 def test_the_short_tables_name_the_lines_to_test(tmp_path, printed):
     results = measured(CLIP, mutation=Mutation({CLIP.path: 3}, (SURVIVOR,)))
     text = printed(lambda console: print_summary(results, console))

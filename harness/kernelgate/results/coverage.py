@@ -87,7 +87,7 @@ class Coverage:
         return _sum([file.branch_tally for file in self.files])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Survivor:
     """A mutant that no case noticed."""
 
@@ -112,6 +112,8 @@ class Mutation:
     survivors: tuple[Survivor, ...] = ()
     #: How many were never judged, because the budget ran out or the run was interrupted.
     untried: int = 0
+    #: The percentage that must be killed.
+    fail_under: float = 0.0
 
     @property
     def score(self) -> Tally:
@@ -131,6 +133,17 @@ def merge_coverage(files: Iterable[FileCoverage]) -> Coverage:
     for file in files:
         groups[not file.in_project, file.path, file.text].append(file)
     return Coverage(tuple(_added(groups[key]) for key in sorted(groups)))
+
+
+def merge_mutations(mutations: Sequence[Mutation]) -> Mutation:
+    """Runs do not say which mutants they killed, so one that two runs judged counts twice."""
+    killed = sum((Counter(each.killed) for each in mutations), Counter[str]())
+    return Mutation(
+        dict(sorted(killed.items())),
+        tuple(sorted(survivor for each in mutations for survivor in each.survivors)),
+        sum(each.untried for each in mutations),
+        max(each.fail_under for each in mutations),
+    )
 
 
 def _added(files: Sequence[FileCoverage]) -> FileCoverage:

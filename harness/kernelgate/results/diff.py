@@ -262,9 +262,10 @@ def diff_runs(old: Results, new: Results, targets: tuple[str, str] | None = None
 
 def _fell_under(old: Results, new: Results) -> bool:
     floor = new.run.policy.coverage_fail_under
-    if floor is None or not old.coverage or old.coverage.line_tally.percent < floor:
+    if floor is None or not (old.coverage and new.coverage):
         return False
-    return any(problem.red for problem in outcome_of(new).problems)
+    fell = new.coverage.line_tally.percent < floor <= old.coverage.line_tally.percent
+    return fell and any(problem.red for problem in outcome_of(new).problems)
 
 
 def _comparable(results: Results) -> tuple[Case, ...]:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from kernelgate.results.coverage import merge_coverage
+from kernelgate.results.coverage import merge_coverage, merge_mutations
 from kernelgate.results.file import to_json
 from kernelgate.results.merge_checks import mismatches, ready_targets
 from kernelgate.results.model import (
@@ -53,6 +53,7 @@ def merge(inputs: Sequence[Results]) -> Results:
     sources = {key: source for results in inputs for key, source in results.sources.items()}
     problems = (*mismatches(parts), *_never_run(cases, parts))
     measured = [results.coverage for results in inputs if results.coverage]
+    mutations = [results.mutation for results in inputs if results.mutation]
     # Not the parts' own, since `report` may have given an earlier merge another.
     floors = [n for each in inputs if (n := each.run.policy.coverage_fail_under) is not None]
     return Results(
@@ -64,6 +65,7 @@ def merge(inputs: Sequence[Results]) -> Results:
         origins={str(key): chosen[key][1] for key in keys if _may_need_rerun(chosen[key][0])},
         kernels=pool_kernels(kernel for results in inputs for kernel in results.kernels),
         coverage=merge_coverage(f for each in measured for f in each.files) if measured else None,
+        mutation=merge_mutations(mutations) if mutations else None,
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from kernelgate.results.coverage import Coverage
+from kernelgate.results.coverage import Coverage, Mutation
 from kernelgate.results.model import (
     Case,
     Results,
@@ -87,7 +87,19 @@ def _problems(results: Results) -> list[Problem]:
         problems.append(Problem(None, "the run was interrupted"))
     if whole:
         problems += _too_little_coverage(results, complete=not problems)
+    if results.mutation:
+        problems += _too_few_killed(results.mutation)
     return problems
+
+
+def _too_few_killed(mutation: Mutation) -> list[Problem]:
+    score, floor = mutation.score, mutation.fail_under
+    if not score.total:
+        return [Problem(None, "no mutant was judged")]
+    if score.percent >= floor:
+        return []
+    killed = f"{score} of the mutants were killed ({score.hit:,} of {score.total:,})"
+    return [Problem(None, f"{killed}, which is below --fail-under {floor:g}", red=True)]
 
 
 def _too_little_coverage(results: Results, complete: bool) -> list[Problem]:
