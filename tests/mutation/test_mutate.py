@@ -93,29 +93,18 @@ def test_zeros_leave_survivors_and_a_good_test_none(scale):
     assert (scale.root / "scale.cl").read_text() == SCALE
 
 
-def test_only_changed_lines_are_mutated(scale):
+def test_changed_lines_are_not_killed_by_a_case_that_fails_with_no_mutant_too(scale):
     scale.write("scale.cl", SCALE.replace("i < n", "n > i"))
     git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com"]
     for words in (["init"], ["add", "scale.cl"], ["commit", "-m", "Start"]):
         subprocess.run([*git, *words], cwd=scale.root, check=True, capture_output=True)
     assert mutate(scale, "--since", "HEAD").code == 3
     scale.write("scale.cl", SCALE)
-    assert mutate(scale, "--since", "HEAD").code == 0
-    assert {line for _, line, _ in mutants(scale)} == {3}
+    once = "def test_once(device): test_zeros(device); Path('made').mkdir()"
+    scale.tests(f"from pathlib import Path\n{SCALE_TESTS}\n{once}")
+    assert "test_once" in mutate(scale, "--since", "HEAD", "-k", "once").output
+    assert mutants(scale) == {("scale.cl", 3, each): "Survived" for each in ("true", "<=")}
     assert mutate(scale, "--since", "nowhere").code == 2
-
-
-def test_a_case_that_fails_with_no_mutant_too_kills_none(scale):
-    once = """
-def test_once(device):
-    test_zeros(device)
-    Path("made").mkdir()
-"""
-    scale.tests("from pathlib import Path\n" + SCALE_TESTS + once)
-    ran = mutate(scale, "-k", "once")
-    assert "test_once" in ran.output
-    assert ran.code == 0
-    assert "Killed" not in mutants(scale).values()
 
 
 def test_a_red_suite_stops_it(scale):
