@@ -28,7 +28,7 @@ def test_ramp(device):
 # As an old Windows editor saves it.
 HEADER = """\
 // Größe
-#define TWICE(v) ((v) + (v))
+#include "twice.h"
 __device__ int climb(volatile int v) {
     while (v != 4)
         v *= 2;
@@ -118,11 +118,12 @@ def test_a_red_suite_stops_it(scale):
 
 def test_each_fate_in_a_cuda_file_and_its_header(project):
     (project.root / "climb.cuh").write_bytes(HEADER)
+    project.write("twice.h", "#define TWICE(v) ((v) + (v))")
     project.write("run.cu", CUDA)
     project.tests("from pathlib import Path\n" + CUDA_TESTS)
     assert mutate(project).code == 0
     assert mutants(project) == {
-        ("climb.cuh", 2, "-"): "Killed",
+        ("twice.h", 1, "-"): "Killed",
         ("climb.cuh", 4, "=="): "Killed",
         ("climb.cuh", 5, "/="): "Timeout",
         ("climb.cuh", 6, "/"): "Ignored",

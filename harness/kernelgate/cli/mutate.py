@@ -94,7 +94,7 @@ def _choose(run: MutationRun, selection: MutantSelection) -> list[Mutant]:
     if outcome_of(results).exit_code is not ExitCode.GREEN:
         run.note("No mutant was tried, because the unmutated suite is not green.")
         return []
-    files = results.coverage.files if results.coverage else ()
+    files = run.kernel_files(results.coverage.files if results.coverage else ())
     for name in selection.unmatched(files):
         run.add_problem(f"--file {name!r} matches no file that the tests build")
     found = find_mutants(files)

@@ -3,7 +3,7 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from kernelgate.mutation.mutants import Fate, Judgement, Mutant, readable
 from kernelgate.mutation.order import Order
 from kernelgate.mutation.pool import judge_all
 from kernelgate.mutation.worker import Candidate, Job
-from kernelgate.results.coverage import Mutation, Survivor, project_root
+from kernelgate.results.coverage import FileCoverage, Mutation, Survivor, project_root
 from kernelgate.results.model import Status, Verdict
 from kernelgate.run.messages import FinishedCase
 from kernelgate.run.plan import Matrix, Plan
@@ -49,13 +49,27 @@ class MutationRun(Recorder):
         self._root = project_root(plan.root)
         #: Of the measured texts that a file holds, by `FileCoverage.path`.
         self._paths: dict[str, Path] = {}
+        self._included: set[str] = set()
 
     def add(self, message: FinishedCase, for_resuming: bool = False) -> None:
         super().add(message, for_resuming)
         case = message.case
         self._paths |= {f.path: self._root / f.path for f in message.coverage if f.in_project}
+        if message.coverage and message.dependencies:
+            self._included.update(message.dependencies.built)
         if case.status is Status.PASS and case.verdict is Verdict.OK:
             self._order.add(Candidate(case.key, case.duration), message.coverage)
+
+    def kernel_files(self, measured: Sequence[FileCoverage]) -> list[FileCoverage]:
+        """Also the project's headers that have no line of code, since they may have macros."""
+        files = list(measured)
+        for path in sorted({Path(each).resolve() for each in self._included}):
+            if path.is_relative_to(self._root) and path not in self._paths.values():
+                with suppress(OSError):  # A build also depends on where it looked in vain.
+                    name = path.relative_to(self._root).as_posix()
+                    files.append(FileCoverage(name, readable(read_kernel(path))))
+                    self._paths[name] = path
+        return files
 
     def judge(
         self,
