@@ -19,7 +19,7 @@ from kernelgate.report.terminal import print_summary
 from kernelgate.results.coverage import project_root
 from kernelgate.results.file import replace_file
 from kernelgate.results.folder import DEFAULT_OUT, claim_folder, clear_reports, set_aside
-from kernelgate.results.model import Level, Policy, Results, Selection
+from kernelgate.results.model import Level, Policy, Selection
 from kernelgate.results.outcome import ExitCode, outcome_of
 from kernelgate.run.plan import Plan
 from kernelgate.run.session import (
@@ -56,15 +56,16 @@ def main(arguments: Namespace) -> int:
             with terminal.progress(printer, len(mutants)) as advance:
                 run.judge(mutants, max(workers, 1), arguments.budget, advance)
         finish_undisturbed()
-        results, too_low = run.results(), False
+        results = run.results()
         if mutants:
             terminal.print_survivors(printer, run.judged, time.monotonic() - started)
             replace_file(out / stryker.MUTANTS_FILE, stryker.render(run.judged, root))
-            results, too_low = _scored(run, results, arguments.fail_under)
+            mutation = replace(summarise(run.judged), fail_under=arguments.fail_under or 0.0)
+            results = replace(results, mutation=mutation)
         results, folder = write_after_run(results, out)
         print_summary(results, console, folder)
         publish(results, os.environ, console.file)
-    return ExitCode.RED if too_low else outcome_of(results).exit_code
+    return outcome_of(results).exit_code
 
 
 def _plan(arguments: Namespace) -> Plan:
@@ -102,16 +103,3 @@ def _choose(run: MutationRun, selection: MutantSelection) -> list[Mutant]:
         why = f"none of the {len(found):,} was selected" if found else "the kernels offer none"
         run.add_problem(f"no mutant was judged: {why}")
     return chosen
-
-
-def _scored(run: MutationRun, results: Results, floor: float | None) -> tuple[Results, bool]:
-    """The results with the score, and whether that is too low."""
-    mutation = summarise(run.judged)
-    score, problems = mutation.score, results.run.problems
-    too_low = bool(floor and score.total and score.percent < floor)
-    if too_low:
-        noticed = f"{score} of the mutants were killed ({score.hit:,} of {score.total:,})"
-        problems += (f"{noticed}, which is below --fail-under {floor:g}",)
-    elif not score.total:
-        problems += ("no mutant was judged",)
-    return replace(results, run=replace(results.run, problems=problems), mutation=mutation), too_low
