@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from kernelgate.results.coverage import merge_coverage, merge_mutations
 from kernelgate.results.file import to_json
 from kernelgate.results.merge_checks import mismatches, ready_targets
 from kernelgate.results.model import (
@@ -51,14 +52,20 @@ def merge(inputs: Sequence[Results]) -> Results:
     cases = tuple(chosen[key][0] for key in keys)
     sources = {key: source for results in inputs for key, source in results.sources.items()}
     problems = (*mismatches(parts), *_never_run(cases, parts))
+    measured = [results.coverage for results in inputs if results.coverage]
+    mutations = [results.mutation for results in inputs if results.mutation]
+    # Not the parts' own, since `report` may have given an earlier merge another.
+    floors = [n for each in inputs if (n := each.run.policy.coverage_fail_under) is not None]
     return Results(
         targets,
         cases,
-        _run([part.run for part in parts], problems),
+        _run([part.run for part in parts], problems, max(floors, default=None)),
         {key: sources[key] for case in cases for key in case.sources if key in sources},
         parts=tuple(parts),
         origins={str(key): chosen[key][1] for key in keys if _may_need_rerun(chosen[key][0])},
         kernels=pool_kernels(kernel for results in inputs for kernel in results.kernels),
+        coverage=merge_coverage(f for each in measured for f in each.files) if measured else None,
+        mutation=merge_mutations(mutations) if mutations else None,
     )
 
 
@@ -99,7 +106,7 @@ def absent_targets(results: Results) -> list[str]:
 
 def _parts_of(results: Results) -> tuple[Part, ...]:
     suites = tuple(sorted({case.suite for case in results.cases}))
-    return results.parts or (Part(results.run, results.targets, suites),)
+    return results.parts or (Part(results.run, results.targets, suites, bool(results.coverage)),)
 
 
 def _part_order(part: Part) -> tuple[int, list[str], str]:
@@ -172,7 +179,7 @@ def _never_run(cases: Sequence[Case], parts: Sequence[Part]) -> list[str]:
     ]
 
 
-def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
+def _run(runs: Sequence[Run], problems: tuple[str, ...], floor: float | None) -> Run:
     selection = Selection(
         targets=_union(run.selection.targets for run in runs),
         suites=_union(run.selection.suites for run in runs),
@@ -192,7 +199,11 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...]) -> Run:
         shard=None,
         files={},
         left_out={},
-        policy=replace(runs[0].policy, fail_on_flaky=fail_on_flaky),
+        policy=replace(
+            runs[0].policy,
+            fail_on_flaky=fail_on_flaky,
+            coverage_fail_under=floor,
+        ),
         unmatched_known=_unmatched_known(runs),
         systems=_union(run.systems for run in runs),
         problems=_union([problems, *(run.problems for run in runs)]),
