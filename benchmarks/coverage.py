@@ -53,7 +53,7 @@ def main() -> int:
     cold, warm = map(list, zip(whole_runs(), whole_runs("--coverage"), strict=True))
     times |= {"the nn suite, cold": cold, "the nn suite, warm": warm}
     for name, (plain, covered) in times.items():
-        missed = "  MISSED" * (covered > MOST * plain)
+        missed = "  MISSED" if covered > MOST * plain else ""
         print(f"{name}: {plain:.3f} s, and {covered / plain:.2f} times that with coverage{missed}")
     return int(any(covered > MOST * plain for plain, covered in times.values()))
 

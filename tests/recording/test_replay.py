@@ -348,3 +348,20 @@ def test_a_damaged_recording_is_an_error_that_names_the_cause(tmp_path):
     assert ran.code == 1
     assert "is damaged" in ran.output
     assert "Traceback" not in ran.output
+
+
+def test_coverage_has_the_recorded_launch_and_none_of_the_comparisons_runs(tmp_path):
+    project = Project(tmp_path)
+    header = "float third(float v) {\n    return v / 3;\n}\n"
+    text = '#include "h.h"\nkernel void k(global float *x) {\n    x[0] = third(x[0]);\n}\n'
+    w = Writer(project.root / "mine")
+    w.add("k", (np.float32([3]), np.float32([5])), size=1, units=[w.unit(text, header=header)])
+    w.save()
+    results = project.run("--coverage").results
+    assert "differs from the recording" in results["cases"][0]["message"]
+    found = {each["path"]: (each["text"], each["lines"]) for each in results["coverage"]["files"]}
+    names = [hashlib.sha256(each.encode()).hexdigest()[:8] for each in (header, text)]
+    assert found == {
+        f"h-{names[0]}.h": (header, {"2": 1}),
+        f"k-{names[1]}.cl": (text, {"3": 1}),
+    }

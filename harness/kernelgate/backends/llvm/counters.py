@@ -60,7 +60,7 @@ def with_increments(module: str) -> str:
     def increment(found: re.Match[str]) -> str:
         own = f"%kg.count{next(numbers)}"
         return (
-            f"  {own}.all = load ptr, ptr @{POINTER}\n"
+            f"  {own}.all = load ptr, ptr @{POINTER}, !invariant.load !{{}}\n"
             f"  {own}.at = getelementptr i64, ptr {own}.all, i32 {found[1].split()[-1]}\n"
             f"  {own}.old = load i64, ptr {own}.at\n"
             f"  {own}.new = add i64 {own}.old, 1\n"
@@ -115,6 +115,8 @@ class _Function:
         self._body = function.body
         self._branches_on: Counter[tuple[str, int]] = Counter()
         self._jumps: set[Frame] = set()
+        #: For a block to which only one arm of a branch leads, that arm's counter.
+        self._arms: dict[str, int] = {}
 
     def counted(self) -> Iterator[str]:
         """Lines share a counter as long as nothing between them can stop a work-item."""
@@ -122,7 +124,7 @@ class _Function:
         block, counter, last, may_stop = "entry", None, None, False
         for at, line in enumerate(self._body):
             if label := _LABEL.match(line):
-                block, counter, last = label[1], None, None
+                block, counter, last, may_stop = label[1], self._arms.get(label[1]), None, False
             elif (place := self._place(line)) and self._is_code(line, place, block, last is None):
                 if counter is None or (may_stop and last != (place.file, place.line)):
                     counter, may_stop = self._module.take(1), False
@@ -173,6 +175,9 @@ class _Function:
             if (first := self._add_branch(place, 2)) is not None:
                 yield f"  {own} = select i1 {value}, i32 {first}, i32 {first + 1}"
                 yield _tick(own)
+                for arm, target in enumerate(re.findall(r"label %([-\w.$]+)", line), first):
+                    if _CONDITIONAL.match(line) and len(self._function.users[f"%{target}"]) == 1:
+                        self._arms[target] = arm
 
     def _condition(self, line: str, block: str) -> str | None:
         """What this instruction decides by, if the source has a condition there."""
