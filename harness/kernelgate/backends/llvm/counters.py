@@ -21,9 +21,11 @@ from kernelgate.toolchain.source import numbered_lines
 #: A pointer to the 64-bit counts, which whoever loads the program must set.
 POINTER = "kg_counts"
 TICK = "@kg_tick"
-DECLARATION = f"\ndeclare hidden void {TICK}(i32) inaccessiblememonly nounwind willreturn nosync\n"
+DECLARATION = (
+    f"\ndeclare hidden void {TICK}(i32, i1) inaccessiblememonly nounwind willreturn nosync\n"
+)
 
-_TICK = re.compile(rf"^  (?:tail )?call void {TICK}\(i32 (?:noundef )?(.+?)\).*", re.MULTILINE)
+_TICK = re.compile(rf"^  (?:tail )?call void {TICK}\(i32 (.+?), i1 (.+?)\).*", re.MULTILINE)
 _LABEL = re.compile(r"([-\w.$]+):")
 _CONDITIONAL = re.compile(rf"  br i1 ({NAME}), label %(\S+), label %([-\w.$]+)")
 _SELECT = re.compile(rf"  %cond\d* = select (?:\w+ )*?i1 ({NAME}),")
@@ -63,7 +65,8 @@ def with_increments(module: str) -> str:
             f"  {own}.all = load ptr, ptr @{POINTER}, !invariant.load !{{}}\n"
             f"  {own}.at = getelementptr i64, ptr {own}.all, i32 {found[1].split()[-1]}\n"
             f"  {own}.old = load i64, ptr {own}.at\n"
-            f"  {own}.new = add i64 {own}.old, 1\n"
+            f"  {own}.one = zext i1 {found[2].split()[-1]} to i64\n"
+            f"  {own}.new = add i64 {own}.old, {own}.one\n"
             f"  store i64 {own}.new, ptr {own}.at"
         )
 
@@ -173,8 +176,9 @@ class _Function:
         elif (value := self._condition(line, block)) and not self._is_joined(value):
             place = self._place(self._function.definitions.get(value, "")) or self._place(line)
             if (first := self._add_branch(place, 2)) is not None:
-                yield f"  {own} = select i1 {value}, i32 {first}, i32 {first + 1}"
-                yield _tick(own)
+                # Two fixed addresses are faster than one that depends on the condition.
+                yield f"  {own} = xor i1 {value}, true"
+                yield from (_tick(str(first), value), _tick(str(first + 1), own))
                 for arm, target in enumerate(re.findall(r"label %([-\w.$]+)", line), first):
                     if _CONDITIONAL.match(line) and len(self._function.users[f"%{target}"]) == 1:
                         self._arms[target] = arm
@@ -225,6 +229,6 @@ class _Function:
         return first
 
 
-def _tick(counter: str) -> str:
+def _tick(counter: str, condition: str = "true") -> str:
     # The attribute keeps it from deciding what is inlined.
-    return f'  call void {TICK}(i32 {counter}) "call-inline-cost"="0"'
+    return f'  call void {TICK}(i32 {counter}, i1 {condition}) "call-inline-cost"="0"'
