@@ -179,9 +179,9 @@ class _Function:
                 # Two fixed addresses are faster than one that depends on the condition.
                 yield f"  {own} = xor i1 {value}, true"
                 yield from (_tick(str(first), value), _tick(str(first + 1), own))
-                for arm, target in enumerate(re.findall(r"label %([-\w.$]+)", line), first):
+                for taken, target in enumerate(re.findall(r"label %([-\w.$]+)", line), first):
                     if _CONDITIONAL.match(line) and len(self._function.users[f"%{target}"]) == 1:
-                        self._arms[target] = arm
+                        self._arms[target] = taken
 
     def _condition(self, line: str, block: str) -> str | None:
         """What this instruction decides by, if the source has a condition there."""
