@@ -71,9 +71,8 @@ class _Judge(Recorder):
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         runner = runner_of(session.config)
-        for name, host in self._hosts.items():
-            runner._hosts[name].stop()
-            runner._hosts[name] = host
+        for host in self._hosts.values():
+            runner.use_host(host)
         session.config.option.tbstyle = "no"  # Making a traceback parses each frame's file.
         self._items = {runner.collector.key_of(item): item for item in session.items}
         with contextlib.suppress(EOFError, ConnectionError):
