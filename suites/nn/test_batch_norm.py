@@ -116,9 +116,9 @@ SHAPES = (
     Shape.of(7, 3, 9),
     Shape.of(5, 2, 13),
     Shape.of(3, 5, 67, whole=True),
+    Shape.of(3, 67, 2),  # The running statistics take a second group.
     *full(
         Shape.of(64, 2, 1),
-        Shape.of(3, 67, 2),
         Shape.of(1, 3, 1009),
         Shape.of(17, 7, 121, whole=True),
     ),
