@@ -186,8 +186,8 @@ SHAPES = (
 
 #: Only a sum, a product and a mean have a value when the axis is empty.
 EMPTY_AXIS = Shape.of(3, 0, axis=1)
-#: `quick` has the smallest shapes once for each pair of kernels.
-SMALLEST = Shape.of(1, 1, axis=0)
+#: Once for each pair of kernels: the smallest shape, and more results in a row than a group joins.
+EXTREMES = Shape.of(1, 1, axis=0), Shape.of(2, 17, GROUP + 1, axis=1)
 
 
 def reduction(
@@ -203,7 +203,7 @@ def reduction(
 
 
 OPERATIONS = [
-    reduction("sum", TERMS, partial(reduce, Kind.SUM), expected_sum, EMPTY_AXIS, SMALLEST),
+    reduction("sum", TERMS, partial(reduce, Kind.SUM), expected_sum, EMPTY_AXIS, *EXTREMES),
     reduction("product", FACTORS, partial(reduce, Kind.PRODUCT), expected_product, EMPTY_AXIS),
     reduction(
         "mean",
@@ -217,7 +217,7 @@ OPERATIONS = [
     reduction("max", KEYS, partial(reduce, Kind.MAXIMUM), partial(expected_extreme, np.max)),
     reduction("argmin", KEYS, partial(locate, largest=False), partial(expected_place, np.argmin)),
     reduction(
-        "argmax", KEYS, partial(locate, largest=True), partial(expected_place, np.argmax), SMALLEST
+        "argmax", KEYS, partial(locate, largest=True), partial(expected_place, np.argmax), *EXTREMES
     ),
 ]
 

@@ -201,7 +201,7 @@ def wide_atomics(scalar: Scalar) -> Scalar:
 
 
 FLOAT_TYPES = (FLOAT, *full(wide_atomics(DOUBLE)))
-INTEGER_TYPES = (INT, *full(CHAR, UINT, wide_atomics(LONG)))
+INTEGER_TYPES = (INT, *full(UINT, wide_atomics(LONG)))
 
 #: Many updates fight over each value. So many roundings in half have a bound as large as the
 #: result, so half meets such contention in EXACT_ROWS.
@@ -237,6 +237,8 @@ def scatters(
         row(FLOAT_TYPES, (*shapes, *exact)),
         row(full(HALF), (*for_half, *exact)),
         row(INTEGER_TYPES, shapes),
+        # One operation changes a part of a word at `quick`, since that code is shared.
+        row([CHAR] if name == "scatter_add" else full(CHAR), shapes),
     ]
 
 
