@@ -62,8 +62,11 @@ def identity(mutant: Mutant) -> Identity:
 
 
 def read_unnoticed(file: Path) -> set[Identity]:
-    """The mutants of an earlier report that survived, or that were never judged."""
-    wanted = (Fate.SURVIVED, Fate.NO_COVERAGE, Fate.UNTRIED, Fate.ERROR)
+    """The mutants of an earlier report that survived, or that were never judged.
+
+    One that changed no code is among them, since it may in a type that a new case builds.
+    """
+    wanted = (Fate.SURVIVED, Fate.NO_COVERAGE, Fate.UNTRIED, Fate.ERROR, Fate.SAME_CODE)
     found = set()
     try:
         for path, entry in json.loads(file.read_bytes())["files"].items():
