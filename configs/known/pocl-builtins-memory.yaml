@@ -15,16 +15,16 @@ known:
     message: "undefined symbol: __pocl_work_group_alloca"
     case: builtins/test_groups.py::test_sub_group_functions_of_a_lone_work_item
 
-  # Intel's CPU runtime and llvm are right, here and in the next.
+  # Intel's CPU runtime, llvm and cuda on an H200 are right, here and in the next.
   - reason: PoCL's shuffles give wrong values if only some of a sub-group call them.
     platform: Portable Computing Language
-    driver_version: "7.1"
+    driver_version: ["5.0", "7.1"]
     message: '^wrong for partly active sub-groups \([^;]*\)\n'
     pattern: builtins/test_sub_groups.py::test_active_work_items_compute_together[shuffle-*]
 
   - reason: PoCL reports cl_khr_subgroup_ballot, and lacks most of its functions.
     platform: Portable Computing Language
-    driver_version: "7.1"
+    driver_version: ["5.0", "7.1"]
     status: build-error
     message: 'Cannot find symbol \w+sub_group_broadcast_first'
     pattern: builtins/test_sub_groups.py::test_active_work_items_compute_together[ballot-*]
