@@ -38,7 +38,7 @@ class _Process(DeviceProcess):
             raise DeviceTimeout(f"no end after {self.patience:.3g} s of launches while {stage}")
         self.tell(stage, method, *args)
         try:
-            return self.wait(min(self.timeout, math.ceil(left * 100) / 100))
+            return self.wait(min(self.timeout, round(left + 0.005, 2)))
         finally:
             self.spent += time.monotonic() - started
 
