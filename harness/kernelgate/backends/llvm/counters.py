@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
-from kernelgate.backends.llvm.ir import NAME, DebugInfo, Frame, Function
+from kernelgate.backends.llvm.ir import LABEL, NAME, DebugInfo, Frame, Function
 from kernelgate.backends.llvm.references import FUNCTION
 from kernelgate.backends.protocol import Counters
 from kernelgate.toolchain.source import numbered_lines
@@ -26,7 +26,6 @@ DECLARATION = (
 )
 
 _TICK = re.compile(rf"^  (?:tail )?call void {TICK}\(i32 (.+?), i1 (.+?)\).*", re.MULTILINE)
-_LABEL = re.compile(r"([-\w.$]+):")
 _CONDITIONAL = re.compile(rf"  br i1 ({NAME}), label %(\S+), label %([-\w.$]+)")
 _SELECT = re.compile(rf"  %cond\d* = select (?:\w+ )*?i1 ({NAME}),")
 _SWITCH = re.compile(rf"  switch (i\d+) ({NAME}), label %sw\.")
@@ -126,7 +125,7 @@ class _Function:
         counters: dict[tuple[str, int], set[int]] = defaultdict(set)
         block, counter, last, may_stop = "entry", None, None, False
         for at, line in enumerate(self._body):
-            if label := _LABEL.match(line):
+            if label := LABEL.match(line):
                 block, counter, last, may_stop = label[1], self._arms.get(label[1]), None, False
             elif (place := self._place(line)) and self._is_code(line, place, block, last is None):
                 if counter is None or (may_stop and last != (place.file, place.line)):

@@ -23,6 +23,7 @@ from kernelgate.backends.llvm.ir import (
     size_of,
 )
 from kernelgate.backends.llvm.places import Place
+from kernelgate.backends.llvm.references import FUNCTION
 
 #: They keep the optimiser to accesses that the source makes, each with its own line.
 FLAGS = (
@@ -52,7 +53,6 @@ DYNAMIC_SHARED = "kg_dynamic_shared"
 #: The `abi_tag` of KG_SHARED, as C++ mangles it.
 LOCAL_TAG = "B8kg_local"
 
-_FUNCTION = re.compile(r"^(define [^\n]*)\n(.*?)^}$", re.MULTILINE | re.DOTALL)
 _VARIABLE = re.compile(
     rf"^({NAME}) = (?!external |appending )(?:\w+ )*?(?:global|constant) (.*)$", re.MULTILINE
 )
@@ -166,7 +166,7 @@ class _Module:
         self._sites: dict[Place, int] = {(): 0}
 
     def instrumented(self) -> Instrumented:
-        text = _FUNCTION.sub(self._function, self.text)
+        text = FUNCTION.sub(self._function, self.text)
         local = rf"^(@\S*{LOCAL_TAG}\S* = .*, align )\d+"
         text = re.sub(local, rf"\g<1>{_LOCAL_ALIGNMENT}", text, flags=re.MULTILINE)
         rows = [

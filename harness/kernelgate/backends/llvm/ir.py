@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 NAME = r'[%@](?:"[^"]*"|[-\w.$]+)'
+#: The line that starts a block.
+LABEL = re.compile(r"([-\w.$]+):")
 #: How the functions start that unpack kernels' arguments.
 ENTRY = "@kg.entry."
 _NAMES = re.compile(NAME)

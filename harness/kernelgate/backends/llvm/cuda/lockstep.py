@@ -9,7 +9,7 @@ that are furthest behind go first.
 import re
 from collections.abc import Iterator, Sequence, Set
 
-from kernelgate.backends.llvm.ir import NAME
+from kernelgate.backends.llvm.ir import LABEL, NAME
 from kernelgate.backends.llvm.references import FUNCTION, References
 
 #: How the functions start that stand for PTX in which the active lanes meet.
@@ -17,7 +17,6 @@ IN_STEP = "kg_ptx_in_step_"
 _MEET = "@_ZN2kg4cuda11meet_activeEmRKNS0_5PlaceE"
 _VOLATILE = re.compile(r"^  (?:\S+ = load|store) volatile ", re.MULTILINE)
 _CALL = re.compile(rf"  (?:\S+ = )?(?:tail |notail )?call [^@]*?({NAME})\(")
-_LABEL = re.compile(r"([-\w.$]+):")
 _JUMP = re.compile(r"\blabel %([-\w.$]+)")
 _DECLARATIONS = """
 declare hidden void @kg_descend(i32)
@@ -82,7 +81,7 @@ def _loops(body: Sequence[str]) -> dict[str, range]:
     loops = {}
     for at, line in enumerate(body):
         # Only the compiler's own loops start with a phi, such as those that construct an array.
-        if (label := _LABEL.match(line)) and " = phi " not in body[at + 1]:
+        if (label := LABEL.match(line)) and " = phi " not in body[at + 1]:
             starts[label[1]] = at
         for target in _JUMP.findall(line):
             if target in starts:

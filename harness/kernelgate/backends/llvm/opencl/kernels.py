@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from kernelgate.backends.groups import Triple, as_triple
-from kernelgate.backends.llvm.ir import Function, operands
-from kernelgate.backends.llvm.opencl.module import is_kernel, unescaped, users_name
+from kernelgate.backends.llvm.ir import Function, operands, unescaped
+from kernelgate.backends.llvm.opencl.module import is_kernel, users_name
 from kernelgate.backends.llvm.references import FUNCTION
 from kernelgate.toolchain.source import Parameter, ParameterKind
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from kernelgate.backends.llvm.instrument import LOCAL_TAG
-from kernelgate.backends.llvm.ir import Function
+from kernelgate.backends.llvm.ir import Function, unescaped
 from kernelgate.backends.llvm.references import FUNCTION, GLOBAL, References
 
 #: From clang 21 on, a kernel only calls a function of this name that has its body.
@@ -19,7 +19,6 @@ _STRING_OR_NAME = re.compile(rf'{GLOBAL}|"[^"]*"')
 # `restrict` would promise that no other work-item writes during a barrier.
 _STRING_OR_PROMISE = re.compile(r'("[^"]*")| (?:noalias|norecurse|spir_kernel)(?= )')
 _CALL_OF_A_BODY = re.compile(rf"@\S*{_BODY}.*, !dbg !(\d+)")
-_ESCAPE = re.compile(rb"\\([0-9A-F]{2})")
 
 
 def is_kernel(header: str) -> bool:
@@ -101,11 +100,6 @@ def users_name(name: str) -> str:
     found = re.match(rf"(?:{_USERS}|_ZL?)(\d+)(.*)", _plain(name))
     own = found[2].encode()[: int(found[1])].decode() if found else _plain(name)
     return own.removeprefix(_BODY)
-
-
-def unescaped(text: str) -> str:
-    raw = _ESCAPE.sub(lambda it: bytes([int(it[1], 16)]), text.encode())
-    return raw.decode(errors="replace")
 
 
 def _plain(name: str) -> str:

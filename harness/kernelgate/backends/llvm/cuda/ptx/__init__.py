@@ -11,7 +11,15 @@ from kernelgate.backends.llvm.cuda.lockstep import IN_STEP
 from kernelgate.backends.llvm.cuda.ptx.intrinsics import as_ptx
 from kernelgate.backends.llvm.cuda.ptx.translate import RefusalError, translate
 from kernelgate.backends.llvm.gpu import Gpu
-from kernelgate.backends.llvm.ir import NAME, DebugInfo, Frame, leading_type, operands, unescaped
+from kernelgate.backends.llvm.ir import (
+    LABEL,
+    NAME,
+    DebugInfo,
+    Frame,
+    leading_type,
+    operands,
+    unescaped,
+)
 from kernelgate.backends.llvm.pipeline import NATIVE, Cpp
 from kernelgate.backends.llvm.references import FUNCTION
 
@@ -26,7 +34,6 @@ _CALL = re.compile(
 _DECLARATION = re.compile(r"^declare .*@llvm\.nvvm\..*", re.MULTILINE)
 _REFERENCE = re.compile(r"\$(?:(\$)|(\d+)|\{(\d+):\w\}|\{:uid\})")
 _LOCATION = re.compile(r", !dbg !\d+")
-_LABEL = re.compile(r"[-\w.$]+:")
 _CPP_TYPES = {
     **{"i1": "bool", "i8": "u8", "i16": "u16", "i32": "u32", "i64": "u64", "ptr": "char *"},
     **{"float": "float", "double": "double", "half": "u16", "<2 x half>": "u32"},
@@ -80,7 +87,7 @@ class _Lowering:
             return "\n".join(self._call(call, slot))
 
         lines = _CALL.sub(lowered, found[2]).split("\n")
-        start = bool(_LABEL.match(lines[0]))
+        start = bool(LABEL.match(lines[0]))
         return "\n".join([found[1], *lines[:start], *first, *lines[start:]]) + "}"
 
     def _call(self, call: re.Match[str], slot: str) -> Iterator[str]:
