@@ -165,6 +165,12 @@ class Digest:
         return group_by_cause(self.outcome.red_cases)
 
     @cached_property
+    def failed_targets(self) -> list[str]:
+        """The targets that have a red case, in the config's order. `NO_TARGET` may be the last."""
+        red = {case.target for case in self.outcome.red_cases}
+        return [target_name(target) for target in self.columns if target in red]
+
+    @cached_property
     def tolerated(self) -> list[Cause]:
         """Failures that leave the run green, flaky ones first."""
         flaky, known = self.cases_marked(Mark.FLAKY), self.cases_marked(Mark.KNOWN)
@@ -198,6 +204,12 @@ class Digest:
             notes.append("--coverage-fail-under is judged once `kernelgate report` has all shards.")
         if self.flaky_is_red and self.total[Mark.FLAKY]:
             notes.append("--fail-on-flaky makes flaky cases red.")
+        return notes
+
+    @cached_property
+    def unshown(self) -> list[str]:
+        """A note for each known failure that did not show. These are not among `notes`."""
+        notes = []
         for cause in group_by_cause([case for case in self.results.cases if did_not_show(case)]):
             case = cause.first
             more = f" and {counted(len(cause.others), 'more case')}" if cause.others else ""

@@ -235,7 +235,7 @@ class _Summary:
     def remarks(self) -> None:
         digest, printer = self.digest, self.printer
         printer.line()
-        printer.remarks("note", digest.notes)
+        printer.remarks("note", digest.notes + digest.unshown)
         printer.remarks("warning", digest.warning_lines)
         printer.remarks("problem", (each.message for each in digest.outcome.problems))
         if digest.accuracy.rows:

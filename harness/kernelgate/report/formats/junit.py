@@ -169,7 +169,7 @@ def _properties(digest: Digest, target: str | None) -> Element:
         for off in digest.unchecked
         if target in off.targets
     ]
-    rows += [("note", note) for note in digest.notes]
+    rows += [("note", note) for note in digest.notes + digest.unshown]
     rows += [("warning", warning) for warning in digest.stale_entries]
     properties = (_element("property", name=name, value=value) for name, value in rows if value)
     return _element("properties", *properties)
