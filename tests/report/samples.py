@@ -6,12 +6,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from kernelgate import Accuracy
+from kernelgate.results.kernel_source import KernelSource
 from kernelgate.results.model import (
     Case,
     DeviceRecord,
     GateRecord,
     IgnoredDevice,
-    KernelSource,
     Results,
     Run,
     Status,

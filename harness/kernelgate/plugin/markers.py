@@ -8,7 +8,7 @@ from kernelgate.backends import descriptors
 from kernelgate.backends.protocol import Check
 from kernelgate.config import limits
 from kernelgate.config.spelling import find, name_key, nearest, suggest
-from kernelgate.results.model import Level, Status, TargetRecord, TargetState
+from kernelgate.results.model import SKIPPED_BY_MARKER, Level, Status, TargetRecord, TargetState
 from kernelgate.results.verdict import Expectation
 from kernelgate.run.selection import SkipReason, closed_gate
 
@@ -135,7 +135,8 @@ def _wrong_backend(item: pytest.Item, target: TargetRecord) -> SkipReason | None
             reason = _reason(mark)
             if own.isdisjoint(named) == must_match:
                 rule = f"{marker.replace('_', ' ')} {', '.join(named)}"
-                return SkipReason(Status.SKIP, f"{rule}: {reason}" if reason else rule)
+                why = f"{rule}: {reason}" if reason else rule
+                return SkipReason(Status.SKIP, why, kind=SKIPPED_BY_MARKER)
     return None
 
 

@@ -11,6 +11,7 @@ import pytest
 from kernelgate.device.api import Device
 from kernelgate.errors import ConfigError
 from kernelgate.plugin.fixtures import RECORDED
+from kernelgate.plugin.status import OverACap
 from kernelgate.pytest_private import Module
 from kernelgate.recording.format import Launch, Omission, Program, read_recording
 from kernelgate.recording.replay import CannotReplayError, ProgramReplayer
@@ -23,6 +24,8 @@ class Recorded:
     case_id: str
     #: Or why launches are missing.
     launch: Launch | str
+    #: Whether caps are the only reason.
+    capped: bool = False
 
 
 class RecordingFile(pytest.File):
@@ -71,7 +74,8 @@ class _Launches(Module):
         )
         def test(device: Device, kg_recorded: Recorded) -> None:
             if isinstance(kg_recorded.launch, str):
-                pytest.skip(kg_recorded.launch)
+                skip = OverACap if kg_recorded.capped else pytest.skip.Exception
+                raise skip(kg_recorded.launch)
             assert self.replayer
             evidence = device._session.evidence
             evidence.recorded = True
@@ -88,9 +92,11 @@ class _Launches(Module):
 
 def _omitted(omissions: Sequence[Omission]) -> list[Recorded]:
     reasons: dict[str, list[str]] = defaultdict(list)
+    capped: dict[str, bool] = defaultdict(lambda: True)
     for each in omissions:
         what = "over a cap" if each.capped else "not recorded"
         case_id = f"{each.test}::{launch_name(each.kernel, None)}"
         count = f"{each.launches:,} launch{'es' * (each.launches != 1)}"
         reasons[case_id].append(f"{count} {what}: {each.reason}")
-    return [Recorded(case_id, "; ".join(why)) for case_id, why in reasons.items()]
+        capped[case_id] &= each.capped
+    return [Recorded(case_id, "; ".join(why), capped[case_id]) for case_id, why in reasons.items()]

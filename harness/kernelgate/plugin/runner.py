@@ -32,7 +32,8 @@ from kernelgate.pytest_private import (
     strictly_expects,
 )
 from kernelgate.results.attempts import Attempts
-from kernelgate.results.model import CaseKey, KernelSource, Status, TargetRecord, Unchecked
+from kernelgate.results.kernel_source import kernel_source_of
+from kernelgate.results.model import CaseKey, Status, TargetRecord, Unchecked
 from kernelgate.run.messages import FinishedCase, Listing
 from kernelgate.run.plan import Invocation, Plan, hash_suites
 from kernelgate.run.selection import SkipReason
@@ -130,7 +131,7 @@ class Runner:
         new_record = self._introduce(key.target)
         case, execution = self._run_case(item, nextitem, key)
         sources = {
-            name: KernelSource(source.name, source.readable_text)
+            name: kernel_source_of(source)
             for name, source in execution.evidence.sources.items()
             if name in case.sources
         }

@@ -20,7 +20,7 @@ from kernelgate.errors import (
 )
 from kernelgate.plugin.kernels import place_of
 from kernelgate.results.failure import further_line, kind_of_error
-from kernelgate.results.model import Case, CaseKey, Status
+from kernelgate.results.model import SKIPPED_BY_CAP, SKIPPED_BY_MARKER, Case, CaseKey, Status
 from kernelgate.results.verdict import Expectation, verdict_of
 from kernelgate.run.selection import SkipReason
 
@@ -42,6 +42,10 @@ _UNUSED = "the test took `device` and never used it, so it says nothing of this 
 _ONLY_ALLOCATED = "the test only allocated: it launched no kernel, and read no array back"
 
 
+class OverACap(pytest.skip.Exception):  # type: ignore[misc,name-defined]
+    """Skips the launches that a recording's caps left out."""
+
+
 @dataclass
 class Execution:
     """One run of one case."""
@@ -56,9 +60,15 @@ class Execution:
     reports: list[pytest.TestReport] = field(default_factory=list)
     #: Whether it is marked xfail(strict=True, raises=BuildError).
     must_not_build: bool = False
+    #: Who skipped it once it had started, as `Case.kind` says it.
+    skipped_by: str = ""
 
     def note(self, error: BaseException | None, report: pytest.TestReport) -> None:
         self.seen.append(report)
+        if isinstance(error, OverACap):
+            self.skipped_by = SKIPPED_BY_CAP
+        elif error and _is_a_markers(error):
+            self.skipped_by = SKIPPED_BY_MARKER
         if error is None or isinstance(error, _SKIPS):
             error = _unraised_failure(report) or error
         # What a test does after catching its compile-only end rests on results it never got.
@@ -68,6 +78,16 @@ class Execution:
     @property
     def subtests(self) -> list[pytest.TestReport]:
         return [each for each in self.seen if not any(each is phase for phase in self.reports)]
+
+
+def _is_a_markers(error: BaseException) -> bool:
+    """Whether pytest raised it for `skip`, `skipif` or `xfail(run=False)`."""
+    if not isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
+        return False
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(
+        frame.f_globals.get("__name__") == "_pytest.skipping" for frame, _ in list(frames)[-2:]
+    )
 
 
 def _unraised_failure(report: pytest.TestReport) -> AssertionError | None:
@@ -94,7 +114,9 @@ def describe_execution(key: CaseKey, execution: Execution) -> Case:
         launches=None if evidence.called and not evidence.launches else evidence.launches,
     )
     if skip_reason := execution.skip_reason:
-        case = replace(case, message=skip_reason.message, gate=skip_reason.gate)
+        case = replace(
+            case, message=skip_reason.message, gate=skip_reason.gate, kind=skip_reason.kind
+        )
         return _judged(case, skip_reason.status, skip_reason.expectation)
     # It starts as not run, and each rule outranks those before it.
     result = case
@@ -120,7 +142,8 @@ def _failed(case: Case, execution: Execution) -> Case | None:
         failure = _failure(case, error, execution, Expectation.FAILURE)
         return replace(failure, known=report.wasxfail or "xfail")
     if isinstance(error, pytest.xfail.Exception):
-        return _judged(replace(case, message=f"xfail: {report.wasxfail}"), Status.SKIP)
+        case = replace(case, message=f"xfail: {report.wasxfail}", kind=execution.skipped_by)
+        return _judged(case, Status.SKIP)
     return _judged(replace(case, message=_UNUSED), Status.ERROR)
 
 
@@ -130,7 +153,9 @@ def _skipped(case: Case, execution: Execution) -> Case | None:
     subtests = execution.subtests
     reports = execution.reports + (subtests if all(each.skipped for each in subtests) else [])
     reasons = [_skip_reason(report) for report in reports if report.skipped]
-    return _judged(replace(case, message=reasons[0]), Status.SKIP) if reasons else None
+    if not reasons:
+        return None
+    return _judged(replace(case, message=reasons[0], kind=execution.skipped_by), Status.SKIP)
 
 
 def _completed(case: Case, execution: Execution) -> Case:

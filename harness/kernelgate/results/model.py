@@ -9,8 +9,12 @@ from kernelgate.config.model import KERNEL_SUFFIXES, BuildRequest
 from kernelgate.device.accuracy import Accuracy
 from kernelgate.recording.replay_ids import test_of
 from kernelgate.results.coverage import Coverage, Mutation
+from kernelgate.results.kernel_source import KernelSource
 
 FORMAT_VERSION = 1
+#: The `kind` of a skip by a marker such as `not_on`, and of one by a replay's caps.
+SKIPPED_BY_MARKER = "marker"
+SKIPPED_BY_CAP = "cap"
 
 
 class Status(StrEnum):
@@ -130,12 +134,6 @@ class TargetRecord:
 
 
 @dataclass(frozen=True)
-class KernelSource:
-    name: str
-    text: str
-
-
-@dataclass(frozen=True)
 class SourceLine:
     file: str
     line: int
@@ -234,6 +232,7 @@ class Case:
     #: How many kernels it launched. None where that could not be observed.
     launches: int | None = None
     #: For a failure: what sort it is, such as `wrong-result` or `stray-write`.
+    #: For a skip that no gate made: `marker`, `cap`, or nothing if the test skipped itself.
     kind: str = ""
     #: For a wrong result: how many elements are wrong.
     wrong_elements: int | None = None
@@ -241,6 +240,8 @@ class Case:
     place: SourceLine | None = None
     #: Those of its target's checks that it turned off.
     unchecked: tuple[Unchecked, ...] = ()
+    #: The rows of the conformance table that it counts in.
+    features: tuple[str, ...] = ()
 
     @property
     def key(self) -> CaseKey:
@@ -254,6 +255,22 @@ class Case:
     @property
     def suite(self) -> str:
         return self.id.partition("::")[0].partition("/")[0]
+
+
+class FeatureState(StrEnum):
+    PASSES = "passes"
+    DEFECTS = "defects"
+    UNSUPPORTED = "unsupported"
+    UNTESTED = "untested"
+
+
+@dataclass(frozen=True)
+class FeatureCell:
+    """What the cases of one feature say of one target."""
+
+    target: str
+    feature: str
+    state: FeatureState
 
 
 @dataclass(frozen=True)
@@ -404,6 +421,8 @@ class Results:
     coverage: Coverage | None = None
     #: Set by `kernelgate mutate`.
     mutation: Mutation | None = None
+    #: A cell for each feature and target. None in older results, whose cases name no features.
+    conformance: tuple[FeatureCell, ...] | None = None
 
     def part_of(self, case: Case) -> Part:
         """The run that a case came from."""

@@ -9,7 +9,8 @@ import pytest
 from kernelgate.device.dependencies import Dependencies
 from kernelgate.results.coverage import FileCoverage
 from kernelgate.results.file import from_plain, to_json
-from kernelgate.results.model import Case, CaseKey, KernelRecord, KernelSource, TargetRecord
+from kernelgate.results.kernel_source import KernelSource
+from kernelgate.results.model import Case, CaseKey, KernelRecord, TargetRecord
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from kernelgate.config.model import System
 from kernelgate.known.matching import Baseline
 from kernelgate.results.accuracy import pool_profiles
 from kernelgate.results.coverage import FileCoverage, merge_coverage
+from kernelgate.results.kernel_source import KernelSource
 from kernelgate.results.model import (
     Case,
     CaseKey,
     KernelRecord,
-    KernelSource,
     Results,
     Run,
     Status,

@@ -18,6 +18,7 @@ class SkipReason:
     message: str
     gate: str = ""
     expectation: Expectation = Expectation.NONE
+    kind: str = ""
 
 
 def compile_keyword(text: str) -> Callable[[str], bool]:
