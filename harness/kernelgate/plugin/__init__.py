@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _OPTIONS = ("kg_config", "kg_target", "kg_level", "kg_seed", "kg_out", "kg_coverage")
 _MARKERS = (
     "gate(*names): run only where these Kernelgate gates are open",
+    "feature(*names): also count in these rows of Kernelgate's conformance table",
     "level(name): run only from this Kernelgate level up: quick, full, exhaustive",
     "draws(quick, full, exhaustive): a Kernelgate case for each `draw`; more with --budget",
     "only_on(*backends, reason): skip on other Kernelgate backends",

@@ -8,12 +8,13 @@ from typing import Any
 
 import pytest
 
-from kernelgate.config.bundled import SUITES
+from kernelgate.config.bundled import SUITES, is_bundled
 from kernelgate.config.model import Suite
 from kernelgate.piglit.header import is_piglit_file
 from kernelgate.plugin.draws import add_draws, draw_of
 from kernelgate.plugin.fixtures import RECORDED, TARGET
 from kernelgate.plugin.kernel_file import KernelFileModule
+from kernelgate.plugin.markers import features_of
 from kernelgate.plugin.modules import BundledModule, UserModule, allow_imports_from
 from kernelgate.plugin.piglit_file import PiglitFile
 from kernelgate.plugin.selection import CaseFilter, NodeIds
@@ -48,6 +49,7 @@ class Collector:
                     allow_imports_from(suite.folder)
         self._node_ids = NodeIds(config)
         self._path_id = cache(self._find_path_id)
+        self._is_bundled = cache(is_bundled)
 
     def key_of(self, node: pytest.Item | pytest.Collector) -> CaseKey:
         if _KEY not in node.stash:
@@ -81,6 +83,11 @@ class Collector:
 
     def is_case(self, item: pytest.Item) -> bool:
         return self.invocation is not Invocation.BARE_PYTEST or self.key_of(item).target is not None
+
+    def features_of(self, item: pytest.Item) -> tuple[str, ...]:
+        if self.key_of(item).target is None:
+            return ()
+        return features_of(item, self._plan.matrix.gate_names, self._is_bundled(item.path))
 
     def _find_path_id(self, path: Path) -> str:
         for candidate in (path, path.resolve()):
@@ -211,6 +218,7 @@ class Collector:
             each for each in self._chosen if each in live or self.key_of(each) in self._plan.done
         ]
         cases = {item.nodeid: self.key_of(item) for item in (*chosen, *to_run)}
+        by_id = {self.key_of(item).id: item for item in (*chosen, *to_run)}
         return Listing(
             cases,
             case_list_hash=self._filter.case_list_hash,
@@ -218,6 +226,8 @@ class Collector:
             picked_by=self._node_ids.means(),
             has_draws=self._has_draws,
             drawn=tuple(self.key_of(item) for item in to_run if draw_of(item) is not None),
+            features={key: own for key, item in by_id.items() if (own := self.features_of(item))},
+            bundled=any(self._is_bundled(item.path) for item in by_id.values()),
         )
 
 

@@ -7,6 +7,7 @@ import pytest
 from kernelgate.backends import descriptors
 from kernelgate.backends.protocol import Check
 from kernelgate.config import limits
+from kernelgate.config.features import TITLES, features_of_gates
 from kernelgate.config.spelling import find, name_key, nearest, suggest
 from kernelgate.results.model import SKIPPED_BY_MARKER, Level, Status, TargetRecord, TargetState
 from kernelgate.results.verdict import Expectation
@@ -49,6 +50,22 @@ def unchecked_of(item: pytest.Item) -> dict[Check, str]:
         return _unchecked(item)
     except _MarkerError:
         return {}
+
+
+def features_of(item: pytest.Item, gate_names: frozenset[str], bundled: bool) -> tuple[str, ...]:
+    """Its gates, and what its `feature` markers name.
+
+    A bundled case's other gates, such as `strict_math`, are only what it needs to be judged.
+    A `feature` marker that names no row is left alone, since a project may have one of its own.
+    """
+    gates, named = set(), set()
+    for mark in item.iter_markers():
+        if mark.name == "feature":
+            named.update(map(str, mark.args))
+        elif mark.name == "gate" and mark.kwargs.get("feature", True):
+            gates.update(name_key(str(name)) for name in mark.args)
+    rows = (gates | named) & TITLES.keys()
+    return features_of_gates(rows if bundled else rows | (gates & gate_names))
 
 
 def skip_reason_of(

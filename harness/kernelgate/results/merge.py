@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from kernelgate.results.conformance import with_conformance
 from kernelgate.results.coverage import merge_coverage, merge_mutations
 from kernelgate.results.file import to_json
 from kernelgate.results.merge_checks import mismatches, ready_targets
@@ -56,7 +57,7 @@ def merge(inputs: Sequence[Results]) -> Results:
     mutations = [results.mutation for results in inputs if results.mutation]
     # Not the parts' own, since `report` may have given an earlier merge another.
     floors = [n for each in inputs if (n := each.run.policy.coverage_fail_under) is not None]
-    return Results(
+    merged = Results(
         targets,
         cases,
         _run([part.run for part in parts], problems, max(floors, default=None)),
@@ -67,6 +68,7 @@ def merge(inputs: Sequence[Results]) -> Results:
         coverage=merge_coverage(f for each in measured for f in each.files) if measured else None,
         mutation=merge_mutations(mutations) if mutations else None,
     )
+    return with_conformance(merged)
 
 
 def require(results: Results, backends: Mapping[str, str], to_run: Collection[str] = ()) -> Results:
@@ -81,7 +83,9 @@ def require(results: Results, backends: Mapping[str, str], to_run: Collection[st
         if name in to_run and (found := targets[name]).compile_only:
             problem = "the config has it run kernels, but in these results it only compiled"
             targets[name] = replace(found, problems=_union([found.problems, [problem]]))
-    return replace(results, targets=tuple(targets.values()))
+    added = len(targets) > len(results.targets)
+    results = replace(results, targets=tuple(targets.values()))
+    return with_conformance(results) if added and results.conformance else results
 
 
 def owed_targets(results: Results) -> dict[str, str]:
@@ -106,7 +110,8 @@ def absent_targets(results: Results) -> list[str]:
 
 def _parts_of(results: Results) -> tuple[Part, ...]:
     suites = tuple(sorted({case.suite for case in results.cases}))
-    return results.parts or (Part(results.run, results.targets, suites, bool(results.coverage)),)
+    measured, judged = bool(results.coverage), results.conformance is not None
+    return results.parts or (Part(results.run, results.targets, suites, measured, judged),)
 
 
 def _part_order(part: Part) -> tuple[int, list[str], str]:
@@ -199,6 +204,7 @@ def _run(runs: Sequence[Run], problems: tuple[str, ...], floor: float | None) ->
         shard=None,
         files={},
         left_out={},
+        bundled=any(run.bundled for run in runs),
         policy=replace(
             runs[0].policy,
             fail_on_flaky=fail_on_flaky,

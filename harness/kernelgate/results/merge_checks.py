@@ -36,6 +36,11 @@ def ready_targets(part: Part) -> list[str]:
     return [target.name for target in part.targets if target.state is TargetState.READY]
 
 
+def lacks_a_shard(target: str, parts: Sequence[Part]) -> bool:
+    group = [part for part in parts if target in ready_targets(part)]
+    return bool(group) and any(_gaps(target, group, parts))
+
+
 def _shard(part: Part) -> Shard:
     return part.run.shard or _WHOLE
 

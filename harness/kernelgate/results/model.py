@@ -265,12 +265,36 @@ class FeatureState(StrEnum):
 
 
 @dataclass(frozen=True)
+class Defect:
+    """The cases of a cell that fail for one reason."""
+
+    #: That of the known failure. For any other, the first line of its example's message.
+    reason: str
+    link: str
+    count: int
+    #: `known`, `flaky` or `regression`.
+    verdict: Verdict
+    #: The id of one of the cases.
+    example: str
+
+
+@dataclass(frozen=True)
 class FeatureCell:
     """What the cases of one feature say of one target."""
 
     target: str
     feature: str
     state: FeatureState
+    #: The fact that closed its gate, or why evidence is lacking.
+    reason: str = ""
+    #: All of them. Those not counted below were skipped, only compiled, or launched nothing.
+    cases: int = 0
+    passed: int = 0
+    #: Known, flaky or new failures.
+    failed: int = 0
+    #: Those that did not run, or ended in an error of the test or the harness.
+    lost: int = 0
+    defects: tuple[Defect, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -349,6 +373,8 @@ class SystemRecord:
     targets: tuple[SystemOnTarget, ...] | None = None
     #: The targets that were to replay its launches. Empty under `-k` or `--case`.
     replay: tuple[str, ...] = ()
+    #: Those that its `gates` give its tests.
+    features: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -389,6 +415,8 @@ class Run:
     #: The config's required targets that were not selected, with their backends. In a merge, each
     #: part has its own.
     left_out: dict[str, str] = field(default_factory=dict)
+    #: Whether it has cases of the bundled suites. False in older results.
+    bundled: bool = False
 
 
 @dataclass(frozen=True)
@@ -401,6 +429,8 @@ class Part:
     suites: tuple[str, ...] = ()
     #: Whether it measured coverage.
     coverage: bool = False
+    #: Whether its cases name their features, as those of older results do not.
+    conformance: bool = False
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,10 @@ class Listing:
     drawn: tuple[CaseKey, ...] = ()
     #: Whether a selected test has that marker, even if its draws are done or in other shards.
     has_draws: bool = False
+    #: By case id. With these, a case that never ran still counts against its features.
+    features: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    #: Whether some of the cases are of the bundled suites.
+    bundled: bool = False
 
 
 _ATTRIBUTE = "kernelgate"

@@ -12,9 +12,12 @@ from typing import Protocol
 import pytest
 
 import kernelgate
+from kernelgate.config.features import features_of_gates
 from kernelgate.config.model import System
 from kernelgate.known.matching import Baseline
+from kernelgate.recording.replay_ids import test_of
 from kernelgate.results.accuracy import pool_profiles
+from kernelgate.results.conformance import with_conformance
 from kernelgate.results.coverage import FileCoverage, merge_coverage
 from kernelgate.results.kernel_source import KernelSource
 from kernelgate.results.model import (
@@ -81,6 +84,8 @@ class Recorder:
         self._deeper: list[Case] = []
         self._keys: dict[str, CaseKey] = {}
         self._cases: dict[CaseKey, Case] = {}
+        self._features: dict[str, tuple[str, ...]] = {}
+        self._bundled = False
         #: The draws of a budget's rounds. One becomes a case only when it runs.
         self._optional: set[CaseKey] = set()
         self._targets: dict[str, TargetRecord] = {}
@@ -99,6 +104,8 @@ class Recorder:
         self.collected = True
         self._foreign_workers |= bool(listing.suites_hash)
         self._keys.update(listing.cases)
+        self.note_features(listing.features)
+        self._bundled |= listing.bundled
         if self.plan.round:
             self._optional.update(listing.cases.values())
             return
@@ -125,7 +132,12 @@ class Recorder:
     def expect_systems(self, systems: Sequence[System]) -> None:
         narrowed = self.plan.selection.narrowed
         self._systems = {
-            system.name: SystemRecord(system.name, 0 if narrowed else system.min_passed, ())
+            system.name: SystemRecord(
+                system.name,
+                0 if narrowed else system.min_passed,
+                targets=(),
+                features=features_of_gates(gate for _, gate in system.gates),
+            )
             for system in systems
         }
         self._restore()
@@ -146,6 +158,9 @@ class Recorder:
             self._cases[key] = self._cases.pop(key, Case(*key))
         if self._progress:
             self._progress.start(len(self._cases))
+
+    def note_features(self, by_id: Mapping[str, tuple[str, ...]]) -> None:
+        self._features.update(by_id)
 
     def note_listed(self, ids: Sequence[str]) -> None:
         """A system's ids before they are split, on which all shards must agree."""
@@ -284,7 +299,7 @@ class Recorder:
         unmet = [target for target in plan.matrix.targets if target.name not in self._targets]
         self._targets.update((record.name, record) for record in probe_targets(unmet))
         targets = tuple(self._targets[target.name] for target in plan.matrix.targets)
-        cases = pool_profiles([self._settle(case) for case in self._cases.values()])
+        cases = pool_profiles([self._featured(self._settle(c)) for c in self._cases.values()])
         if plan.matrix.systems and self._systems is None:
             self.note("The config's systems were left out: only `kernelgate run` runs them.")
         run = Run(
@@ -308,11 +323,19 @@ class Recorder:
             problems=(*self._problems, *self._other_files()),
             systems=tuple((self._systems or {}).values()),
             policy=plan.policy,
+            bundled=self._bundled,
             unmatched_known=Baseline(plan.matrix.known).unmatched((*cases, *self._deeper), targets),
         )
         coverage = merge_coverage(self._covered.values()) if plan.matrix.coverage else None
         kernels = pool_kernels(self._kernels)
-        return Results(targets, cases, run, self._sources, kernels=kernels, coverage=coverage)
+        return with_conformance(
+            Results(targets, cases, run, self._sources, kernels=kernels, coverage=coverage)
+        )
+
+    def _featured(self, case: Case) -> Case:
+        """A replayed launch has the features of the test that made it."""
+        features = self._features.get(case.id) or self._features.get(test_of(case.id))
+        return replace(case, features=features) if features else case
 
     def _hashes_of(self, name: str) -> list[str]:
         return sorted(set().union(*self._files[name].values()))

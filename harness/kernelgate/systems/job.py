@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from kernelgate.config.features import features_of_gates
 from kernelgate.config.model import System, Target
 from kernelgate.device.dependencies import Reads
 from kernelgate.errors import KernelgateError, ToolchainError
@@ -243,6 +244,7 @@ class Job:
             selected = list(filter(self._in_shard, selected))
         keys = [CaseKey(case_id, self._target.name) for case_id in selected]
         self._recorder.expect_more(keys)
+        self._recorder.note_features({i: features_of_gates(self._gates_of(i)) for i in selected})
         for key in keys:
             if key in self._plan.done:
                 continue

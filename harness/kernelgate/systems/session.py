@@ -99,6 +99,7 @@ def _record_aside(
     job = Job(aside, system, target, record, folder)
     job.run()
     results = aside.results()
+    recorder.note_features({case.id: case.features for case in results.cases})
     recorder.note(f"{system.name} ran on {target.name} only to be recorded.")
     for problem in results.run.problems:
         recorder.add_problem(problem)

@@ -16,6 +16,8 @@ class Choice:
 
     gates: tuple[str, ...] = ()
     level: str = "quick"
+    #: Rows of the conformance table that it counts in, beside those of its gates.
+    features: tuple[str, ...] = ()
 
 
 ChoiceT = TypeVar("ChoiceT", bound=Choice)
@@ -48,4 +50,6 @@ def _marks(row: Sequence[object]) -> list[pytest.MarkDecorator]:
     choices = [value for value in row if isinstance(value, Choice)]
     gates = sorted({gate for choice in choices for gate in choice.gates})
     levels = sorted({choice.level for choice in choices} - {"quick"})
-    return [*map(pytest.mark.gate, gates), *map(pytest.mark.level, levels)]
+    features = sorted({feature for choice in choices for feature in choice.features})
+    mark = pytest.mark
+    return [*map(mark.gate, gates), *map(mark.level, levels), *map(mark.feature, features)]

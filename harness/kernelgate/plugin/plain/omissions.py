@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from kernelgate.report.text import counted
+from kernelgate.results.conformance import with_conformance
 from kernelgate.results.model import Results, Verdict
 
 #: Each drops tests before they become cases, with the name of its value among pytest's options.
@@ -58,7 +59,7 @@ def _picked(results: Results, means: str) -> Results:
         note += f" Nothing ran on {', '.join(idle)}."
     targets = tuple(target for target in results.targets if target.name not in idle)
     run = replace(results.run, selection=selection)
-    return _noted(replace(results, targets=targets, run=run), note)
+    return _noted(with_conformance(replace(results, targets=targets, run=run)), note)
 
 
 def _without_idle_folders(results: Results) -> Results:
