@@ -10,6 +10,8 @@ from kernelgate.testing import FLOAT, INT, Scalar, build, cases, full, group_siz
 
 from .each_type import TYPES, WIDTHS, padded, type_macros
 
+pytestmark = pytest.mark.feature("memory")
+
 SOURCE = Path(__file__).with_name("async_copies.cl")
 #: A prime number of elements, more than a group has work-items.
 COUNT, GROUP = 11, 8

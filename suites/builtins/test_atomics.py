@@ -148,6 +148,7 @@ def test_one_work_item_finds_an_atomic_flag_clear(device: Device, form: Form) ->
     assert_close(np.sort(was_set.get(), 1), expected, what="each race's answers, sorted")
 
 
+@pytest.mark.feature("c11_atomics")
 @pytest.mark.gate("ordered_atomics")
 @cases(means=["orders", "fences"])
 def test_an_acquire_sees_what_was_released(

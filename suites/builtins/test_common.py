@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Device
 from kernelgate.testing import DOUBLE, FLOAT, HALF, Expected, Scalar, Values
@@ -14,6 +15,8 @@ from kernelgate.testing import DOUBLE, FLOAT, HALF, Expected, Scalar, Values
 from .gentype import FLOATS, WIDTHS, Family, ulp_bound, widened
 from .gentype_inputs import SAMPLE
 from .gentype_lanes import Form, Lanewise, calls_of
+
+pytestmark = pytest.mark.feature("float_builtins")
 
 PI = 4 * np.arctan(np.longdouble(1))
 # Absolute errors, from the OpenCL C specification's table of ULP values for single precision.

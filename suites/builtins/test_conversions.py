@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import (
@@ -27,6 +28,8 @@ from ..fp16.subnormals import may_flush as may_flush_half
 from .each_type import TYPES, WIDTHS, padded, type_macros
 from .faults import Faults
 from .rounding import MODES, conversion_inputs, judge_converted, to_floating, to_integer
+
+pytestmark = pytest.mark.feature("conversions")
 
 CONVERSIONS = Path(__file__).with_name("conversions.cl")
 REINTERPRET = Path(__file__).with_name("reinterpret.cl")

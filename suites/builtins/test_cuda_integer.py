@@ -12,7 +12,10 @@ from kernelgate.testing import Choice, cases
 
 from .cuda_calls import any_integers, assert_exact, call, with_edges
 
-pytestmark = pytest.mark.only_on("cuda", reason="it is CUDA source")
+pytestmark = [
+    pytest.mark.feature("integer_builtins"),
+    pytest.mark.only_on("cuda", reason="it is CUDA source"),
+]
 
 SOURCE = Path(__file__).with_name("cuda_integer.cu")
 

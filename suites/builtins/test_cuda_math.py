@@ -18,8 +18,9 @@ from .cuda_calls import any_floats, call, describe, floats_between, with_edges
 from .cuda_promises import Promise, promises_for
 
 pytestmark = [
+    pytest.mark.feature("math_accuracy"),
     pytest.mark.only_on("cuda", reason="it is CUDA source"),
-    pytest.mark.gate("strict_math", "float_subnormals"),
+    pytest.mark.gate("strict_math", "float_subnormals", feature=False),
 ]
 
 SOURCE = Path(__file__).with_name("cuda_math.cu")
@@ -91,7 +92,7 @@ def scale(x: gmpy2.mpfr, exponent: int) -> gmpy2.mpfr:
 def both(name: str, reference: Callable[..., gmpy2.mpfr], inputs: Inputs) -> list[Function]:
     return [
         Function(f"{name}f", FLOAT, reference, inputs),
-        Function(name, DOUBLE, reference, inputs),
+        Function(name, DOUBLE, reference, inputs, gates=DOUBLE.gates),
     ]
 
 
@@ -121,8 +122,8 @@ FUNCTIONS = (
     *both("scalbln", scale, with_exponents),
     Function("sincospif_sin", FLOAT, derived.sinpi, spread(-4, 4), "sincospif"),
     Function("sincospif_cos", FLOAT, derived.cospi, spread(-4, 4), "sincospif"),
-    Function("sincospi_sin", DOUBLE, derived.sinpi, spread(-4, 4), "sincospi"),
-    Function("sincospi_cos", DOUBLE, derived.cospi, spread(-4, 4), "sincospi"),
+    Function("sincospi_sin", DOUBLE, derived.sinpi, spread(-4, 4), "sincospi", gates=DOUBLE.gates),
+    Function("sincospi_cos", DOUBLE, derived.cospi, spread(-4, 4), "sincospi", gates=DOUBLE.gates),
     Function("__fdividef", FLOAT, gmpy2.div, sides(2)),
     Function("__expf", FLOAT, gmpy2.exp, spread(-104, 89)),
     Function("__exp10f", FLOAT, gmpy2.exp10, spread(-46, 39)),

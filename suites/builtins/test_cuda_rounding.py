@@ -26,7 +26,7 @@ from .cuda_calls import any_floats, any_integers, assert_exact, call, floats_bet
 
 pytestmark = [
     pytest.mark.only_on("cuda", reason="it is CUDA source"),
-    pytest.mark.gate("strict_math", "float_subnormals"),
+    pytest.mark.gate("strict_math", "float_subnormals", feature=False),
 ]
 
 SOURCE = Path(__file__).with_name("cuda_rounding.cu")
@@ -57,7 +57,7 @@ class Arithmetic(Choice):
 
 ARITHMETIC = (
     *(
-        Arithmetic(f"{letter}{name}", scalar, method, arity)
+        Arithmetic(f"{letter}{name}", scalar, method, arity, gates=scalar.gates)
         for letter, scalar in (("f", FLOAT), ("d", DOUBLE))
         for name, method, arity in (
             ("add", "add", 2),
@@ -69,7 +69,7 @@ ARITHMETIC = (
         )
     ),
     Arithmetic("fmaf", FLOAT, "fma", 3),
-    Arithmetic("fma", DOUBLE, "fma", 3),
+    Arithmetic("fma", DOUBLE, "fma", 3, gates=DOUBLE.gates),
     Arithmetic("frsqrt", FLOAT, "rec_sqrt", 1, modes=["rn"]),
 )
 
@@ -104,6 +104,7 @@ def operands(rng: np.random.Generator, function: Arithmetic, count: int) -> list
     return with_edges([np.concatenate(column) for column in zip(*groups, strict=True)])
 
 
+@pytest.mark.feature("math_accuracy")
 @cases(function=ARITHMETIC)
 def test_arithmetic_rounds_in_the_named_mode(
     device: Device, rng: np.random.Generator, level: str, function: Arithmetic
@@ -146,6 +147,7 @@ def values_to_round(rng: np.random.Generator, source: Scalar, count: int) -> Val
     return with_edges([np.concatenate(groups)])[0]
 
 
+@pytest.mark.feature("conversions")
 @cases(source=[DOUBLE, *INTEGERS])
 def test_a_conversion_to_floating_point_rounds_in_the_named_mode(
     device: Device, rng: np.random.Generator, level: str, source: Scalar
@@ -174,6 +176,7 @@ def fits(whole: Values, result: Scalar) -> Values:
     return np.asarray((whole >= float(limits.min)) & (whole < float(limits.max + 1)))
 
 
+@pytest.mark.feature("conversions")
 @cases(source=[FLOAT, DOUBLE], result=INTEGERS)
 def test_a_conversion_to_an_integer_rounds_in_the_named_mode(
     device: Device, rng: np.random.Generator, level: str, source: Scalar, result: Scalar
@@ -192,6 +195,8 @@ def round_ties_away(x: Values) -> Values:
     return np.asarray(whole + np.trunc(2 * fraction))
 
 
+@pytest.mark.feature("conversions")
+@pytest.mark.gate("fp64")
 @cases(function=["lrint", "llrint", "lround", "llround"])
 def test_rounding_to_a_long_breaks_ties_as_c_does(
     device: Device, rng: np.random.Generator, level: str, function: str
@@ -205,6 +210,7 @@ def test_rounding_to_a_long_breaks_ties_as_c_does(
         assert_exact(name, [x], actual, to_whole(x).astype(np.int64))
 
 
+@pytest.mark.feature("float_builtins")
 def test_saturatef_clamps_to_the_unit_interval_and_turns_nan_into_zero(
     device: Device, rng: np.random.Generator, level: str
 ) -> None:

@@ -9,6 +9,8 @@ from kernelgate.numerics.sweep import sweep
 from kernelgate.testing import cases
 from kernelgate.testing.accuracy import may_flush, promise_of, record
 
+pytestmark = pytest.mark.feature("math_accuracy")
+
 #: Nothing is promised of the native_ forms, not even at the edges.
 SWEPT = [each for each in FUNCTIONS.values() if each.arguments == "f" and each.keeps_edges]
 

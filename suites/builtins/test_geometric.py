@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device
 from kernelgate.testing import DOUBLE, FLOAT, HALF, Choice, Expected, Scalar, Values, shrunk
@@ -13,6 +14,8 @@ from kernelgate.testing.relaxed import admitted, flushes_by_option
 
 from .gentype import FLOATS, Batch, Family, Findings, ulp_bound, widened
 from .gentype_inputs import SAMPLE, is_subnormal
+
+pytestmark = pytest.mark.feature("float_builtins")
 
 WIDTHS = (1, 2, 3, 4)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Device
 from kernelgate.testing import CHAR, INT, SHORT, UCHAR, UINT, USHORT, Scalar, Values
@@ -11,6 +12,8 @@ from kernelgate.testing import CHAR, INT, SHORT, UCHAR, UINT, USHORT, Scalar, Va
 from .gentype import INTEGERS, WIDTHS, Family
 from .gentype_inputs import bits_of, operands
 from .gentype_lanes import Form, Lanewise, calls_of
+
+pytestmark = pytest.mark.feature("integer_builtins")
 
 
 def distance(t: Form, x: Values, y: Values | int = 0) -> Values:

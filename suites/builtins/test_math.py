@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.random import Generator
 
 from kernelgate import Device, DeviceTimeout, Program
@@ -29,6 +30,8 @@ from kernelgate.testing.accuracy import may_flush, promise_of, record
 from .language import build_newest
 from .math_inputs import arguments_for, around, edge_rows
 from .relaxed_math import Terms, gates_of
+
+pytestmark = pytest.mark.feature("math_accuracy")
 
 SOURCE = Path(__file__).with_name("math.cl")
 WIDTHS = (1, 2, 3, 4, 8, 16)

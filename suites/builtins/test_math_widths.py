@@ -25,6 +25,8 @@ from .math_inputs import arguments_for
 from .relaxed_math import Terms
 from .test_math import FAMILIES, WIDTHS, gates_for, results_of
 
+pytestmark = pytest.mark.feature("math_accuracy")
+
 SOURCE = Path(__file__).with_name("math_widths.cl")
 #: So many values fill whole vectors of any width.
 WHOLE = 48

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device
 from kernelgate.testing import FLOAT, INT, UCHAR, Scalar, Values
 
 from .gentype import FLOATS, INTEGERS, Family
 from .gentype_lanes import Form, Lanewise, Reach, calls_of
+
+pytestmark = pytest.mark.feature("expressions")
 
 MIXED = "vv vs sv"
 

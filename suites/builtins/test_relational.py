@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device
 from kernelgate.testing import (
@@ -72,6 +73,7 @@ SHUFFLES = Family(
 )
 
 
+@pytest.mark.feature("float_builtins")
 @RELATIONAL.cases(PREDICATES)
 def test_predicate_is_exact(
     device: Device, rng: np.random.Generator, level: str, function: Lanewise, scalar: Scalar
@@ -79,6 +81,7 @@ def test_predicate_is_exact(
     function.check(RELATIONAL, device, rng, scalar, level)
 
 
+@pytest.mark.feature("float_builtins")
 @RELATIONAL.cases([Named("any", SIGNED), Named("all", SIGNED)])
 def test_reduction_reads_the_top_bit_of_each_lane(
     device: Device, rng: np.random.Generator, level: str, function: Named, scalar: Scalar
@@ -98,6 +101,7 @@ def test_reduction_reads_the_top_bit_of_each_lane(
     assert_same_bits(kernel, function, scalar, batches)
 
 
+@pytest.mark.feature("float_builtins")
 @RELATIONAL.cases([Named("bitselect"), Named("select")])
 def test_selection_keeps_each_bit(
     device: Device, rng: np.random.Generator, level: str, function: Named, scalar: Scalar
@@ -121,6 +125,7 @@ def test_selection_keeps_each_bit(
     assert_same_bits(kernel, function, scalar, batches)
 
 
+@pytest.mark.feature("vectors")
 @SHUFFLES.cases([Named("shuffle"), Named("shuffle2")])
 def test_shuffle_reads_only_the_low_bits_of_its_mask(
     device: Device, rng: np.random.Generator, level: str, function: Named, scalar: Scalar

@@ -14,7 +14,8 @@ from .gentype_lanes import Form, Lanewise
 from .language import build_newest
 
 # The gate asks for just this version of the language.
-pytestmark = pytest.mark.gate("c11_atomics")
+# The gate stands for OpenCL C 2.0. Nothing here is atomic.
+pytestmark = pytest.mark.gate("c11_atomics", feature=False)
 
 SOURCE = Path(__file__).with_name("since_2_0.cl")
 #: The columns of the kernel's output that each fills.
@@ -38,6 +39,7 @@ FAMILY = Family(
 )
 
 
+@pytest.mark.feature("integer_builtins")
 @FAMILY.cases([CTZ])
 def test_is_exact(
     device: Device, rng: np.random.Generator, level: str, function: Lanewise, scalar: Scalar
@@ -45,6 +47,7 @@ def test_is_exact(
     function.check(FAMILY, device, rng, scalar, level)
 
 
+@pytest.mark.feature("work_items")
 @cases(query=list(QUERIES))
 def test_each_work_item_has_its_answer(device: Device, query: str) -> None:
     program = build_newest(device, SOURCE, UINT)
@@ -64,6 +67,7 @@ def test_each_work_item_has_its_answer(device: Device, query: str) -> None:
         assert_close(out.get()[:, columns], expected[:, columns], what=what)
 
 
+@pytest.mark.feature("barriers")
 def test_work_group_barrier_waits(device: Device, rng: np.random.Generator) -> None:
     program = build_newest(device, SOURCE, UINT)
     values = random_values(rng, UINT.dtype, 4, group_size(device))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, Program, assert_close
 from kernelgate.testing import (
@@ -117,6 +118,7 @@ def random_bits(rng: np.random.Generator, dtype: np.dtype[Any], size: int) -> Va
     return rng.bit_generator.random_raw(size * dtype.itemsize // 8).view(f"u{dtype.itemsize}")
 
 
+@pytest.mark.feature("vectors")
 @cases(scalar=TYPES, space=["constant", *STORE_SPACES])
 def test_vload_reads_its_elements(
     device: Device, rng: np.random.Generator, scalar: Scalar, space: str
@@ -131,6 +133,7 @@ def test_vload_reads_its_elements(
         assert_close(rows[in_rows], windows[in_windows], what=f"the bits of {name}")
 
 
+@pytest.mark.feature("vectors")
 @cases(scalar=TYPES, space=STORE_SPACES)
 def test_vstore_writes_only_its_elements(
     device: Device, rng: np.random.Generator, scalar: Scalar, space: str
@@ -164,6 +167,7 @@ HALF_LOADS = [
 ]
 
 
+@pytest.mark.feature("half_storage")
 @cases(function=HALF_LOADS, space=["constant", *STORE_SPACES])
 def test_half_load_is_exact(
     device: Device, rng: np.random.Generator, level: str, function: Family, space: str
@@ -198,6 +202,7 @@ HALF_SOURCES = [
 ]
 
 
+@pytest.mark.feature("half_storage")
 @parametrize(
     ["function", "scalar", "space"],
     [(function, *source) for function in HALF_STORES for source in HALF_SOURCES],

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.numerics.bounds import gamma
@@ -24,6 +25,8 @@ from kernelgate.testing import (
     random_values,
 )
 from kernelgate.testing.relaxed import strict_beyond_float
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("complex.cl")
 #: Of the parts: complex64 and complex128.

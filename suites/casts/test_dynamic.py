@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, Mismatch, Program, assert_close
 from kernelgate.testing import (
@@ -31,9 +32,11 @@ from kernelgate.testing import (
 from kernelgate.testing.casting import cast_inputs, cast_is_defined
 from kernelgate.testing.relaxed import admitted
 
+pytestmark = pytest.mark.feature("conversions")
+
 SOURCE = Path(__file__).with_name("dynamic.cl")
 BOOL = Scalar("bool", np.dtype(bool))
-STORED_HALF = Scalar("half", np.dtype(np.float16))
+STORED_HALF = Scalar("half", np.dtype(np.float16), features=("half_storage",))
 COMPLEX64 = Scalar("complex64", np.dtype(np.complex64))
 COMPLEX128 = Scalar("complex128", np.dtype(np.complex128), gates=("fp64",))
 UNGATED = (BOOL, CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG, STORED_HALF, FLOAT, COMPLEX64)
@@ -81,7 +84,10 @@ class Targets(Choice):
 
 
 COPIES = (Copy(load_and_cast), Copy(cast_and_store))
-FAMILIES = (Targets("ungated", UNGATED), Targets("fp64", (DOUBLE, COMPLEX128), gates=("fp64",)))
+FAMILIES = (
+    Targets("ungated", UNGATED, features=STORED_HALF.features),
+    Targets("fp64", (DOUBLE, COMPLEX128), gates=("fp64",)),
+)
 
 
 def cast(x: Values, target: Scalar) -> Values:

@@ -27,7 +27,7 @@ from kernelgate.testing.relaxed import admitted
 
 from .subnormals import may_flush
 
-pytestmark = pytest.mark.gate("fp16")
+pytestmark = [pytest.mark.feature("conversions"), pytest.mark.gate("fp16")]
 
 SOURCE = Path(__file__).with_name("conversions.cl")
 # One program has them all, so `quick` leaves none out.

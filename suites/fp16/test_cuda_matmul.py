@@ -68,7 +68,13 @@ class Element(Choice):
 
 
 ELEMENTS = (
-    Element("half", "__half", lambda x: x.astype(np.float16), lambda x: x.view(np.uint16)),
+    Element(
+        "half",
+        "__half",
+        lambda x: x.astype(np.float16),
+        lambda x: x.view(np.uint16),
+        features=("fp16",),
+    ),
     Element("bf16", "__nv_bfloat16", BF16.round, bf16_bits, gates=("bf16",)),
 )
 

@@ -178,6 +178,7 @@ def test_comparison(
     check(device, rng, level, "COMPARISON", operation, width)
 
 
+@pytest.mark.feature("math_accuracy")
 @pytest.mark.gate("strict_math")
 @cases(operation=MATH, width=[SCALAR, PACKED])
 def test_math(

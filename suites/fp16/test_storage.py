@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
@@ -18,6 +19,8 @@ from kernelgate.testing import (
     operation_cases,
     random_values,
 )
+
+pytestmark = pytest.mark.feature("half_storage")
 
 SOURCE = Path(__file__).with_name("storage.cl")
 #: The rows that the kernel `store` writes.

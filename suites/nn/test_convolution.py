@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
@@ -21,6 +22,8 @@ from kernelgate.testing import (
 from .bounded import Bounded
 from .inputs import NUMBERS, tensor
 from .window import Pair, Window
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("convolution.cl")
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program, assert_close
 from kernelgate.numerics.bounds import dot_bound
@@ -24,6 +25,8 @@ from kernelgate.testing import (
 
 from .bounded import Bounded
 from .inputs import NUMBERS, tensor
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("matmul.cl")
 

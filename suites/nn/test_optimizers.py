@@ -22,6 +22,8 @@ from kernelgate.testing import (
 
 from .optimizers import ADAM, MOMENTUM, NESTEROV, SOURCE, Optimizer
 
+pytestmark = pytest.mark.feature("tensor_kernels")
+
 State = dict[str, Values]
 
 SHAPES = (

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
@@ -22,6 +23,8 @@ from kernelgate.testing.relaxed import strict_beyond_float
 from .bounded import Bounded
 from .inputs import NUMBERS, tensor
 from .window import Pair, Window
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("pooling.cl")
 

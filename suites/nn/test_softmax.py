@@ -23,6 +23,8 @@ from kernelgate.testing import (
 
 from .bounded import Bounded
 
+pytestmark = pytest.mark.feature("tensor_kernels")
+
 SOURCE = Path(__file__).with_name("softmax.cl")
 
 

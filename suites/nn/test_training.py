@@ -29,6 +29,8 @@ from .optimizers import ADAM, MOMENTUM, Optimizer
 from .test_matmul import multiply
 from .test_softmax import log_probabilities, normalise_rows
 
+pytestmark = pytest.mark.feature("tensor_kernels")
+
 SAMPLES, FEATURES, HIDDEN, CLASSES = 67, 7, 13, 5
 STEPS = 10
 

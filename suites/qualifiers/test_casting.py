@@ -22,7 +22,10 @@ from kernelgate.testing import (
 )
 from kernelgate.testing.casting import cast_inputs, cast_is_defined
 
-pytestmark = pytest.mark.only_on("cuda", "hip", "llvm", reason="it is CUDA source")
+pytestmark = [
+    pytest.mark.feature("conversions", "front_end"),
+    pytest.mark.only_on("cuda", "hip", "llvm", reason="it is CUDA source"),
+]
 
 SOURCE = Path(__file__).with_name("casting.cu")
 BOOL = Scalar("bool", np.dtype(bool))

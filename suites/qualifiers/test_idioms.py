@@ -10,7 +10,10 @@ import pytest
 from kernelgate import Device, assert_close
 from kernelgate.testing import DOUBLE, FLOAT, INT, LONG, Choice, Scalar, Values, cases, grid, shrunk
 
-pytestmark = pytest.mark.only_on("cuda", "hip", "llvm", reason="it is CUDA source")
+pytestmark = [
+    pytest.mark.feature("front_end"),
+    pytest.mark.only_on("cuda", "hip", "llvm", reason="it is CUDA source"),
+]
 
 SOURCE = Path(__file__).with_name("idioms.cu")
 COUNT = 1009

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program, assert_close
 from kernelgate.testing import (
@@ -23,6 +24,8 @@ from kernelgate.testing import (
 )
 
 from .philox import KNOWN_INPUTS, ROUNDS, KnownInput, known_answer, stream
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("bits.cl")
 WORDS = (UINT, ULONG)

@@ -9,12 +9,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pytest
 
 from kernelgate import Device
 from kernelgate.testing import FLOATS, Choice, Scalar, Shape, Values, build, cases, full
 
 from .fit import assert_fits, gamma_cdf, normal_cdf, truncated_normal_cdf, uniform_cdf
 from .samplers import GATES, SOURCE, sample
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 KEY = np.array([1, 2], np.uint32)
 #: Primes. They show an error of about 0.03 and 0.01 in the middle of a distribution function.

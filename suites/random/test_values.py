@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Device
 from kernelgate.testing import (
@@ -22,6 +23,8 @@ from kernelgate.testing import (
 
 from .philox import blocks
 from .samplers import GATES, SOURCE, sample
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 LIMIT = 2.0
 # A normal value is sqrt(-2 log u) * cospi(2 v), with u and v exact. OpenCL's bounds, which are

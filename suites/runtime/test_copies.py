@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program, assert_close
 from kernelgate.testing import (
@@ -24,6 +25,8 @@ from kernelgate.testing import (
     operation_cases,
     random_values,
 )
+
+pytestmark = pytest.mark.feature("runtime")
 
 SOURCE = Path(__file__).with_name("copies.cl")
 TYPES = (UCHAR, FLOAT, *full(SHORT, LONG, DOUBLE))

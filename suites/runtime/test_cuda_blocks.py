@@ -19,6 +19,7 @@ def build_blocks(device: Device, scalar: Scalar = UINT) -> Program:
     return device.build(SOURCE, {"GROUP": GROUP, "WORD": f"unsigned {scalar.name[1:]}"})
 
 
+@pytest.mark.feature("subgroups")
 @cases(
     scalar=[UINT, ULONG],
     shape=[Shape.of(w, distance=d) for w, d in [(32, 1), (32, 16), (32, 31), (8, 3), (2, 1)]],
@@ -45,6 +46,7 @@ def test_shuffles_read_the_right_lane(
     assert_close(out.get(), x[np.stack(read, axis=1)])
 
 
+@pytest.mark.feature("subgroups")
 @cases(shape=SIZES)
 def test_votes_count_the_lanes_in_the_mask(
     device: Device, rng: np.random.Generator, shape: Shape
@@ -63,6 +65,7 @@ def test_votes_count_the_lanes_in_the_mask(
     assert_close(out.get(), expected.astype(np.uint32))
 
 
+@pytest.mark.feature("barriers")
 @cases(size=[4, 4036, "max_shared_memory_per_block", "max_shared_memory_per_block_optin"])
 def test_dynamic_shared_memory_holds_a_row(
     device: Device, rng: np.random.Generator, size: int | str

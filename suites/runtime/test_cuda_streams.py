@@ -10,7 +10,10 @@ import pytest
 from kernelgate import Device, Mismatch, Version, assert_close
 from kernelgate.testing import GROUP, Values, cases, random_values
 
-pytestmark = pytest.mark.only_on("cuda", reason="it calls CUDA's driver API")
+pytestmark = [
+    pytest.mark.feature("runtime"),
+    pytest.mark.only_on("cuda", reason="it calls CUDA's driver API"),
+]
 
 SOURCE = Path(__file__).with_name("streams.cu")
 BLOCKS = 3

@@ -9,7 +9,10 @@ import pytest
 from kernelgate import Device, LaunchError, assert_close
 from kernelgate.testing import GROUP, Values, cases, random_values
 
-pytestmark = pytest.mark.only_on("cuda", reason="it calls CUDA's driver API")
+pytestmark = [
+    pytest.mark.feature("images"),
+    pytest.mark.only_on("cuda", reason="it calls CUDA's driver API"),
+]
 
 SOURCE = Path(__file__).with_name("textures.cu")
 BLOCKS = 16

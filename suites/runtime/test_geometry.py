@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, Mismatch, assert_close
 from kernelgate.testing import GROUP, Shape, Values, build, cases, full, group_size
+
+pytestmark = pytest.mark.feature("work_items")
 
 SOURCE = Path(__file__).with_name("geometry.cl")
 ANSWERS = (

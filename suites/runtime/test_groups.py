@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, LocalMemory, Program, assert_close
 from kernelgate.testing import (
@@ -22,6 +23,8 @@ from kernelgate.testing import (
     random_values,
     round_up,
 )
+
+pytestmark = pytest.mark.feature("barriers")
 
 SOURCE = Path(__file__).with_name("groups.cl")
 

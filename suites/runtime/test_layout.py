@@ -3,9 +3,12 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import ArgumentError, Device, LocalMemory, Mismatch, assert_close
 from kernelgate.testing import Shape, build, cases, full, grid, random_values
+
+pytestmark = pytest.mark.feature("memory")
 
 SOURCE = Path(__file__).with_name("layout.cl")
 #: In the order of `report_addresses`. A buffer starts where a long16 may.
@@ -42,6 +45,7 @@ RECORD = np.dtype(
 )
 
 
+@pytest.mark.feature("vectors")
 def test_a_vector_is_aligned_to_its_size_and_three_lanes_take_four(device: Device) -> None:
     program = build(device, SOURCE)
     sizes = np.outer([1, 2, 4, 8, 4], [1, 2, 4, 4, 8, 16]).astype(np.int32)

@@ -8,6 +8,8 @@ import pytest
 from kernelgate import Device, LocalMemory, Program, assert_close
 from kernelgate.testing import build, cases, group_size, random_values, shrunk
 
+pytestmark = pytest.mark.feature("work_items")
+
 SOURCE = Path(__file__).with_name("limits.cl")
 #: A driver may need local memory of its own to run a kernel (see CL_KERNEL_LOCAL_MEM_SIZE), and
 #: pad that to the largest alignment.

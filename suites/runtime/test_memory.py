@@ -8,6 +8,8 @@ import pytest
 from kernelgate import Device, assert_close
 from kernelgate.testing import Shape, build, cases, grid, group_size, random_values
 
+pytestmark = pytest.mark.feature("memory")
+
 SOURCE = Path(__file__).with_name("memory.cl")
 
 

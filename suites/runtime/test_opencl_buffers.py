@@ -13,7 +13,10 @@ from kernelgate.testing import UCHAR, UINT, Choice, Values, cases, random_values
 
 from .opencl_host import advance, advanced, blames_driver, build_advance, download, upload
 
-pytestmark = pytest.mark.only_on("opencl", reason="it uses OpenCL's buffer commands")
+pytestmark = [
+    pytest.mark.feature("runtime"),
+    pytest.mark.only_on("opencl", reason="it uses OpenCL's buffer commands"),
+]
 
 WORDS = 1009
 # In bytes. All are odd, so that a driver which moves whole words is wrong at both ends.

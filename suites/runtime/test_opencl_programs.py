@@ -10,7 +10,10 @@ from kernelgate.testing import UINT, Values, cases, random_values
 
 from .opencl_host import FACTOR, advance, advanced, blames_driver, build_advance, download, upload
 
-pytestmark = pytest.mark.only_on("opencl", reason="it makes OpenCL contexts and programs")
+pytestmark = [
+    pytest.mark.feature("runtime"),
+    pytest.mark.only_on("opencl", reason="it makes OpenCL contexts and programs"),
+]
 
 
 def open_queue(device: Any) -> tuple[Any, Any]:

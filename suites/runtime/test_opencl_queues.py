@@ -35,6 +35,7 @@ RANGES = (
 )
 
 
+@pytest.mark.feature("work_items")
 @cases(shape=RANGES)
 def test_a_global_offset_moves_global_ids_and_no_others(device: Device, shape: Shape) -> None:
     in_loop = int("in_loop" in shape.options)
@@ -70,6 +71,7 @@ def runs_out_of_order(native: Any) -> bool:
     return bool(native.device.queue_properties & mode)
 
 
+@pytest.mark.feature("runtime")
 @cases(queues=("in_order", "two", "out_of_order"), link=("wait_list", "marker", "barrier"))
 def test_commands_wait_for_their_events(
     device: Device, rng: np.random.Generator, queues: str, link: str
@@ -125,6 +127,7 @@ def test_commands_wait_for_their_events(
     assert_close(result, advanced(words, *steps))
 
 
+@pytest.mark.feature("runtime")
 def test_nested_timers_agree_with_each_other_and_with_the_host(
     device: Device, rng: np.random.Generator
 ) -> None:

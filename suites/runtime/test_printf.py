@@ -7,9 +7,12 @@ from difflib import ndiff
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, Mismatch, assert_close
 from kernelgate.testing import build, cases, grid, random_values
+
+pytestmark = pytest.mark.feature("runtime")
 
 SOURCE = Path(__file__).with_name("printing.cl")
 

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, LocalMemory, Program
 from kernelgate.testing import (
@@ -20,6 +21,8 @@ from kernelgate.testing import (
 )
 
 from .lines import NUMBERS, Type, sprinkled
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 
 def grid_for(device: Device, count: int) -> Grid:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
@@ -22,6 +23,8 @@ from kernelgate.testing import (
 )
 
 from .operands import MOVED_TYPES, any_values
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("layout.cl")
 TILE = 16

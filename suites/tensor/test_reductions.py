@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, Program
 from kernelgate.numerics.bounds import product_bound, sum_bound
@@ -41,6 +42,8 @@ from .lines import (
     sprinkled,
     sums_are_exact,
 )
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("reduce.cl")
 VALUES_PER_ITEM = 4

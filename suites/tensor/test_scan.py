@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.numerics.bounds import gamma
@@ -22,6 +23,8 @@ from kernelgate.testing import (
 
 from .lines import NUMBERS, TERMS, along_axis, sums_are_exact
 from .scan import SCAN_SOURCE, scan_rows
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 
 def launch(device: Device, program: Program, x: Values, axis: int, *, exclusive: bool) -> Array:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.numerics.bounds import gamma, product_bound, sum_bound
@@ -34,6 +35,8 @@ from kernelgate.testing import (
 )
 
 from .operands import any_values, truncated_quotient
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("scatter.cl")
 COMBINERS = ["add", "sub", "mul", "div"]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
@@ -21,6 +22,8 @@ from kernelgate.testing import (
 
 from .lines import KEYS, NUMBERS, Type, along_axis
 from .scan import SCAN_SOURCE, scan_rows
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("sort.cl")
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
@@ -31,6 +32,8 @@ from kernelgate.testing import (
 from kernelgate.testing.relaxed import strict_beyond_float
 
 from .operands import MOVED_TYPES, any_values, truncated_quotient
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("strided.cl")
 MAX_RANK = 6

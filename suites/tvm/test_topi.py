@@ -17,6 +17,8 @@ from kernelgate.testing import FLOAT, Expected, Values, random_values
 
 from ..nn.bounded import Bounded
 
+pytestmark = pytest.mark.feature("tensor_kernels")
+
 Generator = np.random.Generator
 THRESHOLD = 0.5
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, LocalMemory, Program
 from kernelgate.testing import (
@@ -18,6 +19,8 @@ from kernelgate.testing import (
     grid,
     operation_cases,
 )
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("nms.cl")
 CLASS, SCORE, CORNERS = 0, 1, slice(2, 6)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 
 from kernelgate import Array, Device, Program
 from kernelgate.testing import (
@@ -22,6 +23,8 @@ from kernelgate.testing import (
     operation_cases,
     random_values,
 )
+
+pytestmark = pytest.mark.feature("tensor_kernels")
 
 SOURCE = Path(__file__).with_name("valid_counts.cl")
 NO_COLUMN = -1

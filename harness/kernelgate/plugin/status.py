@@ -20,7 +20,14 @@ from kernelgate.errors import (
 )
 from kernelgate.plugin.kernels import place_of
 from kernelgate.results.failure import further_line, kind_of_error
-from kernelgate.results.model import SKIPPED_BY_CAP, SKIPPED_BY_MARKER, Case, CaseKey, Status
+from kernelgate.results.model import (
+    NOT_COLLECTED,
+    SKIPPED_BY_CAP,
+    SKIPPED_BY_MARKER,
+    Case,
+    CaseKey,
+    Status,
+)
 from kernelgate.results.verdict import Expectation, verdict_of
 from kernelgate.run.selection import SkipReason
 
@@ -203,7 +210,7 @@ def describe_collection(key: CaseKey, report: pytest.CollectReport) -> Case:
     log = report.longreprtext
     marked = [line[1:].strip() for line in log.splitlines() if line.startswith("E ")]
     cause = "\n".join(marked) or log
-    message = _shortened(f"it cannot be collected: {cause}")
+    message = _shortened(f"{NOT_COLLECTED}: {cause}")
     return _judged(replace(case, message=message, log=_shortened(log)), Status.ERROR)
 
 

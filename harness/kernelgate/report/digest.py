@@ -15,6 +15,7 @@ from kernelgate.report.cases import (
     group_by_cause,
     mark_of,
 )
+from kernelgate.report.conformance import Table, table_of
 from kernelgate.report.coverage import CoverageReport
 from kernelgate.report.resources import resource_summaries
 from kernelgate.report.text import counted, elapsed, gist
@@ -155,6 +156,10 @@ class Digest:
     def mode(self, target: str | None) -> str:
         record = self.records.get(target)
         return record.mode if record else ""
+
+    @cached_property
+    def conformance(self) -> Table:
+        return table_of(self.results)
 
     @cached_property
     def accuracy(self) -> AccuracyTable:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from kernelgate.config.features import TITLES
 from kernelgate.results.merge_checks import lacks_a_shard, ready_targets
 from kernelgate.results.model import (
+    NOT_COLLECTED,
     Case,
     Defect,
     FeatureCell,
@@ -156,8 +157,7 @@ def _gaps(results: Results, features: Sequence[str]) -> dict[tuple[str, str], st
             if any(each.startswith(f"{system} on {name}: ") for each in results.run.problems):
                 add(gated, [name], f"{system} had a problem, and may lack cases")
     for case in results.cases:
-        # A case that stands for a file or a system, whose tests were never listed.
-        if case.verdict is Verdict.OK or case.features or "::" in case.id:
+        if case.verdict is Verdict.OK or case.features or not _stands_for_tests(case):
             continue
         why = f"{case.id} failed as a whole, and may hold cases of it"
         if case.target:
@@ -166,3 +166,8 @@ def _gaps(results: Results, features: Sequence[str]) -> dict[tuple[str, str], st
             add(features, names, why)
     add(features, [n for n in names if lacks_a_shard(n, results.parts)], "a shard is missing")
     return gaps
+
+
+def _stands_for_tests(case: Case) -> bool:
+    """Whether it is a system, a file or a class, whose tests were never listed."""
+    return "::" not in case.id or case.message.startswith(NOT_COLLECTED)

@@ -15,6 +15,8 @@ FORMAT_VERSION = 1
 #: The `kind` of a skip by a marker such as `not_on`, and of one by a replay's caps.
 SKIPPED_BY_MARKER = "marker"
 SKIPPED_BY_CAP = "cap"
+#: Starts the message of a case that stands for the tests of a broken file or class.
+NOT_COLLECTED = "it cannot be collected"
 
 
 class Status(StrEnum):

@@ -4,7 +4,9 @@ All text from drivers and users goes into code spans and fences. Backslashes wou
 finds @mentions, #123 and links after it has read the Markdown, everywhere but in code.
 """
 
+import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 from urllib.parse import quote
@@ -18,6 +20,7 @@ from kernelgate.report.cases import (
     history_of,
     label_of,
 )
+from kernelgate.report.conformance import Row, Table
 from kernelgate.report.coverage import CoverageReport
 from kernelgate.report.digest import (
     IDLE_TITLE,
@@ -34,20 +37,30 @@ from kernelgate.report.digest import (
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.text import counted, excerpt, gist, is_web_address, one_line, shorten
 from kernelgate.results.coverage import Survivor
-from kernelgate.results.model import TargetRecord
+from kernelgate.results.model import FeatureCell, FeatureState, TargetRecord, Verdict
 from kernelgate.results.outcome import ExitCode
 from kernelgate.results.systems import Unlaunched
 
 # The bytes that each section may take. Together they stay under GitHub's 65,536 characters.
+# The conformance table gets what the others leave of the whole.
+_WHOLE = 64_000
 _SMALL_SECTION = 3_000
 _TABLE_SECTION = 12_000
 _RED_SECTION = 22_000
 
 _TABLE_COLUMNS = 6
 _TABLE_ROWS = 30
+_FEATURE_COLUMNS = 7
+_NAMED_TARGETS = 14
 _MESSAGE_LINES = 15
 _COMMAND_LENGTH = 1_000
 _SIGNS = {ExitCode.GREEN: "✅", ExitCode.RED: "❌", ExitCode.ENVIRONMENT: "⚠️"}
+_STATES = {
+    FeatureState.PASSES: "✓ passes",
+    FeatureState.DEFECTS: "✕ defects",
+    FeatureState.UNSUPPORTED: "unsupported",
+    FeatureState.UNTESTED: "untested",
+}
 
 _Item = TypeVar("_Item")
 
@@ -56,14 +69,22 @@ def render_markdown(digest: Digest) -> str:
     remarks = [f"**Warning** for {_code(name)}: {_code(text)}" for name, text in digest.warnings]
     remarks += [f"**Warning**: {_code(text)}" for text in digest.stale_entries]
     remarks += [f"Note: {_code(note)}" for note in digest.notes]
+    if unshown := digest.unshown:
+        remarks.append(
+            f"Note: {counted(len(unshown), 'known failure')} did not show; see `index.html`."
+        )
+    failed = digest.failed_targets if digest.outcome.exit_code is ExitCode.RED else []
+    where = f" on {_names(failed)}" if failed and failed != [NO_TARGET] else ""
     scope = f" ({digest.shard_label})" if digest.shard_label else ""
     ready = [target for target in digest.results.targets if target.device]
-    sections = [
-        f"## {_SIGNS[digest.outcome.exit_code]} Kernelgate: {digest.verdict}{scope}\n",
+    head = [
+        f"## {_SIGNS[digest.outcome.exit_code]} Kernelgate: {digest.verdict}{where}{scope}\n",
         f"**{digest.total}** ({digest.settings})\n",
         _section("Problems", digest.outcome.problems, lambda p: f"- {_code(p.message)}"),
         _section("", remarks, lambda remark: f"- {remark}"),
-        _section("", _tables(digest), str, _TABLE_SECTION),
+    ]
+    suites = _section("Suites" if digest.conformance else "", _tables(digest), str, _TABLE_SECTION)
+    rest = [
         f"Accuracy: {digest.accuracy.summary}.\n" if digest.accuracy.rows else "",
         _section("Unavailable", digest.unavailable, _unavailable),
         _section("Red cases", digest.causes, lambda cause: _red(digest, cause), _RED_SECTION),
@@ -76,7 +97,16 @@ def render_markdown(digest: Digest) -> str:
         _section("Kernel resources", digest.resources, lambda line: f"- {_code(line)}", 2_000),
         _section("Devices", ready, _device),
     ]
-    return "\n".join(filter(None, sections))
+    room = _WHOLE - sum(len(each.encode()) + 1 for each in (*head, suites, *rest))
+    features = _conformance(digest, room)
+    tables = [features, suites] if digest.conformance.leads else [suites, features]
+    return "\n".join(filter(None, [*head, *tables, *rest]))
+
+
+def _names(targets: Sequence[str]) -> str:
+    names = [_code(shorten(name, 40)) for name in targets[:_NAMED_TARGETS]]
+    more = len(targets) - len(names)
+    return ", ".join(names) + (f" and {more:,} more" if more else "")
 
 
 def _section(
@@ -116,6 +146,86 @@ def _table(digest: Digest, suites: Sequence[str], targets: Sequence[str | None])
         cells = (_cell(digest.cell(suite, target), digest.flaky_is_red) for target in targets)
         rows.append([_code(suite), *cells])
     return "".join(f"{_row(row)}\n" for row in rows)
+
+
+def _conformance(digest: Digest, room: int) -> str:
+    table = digest.conformance
+    notes = f"{' '.join(table.notes)} {_names(table.older)}".strip()
+    notes = notes and f"{notes}\n"
+    if not table:
+        return notes
+    count = len(table.targets)
+    width = math.ceil(count / math.ceil(count / _FEATURE_COLUMNS))  # Tables of equal widths.
+    grids = [_features(digest, slice(at, at + width)) for at in range(0, count, width)]
+    key = "; ".join(f"**{_STATES[state]}**: {what}" for state, what in table.meanings.items())
+    room -= len(f"{key}{notes}".encode()) + 300
+    blocks = [_section("Conformance by feature", grids, str, room), f"{key}.\n", notes]
+    if reasons := _reasons(table.rows, room - len(blocks[0].encode())):
+        title = "The reason for each cell that does not pass"
+        blocks.append(f"<details><summary>{title}</summary>\n\n{reasons}\n</details>\n")
+    return "\n".join(filter(None, blocks))
+
+
+def _features(digest: Digest, columns: slice) -> str:
+    targets = digest.conformance.targets[columns]
+    heads = [f"{_target(each)} {digest.mode(each)}".rstrip() for each in targets]
+    rows = [["Feature", *heads], [":--"] * (len(targets) + 1)]
+    for row in digest.conformance.rows:
+        rows.append([_feature(digest.conformance, row), *map(_state, row.cells[columns])])
+    return "".join(f"{_row(row)}\n" for row in rows)
+
+
+def _feature(table: Table, row: Row) -> str:
+    if row.title == row.feature:
+        return _code(row.feature)
+    return f"{row.title} ({_code(row.feature)})" if row.feature in table.gates else row.title
+
+
+def _state(cell: FeatureCell) -> str:
+    if cell.state is FeatureState.PASSES:
+        return f"✓ {cell.passed:,}"
+    if cell.state is FeatureState.DEFECTS:
+        lost = f", {cell.lost:,} lost" if cell.lost else ""
+        if Table.is_news(cell):
+            return f"❌ **{cell.failed:,} failed**{lost}"
+        return f"✕ **{cell.failed:,} known**{lost}"
+    return "unsupported" if cell.state is FeatureState.UNSUPPORTED else "*untested*"
+
+
+def _reasons(rows: Sequence[Row], room: int) -> str:
+    """The shortest lists are written first, and the longer ones share what they leave."""
+    lists = {number: lines for number, row in enumerate(rows) if (lines := _reasons_of(row))}
+    blocks = {}
+    for done, number in enumerate(sorted(lists, key=lambda each: sum(map(len, lists[each])))):
+        row = rows[number]
+        title = f"**{_code(row.feature) if row.title == row.feature else row.title}**\n\n"
+        share = room // (len(lists) - done) - len(title.encode()) - 60
+        if share > 0:
+            blocks[number] = title + _section("", lists[number], str, share)
+            room -= len(blocks[number].encode()) + 1
+    cut = [f"*{len(lists) - len(blocks):,} more not shown; see `index.html`.*\n"]
+    return "\n".join([*map(blocks.__getitem__, sorted(blocks)), *cut * (len(blocks) < len(lists))])
+
+
+def _reasons_of(row: Row) -> list[str]:
+    """Each once, with the targets that it holds for."""
+    defects: dict[tuple[bool, str, str, str], Counter[str | None]] = defaultdict(Counter)
+    others = defaultdict(list)
+    for cell in row.cells:
+        for each in cell.defects:
+            known = each.verdict is Verdict.KNOWN
+            label = "Failed" if each.verdict is Verdict.REGRESSION else each.verdict.capitalize()
+            where = each.link if known else each.example.partition("[")[0]
+            defects[known, label, each.reason, where][cell.target] += each.count
+        if cell.reason:
+            others[cell.state.capitalize(), cell.reason].append(cell.target)
+    lines = [
+        f"- {label}, {spread(targets, _target)}: {_code(reason)} {where and _link(where)}".rstrip()
+        for (_, label, reason, where), targets in sorted(defects.items(), key=lambda e: e[0][0])
+    ]
+    return lines + [
+        f"- {state} on {_names(targets)}: {_code(why)}" for (state, why), targets in others.items()
+    ]
 
 
 def _row(cells: Sequence[str]) -> str:
