@@ -5,7 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from kernelgate.errors import ConfigError
-from kernelgate.known.accept import UNEXPLAINED, obstacles, update_for
+from kernelgate.known.accept import obstacles, update_for
+from kernelgate.known.entry import UNEXPLAINED
+from kernelgate.known.fails import is_fails_file
 from kernelgate.known.file import read_known
 from kernelgate.known.writing import render
 from kernelgate.results.file import load_results, save_user_file
@@ -18,6 +20,11 @@ def main(arguments: Namespace) -> int:
     out: Path = arguments.out
     if out.exists() and not out.is_file():
         raise ConfigError(f"cannot write {out}: it is not a regular file")
+    if is_fails_file(out):
+        raise ConfigError(
+            f"cannot write {out}: accept writes YAML, and this is a baseline for deqp-runner."
+            " Name another file, such as known.yaml, and give both to --known"
+        )
     document, sections = read_known(out) if out.exists() else (None, [])
     if refusals := list(obstacles(results, out)):
         if more := refusals[_MOST_SHOWN:]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kernelgate.config.spelling import name_key
 from kernelgate.config.yamltext import UNPRINTABLE
-from kernelgate.known.entry import Exclusion, KnownFailure
+from kernelgate.known.entry import UNEXPLAINED, Exclusion, KnownFailure
 from kernelgate.known.file import to_entry
 from kernelgate.known.matching import (
     Baseline,
@@ -28,8 +28,6 @@ from kernelgate.results.failure import (
 )
 from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
 from kernelgate.results.systems import shortfalls
-
-UNEXPLAINED = "Not yet explained"
 
 
 def obstacles(results: Results, file: Path) -> Iterator[str]:

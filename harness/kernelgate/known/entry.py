@@ -9,6 +9,9 @@ from kernelgate.config.conditions import OPERATORS, TYPESET_SIGNS
 from kernelgate.config.facts import driver_release
 from kernelgate.known.patterns import Pattern
 
+#: Starts the reason of an entry that nobody has given one.
+UNEXPLAINED = "Not yet explained"
+
 _BOUND = re.compile(r"(>=|<=|==|!=|>|<|) *v?([0-9]{1,9}(?:\.[0-9]{1,9})*)")
 
 
@@ -87,6 +90,8 @@ class KnownFailure:
     wrong_elements: int | None = None
     intermittent: bool = False
     bundled: bool = False
+    #: Whether its pattern is what piglit calls a file or a subtest, and not an id.
+    by_piglit_name: bool = False
 
     def excludes(self, exclusion: Exclusion) -> bool:
         at = bisect_left(self.excluded, exclusion)

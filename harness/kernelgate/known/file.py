@@ -10,6 +10,7 @@ from kernelgate.config.document import Document
 from kernelgate.config.schema import check_version
 from kernelgate.config.spelling import find, garbled, name_key, suggest
 from kernelgate.known.entry import DeviceFilter, Exclusion, KnownFailure, VersionRange
+from kernelgate.known.fails import is_fails_file, read_fails
 from kernelgate.known.patterns import BraceBudget, Pattern
 from kernelgate.known.schema import EntrySection, ExceptSection, KnownFile
 
@@ -27,12 +28,15 @@ def load_known(
     """The user's entries and then the bundled ones. A file that is named twice counts once."""
     shipped = sorted(BUNDLED.glob("*.yaml")) if bundled else []
     files = {os.path.realpath(path): path for path in (*paths, *shipped)}
-    entries = []
+    entries: list[KnownFailure] = []
     for path in files.values():
-        document, sections = read_known(path)
         # The same on every machine, so that shards agree on what an entry is called.
         base = CONFIGS.parent if path in shipped else cwd
         name = path.relative_to(base) if path.is_relative_to(base) else path
+        if path not in shipped and is_fails_file(path):
+            entries += read_fails(path, str(name))
+            continue
+        document, sections = read_known(path)
         for index, section in enumerate(sections):
             # A bundled entry names a bundled target, whatever the user's are called.
             _check_names(document, index, section, backends, () if path in shipped else targets)

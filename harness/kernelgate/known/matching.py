@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from kernelgate.config.regexes import search
 from kernelgate.config.spelling import name_key
 from kernelgate.known.entry import DeviceFilter, Exclusion, KnownFailure
 from kernelgate.known.patterns import PatternIndex
+from kernelgate.piglit.names import case_names, file_names
 from kernelgate.results.failure import (
     DEPARTS,
     GRAVE,
@@ -20,7 +22,7 @@ from kernelgate.results.failure import (
     symptom_of,
     wrong_elements_of,
 )
-from kernelgate.results.model import Case, Status, TargetRecord, Verdict
+from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
 from kernelgate.results.verdict import Expectation, verdict_of
 
 _FIXED = "so it is no longer the known failure at "
@@ -37,7 +39,12 @@ class Baseline:
             (pattern, (number, place))
             for number, entry in enumerate(entries)
             for place, pattern in enumerate(entry.patterns)
+            if not entry.by_piglit_name
         )
+        self._by_piglit_name: dict[str, list[int]] = defaultdict(list)
+        for number, entry in enumerate(entries):
+            if entry.by_piglit_name:
+                self._by_piglit_name[entry.patterns[0].text].append(number)
 
     def judge(self, case: Case, target: TargetRecord | None, *, bundled: bool = False) -> Case:
         """Gives the case its verdict under the entries. It comes with the one it has without.
@@ -53,12 +60,10 @@ class Baseline:
         if not entries:
             return case
         if case.status in (Status.PASS, Status.COMPILED):
-            strict = [entry for entry in entries if not entry.may_pass]
+            strict = [e for e in entries if not (e.may_pass or _is_for_whole_file(e, case))]
             if not strict:
                 return _under(case, entries[0], Expectation.INTERMITTENT)
-            does = "passes" if case.status is Status.PASS else "compiles"
-            message = f"it {does}, {_FIXED}" + ", ".join(entry.origin for entry in strict)
-            return _under(replace(case, message=message), strict[0], Expectation.FAILURE)
+            return _fixed(case, strict)
         departures = []
         for entry in entries:
             if not (how := departure(case, entry)):
@@ -69,6 +74,30 @@ class Baseline:
         why = f"{DEPARTS}{entry.origin}: {how}"
         message = f"{case.message}\n{why}".lstrip("\n")
         return _under(replace(case, message=message), entry, Expectation.NONE)
+
+    def judge_files(self, results: Results, *, filtered: bool = False) -> Results:
+        """An entry for a piglit file is fixed only if all the file's cases ran, and none failed.
+
+        `filtered` says that cases were left out in a way that the results do not record.
+        """
+        if not self._by_piglit_name:
+            return results
+        run = results.run
+        whole = not (filtered or run.selection.narrowed or (run.shard and run.shard.count > 1))
+        files = defaultdict(list)
+        for case in results.cases:
+            if case.status is not Status.SKIP:
+                files[case.id.partition("::")[0], case.target].append(case)
+        changed = {}
+        for own in files.values():
+            listed = [self._entries[n] for n in self._named(file_names(own[0].id))]
+            entries = [e for e in listed if not e.may_pass and _is_for_whole_file(e, own[0])]
+            passes = [c for c in own if c.status is Status.PASS and c.verdict is Verdict.OK]
+            if entries and len(passes) < len(own):
+                changed |= {case.key: replace(case, known="", link="") for case in passes}
+            elif entries and whole:
+                changed |= {case.key: _fixed(case, entries) for case in passes}
+        return replace(results, cases=tuple(changed.get(c.key, c) for c in results.cases))
 
     def listing(self, case_id: str, target: TargetRecord | None) -> list[int]:
         """The indices of the entries that list a case."""
@@ -81,18 +110,25 @@ class Baseline:
             hit for case in cases for hit in self._hits(case.id, records.get(case.target or ""))
         }
         present = [None, *(target for target in records.values() if target.device)]
-        return tuple(
+        unmatched = (
             f"{entry.origin}: {pattern.text}"
             for number, entry in enumerate(self._entries)
             if not entry.bundled and any(covers(entry.scope, target) for target in present)
             for place, pattern in enumerate(entry.patterns)
             if (number, place) not in matched
         )
+        return tuple(dict.fromkeys(unmatched))
+
+    def _named(self, names: set[str]) -> list[int]:
+        return sorted(n for name in names for n in self._by_piglit_name.get(name, ()))
 
     def _hits(self, case_id: str, target: TargetRecord | None) -> list[tuple[int, int]]:
+        hits = self._index.find(case_id)
+        if self._by_piglit_name:
+            hits += [(n, 0) for n in self._named(case_names(case_id) | file_names(case_id))]
         return [
             (number, place)
-            for number, place in self._index.find(case_id)
+            for number, place in hits
             if covers(self._entries[number].scope, target)
             and not _excludes(self._entries[number], case_id, target)
         ]
@@ -197,6 +233,17 @@ def files_expecting_failure(case: Case) -> list[str]:
     if not (prefix := _FIXED_PREFIX.match(case.message)):
         return []
     return re.findall(r"(.+?):[0-9]+(?:, |$)", case.message[prefix.end() :])
+
+
+def _is_for_whole_file(entry: KnownFailure, case: Case) -> bool:
+    """Whether an entry that lists the case says only that some test of its piglit file fails."""
+    return entry.by_piglit_name and entry.patterns[0].text not in case_names(case.id)
+
+
+def _fixed(case: Case, entries: Sequence[KnownFailure]) -> Case:
+    does = "passes" if case.status is Status.PASS else "compiles"
+    message = f"it {does}, {_FIXED}" + ", ".join(entry.origin for entry in entries)
+    return _under(replace(case, message=message), entries[0], Expectation.FAILURE)
 
 
 def _under(case: Case, entry: KnownFailure, expectation: Expectation) -> Case:

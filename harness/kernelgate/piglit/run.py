@@ -28,6 +28,7 @@ from kernelgate.piglit.model import (
     Sampler,
     Value,
 )
+from kernelgate.piglit.names import COMPILER_LOST
 from kernelgate.toolchain.includes import find_includes
 from kernelgate.toolchain.source import Source
 
@@ -102,7 +103,7 @@ class FileRunner:
         if device.target in self._built_on:
             return
         if (first := self._lost_in.get(device.target, test)) is not test:
-            raise BuildError(f"the compiler crashed or hung on this file, in test[{first.name}]")
+            raise BuildError(f"{COMPILER_LOST}, in test[{first.name}]")
         try:
             self.check_build(device)
         except (DeviceCrash, DeviceTimeout):
