@@ -1,7 +1,8 @@
 import pytest
 
+from kernelgate.known.entry import UNEXPLAINED
 from kernelgate.report.cases import group_by_cause
-from kernelgate.results.model import Case, Status
+from kernelgate.results.model import Case, Status, Verdict
 from report.samples import failure
 
 
@@ -39,3 +40,29 @@ def test_what_merely_did_not_run_comes_last():
 def test_a_line_of_a_million_slashes_is_grouped_like_any_other():
     case = failure("s/t.py::t", "/" * 10**6 + "\nerror " + "/" * 10**6, Status.BUILD_ERROR)
     assert sizes(case, case) == [2]
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        ("{}.cu:1:10: fatal error: 'gone.h' file not found", [3]),
+        ("error: {}.cl:1:10: 'gone.h' file not found", [3]),
+        ('{}.cu(4): error: identifier "BLOCK" is undefined', [3]),
+        ("In file included from {}.cl:1:\n/src/all.h:7:1: error: expected ';'", [3]),
+        ("{}.cu:1:10: error: expected ';' at end of declaration", [1, 1, 1]),
+        ("{0}.cu:1:10: fatal error: '{0}.h' file not found", [1, 1, 1]),
+        ("all.h:7:1: error: expected ';'\n{}.cu:2:1: error: expected ')'", [1, 1, 1]),
+    ],
+)
+def test_files_share_a_build_error_only_if_it_is_not_their_own(log, expected):
+    cases = (failure(f"s/{name}.cu", log.format(name), Status.BUILD_ERROR) for name in "abc")
+    assert sizes(*cases) == expected
+
+
+@pytest.mark.parametrize(
+    ("reason", "expected"), [("Wrong loops", [2]), ("xfail", [1, 1]), (UNEXPLAINED, [1, 1])]
+)
+def test_known_failures_share_a_cause_if_their_reason_states_one(reason, expected):
+    statuses = Status.FAIL, Status.CRASH
+    cases = (Case(f"s/{it}.py::t", "llvm", it, Verdict.KNOWN, known=reason) for it in statuses)
+    assert sizes(*cases) == expected

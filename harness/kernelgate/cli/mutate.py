@@ -63,8 +63,8 @@ def main(arguments: Namespace) -> int:
             mutation = replace(summarise(run.judged), fail_under=arguments.fail_under or 0.0)
             results = replace(results, mutation=mutation)
         results, folder = write_after_run(results, out)
-        print_summary(results, console, folder)
-        publish(results, os.environ, console.file)
+        taken = publish(results, os.environ, console.file)
+        print_summary(results, console, folder, verbose=arguments.verbose, rows_taken=taken)
     return outcome_of(results).exit_code
 
 

@@ -109,7 +109,7 @@ def _case_arguments(command: argparse.ArgumentParser) -> None:
     add("--case", **_repeated("ID"), help="this case, or all of this test or file")
     add("-n", "--workers", type=_workers, help="default: one for each core; 0 runs in this process")
     add("--out", metavar="DIR", type=Path, help="for the reports (default: reports/latest)")
-    add("--known", **_repeated("FILE"), help="known failures, beside those of the config")
+    add("--known", **_repeated("FILE"), help="more known failures: YAML, or a fails.txt")
     add("--no-known", action="store_true", help="ignore the bundled known driver defects")
     add("--retries", **_count(0), help="rerun a red case up to N times, in a fresh process")
     add("--fail-on-flaky", action="store_true", help="a case that needed a retry is red")
@@ -122,6 +122,12 @@ def _case_arguments(command: argparse.ArgumentParser) -> None:
         type=_worker_spec,
         help="an xdist worker, such as ssh=host; instead of -n",
     )
+    _verbose(command)
+
+
+def _verbose(command: argparse.ArgumentParser) -> None:
+    whole = "print the whole summary, also if it does not fit on a screen"
+    command.add_argument("-v", "--verbose", action="store_true", help=whole)
 
 
 def _coverage_gate(command: argparse.ArgumentParser) -> None:
@@ -138,7 +144,7 @@ def _mutate(add_command: _AddCommand) -> None:
     add("--level", choices=_LEVELS, type=str.lower, default="quick", help="default: quick")
     add("--seed", metavar="N", type=int, default=0, help="of the tests' inputs (default: 0)")
     add("-k", dest="keyword", metavar="EXPR", default="", help="cases whose id or target matches")
-    add("--known", **_repeated("FILE"), help="known failures, beside those of the config")
+    add("--known", **_repeated("FILE"), help="more known failures: YAML, or a fails.txt")
     add("--file", **_repeated("PATH"), help="mutate only this file, folder or glob pattern")
     add("--since", metavar="REVISION", help="mutate only the lines that differ from this in git")
     again = "judge only what this mutants.json, or its folder, has as not noticed"
@@ -148,6 +154,7 @@ def _mutate(add_command: _AddCommand) -> None:
     add("--fail-under", metavar="PERCENT", type=_percent, help="exit 1 if fewer are noticed")
     add("-n", "--workers", type=_workers, help="default: one for each core")
     add("--out", metavar="DIR", type=Path, help="for the reports (default: reports/latest)")
+    _verbose(command)
 
 
 def _record(add_command: _AddCommand) -> None:
@@ -174,6 +181,7 @@ def _report(add_command: _AddCommand) -> None:
     add("--out", metavar="DIR", type=Path, required=True, help="for the merged reports")
     add("--config", metavar="CONFIG", help="each target that it requires must be there")
     _coverage_gate(command)
+    _verbose(command)
 
 
 def _diff(add_command: _AddCommand) -> None:

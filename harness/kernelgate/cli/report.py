@@ -41,8 +41,8 @@ def main(arguments: Namespace) -> int:
     with claim_folder(arguments.out), open_console() as console:
         for note in _write(results, arguments.out, files):
             print(f"kernelgate: {note}", file=sys.stderr)
-        publish(results, os.environ, console.file)
-        print_summary(results, console, arguments.out)
+        taken = publish(results, os.environ, console.file)
+        print_summary(results, console, arguments.out, verbose=arguments.verbose, rows_taken=taken)
     return outcome_of(results).exit_code
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from kernelgate.cli.common import matrix_from, open_console, usable_cores
 from kernelgate.errors import ConfigError
+from kernelgate.known.matching import Baseline
 from kernelgate.report.files import FORMATS, write_after_run
 from kernelgate.report.github import publish
 from kernelgate.report.progress import Progress
@@ -60,9 +61,10 @@ def main(arguments: Namespace) -> int:
             run_suites(recorder, workers, arguments.tx, deadline)
             run_systems(recorder, workers)
             finish_undisturbed()
-        results, folder = write_after_run(recorder.results(), out)
-        print_summary(results, console, folder)
-        publish(results, os.environ, console.file)
+        results = Baseline(plan.matrix.known).judge_files(recorder.results())
+        results, folder = write_after_run(results, out)
+        taken = publish(results, os.environ, console.file)
+        print_summary(results, console, folder, verbose=arguments.verbose, rows_taken=taken)
     return outcome_of(results).exit_code
 
 

@@ -1,11 +1,13 @@
 """How every format describes cases: one word for each, and groups that share a cause."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from kernelgate.known.entry import UNEXPLAINED
 from kernelgate.report.text import gist, shorten
 from kernelgate.results.model import Case, Status, Verdict
 
@@ -13,6 +15,14 @@ from kernelgate.results.model import Case, Status, Verdict
 _INCIDENTAL = re.compile(r"0x[0-9a-f]{6,}|/\S*(?:tmp|temp|cache)\S*|:\d+:\d+|\(\d+\)(?=:)")
 _NUMBER = re.compile(r"-?\b\d[\w.,+-]*")
 _DIAGNOSTIC = re.compile(r"^.*\berror\b.*$", re.MULTILINE)
+#: clang writes `a.cl:2:9: error: TEXT`, NVRTC `a.cl(2): error: TEXT`, and PoCL `error: a.cl:2:9:`.
+_PLACED = re.compile(
+    r"(?:error: )?(?P<file>[^:()]+)[:(](?P<line>\d+)(?::\d+|\))?:"
+    r" (?:[a-z ]*error[^:]*: )?(?P<text>.+)"
+)
+_HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|cuh|clh|inc|inl)$")
+_MISSING_FILE = re.compile(r"file not found|No such file or directory|not open source file")
+_NAMES_SOMETHING = re.compile(r"""['"]\w{3,}['"]""")
 #: A message that this many tests share word for word is about the device, not about each test.
 _WIDESPREAD = 3
 #: Characters of a line that are compared. `_INCIDENTAL` takes quadratic time on a longer one.
@@ -146,19 +156,62 @@ class Cause:
 
 def group_by_cause(cases: Sequence[Case]) -> list[Cause]:
     """Causes in the order of their first cases. What merely did not run comes last."""
-    tests_by_message = defaultdict(set)
+    tests_by_message, files_by_error = defaultdict(set), defaultdict(set)
     for case in cases:
         tests_by_message[case.message].add(function_of(case))
-    groups = defaultdict(list)
+        for error in _compilers_errors(case):
+            files_by_error[error["text"]].add(case.id.partition("::")[0])
+    common = {text for text, files in files_by_error.items() if len(files) >= _WIDESPREAD}
+    groups: dict[object, list[Case]] = defaultdict(list)
     for case in cases:
+        if _entry_states_cause(case):
+            groups[case.verdict, case.known, case.link].append(case)
+            continue
         widespread = len(tests_by_message[case.message]) >= _WIDESPREAD
-        # A known failure's entry states its cause.
-        stated = case.known and case.verdict is not Verdict.REGRESSION
-        signature = ("", "") if stated else _signature(_first_failure(case), widespread)
-        logged = "" if stated else _NUMBER.sub("#", cause_in_log(case))
-        groups[case.verdict, case.status, case.known, case.link, signature, logged].append(case)
+        signature = _shared_errors(case, common) or _signature(_first_failure(case), widespread)
+        logged = _NUMBER.sub("#", cause_in_log(case))
+        departed_from = (case.known, case.link) if case.verdict is Verdict.REGRESSION else None
+        groups[case.verdict, case.status, departed_from, signature, logged].append(case)
     causes = [Cause(tuple(group)) for group in groups.values()]
     return sorted(causes, key=lambda cause: cause.first.status is Status.NOT_RUN)
+
+
+def _entry_states_cause(case: Case) -> bool:
+    if case.verdict is Verdict.KNOWN and (
+        case.known == "xfail" or case.known.startswith(UNEXPLAINED)
+    ):
+        return False
+    return bool(case.known) and case.verdict is not Verdict.REGRESSION
+
+
+def _compilers_errors(case: Case) -> list[re.Match[str]]:
+    lines = _DIAGNOSTIC.findall(case.message) if case.status is Status.BUILD_ERROR else []
+    return [found for line in lines if (found := _PLACED.match(line[:_COMPARED]))]
+
+
+def _shared_errors(case: Case, common: set[str]) -> frozenset[tuple[str, ...]]:
+    """Its compiler's errors, if none of them is a fault of its own file.
+
+    A slip such as "expected ';'" reads alike in every file, and is a fault of each.
+    """
+    shared: set[tuple[str, ...]] = set()
+    for error in _compilers_errors(case):
+        text = error["text"]
+        if _MISSING_FILE.search(text) or (text in common and _NAMES_SOMETHING.search(text)):
+            shared.add((text,))
+        elif _HEADER.search(error["file"]):
+            shared.add((os.path.normpath(error["file"]), error["line"], text))
+        else:
+            return frozenset()
+    return frozenset(shared)
+
+
+def without_own_file(text: str, case: Case) -> str:
+    """A message that names the case's own file says the same of each file."""
+    name = case.id.partition("::")[0].rpartition("/")[2]
+    if "." not in name or name not in text:
+        return text
+    return re.sub(rf"(?<![\w./-])(?:[\w./-]*/)?{re.escape(name)}\b(?::\d+)*", "#", text[:_COMPARED])
 
 
 def _first_failure(case: Case) -> Case:

@@ -1,10 +1,11 @@
 """Lines on a console. Text is never read as markup, and only prose is ever wrapped."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
@@ -25,7 +26,7 @@ MARK_STYLES = {
     Mark.SKIPPED: "yellow",
     Mark.UNAVAILABLE: "dim",
 }
-_REMARK_STYLES = {"note": "cyan", "warning": "bold yellow", "problem": "bold red"}
+REMARK_STYLES = {"note": "cyan", "warning": "bold yellow", "problem": "bold red"}
 
 # A command in backticks counts as one word, so that it can be copied.
 _WORD = re.compile(r"(?:`[^`]*`|\S)+")
@@ -71,6 +72,12 @@ class Printer:
     def padded(self, text: str, width: int) -> str:
         return text + " " * (width - self.width_of(text))
 
+    def clipped(self, text: str, beside: str) -> str:
+        """As much of a text as fits in one row with another."""
+        room = max(self.console.width - self.width_of(beside), 10)
+        text = escape_ci(self.shown(text))
+        return text if cell_len(text) <= room else set_cell_size(text, room - 3).rstrip() + "..."
+
     def text(self, *spans: Span) -> Text:
 
         pairs = [(span, "") if isinstance(span, str) else span for span in spans]
@@ -82,7 +89,10 @@ class Printer:
 
     def line(self, *spans: Span) -> None:
         """One line, whole however long it is."""
-        self.console.print(self.text(*spans), soft_wrap=True)
+        self.emit(self.text(*spans))
+
+    def emit(self, text: Text) -> None:
+        self.console.print(text, soft_wrap=True)
 
     def heading(self, title: str) -> None:
         self.line()
@@ -104,7 +114,7 @@ class Printer:
     def remarks(self, kind: str, texts: Iterable[str], indent: str = "") -> None:
         """Print notes, warnings or problems, each after the name of its kind."""
         for text in texts:
-            self.prose(f"{indent}{kind}: ", text, _REMARK_STYLES[kind])
+            self.prose(f"{indent}{kind}: ", text, REMARK_STYLES[kind])
 
     def _wrap(self, line: str, room: int) -> str:
         if self.width_of(line) <= room:
@@ -116,3 +126,24 @@ class Printer:
             else:
                 rows.append(word)
         return "\n".join(rows)
+
+
+class Draft(Printer):
+    """Keeps its lines, so that they can be measured before they are printed."""
+
+    def __init__(self, console: Console) -> None:
+        super().__init__(console)
+        self.lines: list[Text] = []
+
+    def emit(self, text: Text) -> None:
+        self.lines.append(text)
+
+    @property
+    def rows(self) -> int:
+        """On the screen, where a long line takes several."""
+        width = max(self.console.width, 1)
+        return sum(max(math.ceil(line.cell_len / width), 1) for line in self.lines)
+
+    def copy_to(self, printer: Printer) -> None:
+        for line in self.lines:
+            printer.emit(line)

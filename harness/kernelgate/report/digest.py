@@ -18,7 +18,8 @@ from kernelgate.report.cases import (
 from kernelgate.report.conformance import Table, table_of
 from kernelgate.report.coverage import CoverageReport
 from kernelgate.report.resources import resource_summaries
-from kernelgate.report.text import counted, elapsed, gist
+from kernelgate.report.skips import Skips, group_skips
+from kernelgate.report.text import counted, elapsed
 from kernelgate.results.coverage import Coverage
 from kernelgate.results.model import Case, DeviceRecord, Level, Results, TargetRecord, TargetState
 from kernelgate.results.outcome import ExitCode, outcome_of
@@ -37,16 +38,6 @@ VERDICT_WORDS = {
     ExitCode.RED: "FAILED",
     ExitCode.ENVIRONMENT: "INCOMPLETE",
 }
-
-
-@dataclass(frozen=True)
-class Skips:
-    """The cases that one gate skipped for one reason."""
-
-    #: Empty for the tests' own skips.
-    gate: str
-    reason: str
-    targets: Counter[str | None]
 
 
 @dataclass(frozen=True)
@@ -226,18 +217,7 @@ class Digest:
 
     @cached_property
     def skips(self) -> list[Skips]:
-        closing_facts: dict[tuple[str | None, str], str] = {
-            (target.name, gate.name): gate.reason
-            for target in self.results.targets
-            for gate in target.gates
-            if not gate.open
-        }
-        groups: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
-        for case in self.cases_marked(Mark.SKIPPED):
-            reason = closing_facts.get((case.target, case.gate)) or gist(explanation_of(case))
-            groups[case.gate, reason][case.target] += 1
-        skips = [Skips(gate, reason, targets) for (gate, reason), targets in groups.items()]
-        return sorted(skips, key=lambda group: (not group.gate, group.gate))
+        return group_skips(self.results)
 
     @cached_property
     def unchecked(self) -> list[ChecksOff]:
@@ -281,6 +261,19 @@ class Digest:
     @property
     def idle_summary(self) -> str:
         return f"{sum(len(group.cases) for group in self.idle):,} passed without a launch"
+
+    @cached_property
+    def uncounted(self) -> list[str]:
+        """Where a system owed no launches, so that it is no problem that none could be counted."""
+        runs = [part.run for part in self.results.parts] or [self.results.run]
+        lines = (
+            f"{system.name} on {each.target}: {each.uncounted}"
+            for run in runs
+            for system in run.systems
+            for each in system.targets or ()
+            if each.uncounted and not each.min_launches
+        )
+        return list(dict.fromkeys(lines))
 
     @cached_property
     def unlaunched(self) -> list[Unlaunched]:

@@ -26,11 +26,14 @@ _DIAGNOSTIC = re.compile(
 _FRAME = re.compile(r"^([^\n:]+\.py):(\d{1,9})\b", re.MULTILINE)
 
 
-def publish(results: Results, environ: Mapping[str, str], stream: IO[str]) -> None:
-    """Does nothing outside GitHub Actions. A fault here never costs the run its exit code."""
+def publish(results: Results, environ: Mapping[str, str], stream: IO[str]) -> int:
+    """Returns how many lines it wrote. Does nothing outside GitHub Actions.
+
+    A fault here never costs the run its exit code.
+    """
     summary, annotate = environ.get("GITHUB_STEP_SUMMARY"), environ.get("GITHUB_ACTIONS") == "true"
     if not (summary or annotate):
-        return
+        return 0
     digest = Digest(results)
     lines = []
     if summary:
@@ -45,25 +48,27 @@ def publish(results: Results, environ: Mapping[str, str], stream: IO[str]) -> No
     with contextlib.suppress(OSError):
         stream.write("".join(f"{line}\n" for line in lines))
         stream.flush()
+    return len(lines)
 
 
 def _annotations(digest: Digest, workspace: Path) -> list[str]:
     problems = digest.outcome.problems
     errors = [_command("error", each.message, title="Kernelgate") for each in problems]
     errors += [_cause(digest, cause, workspace) for cause in digest.causes[:MAX_ANNOTATIONS]]
-    warnings = [_command("warning", text, title="Kernelgate") for text in digest.warning_lines]
+    # One for all, since each is a line of the log, and a green run has a screen for everything.
+    warnings = "\n".join(digest.warning_lines)
     return [
-        *_within_limit("error", errors, len(problems) + len(digest.causes)),
-        *_within_limit("warning", warnings, len(warnings)),
+        *_within_limit(errors, len(problems) + len(digest.causes)),
+        *([_command("warning", warnings, title="Kernelgate")] if warnings else []),
     ]
 
 
-def _within_limit(level: str, commands: list[str], total: int) -> list[str]:
+def _within_limit(commands: list[str], total: int) -> list[str]:
     if total <= MAX_ANNOTATIONS:
         return commands
     kept = commands[: MAX_ANNOTATIONS - 1]
-    rest = f"{counted(total - len(kept), f'more {level}')}; see the summary"
-    return [*kept, _command(level, rest, title="Kernelgate")]
+    rest = f"{counted(total - len(kept), 'more error')}; see the summary"
+    return [*kept, _command("error", rest, title="Kernelgate")]
 
 
 def _cause(digest: Digest, cause: Cause, workspace: Path) -> str:

@@ -1,6 +1,7 @@
 """The summary that ends a run. What matters most comes last, next to the prompt."""
 
-from itertools import groupby, zip_longest
+import sys
+from itertools import zip_longest
 from pathlib import Path
 
 from rich.console import Console
@@ -14,7 +15,7 @@ from kernelgate.report.cases import (
     label_of,
     mark_of,
 )
-from kernelgate.report.console import MARK_STYLES, Printer, Span, tally_spans
+from kernelgate.report.console import MARK_STYLES, Draft, Printer, Span, tally_spans
 from kernelgate.report.digest import (
     IDLE_TITLE,
     UNLAUNCHED_TITLE,
@@ -23,16 +24,19 @@ from kernelgate.report.digest import (
     spread,
     target_name,
 )
+from kernelgate.report.folded import print_folded
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.text import counted, elapsed, excerpt, gist, shorten
 from kernelgate.results.model import Case, Results, Status
 from kernelgate.results.outcome import ExitCode
 
+#: The rows that a summary may take, apart from its red cases and its problems.
+SCREEN_ROWS = 30
 MAX_CAUSES = 20
+MAX_FAILED_TARGETS = 12
 MAX_OTHER_CASES = 3
 MAX_MESSAGE_LINES = 20
 MAX_LOG_LINES = 12
-MAX_SKIP_REASONS = 8
 MAX_IDLE_CASES = 5
 
 VERDICT_STYLES = {
@@ -46,20 +50,35 @@ _GAP = "  "
 _Cell = list[tuple[str, str]]
 
 
-def print_summary(results: Results, console: Console, out: Path | None = None) -> None:
-    """`out` is the folder that holds the written reports, if there is one."""
-    summary = _Summary(Digest(results), Printer(console), out)
-    with summary.printer.writing():
-        summary.red_cases()
-        summary.tolerated_cases()
-        summary.table()
-        summary.coverage()
-        summary.launches()
-        summary.skips()
-        summary.unchecked()
-        summary.unavailable_targets()
-        summary.remarks()
-        summary.verdict()
+def print_summary(
+    results: Results,
+    console: Console,
+    out: Path | None = None,
+    *,
+    verbose: bool = False,
+    rows_taken: int = 0,
+) -> None:
+    """`out` is the folder that holds the written reports, if there is one.
+
+    A summary that does not fit on a screen beside `rows_taken` is folded, unless it is `verbose`.
+    """
+    digest, printer = Digest(results), Printer(console)
+    body, end = Draft(console), Draft(console)
+    _Summary(digest, body, out).body()
+    _Summary(digest, end, out).verdict()
+    room = SCREEN_ROWS - rows_taken - end.rows
+    summary = _Summary(digest, printer, out)
+    with printer.writing():
+        summary.red_cases(sys.maxsize if verbose else MAX_CAUSES)
+        if verbose or body.rows <= room:
+            body.copy_to(printer)
+        else:
+            if not all(target.optional for target in digest.unavailable):
+                summary.unavailable_targets()  # The run cannot be green without their remedies.
+            print_folded(digest, printer, room - 1)
+            printer.line(("This summary is folded; -v prints all of it.", "dim"))
+        printer.remarks("problem", (each.message for each in digest.outcome.problems))
+        end.copy_to(printer)
 
 
 def case_spans(case: Case, where: str) -> list[Span]:
@@ -79,10 +98,20 @@ class _Summary:
         pointer = f"; see {self.page}" if self.page else ""
         self.printer.line((f"{indent}... {what}{pointer}", "dim"))
 
-    def red_cases(self) -> None:
-        for cause in self.digest.causes[:MAX_CAUSES]:
+    def body(self) -> None:
+        self.tolerated_cases()
+        self.table()
+        self.coverage()
+        self.launches()
+        self.skips()
+        self.unchecked()
+        self.unavailable_targets()
+        self.remarks()
+
+    def red_cases(self, most: int) -> None:
+        for cause in self.digest.causes[:most]:
             self._cause(cause)
-        if rest := self.digest.causes[MAX_CAUSES:]:
+        if rest := self.digest.causes[most:]:
             cases = counted(sum(len(cause.cases) for cause in rest), "more red case")
             self.printer.line()
             self._left_out(f"{cases} from {counted(len(rest), 'other cause')}", indent="")
@@ -121,14 +150,12 @@ class _Summary:
         causes = self.digest.tolerated
         if causes:
             self.printer.heading("Failures that do not make the run red")
-        for cause in causes[:MAX_CAUSES]:
+        for cause in causes:
             case = cause.first
             more = f" (and {len(cause.others):,} more)" if cause.others else ""
             self.printer.line("  ", *case_spans(case, target_name(case.target)), more)
             self.printer.prose("    ", shorten(gist(explanation_of(case)), 400))
             self._history("    ", case)
-        if len(causes) > MAX_CAUSES:
-            self._left_out(counted(len(causes) - MAX_CAUSES, "more cause"))
 
     def table(self) -> None:
         digest = self.digest
@@ -204,24 +231,17 @@ class _Summary:
     def skips(self) -> None:
         if self.digest.skips:
             self.printer.heading("Skipped")
-        for gate, group in groupby(self.digest.skips, lambda skips: skips.gate):
-            reasons = list(group)
-            title = f"gate {gate}" if gate else "by the test itself"
-            for skips in reasons[:MAX_SKIP_REASONS]:
-                self.printer.line("  ", (title, "yellow"), f": {spread(skips.targets)}")
-                self.printer.prose("    ", shorten(skips.reason, 400))
-            if len(reasons) > MAX_SKIP_REASONS:
-                self._left_out(counted(len(reasons) - MAX_SKIP_REASONS, "more reason"))
+        for skips in self.digest.skips:
+            self.printer.line("  ", (skips.title, "yellow"), f": {spread(skips.targets)}")
+            self.printer.prose("    ", shorten(skips.why, 400))
 
     def unchecked(self) -> None:
         groups = self.digest.unchecked
         if groups:
             self.printer.heading(f"Checks turned off {self.digest.unchecked_summary}")
-        for group in groups[:MAX_CAUSES]:
+        for group in groups:
             self.printer.line("  ", (group.checks, "yellow"), f": {spread(group.targets)}")
             self.printer.prose("    ", shorten(group.reason, 400))
-        if len(groups) > MAX_CAUSES:
-            self._left_out(counted(len(groups) - MAX_CAUSES, "more reason"))
 
     def unavailable_targets(self) -> None:
         if self.digest.unavailable:
@@ -237,7 +257,8 @@ class _Summary:
         printer.line()
         printer.remarks("note", digest.notes + digest.unshown)
         printer.remarks("warning", digest.warning_lines)
-        printer.remarks("problem", (each.message for each in digest.outcome.problems))
+        for line in digest.uncounted:
+            printer.prose("launches not counted: ", line, "yellow")
         if digest.accuracy.rows:
             printer.line(("accuracy: ", "dim"), digest.accuracy.summary)
         for line in digest.resources:
@@ -245,12 +266,15 @@ class _Summary:
         for record in digest.results.targets:
             if record.device:
                 printer.line(("device: ", "dim"), digest.where(record.name))
-        if self.page:
-            printer.line(("report: ", "dim"), str(self.page))
 
     def verdict(self) -> None:
         digest = self.digest
         problems = digest.outcome.problems
+        if self.page:
+            self.printer.line(("report: ", "dim"), str(self.page))
+        failed = digest.failed_targets
+        if rest := failed[MAX_FAILED_TARGETS:]:
+            failed = [*failed[:MAX_FAILED_TARGETS], f"and {len(rest):,} more"]
         self.printer.line(
             (digest.verdict, VERDICT_STYLES[digest.outcome.exit_code]),
             ": ",
@@ -259,6 +283,7 @@ class _Summary:
             f" ({digest.idle_summary})" if digest.idle else "",
             f" in {elapsed(digest.results.run.duration)}",
             f" ({digest.shard_label})" if digest.shard_label else "",
+            (f"; failed on {', '.join(failed)}" if failed else "", "bold red"),
         )
 
 
