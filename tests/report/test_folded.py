@@ -88,7 +88,7 @@ def test_a_green_run_fits_a_screen_and_keeps_every_doubt(printed, suites, target
         "nothing ran: in 1 suite: unused",
         "flaky: 1 case",
         "1 did not show",
-        "checks turned off: by 1 case: race",
+        "Checks turned off: by 1 case: race",
         "launches left out: 1,201 by a replay's caps",
         "launches not counted: app on t0",
         "never launched: 1 kernel",
@@ -139,5 +139,5 @@ def test_skips_say_who_made_them_and_one_reason_is_one_group():
         ("by a marker", 1, "too slow"),
         ("by a replay's caps", 2, f"8 launches {CAP}"),
         ("not replayable", 1, "2 launches not recorded: a pipe"),
-        ("by the test itself", 2, "/src/s/a.py:3 needs data"),
+        ("by the test itself", 2, "FILE needs data"),
     ]

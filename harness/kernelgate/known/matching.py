@@ -22,7 +22,7 @@ from kernelgate.results.failure import (
     symptom_of,
     wrong_elements_of,
 )
-from kernelgate.results.model import Case, Results, Status, TargetRecord, Verdict
+from kernelgate.results.model import Case, CaseKey, Results, Status, TargetRecord, Verdict
 from kernelgate.results.verdict import Expectation, verdict_of
 
 _FIXED = "so it is no longer the known failure at "
@@ -88,7 +88,7 @@ class Baseline:
         for case in results.cases:
             if case.status is not Status.SKIP:
                 files[case.id.partition("::")[0], case.target].append(case)
-        changed = {}
+        changed: dict[CaseKey, Case] = {}
         for own in files.values():
             listed = [self._entries[n] for n in self._named(file_names(own[0].id))]
             entries = [e for e in listed if not e.may_pass and _is_for_whole_file(e, own[0])]

@@ -211,7 +211,9 @@ def without_own_file(text: str, case: Case) -> str:
     name = case.id.partition("::")[0].rpartition("/")[2]
     if "." not in name or name not in text:
         return text
-    return re.sub(rf"(?<![\w./-])(?:[\w./-]*/)?{re.escape(name)}\b(?::\d+)*", "#", text[:_COMPARED])
+    return re.sub(
+        rf"(?<![\w./-])(?:[\w./-]*/)?{re.escape(name)}\b(?::\d+)*", "FILE", text[:_COMPARED]
+    )
 
 
 def _first_failure(case: Case) -> Case:

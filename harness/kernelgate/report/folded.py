@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from kernelgate.report.cases import Mark, Tally, explanation_of
 from kernelgate.report.console import MARK_STYLES, REMARK_STYLES, Draft, Printer, Span
-from kernelgate.report.digest import Digest, need_of, target_name
+from kernelgate.report.digest import UNLAUNCHED_TITLE, Digest, need_of, target_name
 from kernelgate.report.text import counted, gist, shorten
 
 #: The rows of the smallest table, whose last one adds up the other targets.
@@ -132,7 +132,7 @@ def _topics(digest: Digest) -> Iterator[_Topic]:
     if groups := digest.unchecked:
         checks = ", ".join(dict.fromkeys(c for each in groups for c in each.checks.split(", ")))
         lines = [f"{each.checks}, {_spread(each.targets)}: {each.reason}" for each in groups]
-        yield _Topic("checks turned off", f"{digest.unchecked_summary}: {checks}", lines)
+        yield _Topic("Checks turned off", f"{digest.unchecked_summary}: {checks}", lines)
     yield from _launches(digest)
     yield _Topic("note", "", digest.notes, REMARK_STYLES["note"])
     if report := digest.coverage:
@@ -197,7 +197,7 @@ def _launches(digest: Digest) -> Iterator[_Topic]:
     if groups := digest.unlaunched:
         kernels = {(each.system, name) for each in groups for name in each.kernels}
         lines = [f"{each.system} on {each.target}: {', '.join(each.kernels)}" for each in groups]
-        yield _Topic("built, but never launched", counted(len(kernels), "kernel"), lines)
+        yield _Topic(UNLAUNCHED_TITLE, counted(len(kernels), "kernel"), lines)
 
 
 def _spread(targets: Counter[str | None]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kernelgate.recording.replay_ids import is_replayed
 from kernelgate.report.cases import Mark, explanation_of, mark_of, without_own_file
@@ -34,6 +34,7 @@ class Skips:
     kind: str = ""
     #: By target, the launches that they stand for, if a recording lacks those.
     launches: Counter[str | None] = field(default_factory=Counter)
+    cases: list[Case] = field(default_factory=list)
 
     @property
     def title(self) -> str:
@@ -69,7 +70,10 @@ def group_skips(results: Results) -> list[Skips]:
         key = case.gate, kind, reason if case.gate else without_own_file(reason, case)
         if key not in groups:
             groups[key] = Skips(case.gate, reason, Counter(), kind)
+        elif groups[key].reason not in (reason, key[2]):
+            groups[key] = replace(groups[key], reason=key[2])
         groups[key].targets[case.target] += 1
+        groups[key].cases.append(case)
         for count in counts:
             groups[key].launches[case.target] += int(count.replace(",", ""))
     order = list(_TITLES)
