@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernelgate.repro.privacy import Privacy
+from kernelgate.config.privacy import Privacy
 
 CONFIG = """
 targets:

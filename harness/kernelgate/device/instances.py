@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from kernelgate.config.spelling import suggest
 from kernelgate.device.array import Array
@@ -34,8 +36,14 @@ class Build:
 def keyed(session: Session, source: Source) -> str:
     """The key of a build. The case now depends on the files that it reads."""
     includes = find_includes(source)
-    session.evidence.files.update(files_of_build(source, includes))
-    return includes.fingerprint(source)
+    files, key = files_of_build(source, includes), includes.fingerprint(source)
+    session.evidence.files.update(files)
+    headers = session.evidence.headers[key] = includes.found
+    for path in map(Path, () if includes.complete else files):  # A macro names some.
+        if path not in includes.files and path != source.path:
+            with suppress(OSError):
+                headers[path] = path.read_bytes()
+    return key
 
 
 class Instances:

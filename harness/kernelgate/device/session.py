@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,8 @@ class Evidence:
         #: The first lost device process or broken toolchain. Catching it does not undo it.
         self.fault: KernelgateError | None = None
         self.sources: dict[str, Source] = {}
+        #: By the key of a source, the files that it may have included, as they were then.
+        self.headers: dict[str, dict[Path, bytes]] = {}
         #: The hash of each file that their builds read or looked for.
         self.files: dict[str, str] = {}
         #: Whether it ran a function in the device process, which may read anything.

@@ -11,6 +11,7 @@ import numpy as np
 
 from kernelgate.config.model import Prelude
 from kernelgate.config.textfile import read_kernel
+from kernelgate.device.messages import REQUESTS
 from kernelgate.errors import ArgumentError
 from kernelgate.toolchain.source import Language, Source
 
@@ -18,6 +19,8 @@ PathOrText = str | os.PathLike[str]
 
 _FILE_NAME = re.compile(r"[^\n{};#]+\.\w+")
 _SUFFIXES = {each.suffix: each for each in Language} | {".cuh": Language.CUDA}
+#: How `_reference` starts each text that comes before the last source.
+_EARLIER_TEXT = re.compile(r'^#line 1 "(source\d+)"\n', re.MULTILINE)
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", re.ASCII)
 
 
@@ -44,6 +47,17 @@ def make_source(
     chosen = _language(language, paths)
     macros = tuple(_macro(name, value) for name, value in defines.items())
     return Source(text, chosen, path, macros, tuple(folders), tuple(options), prelude)
+
+
+def parts_of(source: Source) -> dict[str, tuple[Path | None, str]]:
+    """What the compiler was given in one piece, by the name that it knew each part under."""
+    parts = {}
+    if prelude := source.prelude:
+        own, *earlier = _EARLIER_TEXT.split(prelude.text)
+        parts[prelude.name] = prelude.path, own
+        parts |= {n: (None, text) for n, text in zip(earlier[::2], earlier[1::2], strict=True)}
+    parts[source.name] = source.path, source.text.partition(f'\n\n#line 1 "{REQUESTS}"')[0]
+    return parts
 
 
 def _read(part: object) -> tuple[Path | None, str]:

@@ -1,15 +1,19 @@
 """What a case's evidence says of its kernels: where one failed, what ran, and what each needs."""
 
+import os
 import re
 from dataclasses import asdict
 from pathlib import Path
 
 from kernelgate.config.model import Target
+from kernelgate.config.privacy import secret_mask
 from kernelgate.device.api import Evidence
 from kernelgate.errors import DeviceCrash, LaunchError, SanitizerFinding
 from kernelgate.results.coverage import FileCoverage, merge_coverage, project_root
-from kernelgate.results.model import KernelRecord, SourceLine
+from kernelgate.results.kernel_source import KernelSource, kernel_sources
+from kernelgate.results.model import Case, KernelRecord, SourceLine
 from kernelgate.run.coverage import Files
+from kernelgate.run.plan import Matrix
 from kernelgate.toolchain.source import Source
 
 _PLACE = re.compile(r"\bat (?=([^:\n]{1,400}):(\d{1,9})\b)")
@@ -31,6 +35,19 @@ def place_of(error: BaseException, evidence: Evidence) -> SourceLine | None:
         if len(alike := alike & {named} or alike) == 1 and int(found[2]):
             return SourceLine(str(alike.pop()), int(found[2]))
     return None
+
+
+def sources_of(case: Case, evidence: Evidence, matrix: Matrix) -> dict[str, KernelSource]:
+    """The programs that a failed case built, each followed by its prelude and its headers."""
+    if not case.sources:
+        return {}
+    environments = [os.environ, *(target.env for target in matrix.targets)]
+    environments += [env for system in matrix.systems for env in system.env.values()]
+    mask, sources = secret_mask(environments), {}
+    for key in filter(evidence.sources.__contains__, case.sources):
+        headers = evidence.headers.get(key, {})
+        sources |= kernel_sources(evidence.sources[key], headers, case.message, mask)
+    return sources
 
 
 def coverage_of(evidence: Evidence, root: Path) -> tuple[FileCoverage, ...]:

@@ -18,7 +18,7 @@ from kernelgate.errors import BuildError
 from kernelgate.known.matching import Baseline
 from kernelgate.plugin.case_timeout import CaseTimer
 from kernelgate.plugin.collector import Collector
-from kernelgate.plugin.kernels import coverage_of, kernels_of
+from kernelgate.plugin.kernels import coverage_of, kernels_of, sources_of
 from kernelgate.plugin.markers import case_timeout_of, skip_reason_of, unchecked_of
 from kernelgate.plugin.modules import UserModule
 from kernelgate.plugin.plain.debugger import Hush, at_the_prompt, start_in_the_test
@@ -32,7 +32,6 @@ from kernelgate.pytest_private import (
     strictly_expects,
 )
 from kernelgate.results.attempts import Attempts
-from kernelgate.results.kernel_source import kernel_source_of
 from kernelgate.results.model import CaseKey, Status, TargetRecord, Unchecked
 from kernelgate.run.messages import FinishedCase, Listing
 from kernelgate.run.plan import Invocation, Plan, hash_suites
@@ -130,11 +129,8 @@ class Runner:
             item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         new_record = self._introduce(key.target)
         case, execution = self._run_case(item, nextitem, key)
-        sources = {
-            name: kernel_source_of(source)
-            for name, source in execution.evidence.sources.items()
-            if name in case.sources
-        }
+        sources = sources_of(case, execution.evidence, self.plan.matrix)
+        case = replace(case, sources=tuple(sources))
         reports = execution.reports
         # A further draw that cannot start is no case: the test's first draws say why.
         if not (self.plan.round and execution.skip_reason):
@@ -232,6 +228,7 @@ class Runner:
         case, execution = attempts.result or case, runs[attempts.shown_run]
         for each in runs:  # A flaky case shows the sources of its failure.
             execution.evidence.sources.update(each.evidence.sources)
+            execution.evidence.headers.update(each.evidence.headers)
         if key.target and host and case.status.tried:
             died = case.status in _DEATHS and case.verdict.red and not host.running
             self._deaths[key.target] = self._deaths[key.target] + 1 if died else 0

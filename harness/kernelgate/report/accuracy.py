@@ -28,8 +28,8 @@ class Row:
     cells: dict[str | None, Measured]
 
     @property
-    def beyond(self) -> bool:
-        return any(cell.accuracy.beyond for cell in self.cells.values())
+    def over_on(self) -> list[str | None]:
+        return [target for target, cell in self.cells.items() if cell.accuracy.beyond]
 
     @property
     def failed(self) -> bool:
@@ -41,20 +41,27 @@ class Row:
 
 
 class AccuracyTable:
-    """Functions by targets. Rows with a red case come first, then those beyond a bound."""
+    """Functions by targets. What is red comes first on both axes, then what is beyond a bound."""
 
     def __init__(self, cases: Sequence[Case], targets: Sequence[str | None]) -> None:
         rows: dict[Subject, Row] = {}
         for (subject, target), measured in gather(cases).items():
             rows.setdefault(subject, Row(subject, {})).cells[target] = measured
-        self.rows = sorted(rows.values(), key=_row_order)
-        self.columns = [each for each in targets if any(each in row.cells for row in self.rows)]
+        cells = {t: [row.cells[t] for row in rows.values() if t in row.cells] for t in targets}
+        self.columns = sorted(filter(cells.get, targets), key=lambda t: _column_order(cells[t]))
+        self.rows = sorted(rows.values(), key=lambda row: _row_order(row, self.columns))
+
+    @property
+    def over(self) -> dict[str | None, list[Row]]:
+        """The rows that are beyond a bound, for each target that has any."""
+        rows = {t: [row for row in self.rows if t in row.over_on] for t in self.columns}
+        return {target: each for target, each in rows.items() if each}
 
     @property
     def summary(self) -> str:
         """The summary holds no text from a test, so no format needs to escape it."""
         measured = {row.subject.function for row in self.rows}
-        beyond = {row.subject.function for row in self.rows if row.beyond}
+        beyond = {row.subject.function for row in self.rows if row.over_on}
         failing = {row.subject.function for row in self.rows if row.failed} - beyond
         return (
             f"{counted(len(measured), 'function')} measured, {len(beyond) or 'none'} over a bound"
@@ -93,9 +100,16 @@ def input_text(record: Accuracy) -> str:
     return ", ".join(where + [f"width {record.width}"] * (record.width != 1))
 
 
-def _row_order(row: Row) -> tuple[bool, bool, str, int, Subject]:
+def _column_order(cells: Sequence[Measured]) -> tuple[bool, int]:
+    red = any(case.verdict.red for cell in cells for case in cell.cases)
+    return not red, -sum(cell.accuracy.beyond for cell in cells)
+
+
+def _row_order(row: Row, columns: Sequence[str | None]) -> tuple[bool, int, str, int, Subject]:
+    """The first rows are over in the first column, so the table opens on a fault."""
     function, kind, _ = row.subject
-    return not row.red, not row.beyond, function, _TYPE_ORDER.get(kind, 3), row.subject
+    first_over = min(map(columns.index, row.over_on), default=len(columns))
+    return not row.red, first_over, function, _TYPE_ORDER.get(kind, 3), row.subject
 
 
 @dataclass(frozen=True)

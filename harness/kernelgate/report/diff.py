@@ -1,4 +1,4 @@
-"""Shows a diff in the terminal, and as one offline page that needs no script."""
+"""Shows a diff in the terminal, and as one offline page."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ from kernelgate.report.accuracy import bound_text, input_text, worst_figure
 from kernelgate.report.cases import Mark, explanation_of, group_by_cause, mark_of
 from kernelgate.report.console import Printer, Span
 from kernelgate.report.digest import spread, target_name
-from kernelgate.report.formats.html import fill_template
+from kernelgate.report.formats.html import fill_template, script_of
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.resources import growth_text, kernel_title
 from kernelgate.report.terminal import VERDICT_STYLES
@@ -45,7 +45,7 @@ FOLD_SIZE = 2_000
 MEANINGS = {
     Kind.BROKE: "working before, failing now",
     Kind.WORSE: "failing in a worse or another way than before",
-    Kind.NEW_RED: "red now, and not failing before",
+    Kind.NEW_RED: "red now, and not red before",
     Kind.LOST: "run before, not run now",
     Kind.IDLE: "launching kernels before, passing without one now",
     Kind.FIXED: "failing before, working now",
@@ -89,7 +89,11 @@ class Group:
     @property
     def drift(self) -> str:
         old, new = self.first.old, self.first.new
-        if not old or not new or None in (old.worst_error, new.worst_error):
+        if not old or not new:
+            return ""
+        if self.first.kind is Kind.NEW_RED and mark_of(old) is Mark.KNOWN:
+            return "it fails no worse than before, but no known-failure entry covers it now"
+        if None in (old.worst_error, new.worst_error) or old.worst_error == new.worst_error:
             return ""
         return f"worst error: {old.worst_error:g} before, {new.worst_error:g} now"
 
@@ -335,6 +339,7 @@ def render_diff(digest: DiffDigest) -> str:
         meanings=MEANINGS,
         max_causes=MAX_PAGE_CAUSES,
         signature=SIGNATURE,
+        script=script_of("elements", "copy"),
     )
 
 

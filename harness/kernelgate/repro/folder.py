@@ -12,10 +12,10 @@ import numpy as np
 
 from kernelgate.backends import descriptors
 from kernelgate.config.model import Target
+from kernelgate.config.privacy import Privacy, is_drivers, is_secret
 from kernelgate.device.trace import Build, Instantiate, Trace
 from kernelgate.errors import ConfigError, LaunchError
 from kernelgate.repro.capture import steps_to_replay
-from kernelgate.repro.privacy import Privacy, is_drivers, is_secret
 from kernelgate.repro.programs import write_program
 from kernelgate.repro.replay import summary_of
 from kernelgate.repro.script import Script, expression

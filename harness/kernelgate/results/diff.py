@@ -153,12 +153,15 @@ def kind_of(
         case Status.PASS | Status.COMPILED, _:
             return Kind.BROKE  # Even if it is now listed as known.
         case _:
-            if turned_red or _SEVERITY[new.status] > _SEVERITY[old.status]:
+            alike, kind = old.status is new.status, None
+            if _SEVERITY[new.status] > _SEVERITY[old.status] or (turned_red and not alike):
                 return Kind.WORSE
-            if old.status is new.status and new.status in FAILURES:
+            if alike and new.status in FAILURES:
                 kind = _change_of_failure(old, new, same_inputs, same_target)
-                if kind:
-                    return kind
+            if turned_red and kind is not Kind.WORSE:
+                return Kind.NEW_RED  # Only its known-failure entry went.
+            if kind:
+                return kind
     return None if (old.status, old.verdict) == (new.status, new.verdict) else Kind.CHANGED
 
 

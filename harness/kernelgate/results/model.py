@@ -215,7 +215,7 @@ class Case:
     gate: str = ""
     #: For a failure: where the test stopped, and what the test and the driver printed.
     log: str = ""
-    #: For a failure: keys into `Results.sources` for the programs that it built.
+    #: For a failure: keys into `Results.sources` for its programs, their preludes and headers.
     sources: tuple[str, ...] = ()
     #: For a wrong result: the size of the largest error, in the unit that the message names.
     worst_error: float | None = None

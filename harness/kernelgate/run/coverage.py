@@ -11,12 +11,10 @@ from pathlib import Path
 
 from kernelgate.backends.protocol import Counters
 from kernelgate.config.textfile import read_kernel
-from kernelgate.device.messages import REQUESTS
+from kernelgate.device.sources import parts_of
 from kernelgate.results.coverage import Branch, FileCoverage
 from kernelgate.toolchain.source import Source, numbered_lines
 
-#: How `device.build` starts each text that comes before the last source.
-_EARLIER_TEXT = re.compile(r'^#line 1 "(source\d+)"\n', re.MULTILINE)
 _KERNEL = re.compile(
     r"(?:\bkernel|__kernel|__global__)\b[^;{]*?\bvoid\s+(?:__\w+\(.*?\)+\s*)?(\w+)"
 )
@@ -47,14 +45,7 @@ class Files:
 
     @cached_property
     def _texts(self) -> dict[str, tuple[Path | None, str]]:
-        """What the compiler was given in one piece, by the name that it knew each part under."""
-        source, parts = self.source, {}
-        if prelude := source.prelude:
-            own, *earlier = _EARLIER_TEXT.split(prelude.text)
-            parts[prelude.name] = prelude.path, own
-            parts |= {n: (None, text) for n, text in zip(earlier[::2], earlier[1::2], strict=True)}
-        parts[source.name] = source.path, source.text.partition(f'\n\n#line 1 "{REQUESTS}"')[0]
-        return {str(Path("/", name)): part for name, part in parts.items()}
+        return {str(Path("/", name)): part for name, part in parts_of(self.source).items()}
 
     @cached_property
     def _places(self) -> dict[tuple[str, int], tuple[str, int]]:

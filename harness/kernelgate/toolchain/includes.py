@@ -71,7 +71,7 @@ def find_includes(source: Source) -> Includes:
     complete = not any(map(_OPAQUE_OPTION.match, source.options))
     if not names:
         return Includes({}, complete)
-    folders = _search_folders(source)
+    folders = search_folders(source)
     files: dict[Path, bytes | None] = {}
     followed: set[tuple[str, str]] = set()
     pending = [(name, folders) for name in names]
@@ -100,11 +100,19 @@ def included_files(source: Source) -> dict[Path, bytes] | None:
     return found if includes.complete else None
 
 
-def _search_folders(source: Source) -> list[Path]:
+def search_folders(source: Source) -> list[Path]:
     named = [*_option_values(source.options, _FOLDER_OPTIONS), "."]
     named += [each for name in SEARCH_VARIABLES for each in os.getenv(name, "").split(os.pathsep)]
     others = (base / name for name in named for base in (_FIRST_FOLDER, Path.cwd()))
     return list(dict.fromkeys([*source.include_dirs, *others]))
+
+
+def system_folders(source: Source) -> list[Path]:
+    """Those that an option or a variable declares to hold system headers."""
+    named = list(_option_values(source.options, ("-isystem", "-idirafter")))
+    for name in ("C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"):
+        named += filter(None, os.getenv(name, "").split(os.pathsep))
+    return [Path(os.path.normpath(_FIRST_FOLDER / name)) for name in named]
 
 
 def _without_comments(text: str) -> str:

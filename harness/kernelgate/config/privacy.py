@@ -1,8 +1,12 @@
-"""A repro folder is sent to strangers, so it holds the values of drivers' variables only."""
+"""What may be told of the environment.
+
+A repro folder is sent to strangers, so it holds the values of drivers' variables only. A report's
+kernel sources hold no secret.
+"""
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from kernelgate.errors import ConfigError
 
@@ -26,6 +30,12 @@ def is_secret(name: str) -> bool:
 
 def is_drivers(name: str) -> bool:
     return bool(_DRIVER_VARIABLES.fullmatch(name)) and not is_secret(name)
+
+
+def secret_mask(environments: Sequence[Mapping[str, str]]) -> Callable[[str], str]:
+    """It puts `${NAME}` for the value of each variable whose name tells of a secret."""
+    secrets = [pair for env in environments for pair in env.items() if is_secret(pair[0])]
+    return lambda text: _masked(text, secrets)
 
 
 class Privacy:
