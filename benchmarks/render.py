@@ -12,17 +12,21 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 from rich.console import Console
 
+from kernelgate.config.features import TITLES
 from kernelgate.report.files import write_reports
 from kernelgate.report.terminal import print_summary
+from kernelgate.results.conformance import with_conformance
 from kernelgate.results.model import (
     Case,
     DeviceRecord,
     Results,
+    Run,
     Status,
     TargetRecord,
     TargetState,
@@ -33,6 +37,7 @@ SMALL, LARGE = 10_000, 100_000
 MAX_RATIO, MAX_MEGABYTES, MAX_OPEN_SECONDS = 12, 1000, 2
 REPEATS = 3
 TARGETS = ("llvm", "opencl-cpu", "opencl", "cuda")
+FEATURES = tuple(TITLES)
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -57,13 +62,20 @@ def make_case(number: int, red_percent: int) -> Case:
     return Case(id, TARGETS[target], Status.PASS, Verdict.OK, 0.01)
 
 
+def with_features(case: Case, number: int) -> Case:
+    """Each test function has one feature, and each of its cases may have another."""
+    features = (FEATURES[number // 200 % len(FEATURES)], FEATURES[number // 4 % 3])
+    return replace(case, features=tuple(dict.fromkeys(features)))
+
+
 def render(size: int, red_percent: int, out: Path) -> tuple[float, float]:
     """CPU seconds for all formats, and this process's peak memory in megabytes."""
     device = DeviceRecord("a device", "gpu", "a driver")
     targets = tuple(TargetRecord(name, name, TargetState.READY, device=device) for name in TARGETS)
     write_reports(Results(targets, ()), out)  # Imports are a fixed cost that would flatter LARGE.
-    results = Results(targets, tuple(make_case(number, red_percent) for number in range(size)))
+    cases = tuple(with_features(make_case(number, red_percent), number) for number in range(size))
     started = time.process_time()
+    results = with_conformance(Results(targets, cases, Run(bundled=True)))
     write_reports(results, out)
     print_summary(results, Console(quiet=True))
     seconds = time.process_time() - started

@@ -32,11 +32,11 @@ def test_the_table_says_in_words_what_is_over_its_bound_and_puts_it_first(visit)
     assert [[" ".join(text.split()) for text in row.all_text_contents()] for row in rows] == [
         [
             "sin float",
-            "1.499 ULP, within 4 at 0x1p+3",
             "4.00001 ULP, over 4 failed at 7, 8, width 2",
+            "1.499 ULP, within 4 at 0x1p+3",
         ],
-        ["cos float", "0.5 ULP, no bound at 0x1p+3", "not measured"],
-        ["exp float", "1 ULP, within 4 known at 0x1p+3", "not measured"],
+        ["cos float", "not measured", "0.5 ULP, no bound at 0x1p+3"],
+        ["exp float", "not measured", "1 ULP, within 4 known at 0x1p+3"],
     ]
     assert page.locator(".errors svg").count() == 2
     page.locator(".errors a.over").click()

@@ -40,7 +40,7 @@ def test_the_verdict_links_to_its_cases_and_fits_a_phone(visit):
 
 def test_markup_in_names_and_logs_stays_text(visit):
     page = visit(samples.hostile_results("<script>document.title = 1</script><img src=x>"))
-    assert page.locator("script, img, i").count() == 0
+    assert page.locator("main :is(script, img, i)").count() == 0
     assert "<script>" in page.inner_text("#broke")
 
 
@@ -50,3 +50,20 @@ def test_one_cause_is_shown_once_and_names_all_its_cases(visit):
     assert page.locator(".cause:has-text('SIGSEGV')").count() == 1
     page.click("text=Cases 2,001 to 2,500")
     assert "test[2499]" in page.inner_text("#broke")
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_a_failure_whose_entry_went_is_not_called_worse_and_its_command_can_be_copied(
+    tab, tmp_path, width
+):
+    red = samples.failure("s/t.py::t", "1 of 8 values is wrong", worst_error=5.0)
+    known = replace(red, verdict=Verdict.KNOWN, known="rounds to zero")
+    diff = diff_runs(samples.with_cases(known), samples.with_cases(red))
+    (tmp_path / "diff.html").write_text(render_diff(DiffDigest(diff, "old", "new")))
+    tab.set_viewport_size({"width": width, "height": 720})
+    tab.goto((tmp_path / "diff.html").as_uri())
+    assert (tab.inner_text("header .tally"), diff.exit_code) == ("1 newly red", 1)
+    assert "no known-failure entry covers it now" in tab.inner_text(".cause")
+    tab.evaluate("() => { navigator.clipboard.writeText = async (text) => { copied = text; }; }")
+    tab.get_by_role("button", name="Copy").click()
+    assert tab.evaluate("copied").endswith("--case s/t.py::t")

@@ -102,7 +102,6 @@ def test_a_cause_shows_its_log_source_and_command_and_leads_to_its_cases(visit):
     expect(cause.locator(".command")).to_contain_text(
         "--case 'atomics/test_count.py::test_count[0]'"
     )
-    cause.get_by_text("Kernel source: count.cl").click()
     expect(cause.locator(".source")).to_contain_text("atomic_add(plain, 1);")
     cause.get_by_text("List all 100 cases like it").click()
     expect(page.locator("#count")).to_contain_text("100 of 181")

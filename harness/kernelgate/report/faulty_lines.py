@@ -12,7 +12,7 @@ from kernelgate.toolchain.source import numbered_lines
 
 #: As in `scan.cl:14`, and nvcc's `scan.cu(14)`.
 _NUMBER = re.compile(r"[:(](\d{1,9})\b")
-_ERROR = re.compile(r"\berror\b")
+_ERROR = re.compile(r"(?i)(?:^|\s)error\b(?![./])")
 #: A build log of thousands of errors says no more than its first ones.
 _MOST_LINES = 50
 
@@ -62,11 +62,15 @@ class FaultyLines:
         return bool(text) and text in case.message
 
 
+def error_lines(log: str) -> list[str]:
+    """A compiler's warnings and notes are not at fault."""
+    return list(filter(_ERROR.search, log.split("\n")))
+
+
 def _mentions(case: Case) -> Iterator[tuple[str, int]]:
     """Each number that may be a line's, with the text before it."""
-    lines = case.message.split("\n")
-    if case.status is Status.BUILD_ERROR:  # Its warnings and notes are not at fault.
-        lines = list(filter(_ERROR.search, lines))
+    is_log = case.status is Status.BUILD_ERROR
+    lines = error_lines(case.message) if is_log else case.message.split("\n")
     for line in lines[:_MOST_LINES]:
         for found in _NUMBER.finditer(line[:1_000]):
             yield line[: found.start()], int(found[1])

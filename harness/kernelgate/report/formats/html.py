@@ -16,10 +16,9 @@ from kernelgate.device.output import shortened
 from kernelgate.report import accuracy
 from kernelgate.report import digest as words
 from kernelgate.report.cases import MEANINGS, Mark, explanation_of, history_of, label_of, mark_of
-from kernelgate.report.conformance import table_of
 from kernelgate.report.coverage import edit_of
 from kernelgate.report.digest import Digest, target_name
-from kernelgate.report.faulty_lines import FaultyLines
+from kernelgate.report.faulty_lines import FaultyLines, error_lines
 from kernelgate.report.rerun import rerun_command
 from kernelgate.report.resources import hungriest_first
 from kernelgate.report.text import counted, gist, is_web_address, one_line, printable, shorten
@@ -69,7 +68,6 @@ def render_html(digest: Digest) -> str:
         link=_link,
         rerun=lambda case: rerun_command(digest.results, case),
         script=script_of(*_SCRIPTS),
-        conformance=table_of(digest.results),
         features=sorted(set().union(*{case.features for case in digest.results.cases})),
         data=_data(digest),
     )
@@ -106,8 +104,12 @@ def script_of(*names: str) -> str:
 
 
 def _cause_title(case: Case) -> str:
-    is_known = case.verdict is Verdict.KNOWN and case.known
-    return shorten(gist(case.known if is_known else explanation_of(case)), 300)
+    text = explanation_of(case)
+    if case.verdict is Verdict.KNOWN and case.known:
+        text = case.known
+    elif text.startswith("In file included from"):
+        text = next(iter(error_lines(text)), text)
+    return shorten(gist(text), 300)
 
 
 def _brief(count: int) -> str:

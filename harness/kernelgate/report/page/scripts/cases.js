@@ -103,7 +103,7 @@ function draw(values) {
   byId("scope").replaceChildren(...exact.filter(([name]) => !filters.form.elements[name]).map((each) => chip(...each)));
   list.replaceChildren(...(matches.length ? [] : [element("p", "nothing", whyNothing(exact))]));
   showMore();
-  if (values.has("case") && matches.length) list.firstChild.open = true;
+  if ((values.has("case") || values.has("cause")) && matches.length) list.firstChild.open = true;
   if (hadFocus) (summaries()[matches.indexOf(focused)] ?? summaries()[0] ?? searchBox).focus({ preventScroll: true });
 }
 
@@ -118,7 +118,7 @@ function moveFocus(step) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector(":popover-open")) return;
   const typing = event.target.matches("input, select");
   if (event.key === "Escape") (Filters.all.find(({ section }) => section.contains(event.target)) ?? filters).clear();
   else if (event.key === "Enter" && event.target === searchBox) moveFocus(1);
