@@ -39,7 +39,7 @@ def test_an_unavailable_required_target_is_not_a_pass():
 
 def test_one_cause_is_shown_once_with_its_log_and_command():
     text = summary(samples.red_results())
-    assert "Kernelgate: FAILED" in text
+    assert text.startswith("## ❌ Kernelgate: FAILED on `llvm`, `opencl-cpu`")
     assert text.count(samples.BUILD_LOG + "\nrerun: kernelgate run") == 1
     assert "and 99 more cases like it" in text
 

@@ -128,6 +128,9 @@ def test_skips_xfails_gates_and_known_failures_keep_their_reasons(rough):
     cases, verdicts = rough.cases("opencl-cpu"), rough.verdicts("opencl-cpu")
     assert cases["check_skipped"]["message"] == "no images"
     assert cases["check_gated"]["gate"] == "never"
+    assert cases["check_gated"]["features"] == ["never"]
+    table = {cell["target"]: cell["state"] for cell in rough.results["conformance"]}
+    assert (table["opencl-cpu"], table["absent"]) == ("unsupported", "untested")
     assert (verdicts["check_xfail"], cases["check_xfail"]["known"]) == ("known", "bug 12")
     assert (verdicts["check_listed"], verdicts["check_xpass"]) == ("known", "fixed")
 

@@ -87,7 +87,8 @@ class Collector:
     def features_of(self, item: pytest.Item) -> tuple[str, ...]:
         if self.key_of(item).target is None:
             return ()
-        return features_of(item, self._plan.matrix.gate_names, self._is_bundled(item.path))
+        gate_names = self._plan.matrix.gate_names
+        return features_of(item.iter_markers(), gate_names, self._is_bundled(item.path))
 
     def _find_path_id(self, path: Path) -> str:
         for candidate in (path, path.resolve()):

@@ -52,14 +52,16 @@ def unchecked_of(item: pytest.Item) -> dict[Check, str]:
         return {}
 
 
-def features_of(item: pytest.Item, gate_names: frozenset[str], bundled: bool) -> tuple[str, ...]:
+def features_of(
+    marks: Iterable[pytest.Mark], gate_names: frozenset[str], bundled: bool
+) -> tuple[str, ...]:
     """Its gates, and what its `feature` markers name.
 
     A bundled case's other gates, such as `strict_math`, are only what it needs to be judged.
     A `feature` marker that names no row is left alone, since a project may have one of its own.
     """
     gates, named = set(), set()
-    for mark in item.iter_markers():
+    for mark in marks:
         if mark.name == "feature":
             named.update(map(str, mark.args))
         elif mark.name == "gate" and mark.kwargs.get("feature", True):

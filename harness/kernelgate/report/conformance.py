@@ -41,10 +41,10 @@ class Table:
     gates: frozenset[str] = frozenset()
 
     meanings: ClassVar = {
-        FeatureState.PASSES: "this many cases ran and were right, and none failed or was lost",
-        FeatureState.DEFECTS: "this many cases failed; known failures count",
-        FeatureState.UNSUPPORTED: "the feature's gate is closed",
-        FeatureState.UNTESTED: "no case passed, or some were lost",
+        FeatureState.PASSES: "so many passed, and none failed",
+        FeatureState.DEFECTS: "so many failed, known failures too",
+        FeatureState.UNSUPPORTED: "its gate is closed",
+        FeatureState.UNTESTED: "none passed, or some were lost",
     }
 
     def __bool__(self) -> bool:

@@ -102,22 +102,22 @@ def _why_no_evidence(cases: Sequence[Case], counts: Counter[Status]) -> str:
 
 
 def _defects(failed: Sequence[Case]) -> tuple[Defect, ...]:
-    """One for each known failure, and one for each test that fails otherwise. Those come first."""
+    """One for each known failure, and first one for each test and status of the others."""
     groups = defaultdict(list)
     for case in failed:
         known = case.verdict is Verdict.KNOWN
         cause = (case.known, case.link) if known else (case.id.partition("[")[0], "")
-        groups[known, case.verdict, cause].append(case)
+        groups[known, case.verdict, cause, None if known else case.status].append(case)
     defects = [
         Defect(text if known else _symptom(cases[0]), link, len(cases), verdict, cases[0].id)
-        for (known, verdict, (text, link)), cases in groups.items()
+        for (known, verdict, (text, link), _), cases in groups.items()
     ]
     return tuple(sorted(defects, key=lambda d: (d.verdict is Verdict.KNOWN, -d.count, d.reason)))
 
 
 def _symptom(case: Case) -> str:
     failure = case.attempts[0] if case.verdict is Verdict.FLAKY and case.attempts else case
-    return _headline(failure.message) or failure.status.value
+    return f"{failure.status}: {_headline(failure.message)}".removesuffix(": ")
 
 
 def _headline(message: str) -> str:

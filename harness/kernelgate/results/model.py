@@ -270,7 +270,7 @@ class FeatureState(StrEnum):
 class Defect:
     """The cases of a cell that fail for one reason."""
 
-    #: That of the known failure. For any other, the first line of its example's message.
+    #: That of the known failure. For any other, its example's status and first line.
     reason: str
     link: str
     count: int
