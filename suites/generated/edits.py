@@ -29,6 +29,7 @@ from .syntax import (
     Memory,
     Node,
     Space,
+    Spin,
     Statement,
     Switch,
     Swizzle,
@@ -67,6 +68,11 @@ def without_barriers(kernel: Kernel) -> Kernel:
         return () if isinstance(node, Barrier) else node
 
     return rewrite(kernel, edit) if find(Barrier, kernel) else kernel
+
+
+def without_spins(kernel: Kernel) -> Kernel:
+    """Each endless loop is a `return`."""
+    return rewrite(kernel, lambda node: Jump("return") if isinstance(node, Spin) else node)
 
 
 def in_plain_arithmetic(kernel: Kernel) -> Kernel:

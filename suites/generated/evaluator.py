@@ -4,6 +4,7 @@ Each work-item is a generator that yields at a barrier. Any order of them will d
 kernel whose results could depend on the order is refused.
 """
 
+from collections import Counter
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import cast
@@ -27,7 +28,9 @@ from .syntax import (
     Jump,
     Kernel,
     Loop,
+    Print,
     Space,
+    Spin,
     Statement,
     Switch,
     Swizzle,
@@ -47,6 +50,8 @@ class Evaluation:
     outputs: dict[str, list[Value | None]] = field(default_factory=dict)
     #: The labels of the statements that some work-item ran.
     reached: set[int] = field(default_factory=set)
+    #: Of those, the ones that some work-items of a group ran more often than others.
+    divergent: set[int] = field(default_factory=set)
 
 
 def evaluate(kernel: Kernel) -> Evaluation:
@@ -55,18 +60,19 @@ def evaluate(kernel: Kernel) -> Evaluation:
     result = Evaluation()
     buffers = {each.name: Cells(each.name, values) for each, values in kernel.buffers.items()}
     for group in range(kernel.groups):
-        _run_group(kernel, group, buffers, result.reached)
+        _run_group(kernel, group, buffers, result)
     written = (each.name for each in kernel.memories if each.space is Space.GLOBAL)
     result.outputs = {name: buffers[name].values for name in written}
     return result
 
 
-def _run_group(kernel: Kernel, group: int, buffers: dict[str, Cells], reached: set[int]) -> None:
+def _run_group(kernel: Kernel, group: int, buffers: dict[str, Cells], result: Evaluation) -> None:
     names = (each.name for each in kernel.memories if each.space is Space.LOCAL)
     local = {name: Cells(name, [None] * kernel.group_size) for name in names}
+    visits = [Counter[int]() for _ in range(kernel.group_size)]
     items = [
-        _WorkItem(kernel, group, lid, buffers | local, reached).run(kernel.body, ())
-        for lid in range(kernel.group_size)
+        _WorkItem(kernel, group, lid, buffers | local, own).run(kernel.body, ())
+        for lid, own in enumerate(visits)
     ]
     while any(stops := [next(item, None) for item in items]):
         if not stops[0] or any(stop != stops[0] for stop in stops):
@@ -75,15 +81,18 @@ def _run_group(kernel: Kernel, group: int, buffers: dict[str, Cells], reached: s
             cells.fence()
     for cells in buffers.values():
         cells.end_group()
+    reached = set[int]().union(*visits)
+    result.reached |= reached
+    result.divergent |= {label for label in reached if len({own[label] for own in visits}) > 1}
 
 
 class _WorkItem:
     """No two variables of a kernel have one name and nothing recurses, so one table holds all."""
 
     def __init__(
-        self, kernel: Kernel, group: int, lid: int, arrays: dict[str, Cells], reached: set[int]
+        self, kernel: Kernel, group: int, lid: int, arrays: dict[str, Cells], visits: Counter[int]
     ) -> None:
-        self._kernel, self._arrays, self._reached = kernel, arrays, reached
+        self._kernel, self._arrays, self._visits = kernel, arrays, visits
         self._id = group * kernel.group_size + lid
         self._steps = 0
         self._variables: dict[str, Value] = {
@@ -98,7 +107,7 @@ class _WorkItem:
         if self._steps > MOST_STEPS:
             raise Invalid(f"no end after {MOST_STEPS:,} steps")
         for statement in block:
-            self._reached.add(statement.label)
+            self._visits[statement.label] += 1
             jump = None
             match statement:
                 case Jump():
@@ -135,7 +144,7 @@ class _WorkItem:
         wanted = (self._scalar(switch.selector), None)
         first = next((values.index(each) for each in wanted if each in values), len(values))
         for arm in switch.arms[first:]:
-            self._reached.add(arm.label)
+            self._visits[arm.label] += 1
             if jump := (yield from self.run(arm.body, path)):
                 return None if jump.keyword == "break" else jump
         return None
@@ -166,6 +175,8 @@ class _WorkItem:
             case Atomic(function, Element(kind, array, index), value):
                 operand = self._scalar(value)
                 self._arrays[array].update(self._scalar(index), self._id, function, kind, operand)
+            case Print() | Spin():
+                raise Invalid("a work-item reaches a printf or an endless loop")
             case _:
                 raise Invalid(f"not a statement: {statement}")
 

@@ -15,6 +15,7 @@ from .dice import Dice
 from .expressions import Expressions, interesting
 from .syntax import (
     INT,
+    LID,
     OUT,
     UINT,
     ULONG,
@@ -35,7 +36,10 @@ from .syntax import (
     Kernel,
     Loop,
     Memory,
+    Node,
+    Print,
     Space,
+    Spin,
     Statement,
     Switch,
     Swizzle,
@@ -43,8 +47,10 @@ from .syntax import (
     Variable,
     apply,
     convert,
+    find,
     gather,
     literal,
+    rewrite,
 )
 from .tidying import without_unused
 
@@ -53,6 +59,8 @@ _GROUP_SIZES = (1, 2, 3, 4, 4, 4, 5, 7, 8, 8, 8, 12, 16, 16, 33, 64)
 _MOST_DEPTH = 4
 _MOST_REPEATS = 20
 _MOST_HELPERS = 3
+#: For a kernel with a barrier.
+_EXIT_CHANCE = 0.15
 #: These matter most where they meet, so each is on more often than not.
 _COMMON = (
     Feature.BRANCHES,
@@ -126,7 +134,37 @@ class _Generator:
         helpers = tuple(each.helper for each in self._callables)
         size = dice.pick(_GROUP_SIZES)
         groups = dice.between(1, 3) if size < 12 else 1
-        return without_unused(Kernel(memories, helpers, tuple(body), groups, size))
+        kernel = Kernel(memories, helpers, tuple(body), groups, size)
+        return without_unused(self._with_untaken_exit(kernel))
+
+    def _with_untaken_exit(self, kernel: Kernel) -> Kernel:
+        """As an assertion that holds, in branches and loops, with a barrier yet to come."""
+        dice, body, make = self._dice, kernel.body, self._make(Context(()))
+        last = max((n for n, each in enumerate(body) if find(Barrier, each)), default=-1)
+        if last < 0 or not dice.chance(_EXIT_CHANCE):
+            return kernel
+        place = dice.pick(body[: last + 1])
+        if dice.chance(0.3):
+            place = dice.pick([each for each in find(Statement, place) if type(each) is not Arm])
+        report = (Print(LID),) if dice.chance(0.5) else ()
+        leave: Statement = dice.pick((Jump("return"), Spin()))
+        check: Statement = If(make.never(), (*report, leave))
+        selectors = [apply("%", LID, literal(UINT, dice.between(2, 4)))]
+        if dice.chance(0.5):
+            selectors.insert(dice.between(0, 1), make.below(3))
+        for selector in selectors:
+            inner = (check, gather(make.value(UINT, 1)))
+            if dice.chance(0.7):
+                test = dice.pick(("==", "!="))
+                check = If(Apply(INT, test, (selector, literal(UINT, dice.between(0, 1)))), inner)
+            else:
+                check = Loop("for", self._name("i"), apply("+", selector, literal(UINT, 1)), inner)
+
+        def edit(node: Node) -> Node | Block:
+            is_place = isinstance(node, Statement) and node.label == place.label
+            return (check, place) if is_place else node
+
+        return rewrite(kernel, edit)
 
     def _choose_types(self) -> tuple[Type, ...]:
         dice = self._dice

@@ -23,7 +23,9 @@ from .syntax import (
     Loop,
     Memory,
     Node,
+    Print,
     Space,
+    Spin,
     Statement,
     Switch,
     Swizzle,
@@ -97,6 +99,10 @@ def _statement(kernel: Kernel, statement: Statement) -> Iterator[str]:
             yield f"barrier(CLK_LOCAL_MEM_FENCE{' | CLK_GLOBAL_MEM_FENCE' * fences_global});"
         case Jump(keyword, returned):
             yield f"{keyword} {_text(returned)};" if returned else f"{keyword};"
+        case Print(value):
+            yield f'printf("stopped at %u\\n", {_text(value)});'
+        case Spin():
+            yield "for (;;) {}"
         case If(condition, then, otherwise):
             yield f"if ({_text(condition)}) {{"
             yield from _block(kernel, then)

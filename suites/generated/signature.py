@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .arithmetic import BUILT_INS
-from .evaluator import evaluate
+from .evaluator import Evaluation, evaluate
 from .syntax import (
     SIZE,
     UINT,
@@ -19,7 +19,9 @@ from .syntax import (
     Kernel,
     Loop,
     Node,
+    Print,
     Space,
+    Spin,
     Statement,
     Switch,
     children,
@@ -33,12 +35,15 @@ _CONSTRUCTS: dict[type[Node], str] = {
     Switch: "switch",
     Call: "helper",
     DeclareArray: "private array",
+    Print: "printf",
+    Spin: "spin",
 }
 
 
 def signature(kind: str, kernel: Kernel) -> str:
     """Such as `wrong values; barriers: in a loop; built-ins: none; with: loop, vector`."""
-    reached = evaluate(kernel).reached
+    evaluation = evaluate(kernel)
+    reached = evaluation.reached
     parts = {
         "barriers": {
             f"{'' if barrier.label in reached else 'unreached '}{_place(around)}"
@@ -48,6 +53,8 @@ def signature(kind: str, kernel: Kernel) -> str:
         | {f"{f.function}({f.type})" for f in find(Apply, kernel) if f.function in BUILT_INS},
         "with": set(_constructs(kernel)),
     }
+    if _waits_after_divergent_exit(kernel, evaluation):
+        parts["barriers"].add("after an untaken exit in divergent code")
     lists = (f"{title}: {', '.join(sorted(words)) or 'none'}" for title, words in parts.items())
     return "; ".join([kind, *lists])
 
@@ -59,7 +66,7 @@ def _place(around: frozenset[str]) -> str:
 def _barriers(
     kernel: Kernel, nodes: tuple[Node, ...], around: frozenset[str]
 ) -> Iterator[tuple[Barrier, frozenset[str]]]:
-    """Each with what it is inside of. What follows a `return` is in a branch, in effect."""
+    """Each with what it is inside of. What follows an exit is in a branch, in effect."""
     for node in nodes:
         inner = tuple(each for each in children(node) if isinstance(each, Statement))
         match node:
@@ -70,8 +77,23 @@ def _barriers(
             case _:
                 word = "loop" if isinstance(node, Loop) else "branch"
                 yield from _barriers(kernel, inner, around | {word})
-        if any(jump.keyword == "return" for jump in find(Jump, node)):
+        if any(map(_is_exit, walk(node))):
             around |= {"branch"}
+
+
+def _is_exit(node: Node) -> bool:
+    return isinstance(node, Spin) or (isinstance(node, Jump) and node.keyword == "return")
+
+
+def _waits_after_divergent_exit(kernel: Kernel, evaluation: Evaluation) -> bool:
+    """On their way to a barrier, some work-items pass an exit more often than others."""
+    for n, top in enumerate(kernel.body):
+        guards = (each for each in find(Statement, top) if each.label in evaluation.divergent)
+        exits = (each for each in find(Statement, *guards) if _is_exit(each))
+        if any(each.label not in evaluation.reached for each in exits):
+            waits = _barriers(kernel, kernel.body[n:], frozenset())
+            return any(barrier.label in evaluation.reached for barrier, _ in waits)
+    return False
 
 
 def _constructs(kernel: Kernel) -> Iterator[str]:

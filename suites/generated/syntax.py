@@ -186,6 +186,19 @@ class Jump(Statement):
 
 
 @dataclass(frozen=True)
+class Print(Statement):
+    """Nobody may reach it, since what a kernel prints is not compared."""
+
+    #: A `uint`.
+    value: Expression
+
+
+@dataclass(frozen=True)
+class Spin(Statement):
+    """An endless loop, which nobody may reach. No helper has one."""
+
+
+@dataclass(frozen=True)
 class Helper(Node):
     """It also takes a pointer to each `Memory` that it uses."""
 

@@ -5,6 +5,7 @@ import pytest
 from kernelgate import Device
 
 from .checking import check
+from .edits import without_spins
 from .generator import generate
 
 QUICK_DRAWS = 4
@@ -15,4 +16,6 @@ QUICK_SEED = 0
 @pytest.mark.case_timeout(3600)  # Shrinking a failure builds hundreds of programs.
 @pytest.mark.draws(quick=QUICK_DRAWS, full=200)
 def test_matches_evaluator(device: Device, run_seed: int, draw: int) -> None:
-    check(device, generate(QUICK_SEED if draw < QUICK_DRAWS else run_seed, draw))
+    kernel = generate(QUICK_SEED if draw < QUICK_DRAWS else run_seed, draw)
+    # A miscompile could reach an endless loop, and hang a GPU.
+    check(device, without_spins(kernel) if device.facts["type"] == "gpu" else kernel)
