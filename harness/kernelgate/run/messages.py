@@ -9,7 +9,8 @@ import pytest
 from kernelgate.device.dependencies import Dependencies
 from kernelgate.results.coverage import FileCoverage
 from kernelgate.results.file import from_plain, to_json
-from kernelgate.results.model import Case, CaseKey, KernelRecord, KernelSource, TargetRecord
+from kernelgate.results.kernel_source import KernelSource
+from kernelgate.results.model import Case, CaseKey, KernelRecord, TargetRecord
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Listing:
     drawn: tuple[CaseKey, ...] = ()
     #: Whether a selected test has that marker, even if its draws are done or in other shards.
     has_draws: bool = False
+    #: By case id. With these, a case that never ran still counts against its features.
+    features: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    #: Whether some of the cases are of the bundled suites.
+    bundled: bool = False
 
 
 _ATTRIBUTE = "kernelgate"
