@@ -8,6 +8,8 @@ from .checking import check
 from .edits import without_spins
 from .generator import generate
 
+pytestmark = pytest.mark.feature("generated")
+
 QUICK_DRAWS = 4
 #: `quick` runs the same kernels whatever the run's seed, so that it never fails by chance.
 QUICK_SEED = 0

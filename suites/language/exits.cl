@@ -37,14 +37,16 @@
 #define V state
 #endif
 
-#define NEST                                          \
-    IN(OUTER, i, ME % 4, MY_GROUP) {                  \
-        IN(INNER, j, (ME + ME / 4) % 4, MY_GROUP ^ 2) { \
-            if (NEVER)                                \
-                EXIT;                                 \
-            V = stir(V, 1);                           \
-        }                                             \
-        V = stir(V, 2);                               \
+// `own` is read from a buffer. Were it the work-item's number, a miscompile would often make the
+// driver's own loop over work-items endless, and the case would wait for its time-out.
+#define NEST                                           \
+    IN(OUTER, i, choices[ME] % 4, MY_GROUP) {          \
+        IN(INNER, j, choices[ME] / 4, MY_GROUP ^ 2) {  \
+            if (NEVER)                                 \
+                EXIT;                                  \
+            V = stir(V, 1);                            \
+        }                                              \
+        V = stir(V, 2);                                \
     }
 
 #define EXCHANGE                        \
@@ -52,7 +54,8 @@
     barrier(CLK_LOCAL_MEM_FENCE);       \
     V = stir(V, tile[(ME + 1) % SIZE])
 
-__kernel void untaken_exit(__global uint *values, __global const uint *limits)
+__kernel void untaken_exit(__global uint *values, __global const uint *choices,
+                           __global const uint *limits)
 {
     __local uint tile[GROUP];
     uint state = values[PLACE];

@@ -3,11 +3,14 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import Values, cases, grid, random_values
 
 from .family import Variant, variants
+
+pytestmark = pytest.mark.feature("memory")
 
 SOURCE = Path(__file__).with_name("aliasing.cl")
 

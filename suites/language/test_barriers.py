@@ -4,11 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import Values, full, parametrize, random_values
 
 from .family import GROUPS, Variant, chosen, four_groups, rounds, stir, variants
+
+pytestmark = pytest.mark.feature("barriers")
 
 SOURCE = Path(__file__).with_name("barriers.cl")
 #: Each launch's first control word. The groups then run 5, 0, 3 and 6 rounds, or 3, 6, 1 and 4.

@@ -11,6 +11,8 @@ from kernelgate.testing import Values, cases, random_values
 
 from .family import GROUPS, Variant, four_groups, stir, variants
 
+pytestmark = pytest.mark.feature("barriers", "control_flow")
+
 SOURCE = Path(__file__).with_name("exits.cl")
 #: How often a construct runs its body, given a work-item's own number and its group's.
 ROUNDS: dict[str, Callable[[int, int], int]] = {
@@ -34,20 +36,25 @@ VARIANTS = variants(
 )
 
 
+def choice(me: int) -> int:
+    """A work-item's own number for the outer construct, plus 4 times that for the inner one."""
+    return me % 4 + (me + me // 4) % 4 * 4
+
+
+def repeat(construct: str, own: int, common: int, v: int, body: Callable[[int], int]) -> int:
+    if construct == "else" and own == 2:
+        return (v + 7) & 0xFFFFFFFF
+    for _ in range(ROUNDS[construct](own, common)):
+        v = body(v)
+    return v
+
+
 def nest(variant: Variant, v: int, me: int, group: int) -> int:
-    def run(construct: str, own: int, common: int, v: int, body: Callable[[int], int]) -> int:
-        if construct == "else" and own == 2:
-            return (v + 7) & 0xFFFFFFFF
-        for _ in range(ROUNDS[construct](own, common)):
-            v = body(v)
-        return v
-
     def inner(v: int) -> int:
-        return stir(
-            run(variant["inner"], (me + me // 4) % 4, group ^ 2, v, lambda v: stir(v, 1)), 2
-        )
+        v = repeat(variant["inner"], choice(me) // 4, group ^ 2, v, lambda v: stir(v, 1))
+        return stir(v, 2)
 
-    return run(variant["outer"], me % 4, group, v, inner)
+    return repeat(variant["outer"], choice(me) % 4, group, v, inner)
 
 
 def model(variant: Variant, v: Values, group: int) -> Values:
@@ -74,7 +81,7 @@ def test_an_untaken_exit_changes_nothing(
     program = variant.build(device, SOURCE, OUTER=variant["outer"], INNER=variant["inner"])
     sizes, size = four_groups(device, variant["group"])
     x = random_values(rng, np.uint32, GROUPS, size)
-    values = device.array(x)
-    program.untaken_exit(values, device.array(np.full(x.shape, size, np.uint32)), **sizes)
+    values, choices = device.array(x), device.array(list(map(choice, range(size))), np.uint32)
+    program.untaken_exit(values, choices, device.array(np.full(x.shape, size, np.uint32)), **sizes)
     expected = np.stack([model(variant, v, group) for group, v in enumerate(x)])
     assert_close(values.get(), expected, what="values by group and work-item")

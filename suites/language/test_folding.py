@@ -34,6 +34,8 @@ from kernelgate.testing import (
 from .integers import quotient, remainder, signed
 from .literals import literal
 
+pytestmark = pytest.mark.feature("expressions")
+
 INTEGER_SOURCE = Path(__file__).with_name("folding.cl")
 REAL_SOURCE = Path(__file__).with_name("folding_real.cl")
 KERNELS = ("both_literal", "one_literal", "neither_literal")

@@ -23,6 +23,8 @@ from kernelgate.testing import (
 from .family import GROUPS, Named, four_groups, named
 from .vector_types import Vector
 
+pytestmark = pytest.mark.feature("memory")
+
 SOURCE = Path(__file__).with_name("group_copies.cl")
 KERNELS = named(("into_tile", "out_of_tile"), ("into_tile", "out_of_tile", "in_parts"))
 CAPACITY = 140

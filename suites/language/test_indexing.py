@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import build, cases, grid, group_size, random_values
 
 from .integers import quotient, remainder, signed
+
+pytestmark = pytest.mark.feature("memory")
 
 SOURCE = Path(__file__).with_name("indexing.cl")
 WORD, LONG_WORD, MIDDLE = 2**32, 2**64, 256

@@ -14,6 +14,8 @@ from kernelgate.testing import cases, full
 
 from .family import Named
 
+pytestmark = pytest.mark.feature("front_end")
+
 SOURCE = Path(__file__).with_name("invalid.cl")
 
 

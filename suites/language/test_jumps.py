@@ -4,11 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import cases, grid, group_size, random_values, shrunk
 
 from .family import LOOPS, Variant, chosen, rounds, stir, variants
+
+pytestmark = pytest.mark.feature("control_flow")
 
 SOURCE = Path(__file__).with_name("jumps.cl")
 WORD = 2**32

@@ -5,11 +5,14 @@ from functools import reduce
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import cases, random_values
 
 from .family import GROUPS, Variant, four_groups, stir, variants
+
+pytestmark = pytest.mark.feature("barriers")
 
 SOURCE = Path(__file__).with_name("live.cl")
 

@@ -12,6 +12,8 @@ from kernelgate.testing import Values, cases, full, grid, group_size, random_val
 
 from .family import Named, stir
 
+pytestmark = pytest.mark.feature("front_end")
+
 SOURCE = Path(__file__).with_name("preprocessor.cl")
 OPTIONS_SOURCE = Path(__file__).with_name("options.cl")
 

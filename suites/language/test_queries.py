@@ -7,11 +7,14 @@ For a dimension from `get_work_dim()` on, a size is 1 and an id or offset is 0 (
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import Grid, Values, build, cases
 
 from .family import Named, four_groups, named
+
+pytestmark = pytest.mark.feature("work_items")
 
 SOURCE = Path(__file__).with_name("queries.cl")
 QUERIES = (

@@ -4,11 +4,14 @@ from functools import reduce
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import cases, grid, random_values
 
 from .family import Variant, stir, variants
+
+pytestmark = pytest.mark.feature("memory")
 
 SOURCE = Path(__file__).with_name("structs.cl")
 PART = np.dtype([("tag", "u1"), ("weight", "u2")], align=True)

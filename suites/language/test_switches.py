@@ -5,12 +5,15 @@ from functools import reduce
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import CHAR, INT, LONG, USHORT, build, cases, grid, round_up
 
 from .family import Variant, stir, variants
 from .literals import literal
+
+pytestmark = pytest.mark.feature("control_flow")
 
 SOURCE = Path(__file__).with_name("switches.cl")
 SCALARS = {scalar.name: scalar for scalar in (LONG, INT, CHAR, USHORT)}

@@ -6,11 +6,14 @@ Such kernels are valid: a barrier binds a group only if one of its work-items ex
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import cases, random_values
 
 from .family import GROUPS, LOOPS, Variant, four_groups, stir, variants
+
+pytestmark = pytest.mark.feature("barriers", "control_flow")
 
 SOURCE = Path(__file__).with_name("unreached.cl")
 KERNELS = ("last_in_loop", "in_else_in_loop", "in_loop_of_no_rounds", "around_loop")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import (
@@ -27,6 +28,8 @@ from kernelgate.testing import (
 
 from .family import Named
 from .vector_types import WIDTHS, Vector
+
+pytestmark = pytest.mark.feature("vectors")
 
 ARRAYS_SOURCE = Path(__file__).with_name("vector_arrays.cl")
 STEPS_SOURCE = Path(__file__).with_name("vector_steps.cl")

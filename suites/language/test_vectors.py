@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+import pytest
 
 from kernelgate import Device, assert_close
 from kernelgate.testing import FLOAT, LONG, SHORT, UCHAR, Values, build, cases, random_values
 
 from .vector_types import WIDTHS, Vector
+
+pytestmark = pytest.mark.feature("vectors")
 
 T = TypeVar("T")
 
