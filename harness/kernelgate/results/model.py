@@ -217,7 +217,7 @@ class Case:
     gate: str = ""
     #: For a failure: where the test stopped, and what the test and the driver printed.
     log: str = ""
-    #: For a failure: keys into `Results.sources` for the programs that it built.
+    #: For a failure: keys into `Results.sources` for its programs, their preludes and headers.
     sources: tuple[str, ...] = ()
     #: For a wrong result: the size of the largest error, in the unit that the message names.
     worst_error: float | None = None
@@ -270,7 +270,7 @@ class FeatureState(StrEnum):
 class Defect:
     """The cases of a cell that fail for one reason."""
 
-    #: That of the known failure. For any other, the first line of its example's message.
+    #: That of the known failure. For any other, its example's status and first line.
     reason: str
     link: str
     count: int
