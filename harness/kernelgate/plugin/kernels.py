@@ -43,7 +43,8 @@ def sources_of(case: Case, evidence: Evidence, matrix: Matrix) -> dict[str, Kern
         return {}
     environments = [os.environ, *(target.env for target in matrix.targets)]
     environments += [env for system in matrix.systems for env in system.env.values()]
-    mask, sources = secret_mask(environments), {}
+    mask = secret_mask(environments)
+    sources: dict[str, KernelSource] = {}
     for key in filter(evidence.sources.__contains__, case.sources):
         headers = evidence.headers.get(key, {})
         sources |= kernel_sources(evidence.sources[key], headers, case.message, mask)

@@ -60,7 +60,8 @@ def features_of(
     A bundled case's other gates, such as `strict_math`, are only what it needs to be judged.
     A `feature` marker that names no row is left alone, since a project may have one of its own.
     """
-    gates, named = set(), set()
+    gates: set[str] = set()
+    named: set[str] = set()
     for mark in marks:
         if mark.name == "feature":
             named.update(map(str, mark.args))

@@ -41,8 +41,8 @@ class Table:
     gates: frozenset[str] = frozenset()
 
     meanings: ClassVar = {
-        FeatureState.PASSES: "so many passed, and none failed",
-        FeatureState.DEFECTS: "so many failed, known failures too",
+        FeatureState.PASSES: "cases passed, and none failed",
+        FeatureState.DEFECTS: "cases failed, known failures included",
         FeatureState.UNSUPPORTED: "its gate is closed",
         FeatureState.UNTESTED: "none passed, or some were lost",
     }

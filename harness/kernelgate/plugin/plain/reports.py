@@ -9,6 +9,7 @@ import pytest
 from rich.console import Console
 
 from kernelgate.errors import ConfigError
+from kernelgate.known.matching import Baseline
 from kernelgate.plugin.plain.omissions import tell_early_stop, tell_omissions
 from kernelgate.report.files import FORMATS, write_after_run
 from kernelgate.report.terminal import print_summary
@@ -46,7 +47,10 @@ class Reporting:
         if session.exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
         config = session.config
-        self._results = tell_omissions(self._recorder.results(), config, self._picked_by)
+        recorded = self._recorder.results()
+        told = tell_omissions(recorded, config, self._picked_by)
+        baseline = Baseline(self._recorder.plan.matrix.known)
+        self._results = baseline.judge_files(told, filtered=told.run.notes != recorded.run.notes)
         if why := session.shouldfail or session.shouldstop:
             self._results = tell_early_stop(self._results, str(why))
         self._results, self._written = write_after_run(self._results, self._out)
@@ -60,6 +64,7 @@ class Reporting:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._results:
             text = io.StringIO()
-            print_summary(self._results, Console(file=text), self._written)
+            verbose = terminalreporter.verbosity > 0
+            print_summary(self._results, Console(file=text), self._written, verbose=verbose)
             terminalreporter.section("kernelgate")
             terminalreporter.write(text.getvalue())

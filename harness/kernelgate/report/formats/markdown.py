@@ -29,12 +29,12 @@ from kernelgate.report.digest import (
     ChecksOff,
     Digest,
     IdlePasses,
-    Skips,
     device_title,
     need_of,
     spread,
 )
 from kernelgate.report.rerun import rerun_command
+from kernelgate.report.skips import Skips
 from kernelgate.report.text import counted, excerpt, gist, is_web_address, one_line, shorten
 from kernelgate.results.coverage import Survivor
 from kernelgate.results.model import FeatureCell, FeatureState, TargetRecord, Verdict
@@ -313,8 +313,8 @@ def _unlaunched(each: Unlaunched) -> str:
 
 
 def _skips(skips: Skips) -> str:
-    title = f"Gate {_code(skips.gate)}" if skips.gate else "By the test itself"
-    return f"- {title}, {spread(skips.targets, _target)}: {_code(skips.reason)}"
+    title = f"Gate {_code(skips.gate)}" if skips.gate else skips.title.capitalize()
+    return f"- {title}, {spread(skips.targets, _target)}: {_code(skips.why)}"
 
 
 def _unchecked(group: ChecksOff) -> str:
