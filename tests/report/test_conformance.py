@@ -1,4 +1,4 @@
-"""The conformance table in summary.md and index.html. test_page.py drives it in a browser."""
+"""The conformance table in summary.md and index.html. test_large_page.py drives it."""
 
 from dataclasses import replace
 
