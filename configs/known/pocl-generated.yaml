@@ -2,6 +2,18 @@
 # examples/defects/barrier_control_flow.py shows each that names no other evidence. Oclgrind gets
 # them right, and finds no fault.
 known:
+  # examples/defects/untaken_exit.py shows it.
+  - reason: >-
+      With an exit that none takes in a branch or loop before a barrier, PoCL sends every work-item
+      the way that the first one goes.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 7.1
+    intermittent: true
+    status: [fail, crash, timeout]
+    # A hang is shrunk only a little, so built-ins may be left.
+    message: '\A((wrong values|crash \(SIGSEGV\)); barriers: after an untaken exit in divergent code[^;]*; built-ins: none;|time-out; barriers: after an untaken exit in divergent code)'
+    pattern: generated/test_kernels.py::test_matches_evaluator[*]
+
   - reason: >-
       PoCL miscompiles control flow that depends on the work-item, in a kernel that has a barrier
       inside a branch or a loop, even one that nobody reaches.

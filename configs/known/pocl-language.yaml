@@ -26,6 +26,45 @@ known:
     message: '^values by group and work-item: \d+ of \d+ values are wrong'
     pattern: language/test_barriers.py::test_a_barrier_orders_the_group[after_returns-*]
 
+  # untaken_exit.py shows the next five. Oclgrind is right, and so is PoCL without the exit.
+  - reason: &untaken_exit >-
+      With an exit that none takes in a branch before a barrier, PoCL sends every work-item down
+      the branch that the first one takes.
+    platform: Portable Computing Language
+    driver_version: 3.0 to 7.1
+    message: '^values by group and work-item: \d+ of \d+ values are wrong'
+    pattern:
+      - language/test_exits.py::test_an_untaken_exit_changes_nothing[{before,between}-{branch,else}-*]
+      - language/test_exits.py::test_an_untaken_exit_changes_nothing[between-uniform_branch-branch-*]
+
+  - reason: *untaken_exit
+    platform: Portable Computing Language
+    driver_version: 3.0 to 5.0
+    message: '^values by group and work-item: \d+ of \d+ values are wrong'
+    pattern:
+      - language/test_exits.py::test_an_untaken_exit_changes_nothing[in_rounds-{branch,else}-*]
+      - language/test_exits.py::test_an_untaken_exit_changes_nothing[in_rounds-uniform_branch-switch-*]
+
+  - reason: *untaken_exit
+    platform: Portable Computing Language
+    driver_version: [3.0 to 3.1, "7.1"]
+    message: '^values by group and work-item: \d+ of \d+ values are wrong'
+    pattern: language/test_exits.py::test_an_untaken_exit_changes_nothing[before-loop-branch-*]
+
+  - reason: >-
+      With an exit that none takes in a loop before a barrier, PoCL runs the loop as often in every
+      work-item as in the first.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    message: '^values by group and work-item: \d+ of \d+ values are wrong'
+    pattern: language/test_exits.py::test_an_untaken_exit_changes_nothing[between-{loop,uniform_branch-loop}-*]
+
+  - reason: With an exit that none takes between two exchanges, PoCL gets a group's last two values wrong.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    message: '^values by group and work-item: 8 of 32 values are wrong'
+    pattern: language/test_exits.py::test_an_untaken_exit_changes_nothing[between-uniform_loop-uniform_loop-*]
+
   # barrier_reload.py shows it. Oclgrind and PoCL 3.0 to 5.0 are right.
   - reason: PoCL repeats a load after a barrier, when another work-item has changed the value.
     platform: Portable Computing Language
