@@ -4,6 +4,7 @@ import pytest
 
 from kernelgate.suites.generated.arithmetic import Invalid
 from kernelgate.suites.generated.evaluator import evaluate
+from kernelgate.suites.generated.signature import signature
 from kernelgate.suites.generated.syntax import (
     GID,
     INT,
@@ -26,7 +27,9 @@ from kernelgate.suites.generated.syntax import (
     Kernel,
     Loop,
     Memory,
+    Print,
     Space,
+    Spin,
     Switch,
     Type,
     Variable,
@@ -104,6 +107,25 @@ def test_a_barrier_that_nobody_reaches_may_be_in_a_divergent_loop():
     assert run(loop)["out"] == [0, 1, 32]
 
 
+RETURN, SPIN = (If(equal(LID, u(9)), (leave,)) for leave in (Jump("return"), Spin()))
+
+
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        ([If(LID, (RETURN,)), Barrier()], True),
+        ([Loop("for", "i", apply("+", LID, u(1)), (SPIN,)), Barrier()], True),
+        ([RETURN, Barrier()], False),
+        ([If(SIZE, (SPIN,)), Barrier()], False),
+        ([Barrier(), If(LID, (RETURN,))], False),
+        ([If(LID, (RETURN,)), If(u(0), (Barrier(),))], False),
+    ],
+)
+def test_a_signature_names_an_untaken_exit_in_divergent_code_before_a_barrier(body, named):
+    kernel = Kernel(MEMORIES, (), tuple(body), groups=1, group_size=3)
+    assert ("barriers: after an untaken exit" in signature("", kernel)) == named
+
+
 def test_a_switch_falls_through_until_a_break():
     arms = (
         Arm(0, (gather(u(1)),)),
@@ -143,6 +165,7 @@ INVALID = {
         [Loop("for", "i", u(3), (If(equal(COUNTER, LID), (Barrier(),)),))],
     ],
     "no end": [[Loop("for", "i", u(UINT.most), ())]],
+    "a printf or an endless loop": [[If(LID, (Spin(),))], [If(LID, (Print(LID),))]],
     "not declared": [[If(u(0), (Declare("i", LID),)), If(u(0), (gather(COUNTER),))]],
     "nowhere to go": [[If(u(0), (Jump("break"),))], [Switch(LID, (Arm(7, (Jump("continue"),)),))]],
 }
