@@ -152,7 +152,7 @@ class _Generator:
         # From a buffer: a miscompiled test of `lid` itself often hangs, which is slow to shrink.
         index = apply("%", LID, literal(UINT, len(self._inputs.contents)))
         own = Element(UINT, self._inputs.name, index)
-        selectors = [apply("%", own, literal(UINT, dice.between(2, 4)))]
+        selectors: list[Expression] = [apply("%", own, literal(UINT, dice.between(2, 4)))]
         if dice.chance(0.5):
             selectors.insert(dice.between(0, 1), make.below(3))
         for selector in selectors:
