@@ -60,7 +60,7 @@ def verdicts(baseline, *cases, run=None):
 )
 def test_a_line_excuses_only_what_it_names(baseline, name, case_id, named):
     known = baseline(f"program@{name},Fail")
-    assert verdicts(known, case(case_id, "fail")) == ["known" if named else "regression"]
+    assert verdicts(known, case(case_id, "build-error")) == ["known" if named else "regression"]
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,16 @@ def test_a_file_with_listed_subtests_excuses_no_other(baseline):
     known = baseline("program@execute@add,Fail\nprogram@execute@add@a,Fail")
     cases = case(f"{ADD}[a]", "fail"), case(f"{ADD}[b]", "fail"), case(f"{ADD}[c]", "pass")
     assert verdicts(known, *cases) == ["known", "regression", "ok"]
+
+
+@pytest.mark.parametrize("word", ["Fail", "ExpectedFail"])
+def test_a_files_line_excuses_its_build_and_no_subtest_that_ran(baseline, word):
+    known = baseline(f"program@execute@add,{word}")
+    judged = known.judge(case(f"{ADD}[a]", "fail"), None)
+    assert judged.verdict == "regression"
+    assert "needs a line of its own" in judged.message
+    assert verdicts(known, case(f"{ADD}[a]", "build-error")) == ["known"]
+    assert verdicts(known, case("program/execute/add.cl::build", "fail")) == ["known"]
 
 
 def test_a_file_is_fixed_only_when_all_of_it_passes(baseline):

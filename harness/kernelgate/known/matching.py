@@ -66,7 +66,7 @@ class Baseline:
             return _fixed(case, strict)
         departures = []
         for entry in entries:
-            if not (how := departure(case, entry)):
+            if not (how := departure(case, entry) or _lacks_its_own_line(case, entry)):
                 return _under(case, entry, Expectation.FAILURE)
             departures.append((entry, how))
         entry, how = next((d for d in departures if case.status in d[0].statuses), departures[0])
@@ -84,7 +84,7 @@ class Baseline:
             return results
         run = results.run
         whole = not (filtered or run.selection.narrowed or (run.shard and run.shard.count > 1))
-        files = defaultdict(list)
+        files: dict[tuple[str, str | None], list[Case]] = defaultdict(list)
         for case in results.cases:
             if case.status is not Status.SKIP:
                 files[case.id.partition("::")[0], case.target].append(case)
@@ -238,6 +238,13 @@ def files_expecting_failure(case: Case) -> list[str]:
 def _is_for_whole_file(entry: KnownFailure, case: Case) -> bool:
     """Whether an entry that lists the case says only that some test of its piglit file fails."""
     return entry.by_piglit_name and entry.patterns[0].text not in case_names(case.id)
+
+
+def _lacks_its_own_line(case: Case, entry: KnownFailure) -> str:
+    """deqp-runner judges a subtest that ran to its end by the subtest's line alone."""
+    if case.status is Status.FAIL and _is_for_whole_file(entry, case):
+        return "that line is for the file, and a [test] that fails needs a line of its own"
+    return ""
 
 
 def _fixed(case: Case, entries: Sequence[KnownFailure]) -> Case:
