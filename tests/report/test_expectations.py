@@ -78,6 +78,12 @@ def test_a_known_failure_that_did_not_show_gets_a_notice(shown):
     assert "a known failure did not show: rounds down" in shown(passed)
 
 
+def test_the_markdown_folds_those_notices_into_one_line():
+    text = FORMATS["summary.md"](digest_of(replace(KNOWN, status=Status.PASS, verdict=Verdict.OK)))
+    fold = text.partition("<summary>1 known failure did not show</summary>")[2]
+    assert "rounds down" in fold.partition("</details>")[0]
+
+
 def test_only_a_whole_run_warns_of_an_unmatched_entry(shown):
     assert "matches no case: old entry" in shown(unmatched_known=("old entry",))
     for part in ({"selection": Selection(keyword="x")}, {"shard": Shard(1, 2)}):

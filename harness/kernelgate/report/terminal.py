@@ -18,6 +18,7 @@ from kernelgate.report.cases import (
 from kernelgate.report.console import MARK_STYLES, Draft, Printer, Span, tally_spans
 from kernelgate.report.digest import (
     IDLE_TITLE,
+    NO_TARGET,
     UNLAUNCHED_TITLE,
     Digest,
     need_of,
@@ -272,7 +273,7 @@ class _Summary:
         problems = digest.outcome.problems
         if self.page:
             self.printer.line(("report: ", "dim"), str(self.page))
-        failed = digest.failed_targets
+        failed = digest.failed_targets if digest.failed_targets != [NO_TARGET] else []
         if rest := failed[MAX_FAILED_TARGETS:]:
             failed = [*failed[:MAX_FAILED_TARGETS], f"and {len(rest):,} more"]
         self.printer.line(

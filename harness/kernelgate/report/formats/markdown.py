@@ -69,10 +69,6 @@ def render_markdown(digest: Digest) -> str:
     remarks = [f"**Warning** for {_code(name)}: {_code(text)}" for name, text in digest.warnings]
     remarks += [f"**Warning**: {_code(text)}" for text in digest.stale_entries]
     remarks += [f"Note: {_code(note)}" for note in digest.notes]
-    if unshown := digest.unshown:
-        remarks.append(
-            f"Note: {counted(len(unshown), 'known failure')} did not show; see `index.html`."
-        )
     failed = digest.failed_targets if digest.outcome.exit_code is ExitCode.RED else []
     where = f" on {_names(failed)}" if failed and failed != [NO_TARGET] else ""
     scope = f" ({digest.shard_label})" if digest.shard_label else ""
@@ -82,6 +78,10 @@ def render_markdown(digest: Digest) -> str:
         f"**{digest.total}** ({digest.settings})\n",
         _section("Problems", digest.outcome.problems, lambda p: f"- {_code(p.message)}"),
         _section("", remarks, lambda remark: f"- {remark}"),
+        _fold(
+            f"{counted(len(digest.unshown), 'known failure')} did not show",
+            _section("", digest.unshown, lambda note: f"- {_code(note)}", 2_000),
+        ),
     ]
     suites = _section("Suites" if digest.conformance else "", _tables(digest), str, _TABLE_SECTION)
     rest = [
@@ -101,6 +101,10 @@ def render_markdown(digest: Digest) -> str:
     features = _conformance(digest, room)
     tables = [features, suites] if digest.conformance.leads else [suites, features]
     return "\n".join(filter(None, [*head, *tables, *rest]))
+
+
+def _fold(title: str, body: str) -> str:
+    return body and f"<details><summary>{title}</summary>\n\n{body}\n</details>\n"
 
 
 def _names(targets: Sequence[str]) -> str:
@@ -160,9 +164,8 @@ def _conformance(digest: Digest, room: int) -> str:
     key = "; ".join(f"**{_STATES[state]}**: {what}" for state, what in table.meanings.items())
     room -= len(f"{key}{notes}".encode()) + 300
     blocks = [_section("Conformance by feature", grids, str, room), f"{key}.\n", notes]
-    if reasons := _reasons(table.rows, room - len(blocks[0].encode())):
-        title = "The reason for each cell that does not pass"
-        blocks.append(f"<details><summary>{title}</summary>\n\n{reasons}\n</details>\n")
+    reasons = _reasons(table.rows, room - len(blocks[0].encode()))
+    blocks.append(_fold("The reason for each cell that does not pass", reasons))
     return "\n".join(filter(None, blocks))
 
 
