@@ -66,7 +66,8 @@ def format_cases(
     for layout in FORMATS:
         quick = layout.order == "RGBA" or layout.type == "UNORM_INT8"
         quick |= layout.order == "R" and layout.type.endswith(("32", "FLOAT"))
-        rows.append((PLANE, layout if quick else replace(layout, level="full")))
+        features = ("half_storage",) if layout.type == "HALF_FLOAT" else ()
+        rows.append((PLANE, replace(layout, level="quick" if quick else "full", features=features)))
     for kind, layout in product(KINDS[1:], (FLOATS, *SAMPLED_FORMATS)):
         level = "quick" if layout in quick_in_any_kind else "full"
         gates = gates_3d if kind.name == "3d" else ()

@@ -134,3 +134,19 @@ def test_older_results_get_no_cells_however_they_are_merged():
 
 def test_a_required_target_that_no_run_has_is_untested():
     assert states(require(judged(case()), {"cuda": "cuda"}))["fp16", "cuda"] == "untested"
+
+
+def test_an_xfail_that_never_ran_keeps_a_feature_from_passing():
+    unrun = case("skip", name="b", message="xfail: [NOTRUN] it hangs")
+    [cell] = judged(case(), unrun).conformance
+    assert (cell.state, cell.lost) == ("untested", 1)
+    assert "xfail" in cell.reason
+
+
+def test_a_defect_says_how_many_of_its_cases_fail_otherwise():
+    messages = ("3 of 8 values are wrong", "5 of 8 values are wrong", "data race")
+    cases = (case("fail", "regression", f"a[{n}]", message=m) for n, m in enumerate(messages))
+    [cell] = judged(*cases).conformance
+    assert [d.reason for d in cell.defects] == [
+        "fail: 3 of 8 values are wrong (and 1 with another message)"
+    ]

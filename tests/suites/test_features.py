@@ -13,6 +13,7 @@ from kernelgate.plugin.markers import features_of
 
 IMPLIED = {
     r"(?<![a-z_])half\d*\b": {"fp16", "half_storage"},
+    r"HALF_FLOAT": {"half_storage"},
     r"double|complex128": {"fp64"},
     r"atomic": {"int32_atomics", "int64_atomics", "c11_atomics"},
     r"image|texture": {"images"},

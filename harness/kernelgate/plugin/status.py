@@ -24,6 +24,7 @@ from kernelgate.results.model import (
     NOT_COLLECTED,
     SKIPPED_BY_CAP,
     SKIPPED_BY_MARKER,
+    XFAILED,
     Case,
     CaseKey,
     Status,
@@ -149,7 +150,7 @@ def _failed(case: Case, execution: Execution) -> Case | None:
         failure = _failure(case, error, execution, Expectation.FAILURE)
         return replace(failure, known=report.wasxfail or "xfail")
     if isinstance(error, pytest.xfail.Exception):
-        case = replace(case, message=f"xfail: {report.wasxfail}", kind=execution.skipped_by)
+        case = replace(case, message=XFAILED + report.wasxfail, kind=execution.skipped_by)
         return _judged(case, Status.SKIP)
     return _judged(replace(case, message=_UNUSED), Status.ERROR)
 

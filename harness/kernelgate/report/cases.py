@@ -9,11 +9,11 @@ from enum import StrEnum
 
 from kernelgate.known.entry import UNEXPLAINED
 from kernelgate.report.text import gist, shorten
+from kernelgate.results.failure import without_numbers
 from kernelgate.results.model import Case, Status, Verdict
 
 # What differs between two showings of one fault: addresses, scratch files and source positions.
 _INCIDENTAL = re.compile(r"0x[0-9a-f]{6,}|/\S*(?:tmp|temp|cache)\S*|:\d+:\d+|\(\d+\)(?=:)")
-_NUMBER = re.compile(r"-?\b\d[\w.,+-]*")
 _DIAGNOSTIC = re.compile(r"^.*\berror\b.*$", re.MULTILINE)
 #: clang writes `a.cl:2:9: error: TEXT`, NVRTC `a.cl(2): error: TEXT`, and PoCL `error: a.cl:2:9:`.
 _PLACED = re.compile(
@@ -169,7 +169,7 @@ def group_by_cause(cases: Sequence[Case]) -> list[Cause]:
             continue
         widespread = len(tests_by_message[case.message]) >= _WIDESPREAD
         signature = _shared_errors(case, common) or _signature(_first_failure(case), widespread)
-        logged = _NUMBER.sub("#", cause_in_log(case))
+        logged = without_numbers(cause_in_log(case))
         departed_from = (case.known, case.link) if case.verdict is Verdict.REGRESSION else None
         groups[case.verdict, case.status, departed_from, signature, logged].append(case)
     causes = [Cause(tuple(group)) for group in groups.values()]
@@ -230,7 +230,7 @@ def _signature(case: Case, widespread: bool) -> tuple[str, str]:
         return headline.partition(" at ")[0], str(case.place)
     if case.status is Status.FAIL:
         # Wrong values all read alike, so they share a cause only within one test function.
-        return ("", case.message) if widespread else (function_of(case), _NUMBER.sub("#", headline))
+        return ("", case.message) if widespread else (function_of(case), without_numbers(headline))
     found = None
     if case.status is Status.BUILD_ERROR:
         found = _DIAGNOSTIC.search(case.message.lstrip().partition("\n")[2])

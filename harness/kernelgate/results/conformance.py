@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from kernelgate.config.features import TITLES
+from kernelgate.results.failure import without_numbers
 from kernelgate.results.merge_checks import lacks_a_shard, ready_targets
 from kernelgate.results.model import (
     NOT_COLLECTED,
+    XFAILED,
     Case,
     Defect,
     FeatureCell,
@@ -61,7 +63,12 @@ def _cell(
         case.status is Status.PASS and case.verdict is not Verdict.FLAKY and not idle(case)
         for case in cases
     )
-    lost = counts[Status.NOT_RUN] + counts[Status.ERROR]
+    losses = {
+        "did not run": counts[Status.NOT_RUN],
+        "ended in an error": counts[Status.ERROR],
+        "did not run because of an xfail": sum(map(_is_unrun_xfail, cases)),
+    }
+    lost = sum(losses.values())
     gate = next((gate for gate in target.gates if gate.name == feature), None)
     state, reason = FeatureState.UNTESTED, gap
     if target.state is TargetState.UNAVAILABLE:
@@ -69,10 +76,7 @@ def _cell(
     elif gate and gate.open is False:
         state, reason = FeatureState.UNSUPPORTED, gate.reason
     elif lost:
-        what = {Status.NOT_RUN: "did not run", Status.ERROR: "ended in an error"}
-        reason = " and ".join(
-            f"{counts[status]:,} of its cases {what[status]}" for status in what if counts[status]
-        )
+        reason = " and ".join(f"{n:,} of its cases {what}" for what, n in losses.items() if n)
     elif passed and not gap:
         state = FeatureState.PASSES
     elif not (gap or failed):
@@ -88,6 +92,11 @@ def _cell(
         lost=lost,
         defects=_defects(failed),
     )
+
+
+def _is_unrun_xfail(case: Case) -> bool:
+    """Such a skip says that the case fails, so the cases beside it cannot vouch for the feature."""
+    return case.status is Status.SKIP and case.message.startswith(XFAILED)
 
 
 def _why_no_evidence(cases: Sequence[Case], counts: Counter[Status]) -> str:
@@ -109,10 +118,17 @@ def _defects(failed: Sequence[Case]) -> tuple[Defect, ...]:
         cause = (case.known, case.link) if known else (case.id.partition("[")[0], "")
         groups[known, case.verdict, cause, None if known else case.status].append(case)
     defects = [
-        Defect(text if known else _symptom(cases[0]), link, len(cases), verdict, cases[0].id)
+        Defect(text if known else _symptoms(cases), link, len(cases), verdict, cases[0].id)
         for (known, verdict, (text, link), _), cases in groups.items()
     ]
     return tuple(sorted(defects, key=lambda d: (d.verdict is Verdict.KNOWN, -d.count, d.reason)))
+
+
+def _symptoms(cases: Sequence[Case]) -> str:
+    """The first case's, which must not seem to speak for those that differ beyond their numbers."""
+    shapes = [without_numbers(_symptom(case)) for case in cases]
+    others = len(shapes) - shapes.count(shapes[0])
+    return _symptom(cases[0]) + (f" (and {others:,} with another message)" if others else "")
 
 
 def _symptom(case: Case) -> str:

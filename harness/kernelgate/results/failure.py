@@ -169,3 +169,8 @@ def _steady(text: str) -> str:
         return "PATH" if is_path else word[0]
 
     return _INCIDENTAL.sub("#", _WORD.sub(without_path, text))
+
+
+def without_numbers(text: str) -> str:
+    """What the messages of one fault share, whichever values met it."""
+    return _NUMBER.sub("#", text)

@@ -17,6 +17,8 @@ SKIPPED_BY_MARKER = "marker"
 SKIPPED_BY_CAP = "cap"
 #: Starts the message of a case that stands for the tests of a broken file or class.
 NOT_COLLECTED = "it cannot be collected"
+#: Starts the message of a case that an xfail kept from running.
+XFAILED = "xfail: "
 
 
 class Status(StrEnum):
