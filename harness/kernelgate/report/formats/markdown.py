@@ -73,14 +73,16 @@ def render_markdown(digest: Digest) -> str:
     where = f" on {_names(failed)}" if failed and failed != [NO_TARGET] else ""
     scope = f" ({digest.shard_label})" if digest.shard_label else ""
     ready = [target for target in digest.results.targets if target.device]
+    said = _section("", remarks, lambda remark: f"- {remark}")
+    left = _SMALL_SECTION - len(said.encode())
     head = [
         f"## {_SIGNS[digest.outcome.exit_code]} Kernelgate: {digest.verdict}{where}{scope}\n",
         f"**{digest.total}** ({digest.settings})\n",
         _section("Problems", digest.outcome.problems, lambda p: f"- {_code(p.message)}"),
-        _section("", remarks, lambda remark: f"- {remark}"),
+        said,
         _fold(
             f"{counted(len(digest.unshown), 'known failure')} did not show",
-            _section("", digest.unshown, lambda note: f"- {_code(note)}", 2_000),
+            _section("", digest.unshown, lambda note: f"- {_code(note)}", left),
         ),
     ]
     suites = _section("Suites" if digest.conformance else "", _tables(digest), str, _TABLE_SECTION)
