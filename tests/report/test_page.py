@@ -136,9 +136,17 @@ def test_search_finds_all_its_words_in_ids_and_messages(visit):
 
 
 def test_each_count_links_to_as_many_cases(visit):
-    page = visit(with_cases(Case("s/t.py::silent", "llvm", Status.SKIP, Verdict.OK)))
+    reasons = enumerate(["", "too big", "too big for now"])
+    page = visit(
+        with_cases(
+            *(
+                Case(f"s/t.py::t[{n}]", "llvm", Status.SKIP, Verdict.OK, 0, why)
+                for n, why in reasons
+            )
+        )
+    )
     links = page.locator("#skips td a, .matrix tr:last-child td a, .verdict .tally a").all()
-    assert len(links) == 6
+    assert len(links) == 8
     for link in links:
         count = link.inner_text().split()[0]
         link.dispatch_event("click")

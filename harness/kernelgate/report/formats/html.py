@@ -183,10 +183,16 @@ def _data(digest: Digest) -> str:
     grouped = {id(case) for cause in causes for case in cause.cases}
     rest = (case for case in digest.results.cases if id(case) not in grouped)
     order = {mark: rank for rank, mark in enumerate(Mark)}
-    rows += [_row(digest, strings, c) for c in sorted(rest, key=lambda c: order[mark_of(c)])]
+    skips = digest.skips[:MAX_GROUPS]
+    reasons = {id(case): n for n, group in enumerate(skips, start=1) for case in group.cases}
+    rows += [
+        _row(digest, strings, case, reasons.get(id(case), 0))
+        for case in sorted(rest, key=lambda case: order[mark_of(case)])
+    ]
     data = {
         "rows": rows,
         "causes": [[strings.add(_cause_title(each.first)), len(each.cases)] for each in causes],
+        "reasons": [strings.add(shorten(gist(group.reason), 300)) for group in skips],
         "kinds": [[one_line(text) for text in kind] for kind in strings.kinds],
         "logs": list(strings.logs),
         "files": list(strings.files),
@@ -196,17 +202,17 @@ def _data(digest: Digest) -> str:
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _row(digest: Digest, strings: _Strings, case: Case) -> list[object]:
-    """One case, in the order that `Case` in the script reads."""
+def _row(digest: Digest, strings: _Strings, case: Case, reason: int = 0) -> list[object]:
+    """One case, as `Case` in the script reads it. `reason` is its row in the table of skips."""
     mark, message = mark_of(case), digest.explanation(case)
     if case.known or case.attempts:
         message = "\n".join([message, *history_of(case)]).lstrip("\n")
     for off in case.unchecked:
         message = f"{message}\nunchecked {off.check}: {off.reason}".lstrip("\n")
-    kind = case.suite, target_name(case.target), mark, label_of(case), case.gate, *case.features
+    kind = case.suite, target_name(case.target), mark, label_of(case), case.gate, str(reason)
     return [
         strings.add(one_line(case.id)),
-        strings.add_kind(*kind),
+        strings.add_kind(*kind, *case.features),
         round(case.duration * 1000),
         strings.add_evidence(message, keep_gist=True),
     ]

@@ -3,9 +3,9 @@
 const PAGE_SIZE = 100;
 const FORM_FILTERS = ["q", "result", "target", "suite", "feature"];
 // Only links set these, so the heading names them.
-const LINK_FILTERS = ["case", "cause", "gate"];
+const LINK_FILTERS = ["case", "cause", "gate", "reason"];
 
-const { rows, causes, kinds, logs, files, strings } = JSON.parse(byId("data").textContent);
+const { rows, causes, reasons, kinds, logs, files, strings } = JSON.parse(byId("data").textContent);
 
 // A view of one row of `_data` in html.py, whose numbers point into the other tables.
 // Nothing is unpacked until it is asked for, so a page of 100,000 cases opens quickly.
@@ -17,6 +17,7 @@ class Case {
   get result() { return kinds[this.row[1]][2]; }
   get label() { return kinds[this.row[1]][3]; }
   get gate() { return kinds[this.row[1]][4]; }
+  get reason() { return kinds[this.row[1]][5]; }
   get millis() { return this.row[2]; }
   get message() { return strings[this.row[3]]; }
   get cause() { return String(this.row[4] ?? ""); }
@@ -34,7 +35,7 @@ class Case {
   get text() { return (this.lowerText ??= this.message.toLowerCase()); }
 
   has(filter, value) {
-    return filter === "feature" ? kinds[this.row[1]].includes(value, 5) : this[filter] === value;
+    return filter === "feature" ? kinds[this.row[1]].includes(value, 6) : this[filter] === value;
   }
 }
 
@@ -80,7 +81,7 @@ function showMore() {
 
 // A filter that the form has no field for, as a button that takes it off.
 function chip(name, value) {
-  const title = name === "cause" && causes[value - 1] ? strings[causes[value - 1][0]] : value;
+  const title = strings[{ cause: causes[value - 1]?.[0], reason: reasons[value - 1] }[name]] ?? value;
   const button = element("button", "chip", `${name}: ${title}`);
   button.title = "Remove this filter";
   button.addEventListener("click", () => filters.change({ [name]: "" }));
