@@ -34,7 +34,7 @@ def test_a_fault_is_shrunk_to_a_few_lines_and_no_known_entry_hides_it(ran):
     case = ran.cases("faulty")[NAME]
     assert (ran.code, case["status"], case["verdict"]) == (1, "fail", "regression")
     assert case["message"].startswith("wrong values; barriers: none; built-ins: popcount(")
-    (source,) = ran.results["sources"].values()
+    (source,) = (each for each in ran.results["sources"].values() if each["role"] == "program")
     assert source["text"].count("\n") <= 8
     assert all(line in case["message"] for line in source["text"].splitlines())
     assert all(
