@@ -1,6 +1,7 @@
 """A target's long-lived device process: started on demand, and replaced when it is lost."""
 
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -30,6 +31,8 @@ class DeviceHost:
 
     def __init__(self, target: Target) -> None:
         self.target = target
+        #: Told the seconds that a request has waited for another process's build.
+        self.on_wait: Callable[[float], None] = lambda seconds: None
         self._recent_cases: deque[str] = deque(maxlen=_REMEMBERED_CASES)
         self._case_count = 0
         self._isolated = self._killed = False
@@ -41,8 +44,8 @@ class DeviceHost:
         self._used: dict[str, Reset] = {}
 
     def start_early(self) -> None:
-        """Let the first process load its driver while the caller does something else."""
-        if not (self.target.unavailable or self._process):
+        """Let the next process load its driver while the caller does something else."""
+        if not (self.target.unavailable or self._killed or self.running or self._early):
             with suppress(ToolchainError):  # `discovery` tries again, and reports it.
                 self._early = self._spawn()
 
@@ -116,7 +119,7 @@ class DeviceHost:
 
     @property
     def running(self) -> bool:
-        return bool(self._process and self._process.alive)
+        return bool(self._process and self._process.alive and self._process is not self._early)
 
     @property
     def history(self) -> str:
@@ -134,6 +137,7 @@ class DeviceHost:
             self._process.kill()
 
     def stop(self) -> None:
+        self._early = None
         if self._process:
             self._process.stop()
 
@@ -180,6 +184,7 @@ class DeviceHost:
         descriptor = descriptors()[self.target.backend]
         target = descriptor.prepare(self.target) if descriptor.prepare else self.target
         self._process = self.process_type(target)
+        self._process.on_wait = self.on_wait
         self._process.tell(
             "looking for a device", "connect", descriptor.driver, target, self._isolated
         )

@@ -6,8 +6,10 @@ import os
 import pickle
 import re
 import sys
+import threading
 import traceback
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from importlib import import_module
 from multiprocessing.connection import Connection
@@ -36,6 +38,7 @@ from kernelgate.device.messages import MARKER, BufferRef, Built, ModuleRef
 from kernelgate.device.variables import Variables
 from kernelgate.errors import ArgumentError, KernelgateError, Mismatch
 from kernelgate.toolchain.includes import may_have_variables
+from kernelgate.toolchain.locks import waiting
 from kernelgate.toolchain.mangling import template_argument, without_hashes
 from kernelgate.toolchain.source import Source
 
@@ -54,6 +57,7 @@ class Server:
         self._variables: dict[str, Variables] = {}
 
     def connect(self, driver: str, target: Target, isolated: bool) -> Discovery:
+        waiting.patience = target.timeout
         module = import_module(driver)
         connect = (
             getattr(module, "connect_isolated", module.connect) if isolated else module.connect
@@ -156,7 +160,9 @@ class Server:
         geometry = narrow_launch(module, kernel, arguments, geometry, self._limits)
         variables = self._variables[key]
         variables.before_change()
-        self._driver.launch(module, kernel, resolved, geometry)
+        launching = getattr(module, "launching", None)
+        with launching(kernel, geometry) if launching else nullcontext():
+            self._driver.launch(module, kernel, resolved, geometry)
         stored = (each for each in variables.pointers.values() if each.handle in self._buffers)
         self._check_guards(f"kernel '{kernel}'", [*stored, *arguments])
 
@@ -236,6 +242,13 @@ def serve(socket: int, window: int, lifeline: int) -> None:
     connection = Connection(socket)
     server = Server(memoryview(mmap.mmap(window, 0)))
     flush_c_streams = ctypes.CDLL(None).fflush
+    sending = threading.Lock()
+
+    def send(message: object) -> None:
+        with sending:
+            connection.send_bytes(pickle.dumps(message))
+
+    waiting.report = send
     while True:
         try:
             method, arguments = pickle.loads(connection.recv_bytes())
@@ -248,7 +261,7 @@ def serve(socket: int, window: int, lifeline: int) -> None:
         # What was printed must be there before the answer, to be laid to the right request.
         sys.stdout.flush()
         flush_c_streams(None)
-        connection.send_bytes(pickle.dumps(reply))
+        send(reply)
 
 
 if __name__ == "__main__":

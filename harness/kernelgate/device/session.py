@@ -2,9 +2,10 @@
 
 import itertools
 import math
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +30,14 @@ from kernelgate.errors import (
     LaunchError,
     ToolchainError,
 )
+from kernelgate.toolchain.cache import lock_file
+from kernelgate.toolchain.locks import claim
 from kernelgate.toolchain.source import Source
 
 #: An array this small is sent with its request, and the test goes on while the device makes it.
 _INLINE_BYTES = 8 << 10
+#: On the whole machine, however many cases ask for them.
+_MOST_SPARES = 8
 
 _handles = itertools.count()
 
@@ -124,10 +129,7 @@ class Session:
     def trial(self, launch_timeout: float | None) -> Iterator["Session"]:
         """Another session on the same process, whose evidence is thrown away."""
         self._process()
-        own, scratch = self.evidence, Evidence()
-        scratch.stop_signal, scratch.on_progress = own.stop_signal, own.on_progress
-        scratch.files, scratch.unchecked = own.files, own.unchecked
-        scratch.recorded = own.recorded
+        own, scratch = self.evidence, self._scratch()
         session = Session(self.host, self._info, scratch, on_trial=True)
         if launch_timeout is not None:
             session._launch_timeout = min(launch_timeout, self.host.target.timeout)
@@ -143,6 +145,30 @@ class Session:
             if isinstance(scratch.fault, ToolchainError):
                 own.add_fault(scratch.fault)
             session.close()
+            if self._on_trial:
+                self.host.start_early()  # After a crash, another spare works while this restarts.
+
+    @contextmanager
+    def spares(self) -> Iterator[list["Session"]]:
+        """Sessions in processes of their own, whose evidence is thrown away."""
+        target, cores = self.host.target, len(os.sched_getaffinity(0))
+        with ExitStack() as stack:
+            hosts = []
+            for number in range(0 if target.workers else min(cores - 2, _MOST_SPARES)):
+                if stack.enter_context(claim(lock_file("spare", number))):
+                    hosts.append(host := DeviceHost(target))
+                    stack.callback(host.stop)
+                    host.start_early()
+            found = ((host, host.discovery.device) for host in hosts)
+            alike = (host for host, device in found if device and device.name == self._info.name)
+            yield [Session(host, self._info, self._scratch(), on_trial=True) for host in alike]
+
+    def _scratch(self) -> Evidence:
+        own, scratch = self.evidence, Evidence()
+        scratch.stop_signal, scratch.on_progress = own.stop_signal, own.on_progress
+        scratch.files, scratch.unchecked = own.files, own.unchecked
+        scratch.recorded = own.recorded
+        return scratch
 
     def need_device(self, what: str) -> None:
         """On a compile-only target, the case ends here."""

@@ -15,7 +15,9 @@ from typing import Any, TypeVar
 
 import platformdirs
 
+from kernelgate.toolchain.eviction import evict
 from kernelgate.toolchain.includes import find_includes, fingerprint
+from kernelgate.toolchain.locks import first_or_after
 from kernelgate.toolchain.source import Parameter, ParameterKind, Source
 
 #: What a build gives: the binary, and what is known about it, as JSON can hold it.
@@ -24,11 +26,18 @@ Entry = tuple[bytes, Mapping[str, Any]]
 T = TypeVar("T")
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
+#: The least time between two measurements of a cache that is being filled.
+_EVICTION_SECONDS = 60
 
 
 def cache_folder() -> Path:
     chosen = os.environ.get("KERNELGATE_CACHE_DIR")
     return Path(chosen) if chosen else platformdirs.user_cache_path("kernelgate")
+
+
+def lock_file(*names: object) -> Path:
+    digest = hashlib.sha256(ascii(names).encode()).hexdigest()
+    return cache_folder().absolute() / "locks" / digest
 
 
 def cached(
@@ -42,13 +51,17 @@ def cached(
         key = [*key, includes.fingerprint(source)]
     name = hashlib.sha256(json.dumps([_own_code(backend), *key]).encode()).hexdigest()
     path = cache_folder() / backend / name
-    if (entry := _read(path)) and _is_current(entry):
+    if entry := _use(path):
         return entry
-    binary, details = build()
-    if source and fingerprint(source) != key[-1]:  # A header was saved during the build.
-        return binary, details
-    with suppress(OSError):
-        _write(path, json.dumps(details).encode() + b"\n" + binary)
+    with first_or_after(lock_file(name)):
+        if entry := _use(path):
+            return entry
+        binary, details = build()
+        if source and fingerprint(source) != key[-1]:  # A header was saved during the build.
+            return binary, details
+        with suppress(OSError):
+            _write(path, json.dumps(details).encode() + b"\n" + binary)
+    evict(cache_folder(), _EVICTION_SECONDS)
     return binary, details
 
 
@@ -69,6 +82,14 @@ def cached_translation(
 def with_files_read(entry: Entry, files: Iterable[str | Path]) -> Entry:
     """The entry lasts only while these stay as they are. It is for a compiler's own search path."""
     return entry[0], {**entry[1], "read": {str(each): _stamp(each) for each in files}}
+
+
+def _use(path: Path) -> Entry | None:
+    if not ((entry := _read(path)) and _is_current(entry)):
+        return None
+    with suppress(OSError):
+        os.utime(path)  # Eviction goes by this time, which archives of the cache keep too.
+    return entry
 
 
 def _is_current(entry: Entry) -> bool:

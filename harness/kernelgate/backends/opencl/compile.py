@@ -7,8 +7,8 @@ macros travel in the text, and include folders under names that need no quotes.
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,13 @@ from kernelgate.backends.opencl.choice import POCL_PLATFORM
 from kernelgate.backends.opencl.parameters import parameter, resolve_types
 from kernelgate.backends.opencl.pyopencl_private import RawProgram, build_program, create_program
 from kernelgate.backends.opencl.workarounds.pocl_cache import full_disk
-from kernelgate.backends.protocol import KernelNeeds
+from kernelgate.backends.protocol import Geometry, KernelNeeds
 from kernelgate.errors import ArgumentError, BuildError, ToolchainError
 from kernelgate.toolchain.build_options import macro_lines, split_preprocessor_options
+from kernelgate.toolchain.cache import lock_file
 from kernelgate.toolchain.compiler import machine_fault
 from kernelgate.toolchain.includes import fingerprint
+from kernelgate.toolchain.locks import first_or_after
 from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source
 
 _SPACES: Mapping[object, str] = {
@@ -36,6 +38,12 @@ _ACCESS: Mapping[object, str] = {
     cl.kernel_arg_access_qualifier.READ_ONLY: "read_only",
     cl.kernel_arg_access_qualifier.WRITE_ONLY: "write_only",
     cl.kernel_arg_access_qualifier.READ_WRITE: "read_write",
+}
+#: The platforms that keep built programs on disk, with the settings that turn that off.
+_CACHING = {
+    POCL_PLATFORM: ("POCL_KERNEL_CACHE", ("0",)),
+    "NVIDIA CUDA": ("CUDA_CACHE_DISABLE", ("1",)),
+    "rusticl": ("MESA_SHADER_CACHE_DISABLE", ("1", "true")),
 }
 
 
@@ -60,6 +68,16 @@ class Module:
     needs: Mapping[str, KernelNeeds]
     #: The working folder of its build, which relative names of files start from.
     folder: Path | None
+    #: Set if the driver compiles again, into its cache, for each kernel and size of group.
+    lock: Path | None = None
+    _launched: set[object] = field(default_factory=set)
+
+    def launching(self, kernel: str, geometry: Geometry) -> AbstractContextManager[None]:
+        variant = kernel, geometry.local_size or geometry.global_size
+        if not self.lock or variant in self._launched:
+            return nullcontext()
+        self._launched.add(variant)
+        return first_or_after(lock_file(self.lock.name, variant))
 
 
 def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool) -> Module:
@@ -70,8 +88,8 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
         )
     request = prepare(source)
     program = create_program(context, request.text)
-    failure = None
-    with reachable(request.folders) as folders:
+    failure, lock = None, _lock_for(device, request)
+    with first_or_after(lock) if lock else nullcontext(), reachable(request.folders) as folders:
         options = [*(f"-I{name}" for name in folders), *request.options]
         if arg_info:
             options.append("-cl-kernel-arg-info")
@@ -107,9 +125,20 @@ def build(context: cl.Context, device: cl.Device, source: Source, arg_info: bool
             kernels,
             {name: _needs(each, device) for name, each in kernels.items()},
             next(iter(request.folders), None),
+            lock if device.platform.name == POCL_PLATFORM else None,
         )
     except cl.Error as error:
         raise BuildError(f"{source.name} built, but gave no kernels: {error}\n{log}") from None
+
+
+def _lock_for(device: cl.Device, request: Request) -> Path | None:
+    """None if the driver has no cache, so that waiting for another's build would gain nothing."""
+    if (platform := device.platform.name) not in _CACHING:
+        return None
+    variable, off = _CACHING[platform]
+    if os.environ.get(variable) in off:
+        return None
+    return lock_file(device.platform.version, device.name, request)
 
 
 def build_log(program: RawProgram, device: cl.Device) -> str:
