@@ -74,12 +74,14 @@ runs:
         # Each saved cache holds the one before it, so start from nothing every month.
         echo "cache=$name-$RUNNER_ARCH-$(date -u +%Y%m)" >> "$GITHUB_OUTPUT"
 
-    - uses: actions/cache@v5
+    - id: cache
+      uses: actions/cache/restore@v5
       with:
         path: |
           ${{ runner.temp }}/kernelgate-cache
           ${{ runner.temp }}/pocl-cache
-        key: ${{ steps.names.outputs.cache }}-${{ github.sha }}
+          ${{ runner.temp }}/nvidia-cache
+        key: ${{ steps.names.outputs.cache }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: ${{ steps.names.outputs.cache }}-
 
     - id: run
@@ -88,6 +90,7 @@ runs:
       env:
         KERNELGATE_CACHE_DIR: ${{ runner.temp }}/kernelgate-cache
         POCL_CACHE_DIR: ${{ runner.temp }}/pocl-cache
+        CUDA_CACHE_PATH: ${{ runner.temp }}/nvidia-cache
         PYTHON: ${{ steps.python.outputs.python-path }}
         CONFIG: ${{ inputs.config }}
         TARGET: ${{ inputs.target }}
@@ -100,9 +103,19 @@ runs:
         words=(${CONFIG:+"$CONFIG"} "--out=$OUT")
         words+=(${TARGET:+"--target=$TARGET"} ${SHARD:+"--shard=$SHARD"})
         while IFS= read -r word; do words+=(${word:+"$word"}); done <<< "$ARGS"
-        mkdir -p "$KERNELGATE_CACHE_DIR" "$POCL_CACHE_DIR"
+        mkdir -p "$KERNELGATE_CACHE_DIR" "$POCL_CACHE_DIR" "$CUDA_CACHE_PATH"
         export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         exec "$RUNNER_TEMP/kernelgate-venv/bin/kernelgate" run "${words[@]}"
+
+    # actions/cache alone would save nothing after a red run, which is the one that is run again.
+    - if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}
+      uses: actions/cache/save@v5
+      with:
+        path: |
+          ${{ runner.temp }}/kernelgate-cache
+          ${{ runner.temp }}/pocl-cache
+          ${{ runner.temp }}/nvidia-cache
+        key: ${{ steps.cache.outputs.cache-primary-key }}
 
     - if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}
       uses: actions/upload-artifact@v6

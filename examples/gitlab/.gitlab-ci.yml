@@ -14,9 +14,10 @@ kernels:
     # GitLab caches only what is inside the project's folder.
     KERNELGATE_CACHE_DIR: $CI_PROJECT_DIR/.cache/kernelgate
     POCL_CACHE_DIR: $CI_PROJECT_DIR/.cache/pocl
+    CUDA_CACHE_PATH: $CI_PROJECT_DIR/.cache/nvidia
   cache:
     key: kernels-$CI_NODE_INDEX
-    paths: [.cache/kernelgate, .cache/pocl]
+    paths: [.cache/kernelgate, .cache/pocl, .cache/nvidia]
     when: always
   before_script:
     - pip install --quiet "kernelgate[cpu] @ $KERNELGATE_SOURCE"

@@ -85,8 +85,12 @@ def test_no_script_has_an_expression_written_into_it():
 
 def test_the_folders_that_the_action_caches_are_those_that_the_run_fills(sharded):
     steps = ACTION["runs"]["steps"]
-    cache = next(step for step in steps if step.get("uses", "").startswith("actions/cache@"))
-    paths = cache["with"]["path"].replace("${{ runner.temp }}", "runner temp").splitlines()
+    restored, saved = (s["with"]["path"] for s in steps if "actions/cache/" in s.get("uses", ""))
+    run = next(step for step in steps if step.get("id") == "run")
+    assert restored == saved
+    *filled, nvidias = saved.splitlines()
+    assert nvidias == run["env"]["CUDA_CACHE_PATH"]
+    paths = [each.replace("${{ runner.temp }}", "runner temp") for each in filled]
     assert [any((sharded / path).iterdir()) for path in paths] == [True, True]
 
 
