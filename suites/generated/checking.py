@@ -3,7 +3,10 @@
 import os
 import re
 import textwrap
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -12,7 +15,7 @@ from kernelgate import Device
 
 from .evaluator import Evaluation, evaluate
 from .printer import KERNEL_NAME, source_of
-from .shrinker import Capped, Shrunk, shrink
+from .shrinker import Capped, Lookahead, Shrunk, shrink
 from .signature import signature
 from .syntax import Kernel, Type
 
@@ -81,6 +84,47 @@ def check(device: Device, kernel: Kernel) -> None:
 
 
 def _shrink(device: Device, kernel: Kernel, kind: str) -> Shrunk:
+    key = device.target, kernel, kind
+    if key not in _last_shrink:
+        _last_shrink.clear()
+        with device.spares() as spares, ThreadPoolExecutor(len(spares) or 1) as threads:
+            _last_shrink[key] = _shrink_on(_Trials(device, spares, threads), kernel, kind)
+    return _last_shrink[key]
+
+
+class _Trials:
+    """Tries candidates, those that are announced on the spare devices."""
+
+    def __init__(
+        self, device: Device, spares: Sequence[Device], threads: ThreadPoolExecutor
+    ) -> None:
+        self._device, self._threads = device, threads
+        self._started: dict[Kernel, Future[Failure | None]] = {}
+        self._free: SimpleQueue[Device] = SimpleQueue()
+        for spare in spares:
+            self._free.put(spare)
+        # The others have time to restart after a crash.
+        width = (2 * len(spares) + 1) // 3
+        self.lookahead = Lookahead(self._start, width) if spares else None
+
+    def _start(self, kernel: Kernel, expected: Evaluation) -> None:
+        self._started[kernel] = self._threads.submit(self._on_a_spare, kernel, expected)
+
+    def _on_a_spare(self, kernel: Kernel, expected: Evaluation) -> Failure | None:
+        spare = self._free.get()
+        try:
+            return _on_trial(spare, kernel, expected)
+        finally:
+            self._free.put(spare)
+
+    def failure_of(self, kernel: Kernel, expected: Evaluation) -> Failure | None:
+        started = self._started.pop(kernel, None)
+        if started and not started.exception():  # A spare may not have come back from a crash.
+            return started.result()
+        return _on_trial(self._device, kernel, expected)
+
+
+def _shrink_on(trials: _Trials, kernel: Kernel, kind: str) -> Shrunk:
     time_outs = 0
     is_hang = kind == _KINDS[kernelgate.DeviceTimeout]
     most = MOST_TIME_OUTS_FOR_A_HANG if is_hang else MOST_TIME_OUTS
@@ -89,15 +133,11 @@ def _shrink(device: Device, kernel: Kernel, kind: str) -> Shrunk:
         nonlocal time_outs
         if time_outs >= most:
             raise Capped(f"{most} time-outs")
-        failure = _on_trial(device, candidate, expected)
+        failure = trials.failure_of(candidate, expected)
         time_outs += bool(failure and failure.is_time_out)
         return bool(failure and failure.kind == kind)
 
-    key = device.target, kernel, kind
-    if key not in _last_shrink:
-        _last_shrink.clear()
-        _last_shrink[key] = shrink(kernel, fails_alike)
-    return _last_shrink[key]
+    return shrink(kernel, fails_alike, lookahead=trials.lookahead)
 
 
 def _on_trial(

@@ -5,7 +5,10 @@ early, and an edit is tried on many statements at once before it is tried on hal
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import cache
 
 from . import edits
 from .arithmetic import Invalid
@@ -55,8 +58,26 @@ class Shrunk:
     cap: str = ""
 
 
-def shrink(kernel: Kernel, fails_alike: FailsAlike, most_builds: int = MOST_BUILDS) -> Shrunk:
-    search = _Search(kernel, fails_alike, most_builds)
+@dataclass(frozen=True)
+class Lookahead:
+    """Hears of candidates before they are asked about. It cannot change the result."""
+
+    start: Callable[[Kernel, Evaluation], None]
+    #: How many at a time.
+    width: int
+
+
+class _FarEnough(Exception):
+    pass
+
+
+def shrink(
+    kernel: Kernel,
+    fails_alike: FailsAlike,
+    most_builds: int = MOST_BUILDS,
+    lookahead: Lookahead | None = None,
+) -> Shrunk:
+    search = _Search(kernel, fails_alike, most_builds, lookahead)
     try:
         search.run()
     except Capped as cap:
@@ -64,55 +85,93 @@ def shrink(kernel: Kernel, fails_alike: FailsAlike, most_builds: int = MOST_BUIL
     return Shrunk(search.kernel, len(search.built))
 
 
+def _evaluation_of(kernel: Kernel) -> Evaluation | None:
+    try:
+        return evaluate(kernel)
+    except Invalid:
+        return None
+
+
 class _Search:
-    def __init__(self, kernel: Kernel, fails_alike: FailsAlike, most_builds: int) -> None:
+    def __init__(
+        self, kernel: Kernel, fails_alike: FailsAlike, most_builds: int, lookahead: Lookahead | None
+    ) -> None:
         self.kernel = kernel
         #: With the group's size, for which a driver may compile again.
         self.built: set[tuple[str, int]] = set()
         self._reached = evaluate(kernel).reached
         self._seen = {kernel}
         self._fails_alike, self._most_builds = fails_alike, most_builds
+        self._lookahead = lookahead
+        self._tidied, self._evaluation_of = cache(tidied), cache(_evaluation_of)
+        self._answers: dict[Kernel, bool] = {}
+        self._started: set[Kernel] = set()
 
     def run(self) -> None:
+        self._steps(_Search._barriers, _Search._isolate, _Search._launch, _Search._wholesale)
+        while True:
+            before = self.kernel
+            self._steps(_Search._statements, _Search._control_flow, _Search._wholesale)
+            self._steps(_Search._variables, _Search._expressions, _Search._variables)
+            if self.kernel == before or source_of(self.kernel).count("\n") <= _SHORT_LINES:
+                break
+        self._steps(_Search._plain_counters, _Search._launch, _Search._inputs)
+
+    def _steps(self, *steps: Callable[["_Search"], None]) -> None:
+        for step in steps:
+            self._step, self._before_step = step, self._copy()
+            step(self)
+
+    def _copy(self) -> "_Search":
+        other = copy(self)
+        other.built, other._seen = set(self.built), set(self._seen)
+        return other
+
+    def _try(self, candidate: Kernel) -> bool:
+        candidate = self._tidied(candidate)
+        if candidate in self._seen:
+            return False
+        self._seen.add(candidate)
+        if not (evaluation := self._evaluation_of(candidate)):
+            return False
+        if len(self.built) >= self._most_builds:
+            raise Capped(f"{self._most_builds} builds")
+        self.built.add((source_of(candidate), candidate.group_size))
+        if self._lookahead and candidate not in self._started:
+            self._look_ahead(self._lookahead)
+        self._answers[candidate] = self._fails_alike(candidate, evaluation)
+        if not self._answers[candidate]:
+            return False
+        self.kernel, self._reached = candidate, evaluation.reached
+        return True
+
+    def _look_ahead(self, lookahead: Lookahead) -> None:
+        """Goes through this step again on a copy, and then on as if no new candidate failed."""
+        enough = len(self._started) + lookahead.width
+
+        def guess(candidate: Kernel, evaluation: Evaluation) -> bool:
+            if candidate not in self._started:
+                self._started.add(candidate)
+                lookahead.start(candidate, evaluation)
+            if len(self._started) >= enough:
+                raise _FarEnough
+            return self._answers.get(candidate, False)
+
+        scout = self._before_step._copy()
+        scout._fails_alike, scout._lookahead, scout._answers = guess, None, {}
+        with suppress(_FarEnough, Capped):
+            self._step(scout)
+
+    def _barriers(self) -> None:
         # First, so that a new fault does not give way to a known one with barriers.
         self._try(edits.without_barriers(self.kernel))
         if find(Barrier, self.kernel):
             # An optimiser turns `i < n` into `i != n`, and then a work-item that is wrongly sent
             # into the loop hangs. Such candidates are slow, and do not fail alike.
             self._try(edits.with_volatile_counters(self.kernel, True))
-        self._isolate()
-        self._launch()
-        self._wholesale()
-        while True:
-            before = self.kernel
-            self._statements()
-            self._control_flow()
-            self._wholesale()
-            self._variables()
-            self._expressions()
-            self._variables()
-            if self.kernel == before or source_of(self.kernel).count("\n") <= _SHORT_LINES:
-                break
-        self._try(edits.with_volatile_counters(self.kernel, False))
-        self._launch()
-        self._inputs()
 
-    def _try(self, candidate: Kernel) -> bool:
-        candidate = tidied(candidate)
-        if candidate in self._seen:
-            return False
-        self._seen.add(candidate)
-        try:
-            evaluation = evaluate(candidate)
-        except Invalid:
-            return False
-        if len(self.built) >= self._most_builds:
-            raise Capped(f"{self._most_builds} builds")
-        self.built.add((source_of(candidate), candidate.group_size))
-        if not self._fails_alike(candidate, evaluation):
-            return False
-        self.kernel, self._reached = candidate, evaluation.reached
-        return True
+    def _plain_counters(self) -> None:
+        self._try(edits.with_volatile_counters(self.kernel, False))
 
     def _bisect(
         self, edit: Callable[[Kernel, edits.Labels], Kernel], statements: Sequence[Statement]

@@ -5,7 +5,7 @@ import pytest
 from kernelgate.suites.generated.evaluator import evaluate
 from kernelgate.suites.generated.generator import generate
 from kernelgate.suites.generated.printer import source_of
-from kernelgate.suites.generated.shrinker import shrink
+from kernelgate.suites.generated.shrinker import Lookahead, shrink
 from kernelgate.suites.generated.signature import signature
 
 
@@ -60,3 +60,16 @@ def test_a_shrink_that_reaches_its_limit_says_so_and_still_fails():
     shrunk = shrink(first_that(fails), fails, most_builds=3)
     assert (shrunk.builds, shrunk.cap) == (3, "3 builds")
     assert fails(shrunk.kernel)
+
+
+def test_looking_ahead_announces_each_candidate_and_changes_nothing():
+    fails, announced = having("popcount"), []
+
+    def asked(kernel, evaluation):
+        assert kernel in announced
+        return fails(kernel, evaluation)
+
+    lookahead = Lookahead(lambda kernel, _: announced.append(kernel), width=4)
+    shrunk = shrink(first_that(fails), asked, lookahead=lookahead)
+    assert shrunk == shrink(first_that(fails), fails)
+    assert len(set(announced)) == len(announced) > shrunk.builds
