@@ -36,6 +36,17 @@ def run_unreported(item: pytest.Item, following: pytest.Item | None) -> list[pyt
     return reports
 
 
+def shares_fixtures(item: pytest.Item) -> bool:
+    """Whether a fixture that outlives this running test is set up."""
+    stack = dict(item.session._setupstate.stack)
+    # Each node's first finalizer is its own `teardown`.
+    return any(len(finalizers) > 1 for node, (finalizers, _) in stack.items() if node is not item)
+
+
+def tear_down_for(session: pytest.Session, following: pytest.Item | None) -> None:
+    session._setupstate.teardown_exact(following)
+
+
 def skip_at_the_test(reason: str) -> BaseException:
     """A skip that pytest shows at the test's line, not at ours."""
     return pytest.skip.Exception(reason, _use_item_location=True)

@@ -1,6 +1,7 @@
 """The scheduler alone, against workers that finish, or die, in any order."""
 
 from collections import Counter
+from itertools import count as ticks
 from random import Random
 
 from hypothesis import given, settings
@@ -16,6 +17,16 @@ class Node:
 
     def __init__(self):
         self.queue, self.messages, self.shutting_down = [], 0, False
+        self.request, self.given_back = None, set()
+
+    def take_back(self, running, queued):
+        self.request = running, queued
+
+    def answer(self):
+        (running, queued), self.request = self.request, None
+        given = queued if self.queue[:1] == [running] else []
+        self.given_back.update(given)
+        return given
 
     def send_runtest_some(self, indices):
         assert not self.shutting_down
@@ -41,11 +52,22 @@ def test_every_case_ends_once_and_no_cap_is_passed(places, times, count, cap, ra
     cases = {str(i): CaseKey(f"{file}::t{i}", target) for i, (file, target) in enumerate(places)}
     listings, ended, users = {}, Counter(), set()
     durations = {key: random.choice([0, 0.1, 5]) for key in list(cases.values())[::2]}
-    scheduler = Scheduler(None, count, listings, {"gpu": cap}, None, print, durations=durations)
+    scheduler = Scheduler(
+        None,
+        count,
+        listings,
+        {"gpu": cap},
+        None,
+        print,
+        durations,
+        Node.take_back,
+        ticks().__next__,
+    )
+    groups = {name: random.choice("xy") for name in cases if random.random() < 0.2}
 
     def join():
         node = Node()
-        listings[node] = Listing(cases)
+        listings[node] = Listing(cases, groups=groups)
         scheduler.add_node(node)
         scheduler.add_node_collection(node, list(cases))
         if scheduler.collection_is_completed:
@@ -54,7 +76,15 @@ def test_every_case_ends_once_and_no_cap_is_passed(places, times, count, cap, ra
     for _ in range(count):
         join()
     while scheduler.nodes:
-        node = random.choice([n for n in scheduler.nodes if n.shutting_down or len(n.queue) > 1])
+        able = [n for n in scheduler.nodes if n.shutting_down or n.request or len(n.queue) > 1]
+        node = random.choice(able)
+        if node.request and (len(node.queue) < 2 or random.random() < 0.7):
+            scheduler.remove_pending_tests_from_node(node, node.answer())
+            continue
+        if node.queue and node.queue[0] in node.given_back:
+            node.given_back.remove(node.queue[0])
+            scheduler.mark_test_complete(node, node.queue.pop(0))
+            continue
         if not node.queue or random.random() < 0.05:
             users.discard(node)
             if died_in := scheduler.remove_node(node):
@@ -66,15 +96,15 @@ def test_every_case_ends_once_and_no_cap_is_passed(places, times, count, cap, ra
             users.add(node)
         assert len(users) <= cap
         ended[str(index)] += 1
-        scheduler.mark_test_complete(node, index)
+        scheduler.mark_test_complete(node, index, random.choice([0, 3]))
     assert ended == Counter(list(cases))
 
 
-def time_to_finish(seconds, count, durations, drawn=()):
+def time_to_finish(seconds, count, durations, **listed):
     """Of workers that take just so long for each case."""
     cases = {str(i): key for i, key in enumerate(seconds)}
     clocks = {Node(): 0 for _ in range(count)}
-    listings = dict.fromkeys(clocks, Listing(cases, drawn=drawn))
+    listings = dict.fromkeys(clocks, Listing(cases, **listed))
     scheduler = Scheduler(None, count, listings, {}, None, print, durations=durations)
     for node in clocks:
         scheduler.add_node(node)
@@ -83,7 +113,8 @@ def time_to_finish(seconds, count, durations, drawn=()):
     while ends := {n: clocks[n] + seconds[cases[str(n.queue[0])]] for n in clocks if n.queue}:
         node = min(ends, key=ends.get)
         clocks[node] = ends[node]
-        scheduler.mark_test_complete(node, node.queue.pop(0))
+        index = node.queue.pop(0)
+        scheduler.mark_test_complete(node, index, seconds[cases[str(index)]])
     return max(clocks.values())
 
 
@@ -105,6 +136,24 @@ def test_draws_that_were_timed_wait_for_longer_work():
     draws = {CaseKey(f"drawn{i}::t[0]", "cpu"): 1 for i in range(8)}
     seconds = draws | {CaseKey("long::t", "cpu"): 10}
     assert time_to_finish(seconds, 2, seconds, drawn=tuple(draws)) <= 11
+
+
+def test_a_file_that_turns_out_slow_gets_help_before_other_work_is_done():
+    slow = {CaseKey(f"slow::t{i}", "cpu"): 1 for i in range(30)}
+    others = {CaseKey(f"file{i // 20}::t{i}", "cpu"): 0.03 for i in range(1200)}
+    seconds = slow | {CaseKey("slow::last", "cpu"): 12} | others
+    assert time_to_finish(seconds, 4, {}) < 24
+
+
+def test_a_group_starts_first_and_stays_on_one_worker():
+    group = {CaseKey(f"last{i}::t", "cpu"): 10 for i in range(3)}
+    seconds = {CaseKey(f"file{i // 50}::t{i}", "cpu"): 0.1 for i in range(600)} | group
+    groups = dict.fromkeys(["600", "601", "602"], "program")
+    assert 30 <= time_to_finish(seconds, 4, {}, groups=groups) < 31
+
+
+def test_no_case_queues_while_a_worker_has_none():
+    assert time_to_finish({CaseKey(f"file::t{i}", "cpu"): 10 for i in range(4)}, 4, {}) == 10
 
 
 def test_short_cases_are_sent_in_bunches():

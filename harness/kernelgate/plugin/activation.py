@@ -56,6 +56,8 @@ def activate(config: pytest.Config) -> None:
         runner = _start_runner(config, link.plan, _invocation(config), link.stack_file)
         runner.on_collected = lambda listing: link.send(runner.discover(listing, link.foreign))
         runner.on_progress = link.send_progress
+        runner.was_taken_back = link.queue.pass_over
+        config.pluginmanager.register(link.queue)
         link.on_hang_up(runner.abandon)
         config.pluginmanager.register(link)
         return

@@ -44,16 +44,25 @@ _DEATHS = (Status.CRASH, Status.TIMEOUT, Status.ERROR)
 _PROGRESS_SECONDS = 0.25
 
 
+def _group_of(item: pytest.Item) -> str:
+    mark = item.get_closest_marker("xdist_group")
+    return str(mark.args[0] if mark.args else mark.kwargs.get("name", "default")) if mark else ""
+
+
 class Runner:
     def __init__(self, plan: Plan, collector: Collector, timer: CaseTimer) -> None:
         #: Told when collection ends.
         self.on_collected: Callable[[Listing], None] = lambda listing: None
         #: Told now and then how far a long case has come.
         self.on_progress: Callable[[CaseKey, float], None] = lambda key, share: None
+        #: Asked before each case: whether another worker has taken it.
+        self.was_taken_back: Callable[[pytest.Item, pytest.Item | None], bool] = lambda *_: False
         self.plan = plan
         self.collector = collector
         self._timer = timer
         self._hosts = {target.name: DeviceHost(target) for target in plan.matrix.targets}
+        for host in self._hosts.values():
+            host.on_wait = timer.extend
         self._records: dict[str, TargetRecord] = {}
         self._introduced: set[str] = set()
         self._baseline = Baseline(plan.matrix.known)
@@ -108,7 +117,8 @@ class Runner:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._reads.note_modules()  # Before a file can be edited after its import.
-        self.on_collected(self.collector.listing(session.items))
+        groups = {item.nodeid: name for item in session.items if (name := _group_of(item))}
+        self.on_collected(replace(self.collector.listing(session.items), groups=groups))
         if self.collector.invocation is Invocation.COMMAND:
             gc.freeze()  # All that exists now lives to the end; scanning it again only costs time.
             gc.enable()
@@ -123,6 +133,8 @@ class Runner:
     ) -> bool | None:
         if not self.collector.is_case(item):
             return None
+        if self.was_taken_back(item, nextitem):
+            return True
         key = self.collector.key_of(item)
         for_pytest = self.collector.invocation is not Invocation.COMMAND
         if for_pytest:

@@ -30,7 +30,9 @@ class Listing:
     picked_by: tuple[str, ...] = ()
     #: The cases still to run of tests with the `draws` marker.
     drawn: tuple[CaseKey, ...] = ()
-    #: Whether a selected test has that marker, even if its draws are done or in other shards.
+    #: By node id, the name that an `xdist_group` marker gives.
+    groups: dict[str, str] = field(default_factory=dict)
+    #: Whether a selected test has the `draws` marker, even if they are done or in other shards.
     has_draws: bool = False
     #: By case id. With these, a case that never ran still counts against its features.
     features: dict[str, tuple[str, ...]] = field(default_factory=dict)

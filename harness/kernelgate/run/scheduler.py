@@ -1,15 +1,20 @@
 """Which worker runs which case.
 
-A worker keeps to one file on one target for as long as it can, so that a program is built once.
+A worker keeps to one file on one target for as long as it can, so that few workers need a program.
 xdist's own schedulers know nothing of that, of a target's `workers:`, or of machines that lack a
 device. The methods are those of xdist's `Scheduling` protocol.
 
 The longest work starts first, so that no worker is left alone with it at the end. Length is what
-the last run took, or without one the number of cases. Generated kernels start first, because
-shrinking a failure is slow.
+the last run took. Without one it is the number of cases, until a file turns out to be slow.
+Generated kernels start first, because shrinking a failure is slow, and so do the cases of an
+`xdist_group`, which says that they share a slow build.
+
+A worker that is stuck in a case is mostly building what its next cases need. Whoever took those
+would only wait for the same build, so they are taken last.
 """
 
-from collections import deque
+import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,8 +32,10 @@ _MOST_SENT = 16
 _USUAL = 0.03
 #: So long a case starts a batch. It mostly builds a program, which the cases after it use.
 _LONG = 2.0
+#: A worker whose case has taken so long counts as stuck.
+_STUCK = 0.5
 
-#: A target and a file.
+#: A target, and a file or a group.
 _Place = tuple[str | None, str]
 
 
@@ -41,8 +48,33 @@ class _Batch:
     target: str | None
     #: Places in the collection.
     cases: deque[int]
-    #: No other worker takes a part of it, since that one would build the program again.
+    #: No other worker takes a part of it, since that one would need the same program.
     whole: bool = False
+
+
+@dataclass
+class _Pace:
+    """What the finished cases of a place took."""
+
+    cases: int = 0
+    seconds: float = 0
+    longest: float = 0
+    slow_cases: int = 0
+
+    def add(self, seconds: float) -> None:
+        self.cases += 1
+        self.seconds += seconds
+        self.longest = max(self.longest, seconds)
+        self.slow_cases += seconds >= _STUCK
+
+    @property
+    def is_slow(self) -> bool:
+        """One slow case says nothing: it may have built the program of all the others."""
+        return self.slow_cases > 1
+
+    @property
+    def usual(self) -> float:
+        return (self.seconds - self.longest) / self.cases if self.is_slow else _USUAL
 
 
 @dataclass
@@ -50,6 +82,14 @@ class _Worker:
     listing: Listing | None = None
     #: Sent and not yet finished.
     sent: list[int] = field(default_factory=list)
+    #: Taken back. It passes over each in its turn, and reports that as it does a finished case.
+    given_back: list[int] = field(default_factory=list)
+    #: When its present case began.
+    since: float = 0
+    #: A batch was split since then, and it has one of the halves.
+    has_split: bool = False
+    #: It was asked for its queue since then.
+    was_asked: bool = False
     #: What it goes on with. Another worker may take a part of it.
     batch: _Batch = field(default_factory=lambda: _Batch(None, deque()))
     #: Each keeps a device process here from its first case on.
@@ -70,8 +110,17 @@ class Scheduler:
         mark_unavailable: Callable[[str], None] | None,
         complain: Callable[[str], None],
         durations: Mapping[CaseKey, float] | None = None,
+        take_back: Callable[[Any, int, Sequence[int]], None] | None = None,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """With `mark_unavailable`, the cases of a target that no worker has go there instead."""
+        """With `mark_unavailable`, the cases of a target that no worker has go there instead.
+
+        `take_back` asks a worker that still runs one case for those that are queued behind it.
+        """
+        self._take_back = take_back
+        self._clock = clock
+        #: The workers that have yet to answer that.
+        self._asked: set[Any] = set()
         self.config = config  # xdist's schedulers have it, and pytest-rerunfailures reads it.
         self._count = count
         self._listings = listings
@@ -85,7 +134,9 @@ class Scheduler:
         # One worker gains nothing by another order.
         self._durations = durations if durations and count > 1 else {}
         #: By place in the collection.
-        self._seconds: list[float] = []
+        self._seconds: list[float | None] = []
+        self._places: list[_Place] = []
+        self._paces: defaultdict[_Place, _Pace] = defaultdict(_Pace)
         self._nowhere: set[str | None] = set()
         self._listed = 0
         self._started = False
@@ -105,7 +156,7 @@ class Scheduler:
     @property
     def tests_finished(self) -> bool:
         busy = (w.batch.cases or len(w.sent) >= _LEAST_SENT for w in self._workers.values())
-        return self._started and not self._free and not any(busy)
+        return self._started and not (self._free or self._asked or any(busy))
 
     def add_node(self, node: Any) -> None:
         self._workers[node] = _Worker()
@@ -127,11 +178,31 @@ class Scheduler:
         if not self._started:
             self._started = True
             self._make_batches()
+            # One case each first, so that none queues while a worker has nothing.
+            for node, worker in self._workers.items():
+                if worker.listing and not node.shutting_down:
+                    self._send(node, 1)
         self._feed_all()
 
     def mark_test_complete(self, node: Any, item_index: int, duration: float = 0) -> None:
-        self._workers[node].sent.remove(item_index)
+        worker = self._workers[node]
+        if item_index in worker.given_back:
+            worker.given_back.remove(item_index)
+        else:
+            worker.sent.remove(item_index)
+            self._paces[self._places[item_index]].add(duration)
+        worker.since, worker.has_split, worker.was_asked = self._clock(), False, False
         self._feed(node)
+
+    def remove_pending_tests_from_node(self, node: Any, indices: Sequence[int]) -> None:
+        """Its answer to `take_back`: all that it was asked for, or nothing."""
+        self._asked.discard(node)
+        if indices and (worker := self._workers.get(node)):
+            worker.sent = [index for index in worker.sent if index not in indices]
+            worker.given_back += indices
+            self._put_back([*indices, *worker.batch.cases])
+            worker.batch.cases.clear()
+        self._feed_all()
 
     def mark_test_pending(self, item: str) -> None:
         self._put_back([self._collection.index(item)])
@@ -140,6 +211,7 @@ class Scheduler:
     def remove_node(self, node: Any) -> str | None:
         """Returns the case that it died in, if any."""
         worker = self._workers.pop(node)
+        self._asked.discard(node)
         self._put_back([*worker.sent[1:], *worker.batch.cases])
         self._feed_all()
         return self._collection[worker.sent[0]] if worker.sent else None
@@ -150,7 +222,8 @@ class Scheduler:
         names = [target.name for target in self._first.targets]
         self._nowhere = {name for name in names if all(w.lacks(name) for w in workers)}
         keys = map(self._first.cases.__getitem__, self._collection)
-        self._seconds = [self._durations.get(key, _USUAL) for key in keys]
+        self._seconds = [self._durations.get(key) for key in keys]
+        self._places = list(map(self._place_of, range(len(self._collection))))
         self._put_back(range(len(self._collection)))
         if self._mark_unavailable:
             for name in filter(self._nowhere.__contains__, names):
@@ -162,8 +235,17 @@ class Scheduler:
 
     def _urgency(self, batch: _Batch, untimed: Container[_Place]) -> tuple[bool, bool, float]:
         """Capped targets have the fewest workers."""
-        place = self._place_of(batch.cases[0])
-        return batch.target in self._caps, place in untimed, self._length(batch.cases)
+        first = batch.cases[0]
+        is_new_group = bool(self._group(first)) and self._seconds[first] is None
+        early = is_new_group or self._places[first] in untimed
+        return batch.target in self._caps, early, self._length(batch.cases)
+
+    def _group(self, index: int) -> str:
+        assert self._first
+        return self._first.groups.get(self._collection[index], "")
+
+    def _is_whole(self, index: int) -> bool:
+        return bool(self._group(index)) or is_replayed(self._key(index).id)
 
     def _key(self, index: int) -> CaseKey:
         assert self._first
@@ -172,12 +254,15 @@ class Scheduler:
     def _place_of(self, index: int) -> _Place:
         """The launches of a recorded program share a place: the module in their node ids."""
         key = self._key(index)
+        if group := self._group(index):
+            return key.target, f"@{group}"
         if is_replayed(key.id):
             return key.target, self._collection[index].rpartition("::test[")[0]
         return _place(key)
 
     def _length(self, cases: Iterable[int]) -> float:
-        return sum(map(self._seconds.__getitem__, cases))
+        timed = ((self._seconds[index], self._places[index]) for index in cases)
+        return sum(self._paces[place].usual if each is None else each for each, place in timed)
 
     def _put_back(self, indices: Sequence[int]) -> None:
         assert self._first
@@ -186,9 +271,9 @@ class Scheduler:
         open_batches: dict[_Place, _Batch] = {}
         for index in indices:
             key = self._key(index)
-            place, whole = self._place_of(index), is_replayed(key.id)
-            is_long = self._seconds[index] >= _LONG and not whole
-            if place not in open_batches or is_long or key in drawn:
+            place, whole = self._places[index], self._is_whole(index)
+            is_long = (self._seconds[index] or 0) >= _LONG
+            if place not in open_batches or ((is_long or key in drawn) and not whole):
                 open_batches[place] = _Batch(key.target, deque(), whole)
                 batches.append(open_batches[place])
             open_batches[place].cases.append(index)
@@ -201,38 +286,82 @@ class Scheduler:
 
     def _feed(self, node: Any) -> None:
         worker = self._workers[node]
-        if node.shutting_down:
+        # Nothing goes behind cases that are, or may be, given back: it would wait in their place.
+        if node.shutting_down or node in self._asked or (worker.given_back and worker.sent):
+            return
+        if len(worker.given_back) >= _LEAST_SENT:
             return
         # Far ahead while much is left, so that no worker waits; hardly at all near the end.
         ahead = min(max(len(worker.batch.cases) // 8, _LEAST_SENT), _MOST_SENT)
-        before = len(worker.sent)
-        if before >= max(ahead // 2, _LEAST_SENT):
+        if len(worker.sent) >= max(ahead // 2, _LEAST_SENT):
             return  # A message for each case would cost both sides more than a short case does.
+        self._send(node, ahead)
+        if len(worker.sent) < _LEAST_SENT and not (self._asked or self._ask_for_more(worker)):
+            node.shutdown()
+
+    def _send(self, node: Any, ahead: int) -> None:
+        worker = self._workers[node]
+        if not (before := len(worker.sent)):
+            worker.since = self._clock()
         while len(worker.sent) < ahead and (worker.batch.cases or self._take(worker)):
             worker.sent.append(worker.batch.cases.popleft())
         if indices := worker.sent[before:]:
             node.send_runtest_some(indices)
-        if len(worker.sent) < _LEAST_SENT:
-            node.shutdown()
 
     def _take(self, worker: _Worker) -> bool:
-        """Give it a batch that nobody has, or else half of the longest."""
+        """Give it a batch that nobody has, or half of another's."""
+        owners = [
+            each
+            for each in self._workers.values()
+            if each.batch.cases and not each.batch.whole
+            if self._may_run(worker, each.batch.target)
+        ]
         places = range(len(self._free))
-        # What a worker is sent no other can take, so only short work waits behind a long case.
-        for place in reversed(places) if self._length(worker.sent) >= _LONG else places:
-            if self._may_run(worker, self._free[place].target):
-                worker.batch = self._free.pop(place)
-                break
+        # Only short work waits behind a long case.
+        order = reversed(places) if self._length(worker.sent) >= _LONG else places
+        free = next((p for p in order if self._may_run(worker, self._free[p].target)), None)
+        if free is not None:
+            owners = list(filter(self._would_end_last, owners))
+        if owners:
+            owner = max(owners, key=lambda w: (not self._is_stuck(w), self._length(w.batch.cases)))
+            cases = owner.batch.cases
+            half = [cases.pop() for _ in range((len(cases) + 1) // 2)]
+            worker.batch = _Batch(owner.batch.target, deque(reversed(half)))
+            owner.has_split = worker.has_split = True
+        elif free is not None:
+            worker.batch = self._free.pop(free)
         else:
-            others = (each.batch for each in self._workers.values() if each.batch.cases)
-            allowed = [b for b in others if not b.whole and self._may_run(worker, b.target)]
-            if not allowed:
-                return False
-            longest = max(allowed, key=lambda batch: self._length(batch.cases))
-            half = [longest.cases.pop() for _ in range((len(longest.cases) + 1) // 2)]
-            worker.batch = _Batch(longest.target, deque(reversed(half)))
+            return False
         worker.targets.add(worker.batch.target)
         return True
+
+    def _would_end_last(self, owner: _Worker) -> bool:
+        """Whether its batch has turned out so slow that it needs help before other work does."""
+        cases = owner.batch.cases
+        if owner.has_split or not self._paces[self._places[cases[0]]].is_slow:
+            return False
+        batches = [*self._free, *(each.batch for each in self._workers.values())]
+        share = sum(self._length(batch.cases) for batch in batches) / len(self._workers)
+        return self._length(cases) > max(share, _LONG)
+
+    def _is_stuck(self, worker: _Worker) -> bool:
+        return self._clock() - worker.since >= _STUCK
+
+    def _ask_for_more(self, idle: _Worker) -> bool:
+        """Whether some worker is asked for the cases that wait behind the one it is stuck in."""
+        for node, worker in self._workers.items():
+            if not self._take_back or len(worker.sent) < _LEAST_SENT or worker.given_back:
+                continue
+            running, *queued = worker.sent
+            splits = self._is_whole(running) and self._places[running] == self._places[queued[0]]
+            if splits or worker.was_asked or node.shutting_down or not self._is_stuck(worker):
+                continue
+            if all(self._may_run(idle, self._key(index).target) for index in queued):
+                worker.was_asked = True
+                self._asked.add(node)
+                self._take_back(node, running, queued)
+                return True
+        return False
 
     def _may_run(self, worker: _Worker, target: str | None) -> bool:
         assert worker.listing

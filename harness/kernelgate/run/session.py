@@ -22,6 +22,8 @@ from kernelgate.results.model import CaseKey
 from kernelgate.run.plan import Plan, Round
 from kernelgate.run.recorder import Recorder
 from kernelgate.run.selection import compile_keyword
+from kernelgate.toolchain.cache import cache_folder
+from kernelgate.toolchain.eviction import evict, size_limit
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 #: A test that kills its worker costs a restart. xdist's default would end the run after a few.
@@ -40,6 +42,7 @@ def check_runnable(plan: Plan, remotes: Sequence[str] = ()) -> None:
         if not re.search(r"(^|\*|//)(popen($|//)|(ssh|vagrant_ssh|socket)=)", spec):
             raise ConfigError(f"--tx {spec!r} is not popen, ssh=HOST or socket=HOST:PORT")
     compile_keyword(plan.selection.keyword)
+    size_limit()
     if sys.flags.optimize:
         raise ConfigError("Python's -O, or PYTHONOPTIMIZE, removes assertions; run without it")
 
@@ -118,6 +121,7 @@ def _run_session(recorder: Recorder, workers: int, remotes: Sequence[str]) -> No
     except KeyboardInterrupt:
         recorder.interrupted = True
         return
+    evict(cache_folder())
     said = complaints.getvalue().removeprefix("ERROR: ").strip()
     if code == pytest.ExitCode.USAGE_ERROR:
         raise ConfigError(said)

@@ -8,12 +8,14 @@ import json
 import os
 import pickle
 import sys
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import pytest
 
+from kernelgate.pytest_private import shares_fixtures, tear_down_for
 from kernelgate.results.file import from_plain, to_json
 from kernelgate.results.model import CaseKey
 from kernelgate.run.messages import Listing
@@ -25,7 +27,7 @@ _INPUT = "kernelgate"
 
 
 class ControllerLink:
-    """Sends each worker the plan, and channels for its listing and its progress.
+    """Sends each worker the plan, and channels for its listing, its progress and its queue.
 
     Closing the first ends the worker.
     """
@@ -34,6 +36,7 @@ class ControllerLink:
         self._recorder = recorder
         self._on_collected = on_collected
         self._channels: dict[Any, Any] = {}
+        self._queues: dict[Any, Any] = {}
         self._listings: dict[Any, Listing] = {}
         #: Where each local worker leaves the stack of a case that nothing else could end.
         self._stacks: dict[Any, IO[str]] = {}
@@ -42,6 +45,9 @@ class ControllerLink:
         channel = self._channels[node] = node.gateway.newchannel()
         progress = node.gateway.newchannel()
         progress.setcallback(self._pass_on_progress)
+        queue = self._queues[node] = node.gateway.newchannel()
+        # As xdist's own event, the answer reaches the scheduler in order, and in its thread.
+        queue.setcallback(lambda given: node.notify_inproc("unscheduled", node=node, indices=given))
         spec, plan = node.gateway.spec, self._recorder.plan
         like_ours = bool(spec.popen and not (spec.env or spec.python or spec.chdir or spec.via))
         own_process = not spec.socket  # A socket worker is a guest in its server's process.
@@ -50,7 +56,7 @@ class ControllerLink:
             memory = self._stacks[node] = os.fdopen(os.memfd_create("stack"), errors="replace")
             node.config.add_cleanup(memory.close)
             stack_file = f"/proc/{os.getpid()}/fd/{memory.fileno()}"
-        sent = (pickle.dumps(plan), channel, progress, like_ours, own_process, stack_file)
+        sent = (pickle.dumps(plan), channel, progress, queue, like_ours, own_process, stack_file)
         node.workerinput[_INPUT] = sent
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config) -> Scheduler | None:
@@ -69,7 +75,13 @@ class ControllerLink:
             else None,
             complain=self._complain,
             durations={} if self._recorder.plan.round else self._recorder.last_durations,
+            # Under plain pytest, other plugins would see the turn of a case that is not run.
+            take_back=self._take_back if config.option.kg_front_end else None,
         )
+
+    def _take_back(self, node: Any, running: int, queued: Sequence[int]) -> None:
+        with contextlib.suppress(OSError):  # It has died, which xdist is about to tell.
+            self._queues[node].send((running, list(queued)))
 
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:
         listing = from_plain(Listing, json.loads(self._channels[node].receive()))
@@ -111,14 +123,59 @@ class ControllerLink:
         self._recorder.record_error(CaseKey("collection", None), message)
 
 
+class WorkerQueue:
+    """Gives back the cases that wait behind a long one.
+
+    xdist's own stealing cannot reach the next case. So these stay in its queue, and are passed over
+    in their turn.
+    """
+
+    def __init__(self, channel: Any) -> None:
+        self._channel = channel
+        self._lock = threading.Lock()
+        self._running: pytest.Item | None = None
+        self._given: set[pytest.Item] = set()
+        channel.setcallback(self._give_back)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
+        self._running = item
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._running = None
+
+    def _give_back(self, request: tuple[int, list[int]]) -> None:
+        running, queued = request
+        with self._lock:
+            item = self._running
+            # A shared fixture would be kept for a case that never comes, and no case would get
+            # the errors of its teardown.
+            if item and item is item.session.items[running] and not shares_fixtures(item):
+                self._given.update(item.session.items[index] for index in queued)
+            else:
+                queued = []
+            self._channel.send(queued)
+
+    def pass_over(self, item: pytest.Item, following: pytest.Item | None) -> bool:
+        """Whether the case was given back. pytest is then made ready for the following one."""
+        if item not in self._given:
+            return False
+        self._given.remove(item)
+        tear_down_for(item.session, following)
+        return True
+
+
 class WorkerLink:
     def __init__(self, workerinput: Mapping[str, Any]) -> None:
         given = workerinput[_INPUT]
-        pickled, self._channel, self._progress, like_controller, self._own_process, stack = given
+        pickled, self._channel, self._progress, queue, like_ours, self._own_process, stack = given
+        self.queue = WorkerQueue(queue)
         self.stack_file = Path(stack) if stack else None
         self.plan: Plan = pickle.loads(pickled)
         #: Whether its machine, files or environment may differ from the controller's.
-        self.foreign: bool = not like_controller
+        self.foreign: bool = not like_ours
         self._finishing = False
 
     def send(self, listing: Listing) -> None:
