@@ -184,9 +184,21 @@ class Device:
         if seconds is not None and not (isinstance(seconds, Real) and float(seconds) > 0):
             raise ArgumentError(f"launch_timeout takes seconds above 0, not {seconds!r:.30}")
         with self._session.trial(launch_timeout) as session:
-            device = copy.copy(self)
-            device._session = session
-            yield device
+            yield self._on(session)
+
+    @contextmanager
+    def spares(self) -> Iterator[list["Device"]]:
+        """More Devices like that of `trial`, each with its own process, for a thread each.
+
+        There are none on a small or crowded machine, or if the target sets `workers`.
+        """
+        with self._session.spares() as sessions:
+            yield [self._on(each) for each in sessions]
+
+    def _on(self, session: Session) -> "Device":
+        device = copy.copy(self)
+        device._session = session
+        return device
 
     def record_accuracy(self, accuracy: Accuracy) -> None:
         """Keep a measured error for the reports. Call it before asserting: it judges nothing."""

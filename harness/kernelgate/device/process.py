@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections import deque
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -30,6 +31,8 @@ class DeviceProcess:
         self.timeout = target.timeout
         #: What the last request printed.
         self.output = ""
+        #: Told the seconds that it has waited for another process's build. They cost no time-out.
+        self.on_wait: Callable[[float], None] = lambda seconds: None
         self._unanswered: deque[str] = deque()
         ours, theirs = socket.socketpair()
         self._connection = Connection(ours.detach())
@@ -138,8 +141,11 @@ class DeviceProcess:
             if self._printed in ready:
                 self._read_output(printed)
             if self._connection.fileno() in ready:
-                reply: tuple[bool, Any] = pickle.loads(self._connection.recv_bytes())
-                return reply
+                reply: tuple[bool, Any] | float = pickle.loads(self._connection.recv_bytes())
+                if isinstance(reply, tuple):
+                    return reply
+                deadline += reply
+                self.on_wait(reply)
         raise TimeoutError
 
     def _read_output(self, printed: BoundedText) -> None:

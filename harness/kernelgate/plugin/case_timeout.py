@@ -4,11 +4,14 @@ A signal raises an exception where the case stands. If that does not end it, as 
 never returns, faulthandler writes the stack and ends the process, which xdist then replaces.
 """
 
+import ctypes
 import faulthandler
 import os
 import signal
+import struct
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
@@ -26,6 +29,9 @@ _SIGNAL = signal.SIGRTMIN + 1
 #: The time that a case gets to clean up before it is interrupted again.
 _GRACE_SECONDS = 2.0
 _INTERRUPTS_BEFORE_EXIT = 5
+_SIGEV_THREAD_ID = 4
+
+_librt = ctypes.CDLL("librt.so.1", use_errno=True)
 
 
 class CaseTimedOut(BaseException):
@@ -39,7 +45,8 @@ class CaseTimer:
         """The file, or else the terminal, gets the stack of a case that costs the process."""
         self._last_stack = os.open(stack_file, os.O_WRONLY) if stack_file else os.dup(2)
         config.add_cleanup(lambda: os.close(self._last_stack))
-        self._over = threading.Event()
+        self._timer: ctypes.c_void_p | None = None
+        self._deadline = 0.0
         self._in_phase = False
 
     @contextmanager
@@ -48,13 +55,12 @@ class CaseTimer:
         if "pydevd" in sys.modules or threading.current_thread() is not threading.main_thread():
             yield
             return
-        over = self._over = threading.Event()
         message = f"the case had no end after {seconds:g} s (case_timeout)"
         interrupted = False
 
         def interrupt(number: int, frame: FrameType | None) -> None:
             nonlocal interrupted
-            if over.is_set() or not self._in_phase:
+            if self._timer is None or not self._in_phase:
                 return
             walk = traceback.walk_stack(frame)
             frames = list(takewhile(lambda each: not _is_pytests(each[0]), walk))
@@ -66,16 +72,28 @@ class CaseTimer:
             raise CaseTimedOut(message)
 
         signal.signal(_SIGNAL, interrupt)
-        threading.Thread(target=_signal_until, args=(over, seconds), daemon=True).start()
-        patience = seconds + _GRACE_SECONDS * _INTERRUPTS_BEFORE_EXIT
-        faulthandler.dump_traceback_later(patience, exit=True, file=self._last_stack)
+        self._timer, self._deadline = _new_timer(), time.monotonic()
+        self.extend(seconds)
         try:
             yield
         finally:
             self._cancel()
 
+    def extend(self, seconds: float) -> None:
+        """Give the running case so much more time."""
+        if self._timer is not None:
+            self._deadline += seconds
+            left = max(self._deadline - time.monotonic(), 1e-6)  # Zero would disarm the timer.
+            times = (divmod(round(each * 1e9), 10**9) for each in (_GRACE_SECONDS, left))
+            itimerspec = b"".join(struct.pack("2l", *each) for each in times)
+            _check(_librt.timer_settime(self._timer, 0, itimerspec, None))
+            patience = left + _GRACE_SECONDS * _INTERRUPTS_BEFORE_EXIT
+            faulthandler.dump_traceback_later(patience, exit=True, file=self._last_stack)
+
     def _cancel(self) -> None:
-        self._over.set()
+        timer, self._timer = self._timer, None
+        if timer is not None:
+            _librt.timer_delete(timer)
         faulthandler.cancel_dump_traceback_later()
 
     def pytest_enter_pdb(self) -> None:
@@ -92,10 +110,17 @@ class CaseTimer:
     pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
 
 
-def _signal_until(over: threading.Event, seconds: float) -> None:
-    while not over.wait(seconds):
-        signal.pthread_kill(threading.main_thread().ident or 0, _SIGNAL)
-        seconds = _GRACE_SECONDS
+def _new_timer() -> ctypes.c_void_p:
+    """A POSIX timer that signals the main thread. A thread for each case would cost far more."""
+    timer = ctypes.c_void_p()
+    sigevent = struct.pack("P3i44x", 0, _SIGNAL, _SIGEV_THREAD_ID, threading.get_native_id())
+    _check(_librt.timer_create(time.CLOCK_MONOTONIC, sigevent, ctypes.byref(timer)))
+    return timer
+
+
+def _check(status: int) -> None:
+    if status:
+        raise OSError(ctypes.get_errno(), "cannot set the timer of case_timeout")
 
 
 def _is_pytests(frame: FrameType) -> bool:
