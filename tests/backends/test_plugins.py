@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-MANUAL = (Path(__file__).parents[2] / "docs/backends.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/contributing.md").read_text()
 OWN_OPTIONS = """
 import dataclasses, enum
 
