@@ -56,7 +56,7 @@ def installed(sdist, tmp_path_factory):
 
 def test_the_sdist_has_the_licence_and_the_tests_and_no_output_of_a_run(sdist):
     files = files_in(sdist)
-    assert {"LICENSE", "README.md", "tox.ini", "tests/conftest.py", "docs/running.md"} <= files
+    assert {"LICENSE", "README.md", "tox.ini", "tests/conftest.py", "docs/api.md"} <= files
     assert {"tools/tox_report.py", "action.yml", ".github/workflows/ci.yml", ".ci/run"} <= files
     assert all(name.endswith(".schema.json") for name in files_in(sdist / "reports"))
     assert not [name for name in files if "_cache/" in name or ".hypothesis/" in name]

@@ -53,7 +53,7 @@ def test_kernelgate_takes_the_command(words, tmp_path):
         config = str(ROOT / config)
     paths = [suite for suite in arguments.suite if "/" in suite]
     assert all((ROOT / path).exists() for path in paths if path.startswith("suites/"))
-    # The backend that docs/backends.md adds is not installed here.
+    # The backend that docs/contributing.md adds is not installed here.
     targets = real(*(name for name in arguments.target if name != "noisy"))
     suites = real(*(suite for suite in arguments.suite if suite not in paths))
     flags = {"targets": targets, "suites": suites, "bundled_known": False}

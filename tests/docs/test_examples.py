@@ -37,23 +37,29 @@ def test_a_yaml_example_loads(text, project):
 
 def test_the_example_of_the_action_uses_its_inputs():
     inputs = yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
-    [[step]] = [yaml.safe_load(block.text) for block in page_at("docs/ci.md").blocks("yaml")]
+    [workflow] = [yaml.safe_load(block.text) for block in page_at("docs/ci.md").blocks("yaml")]
+    step = workflow["jobs"]["kernels"]["steps"][-1]
     assert step["with"].keys() <= inputs.keys()
 
 
 def _python_of(page):
     """Its examples as one test file."""
-    # tests/backends/test_plugins.py installs and runs the first. The second needs TVM.
-    if page.path.name == "backends.md" or (
-        page.path.name == "tvm.md" and not kernelgate.tvm.installed()
-    ):
+    # tests/backends/test_plugins.py installs and runs these.
+    if page.path.name == "contributing.md":
         return ""
-    blocks = [block.text for block in page.blocks("python") if "@tvm.testing." not in block.text]
+    blocks = [block.text for block in page.blocks("python")]
+    if not kernelgate.tvm.installed():
+        blocks = [text for text in blocks if "kernelgate.tvm" not in text]
     return "\n".join(blocks).replace("): ...", _BODY)
 
 
+def _folder(page):
+    """Each page has its own, since two may show different kernel files of one name."""
+    return re.sub(r"\W", "_", str(page).lower().removeprefix("docs/").removesuffix(".md"))
+
+
 MODULES = {
-    f"test_{page.path.stem.lower().replace('-', '_')}.py": source
+    f"{_folder(page)}/test_{_folder(page)}.py": source
     for page in PAGES
     if (source := _python_of(page))
 }
@@ -61,12 +67,14 @@ MODULES = {
 
 @pytest.fixture(scope="module")
 def cases(shared_project):
-    """The cases of one run of all examples. Pages share their kernels."""
+    """The cases of one run of all examples."""
     shared_project.write("kernelgate.yaml", f"{_TARGETS}suites: [./mine]\n")
     for name, source in MODULES.items():
         shared_project.write(f"mine/{name}", _IMPORTS + source)
-    for block in (block for page in PAGES for block in page.blocks("c", "cpp") if block.label):
-        shared_project.write(f"mine/{block.label}", block.text)
+    for page in PAGES:
+        for block in page.blocks("c", "cpp"):
+            if block.label:
+                shared_project.write(f"mine/{_folder(page)}/{block.label}", block.text)
     return shared_project.run("--no-known").results["cases"]
 
 
@@ -82,8 +90,15 @@ def test_the_python_of_a_page_runs(name, cases):
 
 
 def test_the_piglit_example_passes(cases):
-    mine = [case for case in cases if case["id"] == "mine/halve.cl::test[odd numbers]"]
+    wanted = "mine/test_a_driver/halve.cl::test[odd numbers]"
+    mine = [case for case in cases if case["id"] == wanted]
     assert [case["status"] for case in mine if case["target"] == "opencl-cpu"] == ["pass"]
+
+
+def test_the_first_kernel_is_the_one_that_init_writes():
+    shown = page_at("docs/test-kernels.md").blocks("c")[0]
+    template = ROOT / "harness/kernelgate/cli/template/kernel_tests" / shown.label
+    assert shown.text == template.read_text()
 
 
 def test_the_first_project_ends_as_the_manual_says(project):

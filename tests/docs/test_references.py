@@ -9,6 +9,7 @@ _PACKAGE = ROOT / "harness/kernelgate"
 #: Paths that start like the repository's, and that the reader or a run creates.
 _ELSEWHERE = re.compile(
     r"tests/test_|.*negate|.*/tensor\.toml|reports/(?!\w+\.schema\.json|reference)"
+    r"|\.github/workflows/kernels\.yml"
 )
 
 
