@@ -1,7 +1,10 @@
-"""A recording: a folder of OpenCL launches that can be moved. See docs/recording-format.md.
+"""A recording: a folder of OpenCL launches that can be moved.
 
-`recording.json` lists the launches. Every source, header and buffer is a compressed file in
-`contents/`, named by the SHA-256 of what it holds, and so is stored once.
+`recording.json` is an `Index`, with the field names of the classes below: the `format`, the `caps`,
+the `launches`, and the `omissions`, which count the launches that were left out. Every source,
+header, buffer and image is a zlib-compressed file in `contents/`, named by the SHA-256 of what it
+holds, and so is stored once. A folder that is damaged, has a newer format, or has a link that leads
+out of it is refused.
 """
 
 import hashlib

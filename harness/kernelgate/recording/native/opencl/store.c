@@ -69,6 +69,8 @@ static bool sampled(uint64_t number, uint64_t few) {
     return number <= few || !(number & (number - 1));
 }
 
+/* Half of a kernel's cap goes to its first distinct launches. The rest is kept for new geometries
+ * and, up to three quarters of the cap, for new values or buffer sizes. */
 static bool has_turn(const Identity *identity, uint64_t taken, uint64_t bytes_read) {
     uint64_t cap = shared->launches_per_kernel;
     if (taken >= cap)
