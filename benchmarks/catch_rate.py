@@ -1,4 +1,4 @@
-"""How many of the faults in `faults/` the bundled suites catch on PoCL. See docs/faults.md.
+"""How many of the faults in `faults/` the bundled suites catch on PoCL. See docs/benchmarks.md.
 
 A prelude makes every build cold, so a fault is not given a whole run. It gets the cases whose
 programs call what it replaces, the likeliest first, until one fails that passes without it.

@@ -1,4 +1,4 @@
-# Five CPU runtimes side by side: `kernelgate run runtimes`. docs/runtimes.md installs them.
+# Five CPU runtimes side by side: `kernelgate run runtimes`. docs/targets.md installs them.
 # Each is required. `--target NAME` takes those that you have.
 version: 1
 targets:

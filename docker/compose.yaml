@@ -1,4 +1,4 @@
-# Runs each target in its own container, then merges the reports. See docs/docker.md.
+# Runs each target in its own container, then merges the reports. See docs/ci.md.
 
 x-confined: &confined
   user: ${KERNELGATE_USER:?set it to your uid:gid, so that the reports are yours}

@@ -1,4 +1,4 @@
-# Kernelgate with Debian's PoCL and clang. Build from the repository's root: see docs/docker.md.
+# Kernelgate with Debian's PoCL and clang. Build from the repository's root: see docs/ci.md.
 # `--target tools` adds every other tool that needs no GPU.
 ARG BASE=docker.io/library/debian:12-slim
 

@@ -1,4 +1,4 @@
-# Kernelgate for NVIDIA GPUs: CUDA and OpenCL. Build from the repository's root: see docs/docker.md.
+# Kernelgate for NVIDIA GPUs: CUDA and OpenCL. Build from the repository's root: see docs/ci.md.
 # The two images must have the same Python, and CUDA 13.
 ARG BUILD_BASE=docker.io/nvidia/cuda:13.0.1-devel-ubuntu24.04
 ARG BASE=docker.io/nvidia/cuda:13.0.1-base-ubuntu24.04

@@ -1,5 +1,5 @@
 // What each fault is written with. The files beside this one are tables: a fault is a paragraph,
-// and its prelude is this header and that paragraph. See docs/faults.md.
+// and its prelude is this header and that paragraph. See docs/benchmarks.md.
 //
 // REPLACE starts a body for one overload of a built-in, in which `unbroken` is the driver's own.
 // Clang prefers an overload with `enable_if`, so a call of any other overload is left alone.

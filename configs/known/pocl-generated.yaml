@@ -1,4 +1,4 @@
-# Defects of PoCL that generated kernels meet. See docs/generated.md for the signatures.
+# Defects of PoCL that generated kernels meet. See docs/suites.md for the signatures.
 # examples/defects/barrier_control_flow.py shows each that names no other evidence. Oclgrind gets
 # them right, and finds no fault.
 known:

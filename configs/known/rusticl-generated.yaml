@@ -1,4 +1,4 @@
-# Defects of Rusticl on llvmpipe that generated kernels meet. See docs/generated.md for the
+# Defects of Rusticl on llvmpipe that generated kernels meet. See docs/suites.md for the
 # signatures. examples/defects/rusticl_generated.py shows each, and is right on Oclgrind and on
 # Intel's CPU runtime.
 known:

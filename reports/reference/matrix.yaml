@@ -1,4 +1,4 @@
-# The targets of the reference run. docs/runtimes.md installs the CPU runtimes.
+# The targets of the reference run. docs/targets.md installs the CPU runtimes.
 version: 1
 targets:
   - llvm

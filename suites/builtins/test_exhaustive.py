@@ -1,4 +1,4 @@
-"""Every function of one float, at all 2^32 inputs. See docs/exhaustive.md."""
+"""Every function of one float, at all 2^32 inputs. See docs/suites.md."""
 
 import numpy as np
 import pytest

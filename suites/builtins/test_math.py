@@ -1,4 +1,4 @@
-"""Every math built-in against its bound, at each type and width. See docs/accuracy.md."""
+"""Every math built-in against its bound, at each type and width. See docs/suites.md."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

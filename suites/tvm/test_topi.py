@@ -1,6 +1,6 @@
 """TOPI's operators, with TVM's default schedules, against numpy.
 
-TVM 0.27's GPU cumsum has a data race, which these tests report: see docs/tvm.md.
+TVM 0.27's GPU cumsum has a data race, which these tests report: see docs/api.md.
 """
 
 from collections.abc import Callable, Sequence

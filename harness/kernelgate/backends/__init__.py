@@ -1,4 +1,4 @@
-"""The backends. docs/backends.md says how to add one, here or in another distribution.
+"""The backends. docs/contributing.md says how to add one, here or in another distribution.
 
 pytest processes import each one's `DESCRIPTORS`, so that import must load no driver. Only device
 processes call a driver module's `connect`, or its `connect_isolated` after that crashed or hung.

@@ -1,4 +1,4 @@
-"""The limits on input, which docs/limits.md lists."""
+"""The limits on input, which docs/commands.md lists."""
 
 MEGABYTE = 1 << 20
 

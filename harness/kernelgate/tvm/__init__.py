@@ -1,4 +1,4 @@
-"""Running a TVM function on a case's device. See docs/tvm.md.
+"""Running a TVM function on a case's device. See docs/api.md.
 
 TVM takes seconds to import and is optional, so only `export` and `run` load it.
 """

@@ -127,7 +127,7 @@ def select_library(target: Target) -> Target:
         other = f"set {' and '.join(names)} to where it is" if names else "correct `library`"
         raise MissingTool(
             f"the OpenCL driver {path} does not exist",
-            f"install the runtime there (see docs/runtimes.md), or {other}",
+            f"install the runtime there (see docs/targets.md), or {other}",
         )
     # Given a library and not a folder, the loader opens no other driver.
     vendors = os.path.abspath(path)  # noqa: PTH100
