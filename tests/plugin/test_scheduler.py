@@ -96,7 +96,7 @@ def test_every_case_ends_once_and_no_cap_is_passed(places, times, count, cap, ra
             users.add(node)
         assert len(users) <= cap
         ended[str(index)] += 1
-        scheduler.mark_test_complete(node, index, random.choice([0, 3]))
+        scheduler.mark_test_complete(node, index)
     assert ended == Counter(list(cases))
 
 
@@ -113,8 +113,7 @@ def time_to_finish(seconds, count, durations, **listed):
     while ends := {n: clocks[n] + seconds[cases[str(n.queue[0])]] for n in clocks if n.queue}:
         node = min(ends, key=ends.get)
         clocks[node] = ends[node]
-        index = node.queue.pop(0)
-        scheduler.mark_test_complete(node, index, seconds[cases[str(index)]])
+        scheduler.mark_test_complete(node, node.queue.pop(0))
     return max(clocks.values())
 
 
@@ -138,11 +137,20 @@ def test_draws_that_were_timed_wait_for_longer_work():
     assert time_to_finish(seconds, 2, seconds, drawn=tuple(draws)) <= 11
 
 
-def test_a_file_that_turns_out_slow_gets_help_before_other_work_is_done():
-    slow = {CaseKey(f"slow::t{i}", "cpu"): 1 for i in range(30)}
-    others = {CaseKey(f"file{i // 20}::t{i}", "cpu"): 0.03 for i in range(1200)}
-    seconds = slow | {CaseKey("slow::last", "cpu"): 12} | others
-    assert time_to_finish(seconds, 4, {}) < 24
+def test_an_idle_worker_leaves_the_cases_behind_a_slow_build_for_last():
+    files = ["building"] * 40 + ["flowing"] * 10 + ["short"] * 2
+    cases = {str(i): CaseKey(f"{file}::t{i}", "cpu") for i, file in enumerate(files)}
+    _, flowing, idle = nodes = [Node() for _ in range(3)]
+    listings, now = dict.fromkeys(nodes, Listing(cases)), [0]
+    scheduler = Scheduler(None, 3, listings, {}, None, print, clock=lambda: now[0])
+    for node in nodes:
+        scheduler.add_node(node)
+        scheduler.add_node_collection(node, list(cases))
+    scheduler.schedule()
+    now[0] = 5
+    for node in (flowing, idle):
+        scheduler.mark_test_complete(node, node.queue.pop(0))
+    assert files[idle.queue[-1]] == "flowing"
 
 
 def test_a_group_starts_first_and_stays_on_one_worker():

@@ -5,7 +5,7 @@ xdist's own schedulers know nothing of that, of a target's `workers:`, or of mac
 device. The methods are those of xdist's `Scheduling` protocol.
 
 The longest work starts first, so that no worker is left alone with it at the end. Length is what
-the last run took. Without one it is the number of cases, until a file turns out to be slow.
+the last run took. Without one it is the number of cases.
 Generated kernels start first, because shrinking a failure is slow, and so do the cases of an
 `xdist_group`, which says that they share a slow build.
 
@@ -14,7 +14,7 @@ would only wait for the same build, so they are taken last.
 """
 
 import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -53,31 +53,6 @@ class _Batch:
 
 
 @dataclass
-class _Pace:
-    """What the finished cases of a place took."""
-
-    cases: int = 0
-    seconds: float = 0
-    longest: float = 0
-    slow_cases: int = 0
-
-    def add(self, seconds: float) -> None:
-        self.cases += 1
-        self.seconds += seconds
-        self.longest = max(self.longest, seconds)
-        self.slow_cases += seconds >= _STUCK
-
-    @property
-    def is_slow(self) -> bool:
-        """One slow case says nothing: it may have built the program of all the others."""
-        return self.slow_cases > 1
-
-    @property
-    def usual(self) -> float:
-        return (self.seconds - self.longest) / self.cases if self.is_slow else _USUAL
-
-
-@dataclass
 class _Worker:
     listing: Listing | None = None
     #: Sent and not yet finished.
@@ -86,8 +61,6 @@ class _Worker:
     given_back: list[int] = field(default_factory=list)
     #: When its present case began.
     since: float = 0
-    #: A batch was split since then, and it has one of the halves.
-    has_split: bool = False
     #: It was asked for its queue since then.
     was_asked: bool = False
     #: What it goes on with. Another worker may take a part of it.
@@ -134,9 +107,7 @@ class Scheduler:
         # One worker gains nothing by another order.
         self._durations = durations if durations and count > 1 else {}
         #: By place in the collection.
-        self._seconds: list[float | None] = []
-        self._places: list[_Place] = []
-        self._paces: defaultdict[_Place, _Pace] = defaultdict(_Pace)
+        self._seconds: list[float] = []
         self._nowhere: set[str | None] = set()
         self._listed = 0
         self._started = False
@@ -190,8 +161,7 @@ class Scheduler:
             worker.given_back.remove(item_index)
         else:
             worker.sent.remove(item_index)
-            self._paces[self._places[item_index]].add(duration)
-        worker.since, worker.has_split, worker.was_asked = self._clock(), False, False
+        worker.since, worker.was_asked = self._clock(), False
         self._feed(node)
 
     def remove_pending_tests_from_node(self, node: Any, indices: Sequence[int]) -> None:
@@ -222,8 +192,7 @@ class Scheduler:
         names = [target.name for target in self._first.targets]
         self._nowhere = {name for name in names if all(w.lacks(name) for w in workers)}
         keys = map(self._first.cases.__getitem__, self._collection)
-        self._seconds = [self._durations.get(key) for key in keys]
-        self._places = list(map(self._place_of, range(len(self._collection))))
+        self._seconds = [self._durations.get(key, _USUAL) for key in keys]
         self._put_back(range(len(self._collection)))
         if self._mark_unavailable:
             for name in filter(self._nowhere.__contains__, names):
@@ -236,8 +205,8 @@ class Scheduler:
     def _urgency(self, batch: _Batch, untimed: Container[_Place]) -> tuple[bool, bool, float]:
         """Capped targets have the fewest workers."""
         first = batch.cases[0]
-        is_new_group = bool(self._group(first)) and self._seconds[first] is None
-        early = is_new_group or self._places[first] in untimed
+        is_new_group = bool(self._group(first)) and self._key(first) not in self._durations
+        early = is_new_group or self._place_of(first) in untimed
         return batch.target in self._caps, early, self._length(batch.cases)
 
     def _group(self, index: int) -> str:
@@ -261,8 +230,7 @@ class Scheduler:
         return _place(key)
 
     def _length(self, cases: Iterable[int]) -> float:
-        timed = ((self._seconds[index], self._places[index]) for index in cases)
-        return sum(self._paces[place].usual if each is None else each for each, place in timed)
+        return sum(map(self._seconds.__getitem__, cases))
 
     def _put_back(self, indices: Sequence[int]) -> None:
         assert self._first
@@ -271,8 +239,8 @@ class Scheduler:
         open_batches: dict[_Place, _Batch] = {}
         for index in indices:
             key = self._key(index)
-            place, whole = self._places[index], self._is_whole(index)
-            is_long = (self._seconds[index] or 0) >= _LONG
+            place, whole = self._place_of(index), self._is_whole(index)
+            is_long = self._seconds[index] >= _LONG
             if place not in open_batches or ((is_long or key in drawn) and not whole):
                 open_batches[place] = _Batch(key.target, deque(), whole)
                 batches.append(open_batches[place])
@@ -309,40 +277,23 @@ class Scheduler:
             node.send_runtest_some(indices)
 
     def _take(self, worker: _Worker) -> bool:
-        """Give it a batch that nobody has, or half of another's."""
-        owners = [
-            each
-            for each in self._workers.values()
-            if each.batch.cases and not each.batch.whole
-            if self._may_run(worker, each.batch.target)
-        ]
+        """Give it a batch that nobody has, or else half of another's."""
         places = range(len(self._free))
         # Only short work waits behind a long case.
-        order = reversed(places) if self._length(worker.sent) >= _LONG else places
-        free = next((p for p in order if self._may_run(worker, self._free[p].target)), None)
-        if free is not None:
-            owners = list(filter(self._would_end_last, owners))
-        if owners:
+        for place in reversed(places) if self._length(worker.sent) >= _LONG else places:
+            if self._may_run(worker, self._free[place].target):
+                worker.batch = self._free.pop(place)
+                break
+        else:
+            others = (w for w in self._workers.values() if w.batch.cases and not w.batch.whole)
+            if not (owners := [w for w in others if self._may_run(worker, w.batch.target)]):
+                return False
             owner = max(owners, key=lambda w: (not self._is_stuck(w), self._length(w.batch.cases)))
             cases = owner.batch.cases
             half = [cases.pop() for _ in range((len(cases) + 1) // 2)]
             worker.batch = _Batch(owner.batch.target, deque(reversed(half)))
-            owner.has_split = worker.has_split = True
-        elif free is not None:
-            worker.batch = self._free.pop(free)
-        else:
-            return False
         worker.targets.add(worker.batch.target)
         return True
-
-    def _would_end_last(self, owner: _Worker) -> bool:
-        """Whether its batch has turned out so slow that it needs help before other work does."""
-        cases = owner.batch.cases
-        if owner.has_split or not self._paces[self._places[cases[0]]].is_slow:
-            return False
-        batches = [*self._free, *(each.batch for each in self._workers.values())]
-        share = sum(self._length(batch.cases) for batch in batches) / len(self._workers)
-        return self._length(cases) > max(share, _LONG)
 
     def _is_stuck(self, worker: _Worker) -> bool:
         return self._clock() - worker.since >= _STUCK
@@ -353,7 +304,8 @@ class Scheduler:
             if not self._take_back or len(worker.sent) < _LEAST_SENT or worker.given_back:
                 continue
             running, *queued = worker.sent
-            splits = self._is_whole(running) and self._places[running] == self._places[queued[0]]
+            together = self._place_of(running) == self._place_of(queued[0])
+            splits = together and self._is_whole(running)
             if splits or worker.was_asked or node.shutting_down or not self._is_stuck(worker):
                 continue
             if all(self._may_run(idle, self._key(index).target) for index in queued):
