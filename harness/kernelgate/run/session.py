@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import pickle
 import re
 import shlex
 import signal
@@ -19,6 +20,7 @@ from kernelgate.pytest_private import settings_for
 from kernelgate.recording.folder import is_recording
 from kernelgate.report.text import counted, elapsed
 from kernelgate.results.model import CaseKey
+from kernelgate.run.build_ahead import BuildAhead
 from kernelgate.run.plan import Plan, Round
 from kernelgate.run.recorder import Recorder
 from kernelgate.run.selection import compile_keyword
@@ -109,15 +111,22 @@ def replay_recording(
         recorder.plan = plan
 
 
+def run_unrecorded() -> None:
+    """The process that `BuildAhead` starts."""
+    plan, workers = pickle.load(sys.stdin.buffer)
+    _run_session(Recorder(plan), workers, remotes=())
+
+
 def _run_session(recorder: Recorder, workers: int, remotes: Sequence[str]) -> None:
     os.environ.pop("PYTEST_ADDOPTS", None)
     os.environ.setdefault("PYTHONHASHSEED", "0")  # Workers must list a set's items in one order.
     spread = [f"--tx={spec}" for spec in remotes] or [f"--numprocesses={workers}"]
     arguments = [*_arguments(recorder.plan), *spread]
+    ahead = BuildAhead(recorder.plan, 0 if remotes else workers)
     complaints = io.StringIO()
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(complaints):
-            code = pytest.main(arguments, plugins=[recorder])
+            code = pytest.main(arguments, plugins=[recorder, ahead])
     except KeyboardInterrupt:
         recorder.interrupted = True
         return
