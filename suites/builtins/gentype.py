@@ -48,6 +48,8 @@ SIGNED = (CHAR, SHORT, INT, LONG)
 INTEGERS = (CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG)
 FLOATS = (HALF, FLOAT, DOUBLE)
 WIDTHS = (1, 2, 3, 4, 8, 16)
+#: A GPU's compiler takes seconds for more forms than this, so it gets a build for each lane size.
+MOST_GPU_FORMS = 32
 
 
 class Typed(Protocol):
@@ -83,6 +85,9 @@ class Family:
         together = level == "quick" and scalar in self.quick
         if together:
             usable = [each for each in self.quick if all(map(device.is_open, each.gates))]
+            many = sum(map(len, self.quick.values())) > MOST_GPU_FORMS
+            if many and device.facts["type"] == "gpu":
+                usable = [each for each in usable if each.dtype.itemsize == scalar.dtype.itemsize]
             forms = [(each.name, width) for each in usable for width in self.quick[each]]
         else:
             forms = [(scalar.name, width) for width in self.widths]

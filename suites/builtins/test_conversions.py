@@ -1,6 +1,6 @@
 """convert_T between all types, with saturation and each rounding mode; and as_T. All exact."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,6 @@ from kernelgate.testing import (
     Scalar,
     Values,
     build,
-    cases,
     grid,
     parametrize,
     round_up,
@@ -65,7 +64,13 @@ VECTORS = [
 ]
 
 
-@cases(function=[Function("convert_", each, gates=each.gates) for each in TYPES], source=VECTORS)
+def by_source(functions: Sequence[Function], sources: Sequence[Vector]) -> pytest.MarkDecorator:
+    """The cases of one build lie together, so that workers seldom wait for each other's."""
+    rows = [(function, source) for source in sources for function in functions]
+    return parametrize(["function", "source"], rows)
+
+
+@by_source([Function("convert_", each, gates=each.gates) for each in TYPES], VECTORS)
 def test_convert_rounds_and_saturates(
     device: Device, rng: np.random.Generator, level: str, function: Function, source: Vector
 ) -> None:
@@ -73,9 +78,9 @@ def test_convert_rounds_and_saturates(
     check_converted(device, function, source, values)
 
 
-@cases(
-    function=[Function("convert_", each) for each in TYPES if each.dtype.kind != "f"],
-    source=[each for each in VECTORS if each.lane in (FLOAT, DOUBLE)],
+@by_source(
+    [Function("convert_", each) for each in TYPES if each.dtype.kind != "f"],
+    [each for each in VECTORS if each.lane in (FLOAT, DOUBLE)],
 )
 def test_convert_of_anything_but_nan(
     device: Device, rng: np.random.Generator, level: str, function: Function, source: Vector

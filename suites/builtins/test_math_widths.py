@@ -32,6 +32,8 @@ SOURCE = Path(__file__).with_name("math_widths.cl")
 WHOLE = 48
 #: In the kernel's order.
 SPACES = ("private", "local", "global")
+#: The families whose functions are long even for `float`.
+LONG_FLOATS = ("TRIGONOMETRIC", "POWERS", "ARITHMETIC")
 #: The `native_` functions have no bound to be held to.
 FAMILY_OF = {
     name: family
@@ -54,9 +56,7 @@ def test_every_width(device: Device, run_seed: int, level: str, name: str, scala
         pytest.skip("llvmpipe needs over 5 GB to compile a family of functions at every width")
     family, scalar = FAMILY_OF[name], FLOAT if scalar.dtype == FLOAT.dtype else DOUBLE
     number = family.names.split().index(name)
-    # A GPU's compiler inlines every function at every width. For a family of doubles that takes
-    # most of the default time-out.
-    alone = scalar is DOUBLE and device.facts["type"] == "gpu"
+    alone = _inlines_every_lane(device) and (scalar is DOUBLE or family.macro in LONG_FLOATS)
     program = family.build(device, SOURCE, scalar, **({"FUNCTION": number} if alone else {}))
     function, bound = promise_of(device, as_judged(name), scalar.dtype)
     terms = Terms.of(device, function, scalar, bound)
@@ -87,6 +87,14 @@ def test_every_width(device: Device, run_seed: int, level: str, name: str, scala
             pointer = f" with a {SPACES[space]} pointer" * stores
             _by_width(judge, name + pointer, arguments, results).check()
         judged = results
+
+
+def _inlines_every_lane(device: Device) -> bool:
+    """A GPU's compiler does, and its time grows faster than the kernel: 18 s for POWERS of floats.
+
+    Where Kernelgate translates for a CUDA or AMD architecture, wide vectors call one copy instead.
+    """
+    return device.facts["type"] == "gpu" and not device.facts.keys() & {"compute", "gfx"}
 
 
 def _by_width(

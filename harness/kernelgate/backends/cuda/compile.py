@@ -31,6 +31,7 @@ from kernelgate.toolchain.compiler import file_identity, find_preprocessor
 from kernelgate.toolchain.source import Language, Parameter, ParameterKind, Source, with_sizes
 
 NATIVE_DIR = Path(__file__).with_name("native")
+_PORTABLE_HEADERS = "#include <platform.hpp>\n#include <kernelgate/portable.hpp>\n"
 _WARNING_AT_A_LINE = re.compile(r"\d\)?: warning")
 _OPTION_MEANINGS = {
     "-cl-opt-disable": ["--device-debug"],
@@ -134,8 +135,8 @@ class _Builder:
             entry_point(symbols[name], f"kg::user::{cpp_name(name)}", parameters)
             for name, parameters in translation.kernels.items()
         ]
-        parts = ["#include <platform.hpp>", translation.text, '#line 1 "entry points"']
-        output = self._compile("\n".join([*parts, *entry_points]), options)
+        parts = [translation.text, '#line 1 "entry points"', *entry_points]
+        output = self._compile("\n".join(parts), options, _PORTABLE_HEADERS)
         slots = read_entries(output.cubin)
         kernels = {}
         for name, symbol in symbols.items():
@@ -177,13 +178,15 @@ class _Builder:
         logs = [earlier_log, without_report(output.log, self._source.options)]
         return Compiled(output.cubin, output.ptx, kernels, "\n".join(filter(None, logs)))
 
-    def _compile(self, text: str, options: Sequence[str]) -> libnvrtc.NvrtcResult:
+    def _compile(
+        self, text: str, options: Sequence[str], headers: str = ""
+    ) -> libnvrtc.NvrtcResult:
         folders = [f"-I{folder}" for folder in (NATIVE_DIR, *self._folders)]
         # NVRTC looks for quoted includes beside this name.
         name = str(self._source.path or self._source.name)
         words = [f"-arch={self._arch}", REPORT_OPTION, *options, *folders]
         try:
-            output = self._nvrtc.compile(text, name, words)
+            output = self._nvrtc.compile(text, name, words, headers)
         except BuildError as error:
             if not self._folders and re.search(r'source file "(cuda|mma\.h)', str(error)):
                 raise libnvrtc.headers_not_found(self._places) from None

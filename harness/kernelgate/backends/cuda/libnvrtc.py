@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 import shlex
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -14,7 +15,12 @@ from typing import Any
 from kernelgate.backends.cuda.architecture import Architecture
 from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError, DeviceCrash, KernelgateError, MissingTool, ToolchainError
-from kernelgate.toolchain.compiler import file_identity, machine_fault, ran_out_of_memory
+from kernelgate.toolchain.compiler import (
+    MemoryFile,
+    file_identity,
+    machine_fault,
+    ran_out_of_memory,
+)
 from kernelgate.toolchain.keep import keep_input
 
 INSTALL_NVRTC = "pip install 'kernelgate[nvrtc]'"
@@ -56,14 +62,35 @@ class Nvrtc:
         self.computes = sorted(
             Version(*divmod(number, 10)) for number in self._call("nvrtcGetSupportedArchs")[0]
         )
+        #: By their text and options. NVRTC's precompiled headers work only in their own process.
+        self._precompiled: dict[tuple[str, ...], MemoryFile] = {}
 
     def refusal(self, arch: str) -> str:
         """What to say of an architecture that it does not know."""
         known = ", ".join(str(Architecture(each)) for each in self.computes)
         return f"NVRTC {self.version} compiles for {known}, not {arch}"
 
-    def compile(self, text: str, name: str, options: Sequence[str]) -> NvrtcResult:
-        """Raises `BuildError` with the log."""
+    def compile(
+        self, text: str, name: str, options: Sequence[str], headers: str = ""
+    ) -> NvrtcResult:
+        """Raises `BuildError` with the log.
+
+        `headers` are `#include` lines that come before `text`. They are parsed once in a process,
+        since that is most of a small build.
+        """
+        if not headers or self.version < Version(12, 8):
+            return self._compile(headers + text, name, options)
+        text, key = f"{headers}#pragma nv_hdrstop\n{text}", (headers, *options)
+        if known := self._precompiled.get(key):
+            return self._compile(text, name, options, f"--use-pch={known.path}")
+        with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
+            made = Path(folder, "headers.pch")
+            result = self._compile(text, name, options, f"--create-pch={made}")
+            if made.exists():  # NVRTC makes none when its heap for them is full.
+                self._precompiled[key] = MemoryFile(made.read_bytes())
+        return result
+
+    def _compile(self, text: str, name: str, options: Sequence[str], pch: str = "") -> NvrtcResult:
         if self.version >= Version(12, 9):
             # Its own cache is the driver's, which it would load and start in order to reach it.
             options = [*options, "--no-cache"]
@@ -71,7 +98,8 @@ class Nvrtc:
         keep_input(["nvrtc", *options, name], source)
         (program,) = self._call("nvrtcCreateProgram", source, os.fsencode(name), 0, [], [])
         try:
-            encoded = [os.fsencode(option) for option in options]
+            unshown = [pch, "--pch-messages=false"] if pch else []
+            encoded = [os.fsencode(option) for option in (*options, *unshown)]
             (status,) = self._api.nvrtcCompileProgram(program, len(encoded), encoded)
             log = with_plain_places(_text(self._fetch("ProgramLog", program)))
             if status:

@@ -19,14 +19,32 @@ template <class To, class From> To clamped(From x) {
 template <class Float, class Integer>
 Float beyond() { return (Float)(highest<Integer> / 2 + 1) * 2; }
 
+#ifdef KG_CUDA
+// The hardware's conversion, which saturates.
+template <class To, class From> To truncated(From x) {
+    constexpr bool wide = is_same<From, double>;
+    if constexpr (is_same<To, ulong>) return wide ? ::__double2ull_rz(x) : ::__float2ull_rz(x);
+    else if constexpr (is_same<To, long>) return wide ? ::__double2ll_rz(x) : ::__float2ll_rz(x);
+    else if constexpr (is_same<To, uint>)
+        return wide ? ::__double2uint_rz(x) : ::__float2uint_rz(x);
+    else {
+        const int whole = wide ? ::__double2int_rz(x) : ::__float2int_rz(x);
+        return ::min(::max(whole, (int)lowest<To>), (int)highest<To>);
+    }
+}
+#else
+template <class To, class From> To truncated(From x) {
+    if (x >= beyond<From, To>()) return highest<To>;
+    return x <= (From)lowest<To> ? lowest<To> : (To)x;
+}
+#endif
+
 // Saturates even without _sat, where OpenCL leaves the result open.
 template <class To, rounding Mode, class From> To to_integer(From x) {
     if constexpr (Mode == rounding::rte) x = math::rint(x);
     if constexpr (Mode == rounding::rtp) x = math::ceil(x);
     if constexpr (Mode == rounding::rtn) x = math::floor(x);
-    if (x != x) return 0;
-    if (x >= beyond<From, To>()) return highest<To>;
-    return x <= (From)lowest<To> ? lowest<To> : (To)x;
+    return x != x ? 0 : truncated<To>(x);
 }
 
 // 1 if `nearest` is above x, -1 if it is below, and else 0.
