@@ -1,6 +1,6 @@
 """All of pytest's private names that Kernelgate uses. Check them before allowing a newer pytest."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from types import ModuleType
 
@@ -34,6 +34,13 @@ def run_unreported(item: pytest.Item, following: pytest.Item | None) -> list[pyt
     reports = runtestprotocol(item, log=False, nextitem=following)
     item._report_sections.clear()  # Or a second attempt would show the first one's output.
     return reports
+
+
+def narrow_rewriting(config: pytest.Config, package: str, parts: Sequence[str]) -> None:
+    """pytest rewrites the asserts in all of a plugin's package. Leave it only these parts."""
+    marked: set[str] = getattr(config.pluginmanager.rewrite_hook, "_must_rewrite", set())
+    marked.discard(package)
+    marked.update(f"{package}.{part}" for part in parts)
 
 
 def skip_at_the_test(reason: str) -> BaseException:

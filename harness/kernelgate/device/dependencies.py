@@ -96,6 +96,7 @@ class Reads:
         #: What the process made itself follows from what it read.
         self._written: set[str] = set()
         self._modules: set[str] = set()
+        self._last_modules: list[str] = []
         #: The files that hold the text of each kernel.
         self._holders: dict[bytes, set[str]] = {}
         self._kernel_packages: set[str] = set()
@@ -165,9 +166,11 @@ class Reads:
         return _name_in_project(path, root, is_kernel)
 
     def note_modules(self) -> None:
-        self._busy.now = True
+        if (names := list(sys.modules)) == self._last_modules:  # Quicker than comparing sets.
+            return
+        self._last_modules, self._busy.now = names, True
         try:
-            for name in sys.modules.keys() - self._modules:
+            for name in set(names) - self._modules:
                 self._modules.add(name)
                 # Not `getattr`, which would make a lazy module load.
                 with suppress(AttributeError, KeyError):

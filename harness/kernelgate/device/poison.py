@@ -1,6 +1,6 @@
 """The bit patterns in unwritten outputs and in the guard zones around buffers."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ def is_small_float(dtype: np.dtype[Any]) -> bool:
     return dtype.type.__module__ == "ml_dtypes" and "float" in dtype.name
 
 
+@cache
 def _float_size(dtype: np.dtype[Any]) -> int:
     """The bytes in one real number of this type; 0 unless its NaNs have room for a payload."""
     if dtype.name == "bfloat16":
@@ -26,6 +27,7 @@ def _float_size(dtype: np.dtype[Any]) -> int:
     return size if size in _POISON_NANS else 0
 
 
+@cache
 def poison_pattern(dtype: np.dtype[Any]) -> bytes:
     """The bytes that `device.empty` repeats."""
     if dtype.name == "bfloat16":
@@ -50,6 +52,7 @@ def holds_poison(values: npt.NDArray[Any]) -> npt.NDArray[np.bool_]:
     return np.asarray(matches.any(-1) if _float_size(values.dtype) else matches.all(-1))
 
 
+@lru_cache(maxsize=1024)
 def guard_pattern(dtype: np.dtype[Any], serial: int) -> bytes:
     """The bytes repeated around the `serial`-th buffer of a case.
 
@@ -60,12 +63,7 @@ def guard_pattern(dtype: np.dtype[Any], serial: int) -> bytes:
     if dtype.name == "bfloat16":  # It has only 63 signalling NaNs of each sign.
         nans = [_BF16_INFINITY | 1 + (serial + 23 * place) % 63 for place in range(64)]
         return np.array(nans, "<u2").tobytes()
-    return _guard_pattern(_float_size(dtype), serial % 64)
-
-
-@cache
-def _guard_pattern(float_size: int, serial: int) -> bytes:
     marks = [0xB1 + (serial + 23 * place) % 64 for place in range(64)]
-    if float_size:
+    if float_size := _float_size(dtype):
         return b"".join((_INFINITIES[float_size] | m).to_bytes(float_size, "little") for m in marks)
     return bytes(marks)

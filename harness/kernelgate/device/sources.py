@@ -7,8 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from kernelgate.config.model import Prelude
 from kernelgate.config.textfile import read_kernel
 from kernelgate.device.messages import REQUESTS
@@ -113,6 +111,8 @@ def _language(named: str | None, paths: Sequence[Path]) -> Language:
 
 
 def _macro(name: str, value: object) -> tuple[str, str]:
+    import numpy as np  # A controller imports this module, and does without numpy.
+
     if isinstance(value, bool | np.bool_):
         value = int(value)
     text = "1" if value is None else str(value)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from kernelgate.plugin.fixtures import FIXTURES, RUNNER, TARGET
-from kernelgate.pytest_private import is_parametrized_on
+from kernelgate.pytest_private import is_parametrized_on, narrow_rewriting
 
 if TYPE_CHECKING:
     from kernelgate.plugin.plain.exit_code import BareExitCode
@@ -60,6 +60,8 @@ def _offer_fixtures(pluginmanager: pytest.PytestPluginManager) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    # Rewriting the rest would cost each worker seconds, wherever no earlier run has cached it.
+    narrow_rewriting(early_config, "kernelgate", ("suites", "testing"))
     options = early_config.known_args_namespace
     if options.kg_front_end:
         # Load none yet. A conftest that breaks during collection costs only its own suite.

@@ -49,7 +49,6 @@ class Collector:
                     allow_imports_from(suite.folder)
         self._node_ids = NodeIds(config)
         self._path_id = cache(self._find_path_id)
-        self._is_bundled = cache(is_bundled)
 
     def key_of(self, node: pytest.Item | pytest.Collector) -> CaseKey:
         if _KEY not in node.stash:
@@ -88,7 +87,7 @@ class Collector:
         if self.key_of(item).target is None:
             return ()
         gate_names = self._plan.matrix.gate_names
-        return features_of(item.iter_markers(), gate_names, self._is_bundled(item.path))
+        return features_of(item.iter_markers(), gate_names, is_bundled(item.path))
 
     def _find_path_id(self, path: Path) -> str:
         for candidate in (path, path.resolve()):
@@ -101,7 +100,7 @@ class Collector:
     def pytest_pycollect_makemodule(
         self, module_path: Path, parent: pytest.Collector
     ) -> pytest.Module | None:
-        bundled = module_path.resolve().is_relative_to(SUITES.resolve())
+        bundled = is_bundled(module_path)
         if self.invocation is not Invocation.COMMAND:
             plain = BundledModule if bundled else pytest.Module
             if (
@@ -228,7 +227,7 @@ class Collector:
             has_draws=self._has_draws,
             drawn=tuple(self.key_of(item) for item in to_run if draw_of(item) is not None),
             features={key: own for key, item in by_id.items() if (own := self.features_of(item))},
-            bundled=any(self._is_bundled(item.path) for item in by_id.values()),
+            bundled=any(is_bundled(item.path) for item in by_id.values()),
         )
 
 

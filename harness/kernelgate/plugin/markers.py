@@ -1,6 +1,7 @@
 """What a test's markers say about running it on a target."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import pytest
 
@@ -99,8 +100,13 @@ def skip_reason_of(
 
 def _check_spelling(item: pytest.Item) -> None:
     for name in {mark.name for mark in item.iter_markers()}.difference(_OURS):
-        if meant := nearest(name, _OURS, 0.85):
+        if meant := _meant_by(name):
             raise _MarkerError(f"unknown marker {name!r}; did you mean {meant!r}?")
+
+
+@cache
+def _meant_by(marker: str) -> str | None:
+    return nearest(marker, _OURS, 0.85)
 
 
 def _words(marks: Iterable[pytest.Mark], name: str) -> list[str]:
