@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from kernelgate.backends.llvm.compiled import Compiled
-from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.ir import LOCAL_TAG
 from kernelgate.nvcc import counts
 from kernelgate.nvcc.settings import VARIABLE, Settings
 from kernelgate.toolchain.elf import read_symbols

@@ -1,8 +1,6 @@
 """From OpenCL C, CUDA or HIP to a shared library, by the front end of each language."""
 
-from kernelgate.backends.llvm import opencl
 from kernelgate.backends.llvm.compiled import Compiled
-from kernelgate.backends.llvm.cuda.front import CudaFrontEnd
 from kernelgate.backends.llvm.discover import Toolchain
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.pipeline import Pipeline
@@ -21,13 +19,17 @@ class Compiler:
     ) -> None:
         self._gpu = gpu
         self._pipeline = Pipeline(toolchain, sanitize, checked, coverage)
-        self._cuda = CudaFrontEnd(self._pipeline, gpu)
 
     def compile(self, source: Source) -> Compiled:
+        # Each front end is slow to import, and many device processes need only one, or none.
         if source.language is Language.OPENCL:
+            from kernelgate.backends.llvm import opencl
+
             entry = opencl.build(self._pipeline, self._gpu, source)
         elif source.language is Language.CUDA or (self._gpu and self._gpu.is_amd):
-            entry = self._cuda.build(source)
+            from kernelgate.backends.llvm.cuda.front import CudaFrontEnd
+
+            entry = CudaFrontEnd(self._pipeline, self._gpu).build(source)
         else:
             raise BuildError(
                 f"{source.name} is HIP source, which llvm builds only with an AMD architecture: "

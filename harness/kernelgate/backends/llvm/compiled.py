@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from kernelgate.backends.groups import Triple, as_triple
-from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.ir import LOCAL_TAG
 from kernelgate.backends.llvm.places import Place
 from kernelgate.backends.llvm.scheduler import Span
 from kernelgate.backends.protocol import Counters

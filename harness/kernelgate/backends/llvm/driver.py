@@ -28,7 +28,8 @@ from kernelgate.backends.llvm.discover import (
     max_allocation,
 )
 from kernelgate.backends.llvm.gpu import Gpu
-from kernelgate.backends.llvm.instrument import LOCAL_TAG, VARIABLES
+from kernelgate.backends.llvm.instrument import VARIABLES
+from kernelgate.backends.llvm.ir import LOCAL_TAG
 from kernelgate.backends.llvm.memory import HostBuffer, Region, Variable
 from kernelgate.backends.llvm.places import LaunchNames, Place, source_lines
 from kernelgate.backends.llvm.scheduler import (
@@ -143,11 +144,12 @@ class Program:
         if (offset := self.compiled.offsets.get("kg_dynamic_shared")) is None:
             yield []
             return
-        start, rest = self.base + offset, _UNTOUCHED[size:]
-        ctypes.memmove(start + size, rest, len(rest))
+        start, count = self.base + offset, max(LOCAL_MEMORY - size, 0)
+        rest = (ctypes.c_char * count).from_address(start + size)
+        ctypes.memset(rest, 0xFF, count)
         yield [(start, size)]
-        if (found := ctypes.string_at(start + size, len(rest))) != rest:
-            used = size + len(found.rstrip(b"\xff"))
+        if not _UNTOUCHED.startswith(memoryview(rest)):
+            used = size + len(rest.raw.rstrip(b"\xff"))
             raise LaunchError(
                 f"kernel {kernel}: it wrote as far as byte {used:,} of its `extern __shared__` "
                 f"array, and shared_bytes is {size:,}"
@@ -190,7 +192,8 @@ class HostDriver:
         self._compiler = Compiler(toolchain, sanitize, bool(self._checks), gpu, coverage)
         self._gpu = gpu
         self._warp_size = gpu.architecture.warp_size if gpu else None
-        self._buffers: set[HostBuffer] = set()
+        #: Each live one, as a launch that was not given it sees it.
+        self._buffers: dict[HostBuffer, Memory] = {}
         self._sanitize = sanitize
         self._scheduler = Scheduler()
         # Programs are linked without libraries, and find the math functions here.
@@ -202,7 +205,8 @@ class HostDriver:
     def allocate(self, size: int, start: int) -> HostBuffer:
         if size - 2 * start > (limit := max_allocation()):
             raise LaunchError(f"cannot allocate {size:,} bytes: the limit is {limit:,}")
-        self._buffers.add(buffer := HostBuffer(size, start))
+        buffer = HostBuffer(size, start)
+        self._buffers[buffer] = Memory(buffer.region, "a buffer that is no argument", None)
         return buffer
 
     def variable(self, module: Program, symbol: str) -> Variable:
@@ -210,7 +214,7 @@ class HostDriver:
         return Variable(module.base + offset, size)
 
     def free(self, buffer: HostBuffer) -> None:
-        self._buffers.remove(buffer)
+        del self._buffers[buffer]
         buffer.view.release()
 
     def write(self, buffer: HostBuffer, offset: int, data: memoryview) -> None:
@@ -304,10 +308,7 @@ class HostDriver:
             region = Region(start, size, space=Region.LOCAL)
             found.append(Memory(region, "dynamic shared memory", None))
         # An earlier launch may have stored a pointer to any of them.
-        others = (
-            Memory(each.region, "a buffer that is no argument", None) for each in self._buffers
-        )
-        return [*found, *module.variables, *others]
+        return [*found, *module.variables, *self._buffers.values()]
 
 
 def _in_memory(argument: Argument) -> Any:

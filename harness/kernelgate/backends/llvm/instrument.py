@@ -14,6 +14,7 @@ from functools import cached_property
 from kernelgate.backends.llvm import spins
 from kernelgate.backends.llvm.ir import (
     ENTRY,
+    LOCAL_TAG,
     NAME,
     DebugInfo,
     Frame,
@@ -50,8 +51,6 @@ FLAGS = (
 #: The table of a program's variables: each one's address, size and size of an element.
 VARIABLES = "kg_variables"
 DYNAMIC_SHARED = "kg_dynamic_shared"
-#: The `abi_tag` of KG_SHARED, as C++ mangles it.
-LOCAL_TAG = "B8kg_local"
 
 _VARIABLE = re.compile(
     rf"^({NAME}) = (?!external |appending )(?:\w+ )*?(?:global|constant) (.*)$", re.MULTILINE
@@ -155,20 +154,21 @@ class _Module:
         self.text = text
         self.is_users = is_users
         self.debug = DebugInfo(text)
+        definitions = "".join(re.findall(r"\n@.*", text))
         self.variables = {
             name: leading_type(rest)
-            for name, rest in _VARIABLE.findall(text)
+            for name, rest in _VARIABLE.findall(definitions)
             if not name.startswith((_GUARD, ENTRY))
         }
-        self.constants = set(_CONSTANT.findall(text))
-        self.kernel_table = "".join(re.findall(r"^@kg_kernels = .*", text, re.MULTILINE))
-        self.defined = set(re.findall(rf"^define [^@]*({NAME})\(", text, re.MULTILINE))
+        self.constants = set(_CONSTANT.findall(definitions))
+        self.kernel_table = "".join(re.findall(r"^@kg_kernels = .*", definitions, re.MULTILINE))
+        self.defined = set(re.findall(rf"\ndefine [^@]*({NAME})\(", text))
         self._sites: dict[Place, int] = {(): 0}
 
     def instrumented(self) -> Instrumented:
         text = FUNCTION.sub(self._function, self.text)
-        local = rf"^(@\S*{LOCAL_TAG}\S* = .*, align )\d+"
-        text = re.sub(local, rf"\g<1>{_LOCAL_ALIGNMENT}", text, flags=re.MULTILINE)
+        local = rf"(\n@\S*{LOCAL_TAG}\S* = .*, align )\d+"
+        text = re.sub(local, rf"\g<1>{_LOCAL_ALIGNMENT}", text)
         rows = [
             f"{{ptr, i64, i64}} {{ptr {name}, i64 {size_of(kind)}, i64 {size_of(_element(kind))}}}"
             for name, kind in self.variables.items()
@@ -238,7 +238,9 @@ class _Rewriter:
                 yield from self._ordered(opcode, [line])
                 continue
             alignment = _alignment(next(each for each in parts if each.startswith("align ")))
-            if opcode == "load":
+            if self._needs_no_check(_pointer(parts[opcode in ("load", "store")])):
+                checks = []
+            elif opcode == "load":
                 checks = self._load(result, parts, alignment, bool(atomic), bool(volatile))
             elif opcode == "store":
                 checks = self._store(parts, alignment, bool(atomic), bool(volatile))
@@ -359,9 +361,9 @@ class _Rewriter:
         *value: str,
     ) -> list[str]:
         """The call of a hook; or none, for private memory and the runtime's own."""
-        origins = self._function.origins(pointer)
-        if all(map(self._is_unchecked, origins)):
+        if self._needs_no_check(pointer):
             return []
+        origins = self._function.origins(pointer)
         # Only these are sure to be defined wherever the pointer is.
         base = next(iter(origins))
         if len(origins) > 1 or not (base.startswith("@") or base in self._function.parameters):
@@ -378,6 +380,9 @@ class _Rewriter:
             [f"ptr {pointer}", f"ptr {base}", f"i64 {size}", f"i64 {word}", *value]
         )
         return [f"  call void @kg_{hook}({arguments})"]
+
+    def _needs_no_check(self, pointer: str) -> bool:
+        return all(map(self._is_unchecked, self._function.origins(pointer)))
 
     def _is_unchecked(self, origin: str) -> bool:
         if origin.startswith("@"):

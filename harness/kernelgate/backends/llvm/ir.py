@@ -10,10 +10,12 @@ NAME = r'[%@](?:"[^"]*"|[-\w.$]+)'
 LABEL = re.compile(r"([-\w.$]+):")
 #: How the functions start that unpack kernels' arguments.
 ENTRY = "@kg.entry."
+#: The `abi_tag` of KG_SHARED, as C++ mangles it.
+LOCAL_TAG = "B8kg_local"
 _NAMES = re.compile(NAME)
 _PUNCTUATION = re.compile(r'"[^"]*"|[][(){}<>,]')
 _NESTING = re.compile(r'["(\[{<]')
-_NODE = re.compile(r"^!(\d+) = (?:distinct )?!DI(\w+)\((.*)\)$", re.MULTILINE)
+_NODE = re.compile(r"\n!(\d+) = (?:distinct )?!DI\w+\((.*)\)")
 _FIELD = re.compile(r'(\w+): (?:"([^"]*)"|!?(\w+))')
 _LOCATION = re.compile(r", !dbg !(\d+)")
 _ESCAPE = re.compile(rb"\\([0-9A-F]{2}|\\)")
@@ -64,8 +66,9 @@ class Frame:
 
 class DebugInfo:
     def __init__(self, module: str) -> None:
-        self._nodes = {number: fields for number, _, fields in _NODE.findall(module)}
+        self._nodes: dict[str, str] = dict(_NODE.findall(module))
         self._frames: dict[str, tuple[Frame, ...]] = {}
+        self._scopes: dict[str, tuple[str, str]] = {}
 
     def frames(self, instruction: str) -> tuple[Frame, ...]:
         """Where it stands, innermost first, through inlined calls. Empty if that was lost."""
@@ -80,14 +83,20 @@ class DebugInfo:
     def _frames_at(self, number: str) -> tuple[Frame, ...]:
         if number not in self._frames:
             place = self._fields(number)
-            scope = self._fields(place["scope"])
-            file = self._fields(scope["file"]) if "file" in scope else {}
-            path = str(Path(file.get("directory", ""), file.get("filename", "")))
+            file, function = self._scope(place["scope"])
             line, column = int(place["line"]), int(place.get("column", 0))
             outer = self._frames_at(place["inlinedAt"]) if "inlinedAt" in place else ()
-            frame = Frame(unescaped(path), line, column, scope.get("name", ""))
-            self._frames[number] = (frame, *outer)
+            self._frames[number] = (Frame(file, line, column, function), *outer)
         return self._frames[number]
+
+    def _scope(self, number: str) -> tuple[str, str]:
+        """Its file and its function."""
+        if number not in self._scopes:
+            scope = self._fields(number)
+            file = self._fields(scope["file"]) if "file" in scope else {}
+            path = str(Path(file.get("directory", ""), file.get("filename", "")))
+            self._scopes[number] = unescaped(path), scope.get("name", "")
+        return self._scopes[number]
 
     def _fields(self, number: str) -> dict[str, str]:
         return {key: text or word for key, text, word in _FIELD.findall(self._nodes[number])}

@@ -1,11 +1,11 @@
 """What all languages share: from unoptimised LLVM IR to a checked, linked library."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from kernelgate.backends.llvm import counters, instrument, spins
@@ -37,6 +37,9 @@ RUNTIME = "".join(
 )
 #: Ends a front end's work before the optimiser.
 EMIT_UNOPTIMISED = ("-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm")
+_EMIT_BITCODE = ("-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm")
+#: An earlier clang links bitcode only into what it compiles from source.
+_LINKS_INTO_IR = Version(17)
 
 _FLAGS = (
     "--target=x86_64-linux-gnu",
@@ -177,11 +180,10 @@ class Pipeline:
         if unit.counters:
             unit = replace(unit, module=unit.module + counters.DECLARATION)
         with self.making_runtime(unit.runtime):
-            optimise = self._optimiser(unit)
-            optimised = _made(optimise("-S", "-emit-llvm"))
+            optimised = _made(self._optimise(unit))
             module = instrument.Instrumented(spins.with_pauses(optimised.stdout.decode()), [], [])
             if self.checked:
-                module = instrument.instrument(module.text, partial(is_users_file, folders))
+                module = instrument.instrument(module.text, cache(partial(is_users_file, folders)))
             text = counters.with_increments(module.text) if unit.counters else module.text
             generate = ["-Xclang", "-disable-llvm-passes", "-fno-sanitize=all", "-w", "-c"]
             code = _made(self.clang(text, [*unit.flags, *generate, "-x", "ir"]))
@@ -192,16 +194,28 @@ class Pipeline:
             code.stdout, image, symbols, log, folders, module.sites, module.variables, unit.counters
         )
 
-    def _optimiser(self, unit: Unit) -> Callable[..., ToolResult]:
-        """Runs clang on all of the unit, given the words that say what to make."""
-        flags = [*self.front_flags, *unit.flags, "-w"]
-        if not (support := unit.support):
-            return lambda *goal: self.clang(unit.module, [*flags, *goal, "-x", "ir"])
-        assemble = [*flags, "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", "-x", "ir"]
-        bitcode = MemoryFile(_made(self.clang(unit.module, assemble)).stdout)
-        return lambda *goal: self.compile_cpp(
-            support, flags, "-Xclang", "-mlink-bitcode-file", "-Xclang", str(bitcode.path), *goal
-        )
+    def _optimise(self, unit: Unit) -> ToolResult:
+        """Gives the IR of the unit together with its support code."""
+        flags, goal = [*self.front_flags, *unit.flags, "-w"], ("-S", "-emit-llvm")
+        if not unit.support:
+            return self.clang(unit.module, [*flags, *goal, "-x", "ir"])
+        if self.toolchain.version < _LINKS_INTO_IR:
+            assembled = _made(self.clang(unit.module, [*flags, *_EMIT_BITCODE, "-x", "ir"]))
+            bitcode = MemoryFile(assembled.stdout)
+            link = ("-Xclang", "-mlink-bitcode-file", "-Xclang", str(bitcode.path))
+            return self.compile_cpp(unit.support, flags, *link, *goal)
+        bitcode = self._support_bitcode(unit.support, flags)
+        link = ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(bitcode.path))
+        return self.clang(unit.module, [*flags, *link, *goal, "-x", "ir"])
+
+    def _support_bitcode(self, support: Cpp, flags: Sequence[str]) -> MemoryFile:
+        """Many programs call the same few built-ins, so their code is cached on its own."""
+
+        def make() -> Entry:
+            return _made(self.compile_cpp(support, flags, *_EMIT_BITCODE)).stdout, {}
+
+        key = self.key([support.prelude, support.text, *flags])
+        return MemoryFile(cached("llvm", key, make)[0])
 
     def _link(self, name: str, code: bytes, runtime: MemoryFile) -> bytes:
         kernels, library = MemoryFile(code), MemoryFile()

@@ -4,10 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from kernelgate.backends.llvm.ir import LOCAL_TAG, Function
+
 GLOBAL = r'@(?:"[^"]*"|[-\w.$]+)'
 #: A definition's first line, and its body.
-FUNCTION = re.compile(r"^(define [^\n]*)\n(.*?)^}$", re.MULTILINE | re.DOTALL)
+FUNCTION = re.compile(r"^(define .*)\n((?:(?!}$).*\n)*+)}$", re.MULTILINE)
 _VARIABLE = re.compile(rf"^({GLOBAL}) = (.*)", re.MULTILINE)
+_DECLARATION = re.compile(rf"^declare [^@\n]*({GLOBAL})\(.*", re.MULTILINE)
 
 
 class References:
@@ -27,6 +30,20 @@ class References:
             for each in named:
                 users[each].add(user)
         return _closure(names, users)
+
+
+def only_reached(module: str, references: References, kernels: Iterable[str]) -> str:
+    """Without what no kernel needs, which may use what llvm lacks. The host may set a variable."""
+    variables = [
+        name
+        for name, rest in _VARIABLE.findall(module)
+        if LOCAL_TAG not in name and 'section "llvm.metadata"' not in rest
+    ]
+    reached = references.reached_from(*kernels, *variables)
+    module = _VARIABLE.sub(lambda it: it[0] * (it[1] in reached), module)
+    module = FUNCTION.sub(lambda it: it[0] * (Function(it[1], []).name in reached), module)
+    named = set(re.findall(GLOBAL, _DECLARATION.sub("", module)))
+    return _DECLARATION.sub(lambda it: it[0] * (it[1] in named), module)
 
 
 def _closure(names: Iterable[str], neighbours: Mapping[str, set[str]]) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import Self
 
-from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.ir import LOCAL_TAG
 from kernelgate.backends.llvm.references import GLOBAL, References
 
 #: The annotations that keywords.h makes of `__launch_bounds__` and `__cluster_dims__`.

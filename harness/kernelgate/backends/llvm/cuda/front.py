@@ -18,7 +18,7 @@ from kernelgate.backends.llvm.entries import with_entry_points
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.pipeline import RUNTIME, Pipeline, Unit
 from kernelgate.backends.llvm.preprocessed import system_files, users_text
-from kernelgate.backends.llvm.references import References
+from kernelgate.backends.llvm.references import References, only_reached
 from kernelgate.errors import BuildError
 from kernelgate.toolchain.cache import Entry, cached, with_files_read
 from kernelgate.toolchain.compiler import join_logs
@@ -72,7 +72,7 @@ class CudaFrontEnd:
         references = References(module := with_only_lines(module))
         names = [each.name for each in functions]
         demands = Demands.read(references, names)
-        module = nvvm.only_reached(module, references, names)
+        module = only_reached(module, references, names)
         module, support = lower_ptx(module, gpu)
         module, warnings = with_refusals(module, dict.fromkeys(demands.clustered, _NO_CLUSTERS))
         if gpu and gpu.in_lockstep:

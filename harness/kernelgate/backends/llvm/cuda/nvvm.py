@@ -5,11 +5,10 @@ variable becomes an ordinary one.
 """
 
 import re
-from collections.abc import Collection
 
-from kernelgate.backends.llvm.instrument import DYNAMIC_SHARED, LOCAL_TAG
-from kernelgate.backends.llvm.ir import Function
-from kernelgate.backends.llvm.references import FUNCTION, GLOBAL, References
+from kernelgate.backends.llvm.instrument import DYNAMIC_SHARED
+from kernelgate.backends.llvm.ir import LOCAL_TAG, Function
+from kernelgate.backends.llvm.references import FUNCTION, GLOBAL
 
 #: What keywords.h gives each `__global__` function.
 _KERNEL = ' section "kg_global"'
@@ -27,7 +26,6 @@ _ATTRIBUTES = re.compile(r"^(attributes #\d+ = {)(.* \"target-cpu\".*)}", re.MUL
 _GPU_ATTRIBUTE = re.compile(r' "(?:target-|nvvm\.|denormal-)[^"]*"="[^"]*"')
 _UNDEFINED = re.compile(r" undef(?=,)")
 _DWARF_VERSION = re.compile(r'(!"Dwarf Version", i32 )\d')
-_DEFINITION = re.compile(rf"^({GLOBAL}) = .*", re.MULTILINE)
 
 
 def for_the_host(module: str) -> str:
@@ -43,16 +41,6 @@ def for_the_host(module: str) -> str:
 
 def kernels_of(module: str) -> list[Function]:
     return [Function(header, []) for header, _ in FUNCTION.findall(module) if _KERNEL in header]
-
-
-def only_reached(module: str, references: References, kernels: Collection[str]) -> str:
-    """Without the functions that no kernel reaches, which may need what llvm lacks."""
-    variables = [
-        it[1] for it in _DEFINITION.finditer(module) if 'section "llvm.metadata"' not in it[0]
-    ]
-    reached = references.reached_from(*kernels, *variables)
-    module = _DEFINITION.sub(lambda it: it[0] if it[1] in reached else "", module)
-    return FUNCTION.sub(lambda it: it[0] if Function(it[1], []).name in reached else "", module)
 
 
 def _with_plain_variables(module: str) -> str:

@@ -9,8 +9,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from kernelgate.backends.llvm.instrument import LOCAL_TAG
-from kernelgate.backends.llvm.ir import Function, operands, size_of
+from kernelgate.backends.llvm.ir import LOCAL_TAG, Function, operands, size_of
 from kernelgate.backends.llvm.references import FUNCTION
 
 _LOAD = re.compile(r"  (%\S+) = load (volatile )?<(\d+) x (\w+)>, ptr (.*), align (\d+)(.*)")

@@ -2,18 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
-from kernelgate.backends.llvm.compiled import Linked
 from kernelgate.backends.llvm.ir import DebugInfo, Frame
 from kernelgate.backends.llvm.opencl.mangling import demangle
 from kernelgate.backends.llvm.opencl.module import users_name
-from kernelgate.backends.llvm.pipeline import NATIVE, Cpp, Pipeline, Unit
+from kernelgate.backends.llvm.pipeline import NATIVE, RUNTIME, Cpp
 from kernelgate.backends.llvm.references import GLOBAL
-from kernelgate.config.facts import Version
 from kernelgate.errors import BuildError
-from kernelgate.toolchain.cache import Entry, cached
-from kernelgate.toolchain.compiler import MemoryFile
 from kernelgate.toolchain.dialect import names
 
 _PRELUDE = "#include <platform.hpp>\n#include <opencl/binding.hpp>\n"
@@ -34,8 +29,6 @@ _UNMANGLED = (
     "__to_private",
 )
 _ASKS_FOR_A_SPACE = re.compile(r"@(?:__to_|_Z9get_fence)")
-#: An earlier clang links bitcode only into what it compiles from source.
-_LINKS_INTO_IR = Version(17)
 _TOOLCHAINS = ("llvm.", "__ubsan_")
 
 
@@ -70,6 +63,8 @@ class Binding:
         # Only a program that uses images pays for parsing their header.
         has_images = any("ocl_image" in name for name, _ in self._bound)
         self.support = Cpp(_PRELUDE + "#include <kernelgate/images.hpp>\n" * has_images, text)
+        spaces = "#include <opencl/address_spaces.cpp>\n"
+        self.runtime = RUNTIME + spaces * bool(_ASKS_FOR_A_SPACE.search(module))
 
     def lacking(self, log: str) -> str:
         """Errors at the user's lines for those in the log of `support`. Empty if there are none."""
@@ -107,27 +102,6 @@ class Binding:
             text = "".join(f"\\{each:02X}" for each in data)
             module += f'@.kg.file.{number} = private constant [{len(data)} x i8] c"{text}"\n'
         return module
-
-
-def finish(pipeline: Pipeline, name: str, unit: Unit) -> Linked:
-    """Many programs call the same few built-ins, so their code is cached on its own."""
-    if _ASKS_FOR_A_SPACE.search(unit.module):
-        unit = replace(unit, runtime=f"{unit.runtime}#include <opencl/address_spaces.cpp>\n")
-    if not unit.support or pipeline.toolchain.version < _LINKS_INTO_IR:
-        return pipeline.finish(name, unit)
-    support, flags = unit.support, [*pipeline.front_flags, *unit.flags, "-w"]
-
-    def make() -> Entry:
-        goal = ("-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm")
-        compiled = pipeline.compile_cpp(support, flags, *goal)
-        if not compiled.succeeded:
-            raise BuildError(compiled.log)
-        return compiled.stdout, {}
-
-    key = pipeline.key([support.prelude, support.text, *flags])
-    bitcode = MemoryFile(cached("llvm", key, make)[0])
-    link = ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(bitcode.path))
-    return pipeline.finish(name, replace(unit, flags=[*unit.flags, *link], support=None))
 
 
 def _definition(symbol: str, result: str, function: str, types: list[str], waits: bool) -> str:

@@ -10,14 +10,14 @@ from kernelgate.backends.common_gates import DOT_PRODUCT_EXTENSION, SUB_GROUP_EX
 from kernelgate.backends.llvm import sub_groups
 from kernelgate.backends.llvm.compiled import Kernel
 from kernelgate.backends.llvm.entries import with_entry_points
-from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.ir import LOCAL_TAG
 from kernelgate.backends.llvm.opencl import arithmetic
 from kernelgate.backends.llvm.opencl import module as ir
 from kernelgate.backends.llvm.opencl.accesses import as_the_source_accesses
-from kernelgate.backends.llvm.opencl.binding import Binding, finish
+from kernelgate.backends.llvm.opencl.binding import Binding
 from kernelgate.backends.llvm.opencl.kernels import read_kernels
 from kernelgate.backends.llvm.pipeline import EMIT_UNOPTIMISED, RUNTIME, Pipeline, Unit
-from kernelgate.backends.llvm.references import References
+from kernelgate.backends.llvm.references import References, only_reached
 from kernelgate.errors import BuildError
 from kernelgate.toolchain import build_options
 from kernelgate.toolchain.cache import Entry, cached_translation
@@ -90,15 +90,15 @@ def _make(pipeline: Pipeline, source: Source, options: Sequence[str], parsed: _P
         sub_groups.check_size(source.name, each.name, each.sub_group_size)
     module, counters = pipeline.counted(module, parsed.text)
     references = References(module)
-    module = ir.only_reached(module, references, [each.function.name for each in kernels])
+    module = only_reached(module, references, [each.function.name for each in kernels])
     module = as_the_source_accesses(module, pipeline.checked)
     module = arithmetic.with_guards(module, pipeline.sanitize, parsed.signed)
     binding = Binding(module, source.name)
     module = sub_groups.with_active_items(binding.module)
     module = with_entry_points(module, [each.function for each in kernels])
-    unit = Unit(module, options, RUNTIME, binding.support, counters=counters)
+    unit = Unit(module, options, binding.runtime, binding.support, counters=counters)
     try:
-        linked = finish(pipeline, source.name, unit)
+        linked = pipeline.finish(source.name, unit)
     except BuildError as error:
         raise BuildError(binding.lacking(str(error)) or str(error)) from None
     spans = {

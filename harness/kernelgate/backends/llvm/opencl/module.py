@@ -2,11 +2,9 @@
 
 import itertools
 import re
-from collections.abc import Collection
 
-from kernelgate.backends.llvm.instrument import LOCAL_TAG
-from kernelgate.backends.llvm.ir import Function, unescaped
-from kernelgate.backends.llvm.references import FUNCTION, GLOBAL, References
+from kernelgate.backends.llvm.ir import LOCAL_TAG, unescaped
+from kernelgate.backends.llvm.references import FUNCTION, GLOBAL
 
 #: From clang 21 on, a kernel only calls a function of this name that has its body.
 _BODY = "__clang_ocl_kern_imp_"
@@ -77,15 +75,6 @@ def _without_lines_of_stubs(module: str) -> str:
         module,
         flags=re.MULTILINE,
     )
-
-
-def only_reached(module: str, references: References, kernels: Collection[str]) -> str:
-    """Without what no kernel needs, which may use what llvm lacks. The host may set a variable."""
-    variables = [it[1] for it in _VARIABLE.finditer(module) if LOCAL_TAG not in it[1]]
-    reached = references.reached_from(*kernels, *variables)
-    module = _VARIABLE.sub(lambda it: it[0] * (it[1] in reached), module)
-    module = _HEADER.sub(lambda it: it[0] * (it[1] == "define" or it[3] in reached), module)
-    return FUNCTION.sub(lambda it: it[0] * (Function(it[1], []).name in reached), module)
 
 
 def global_name(symbol: str) -> str:

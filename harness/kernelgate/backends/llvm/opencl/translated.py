@@ -5,7 +5,7 @@ from functools import partial
 
 from kernelgate.backends.llvm.casts import with_opaque_casts
 from kernelgate.backends.llvm.compiled import Kernel
-from kernelgate.backends.llvm.instrument import LOCAL_TAG
+from kernelgate.backends.llvm.ir import LOCAL_TAG
 from kernelgate.backends.llvm.pipeline import EMIT_UNOPTIMISED, RUNTIME, Cpp, Pipeline, Unit
 from kernelgate.errors import BuildError
 from kernelgate.toolchain import build_options
