@@ -1,4 +1,4 @@
-"""Which tools notice that a bundled kernel has lost a barrier or an atomic. See docs/benchmarks.md."""
+"""Which tools notice that a bundled kernel has lost a barrier or an atomic."""
 
 import argparse
 import json

@@ -109,3 +109,17 @@ def test_the_first_project_ends_as_the_manual_says(project):
     assert set(written) <= set(page.spans)
     ran = project.run()
     assert ran.code == 0
+
+
+def test_the_readmes_race_is_found_and_a_barrier_mends_it(project):
+    example = ROOT / "examples/race/kernels"
+    source = (example / "scan.cu").read_text()
+    mended = source.replace("tile[t] += left;", "__syncthreads(); tile[t] += left;")
+    for folder, kernel in {"racy": source, "mended": mended}.items():
+        project.write(f"mine/{folder}/scan.cu", kernel)
+        project.write(f"mine/{folder}/test_scan.py", (example / "test_scan.py").read_text())
+    project.write("kernelgate.yaml", "targets: [llvm]\nsuites: [./mine]\n")
+    cases = {case["id"].split("/")[1]: case for case in project.run().results["cases"]}
+    [shown] = page_at("README.md").blocks("")
+    assert cases["racy"]["message"] == shown.text.strip()
+    assert cases["mended"]["status"] == "pass"

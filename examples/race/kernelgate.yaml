@@ -1,0 +1,4 @@
+targets:
+  - llvm
+  - {name: cuda, optional: true}
+suites: [./kernels]
