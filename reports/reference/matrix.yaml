@@ -2,6 +2,7 @@
 version: 1
 targets:
   - llvm
+  - {backend: llvm, arch: [sm_75, sm_120, gfx90a]}
   - {name: pocl-3.0, backend: opencl-cpu, driver: PoCL 3.0, timeout: 60}
   - {name: pocl-3.1, backend: opencl-cpu, driver: PoCL 3.1, timeout: 60}
   - name: pocl-7.1
