@@ -12,7 +12,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 COPY . /source
 RUN python3 -m venv /opt/kernelgate \
-    && /opt/kernelgate/bin/pip install --no-cache-dir /source \
+    && /opt/kernelgate/bin/pip install --no-cache-dir "/source[headers]" \
     && /opt/kernelgate/bin/python -c \
         "from kernelgate.recording.library import install_layer; install_layer()"
 
