@@ -18,14 +18,13 @@ from kernelgate.recording.replay_ids import is_replayed
 from kernelgate.repro.capture import capturing
 from kernelgate.repro.folder import SCRIPT, require_empty, write_folder
 from kernelgate.repro.replay import CANNOT_RUN, FAULT, NO_FAULT
+from kernelgate.results.failure import FAILURES
 from kernelgate.results.file import load_results
 from kernelgate.results.model import Case, Results, Run, Status, names_of
 from kernelgate.run.plan import Plan
 from kernelgate.run.recorder import Recorder
 from kernelgate.run.session import run_suites, stopping_on_signals
 from kernelgate.systems.session import run_systems
-
-_FAULTS = (Status.FAIL, Status.BUILD_ERROR, Status.CRASH, Status.TIMEOUT)
 
 
 def main(arguments: Namespace) -> int:
@@ -72,7 +71,7 @@ def _find_case(results: Results, name: str, target: str | None) -> Case:
     if target and target not in targets:
         raise ConfigError(f"the run has {name} on {', '.join(targets)}, and not on {target}")
     cases = [case for case in cases if case.target and target in (None, case.target)]
-    cases = [case for case in cases if case.status in _FAULTS] or cases
+    cases = [case for case in cases if case.status in FAILURES] or cases
     if len(cases) > 1:
         listed = "".join(f"\n  {case.id} --target {case.target}" for case in cases[:10])
         raise ConfigError(f"{len(cases)} cases match; name one, with its target:{listed}")
@@ -113,7 +112,7 @@ def _rerun_case(rerun: Results, wanted: Case) -> Case:
         raise ToolchainError(
             f"the case must run again to be traced, and {case.target} cannot: {why}"
         )
-    if case.status not in (*_FAULTS, Status.PASS):
+    if case.status not in (*FAILURES, Status.PASS):
         raise ConfigError(
             f"the case ends as {case.status}, which is no fault of a driver:\n{case.message}"
         )
@@ -132,7 +131,7 @@ def _differences(stored: Results, before: Case, rerun: Results, now: Case) -> It
     if old and old != new:
         yield f"The run was on {old}. This was traced on {new}."
     if now.status is Status.PASS:
-        gist = "no longer fails" if before.status in _FAULTS else "does not fail"
+        gist = "no longer fails" if before.status in FAILURES else "does not fail"
         yield f"The case {gist}: it passed when it was traced."
     elif now.status is not before.status:
         yield f"The case was a {before.status} in the run, and a {now.status} when it was traced."

@@ -9,8 +9,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from filelock import FileLock
-
 from kernelgate.backends.cuda import libnvrtc
 from kernelgate.backends.llvm.checks import check_bits
 from kernelgate.backends.llvm.gpu import Gpu
@@ -45,19 +43,21 @@ def runtime_library(settings: Settings, progress: Callable[[str], None] = lambda
     sources = [*sorted(NATIVE.glob("*.cpp")), COUNTS / "counts.c", COUNTS / "support.c"]
     included = [*NATIVE.glob("*.h*"), *COUNTS.glob("*.h"), *toolkit.INCLUDE.glob("*.h")]
     included += [*SCHEDULER.glob("*.hpp"), SCHEDULER / "cuda_on_host" / "texture_object.h"]
-    shared = _digest(
+    shared = cache_name(
         file_identity(compiler),
         file_identity(headers[0] / "driver_types.h"),
         *_FLAGS,
         *(each.read_text() for each in sorted(included)),
     )
     folder = cache_folder().absolute() / "nvcc"
-    objects = {each: folder / f"{_digest(shared, each.read_text())}.o" for each in sources}
+    objects = {each: folder / f"{cache_name(shared, each.read_text())}.o" for each in sources}
     definitions = _definitions(settings, headers[0])
-    name = _digest(definitions, *(each.name for each in objects.values()))
+    name = cache_name(definitions, *(each.name for each in objects.values()))
     library = folder / f"libkernelgate-cudart-{name}.so"
     if library.exists():
         return library
+    from filelock import FileLock  # It is slow to import.
+
     command = [compiler, *_FLAGS, f"-I{NATIVE}", f"-I{COUNTS}", f"-isystem{SCHEDULER}"]
     command += [f"-isystem{each}" for each in (*headers, toolkit.INCLUDE)]
 
@@ -112,7 +112,8 @@ def _literal(text: str) -> str:
     return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(text)) + '"'
 
 
-def _digest(*parts: str) -> str:
+def cache_name(*parts: object) -> str:
+    """For a file that depends on these values."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
 
 

@@ -1,6 +1,5 @@
 """A folder in the cache that build systems take for a CUDA toolkit."""
 
-import hashlib
 import os
 import re
 import shlex
@@ -14,7 +13,7 @@ from kernelgate.backends.llvm.cuda.headers import toolkit_folders
 from kernelgate.backends.llvm.pipeline import NATIVE
 from kernelgate.errors import ToolchainError
 from kernelgate.nvcc.flags import Flags
-from kernelgate.nvcc.library import runtime_library
+from kernelgate.nvcc.library import cache_name, runtime_library
 from kernelgate.nvcc.notices import notify
 from kernelgate.nvcc.objects import CudaFile
 from kernelgate.nvcc.passes import Passes
@@ -42,7 +41,7 @@ def prepare(settings: Settings) -> Path:
     version()
     headers = [*toolkit_folders(), stand_ins.INCLUDE]
     listed = sorted({each.resolve() for source in headers for each in source.iterdir()})
-    name = _digest(settings.to_json(), _PYTHON, listed, Path(__file__).read_bytes())
+    name = cache_name(settings.to_json(), _PYTHON, listed, Path(__file__).read_bytes())
     if (folder := cache_folder().absolute() / "nvcc" / f"toolkit-{name}").exists():
         return folder
     with _scratch_beside(folder) as scratch:
@@ -63,7 +62,7 @@ def complete(settings: Settings) -> Path:
     folder, library = prepare(settings), runtime_library(settings, notify)
     sources = sorted(_SUPPORT.glob("*.cpp"))
     texts = [each.read_bytes() for each in (*sources, NATIVE / "cuda_on_host/numerics.cpp")]
-    support = folder.with_name(f"libkernelgate-support-{_digest(texts)}.a")
+    support = folder.with_name(f"libkernelgate-support-{cache_name(texts)}.a")
     script, path = f'GROUP("{support}" AS_NEEDED("{library}"))\n', folder / _SCRIPT
 
     def is_done() -> bool:
@@ -135,7 +134,3 @@ def _scratch_beside(folder: Path) -> Iterator[Path]:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         yield Path(scratch)
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

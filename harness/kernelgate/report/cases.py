@@ -4,12 +4,12 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 from kernelgate.known.entry import UNEXPLAINED
 from kernelgate.report.text import gist, shorten
-from kernelgate.results.failure import without_numbers
+from kernelgate.results.failure import failing_attempt, without_numbers
 from kernelgate.results.model import Case, Status, Verdict
 
 # What differs between two showings of one fault: addresses, scratch files and source positions.
@@ -168,7 +168,7 @@ def group_by_cause(cases: Sequence[Case]) -> list[Cause]:
             groups[case.verdict, case.known, case.link].append(case)
             continue
         widespread = len(tests_by_message[case.message]) >= _WIDESPREAD
-        signature = _shared_errors(case, common) or _signature(_first_failure(case), widespread)
+        signature = _shared_errors(case, common) or _signature(failing_attempt(case), widespread)
         logged = without_numbers(cause_in_log(case))
         departed_from = (case.known, case.link) if case.verdict is Verdict.REGRESSION else None
         groups[case.verdict, case.status, departed_from, signature, logged].append(case)
@@ -214,13 +214,6 @@ def without_own_file(text: str, case: Case) -> str:
     return re.sub(
         rf"(?<![\w./-])(?:[\w./-]*/)?{re.escape(name)}\b(?::\d+)*", "FILE", text[:_COMPARED]
     )
-
-
-def _first_failure(case: Case) -> Case:
-    """A flaky case ends as a pass, so its cause is in its first attempt."""
-    if case.verdict is Verdict.FLAKY and case.attempts:
-        return replace(case, status=case.attempts[0].status, message=case.attempts[0].message)
-    return case
 
 
 def _signature(case: Case, widespread: bool) -> tuple[str, str]:

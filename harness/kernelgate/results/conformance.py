@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from kernelgate.config.features import TITLES
-from kernelgate.results.failure import without_numbers
+from kernelgate.results.failure import FAILURES, failing_attempt, without_numbers
 from kernelgate.results.merge_checks import lacks_a_shard, ready_targets
 from kernelgate.results.model import (
     NOT_COLLECTED,
@@ -21,7 +21,6 @@ from kernelgate.results.model import (
     Verdict,
 )
 
-_FAILURES = (Status.FAIL, Status.BUILD_ERROR, Status.CRASH, Status.TIMEOUT)
 _REASON_LENGTH = 200
 
 
@@ -57,7 +56,7 @@ def _cell(
     idle: Callable[[Case], bool],
     gap: str,
 ) -> FeatureCell:
-    failed = [c for c in cases if c.status in _FAILURES or c.verdict is Verdict.FLAKY]
+    failed = [c for c in cases if c.status in FAILURES or c.verdict is Verdict.FLAKY]
     counts = Counter(case.status for case in cases if case.verdict is not Verdict.FLAKY)
     passed = sum(
         case.status is Status.PASS and case.verdict is not Verdict.FLAKY and not idle(case)
@@ -132,7 +131,7 @@ def _symptoms(cases: Sequence[Case]) -> str:
 
 
 def _symptom(case: Case) -> str:
-    failure = case.attempts[0] if case.verdict is Verdict.FLAKY and case.attempts else case
+    failure = failing_attempt(case)
     return f"{failure.status}: {_headline(failure.message)}".removesuffix(": ")
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from enum import StrEnum
 
 from kernelgate.errors import DeviceLost, LaunchError, MemoryDamage, Mismatch, SanitizerFinding
-from kernelgate.results.model import Case, Status
+from kernelgate.results.model import Case, Status, Verdict
 
 
 class FailureKind(StrEnum):
@@ -123,6 +123,13 @@ def further_failures(case: Case) -> list[Case]:
         replace(bare, status=Status(status), kind=kind, message=message)
         for status, kind, message in _FURTHER.findall(case.message)
     ]
+
+
+def failing_attempt(case: Case) -> Case:
+    """A flaky case ends as a pass, so its cause is in its first attempt."""
+    if case.verdict is Verdict.FLAKY and case.attempts:
+        return replace(case, status=case.attempts[0].status, message=case.attempts[0].message)
+    return case
 
 
 def first_failure(case: Case) -> Case:

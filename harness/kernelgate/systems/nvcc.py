@@ -1,6 +1,5 @@
 """The nvcc that a system finds: the stand-in on llvm, and NVIDIA's on cuda."""
 
-import hashlib
 import os
 import re
 import threading
@@ -12,6 +11,7 @@ from kernelgate.backends.cuda import nvcc as nvidia
 from kernelgate.config.model import System, Target
 from kernelgate.errors import KernelgateError, ToolchainError
 from kernelgate.nvcc import counts, settings
+from kernelgate.nvcc.library import cache_name
 from kernelgate.nvcc.notices import NOTICES
 from kernelgate.recording import cupti
 from kernelgate.recording.counts import STAND_IN_API
@@ -171,8 +171,7 @@ def _with_plain_names(libraries: Path) -> Path:
 
 
 def _own_path(kind: str, identity: str) -> Path:
-    digest = hashlib.sha256(ascii(identity).encode()).hexdigest()[:24]
-    return cache_folder().absolute() / "nvcc" / f"{kind}-{digest}"
+    return cache_folder().absolute() / "nvcc" / f"{kind}-{cache_name(identity)}"
 
 
 def _without_stand_in(env: Mapping[str, str]) -> dict[str, str]:
