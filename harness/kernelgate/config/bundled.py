@@ -1,5 +1,6 @@
 """Where the bundled suites and configs are."""
 
+from functools import cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -11,6 +12,7 @@ CONFIGS = _ROOT / "configs"
 DEFAULT_CONFIG = CONFIGS / "default.yaml"
 
 
+@cache
 def is_bundled(test_file: Path) -> bool:
     """The path decides, since a user's suite may have a bundled one's name."""
     return test_file.resolve().is_relative_to(SUITES.resolve())
