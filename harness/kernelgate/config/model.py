@@ -214,6 +214,8 @@ class Descriptor:
     #: Adds to `wrapper` and `env` as a device process starts. Raises `MissingTool` for a program
     #: that is absent. It runs in the pytest process, so it must load no driver.
     prepare: Callable[[Target], Target] | None = None
+    #: From a target and its device's facts, one that fills the same cache and opens no device.
+    compile_only_twin: Callable[[Target, Mapping[str, str]], Target] | None = None
     #: The gates that `sanitize` closes, each with a reason that names the tool.
     sanitizer_closes: Mapping[str, str] = field(default_factory=dict)
     #: Whether it measures coverage and obeys `Source.overlay`, as `kernelgate mutate` needs.
