@@ -2,7 +2,8 @@
 
 `format1/` holds what that release made of `format1/project`, with only paths changed: a run with
 `--retries 1 --seed 7`, a merge of two shards, an interrupted run and its whole folder, and
-`written.yaml` after `accept` of the merge. Never write them again with a later release.
+`written.yaml` after `accept` of the merge. `reference.json.xz` is its reference run, cut to one
+case of each form on each target. Never write them again with a later release.
 """
 
 import json
@@ -23,7 +24,7 @@ from kernelgate.results.model import Status, Verdict
 
 STORED = Path(__file__).with_name("format1")
 RUNS = [STORED / f"{name}.json" for name in ("whole", "merged", "interrupted")]
-REFERENCE = Path(__file__).parents[2] / "reports/reference/results.json.xz"
+REFERENCE = STORED / "reference.json.xz"
 MERGED_SELECTION = ("--target", "llvm", "-k", "not timeout and not test_error and not flaky")
 
 
