@@ -10,6 +10,7 @@ import pickle
 import sys
 import threading
 from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
@@ -40,6 +41,15 @@ class ControllerLink:
         self._listings: dict[Any, Listing] = {}
         #: Where each local worker leaves the stack of a case that nothing else could end.
         self._stacks: dict[Any, IO[str]] = {}
+
+    def pytest_xdist_setupnodes(self, config: pytest.Config, specs: Sequence[Any]) -> None:
+        """Start the local workers' interpreters together. xdist waits for each in turn."""
+        session: Any = config.pluginmanager.getplugin("dsession")
+        group = session.nodemanager.group
+        make, local = group.makegateway, [each for each in specs if each.popen and not each.via]
+        with ThreadPoolExecutor(len(local) or 1) as threads:
+            made = {gateway.id: gateway for gateway in threads.map(make, local)}
+        group.makegateway = lambda spec: made.pop(spec.id) if spec.id in made else make(spec)
 
     def pytest_configure_node(self, node: Any) -> None:
         channel = self._channels[node] = node.gateway.newchannel()
