@@ -153,11 +153,12 @@ def test_an_idle_worker_leaves_the_cases_behind_a_slow_build_for_last():
     assert files[idle.queue[-1]] == "flowing"
 
 
-def test_a_group_starts_first_and_stays_on_one_worker():
-    group = {CaseKey(f"last{i}::t", "cpu"): 10 for i in range(3)}
+def test_groups_start_first_and_on_different_workers():
+    group = {CaseKey(f"last::t{i}", "cpu"): 0 if i % 3 else 30 for i in range(6)}
     seconds = {CaseKey(f"file{i // 50}::t{i}", "cpu"): 0.1 for i in range(600)} | group
-    groups = dict.fromkeys(["600", "601", "602"], "program")
-    assert 30 <= time_to_finish(seconds, 4, {}, groups=groups) < 31
+    groups = {str(600 + i): f"program {i // 3}" for i in range(6)}
+    assert time_to_finish(seconds, 4, {}) > 40
+    assert time_to_finish(seconds, 4, {}, groups=groups) < 31
 
 
 def test_no_case_queues_while_a_worker_has_none():

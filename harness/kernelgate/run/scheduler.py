@@ -5,9 +5,9 @@ xdist's own schedulers know nothing of that, of a target's `workers:`, or of mac
 device. The methods are those of xdist's `Scheduling` protocol.
 
 The longest work starts first, so that no worker is left alone with it at the end. Length is what
-the last run took. Without one it is the number of cases.
-Generated kernels start first, because shrinking a failure is slow, and so do the cases of an
-`xdist_group`, which says that they share a slow build.
+the last run took. Without one it is the number of cases. Generated kernels start first, because
+shrinking a failure is slow. So does each `xdist_group`, which is taken to share a slow build and
+is a batch of its own.
 
 A worker that is stuck in a case is mostly building what its next cases need. Whoever took those
 would only wait for the same build, so they are taken last.
@@ -213,9 +213,6 @@ class Scheduler:
         assert self._first
         return self._first.groups.get(self._collection[index], "")
 
-    def _is_whole(self, index: int) -> bool:
-        return bool(self._group(index)) or is_replayed(self._key(index).id)
-
     def _key(self, index: int) -> CaseKey:
         assert self._first
         return self._first.cases[self._collection[index]]
@@ -239,7 +236,7 @@ class Scheduler:
         open_batches: dict[_Place, _Batch] = {}
         for index in indices:
             key = self._key(index)
-            place, whole = self._place_of(index), self._is_whole(index)
+            place, whole = self._place_of(index), is_replayed(key.id)
             is_long = self._seconds[index] >= _LONG
             if place not in open_batches or ((is_long or key in drawn) and not whole):
                 open_batches[place] = _Batch(key.target, deque(), whole)
@@ -305,7 +302,7 @@ class Scheduler:
                 continue
             running, *queued = worker.sent
             together = self._place_of(running) == self._place_of(queued[0])
-            splits = together and self._is_whole(running)
+            splits = together and is_replayed(self._key(running).id)
             if splits or worker.was_asked or node.shutting_down or not self._is_stuck(worker):
                 continue
             if all(self._may_run(idle, self._key(index).target) for index in queued):
