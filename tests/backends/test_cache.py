@@ -106,7 +106,8 @@ def test_the_entries_unused_for_longest_go_first(folder, monkeypatch):
 
 def test_eviction_spares_other_peoples_files_and_what_may_be_in_use(folder, monkeypatch):
     kept = ["notes.txt", f"blobs/{'0' * 64}", "llvm/mine.cl", "nvcc/built-00"]
-    gone = ["nvcc/toolkit-00/bin/nvcc", "nvcc/libkernelgate-cudart-00.so", "llvm/tmpab.part"]
+    kept.append("nvcc/libkernelgate-cudart-00.so")
+    gone = ["nvcc/toolkit-00/bin/nvcc", "nvcc/libkernelgate-support-00.a", "llvm/tmpab.part"]
     recent = "nvcc/toolkit-11/bin/nvcc"
     for name in (*kept, *gone, recent):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -116,7 +117,7 @@ def test_eviction_spares_other_peoples_files_and_what_may_be_in_use(folder, monk
     monkeypatch.setenv("KERNELGATE_CACHE_SIZE", "0 MiB")
     evict(folder)
     left = {str(each.relative_to(folder)) for each in folder.rglob("*") if each.is_file()}
-    assert left == {*kept, recent, "measured"}
+    assert left == {*kept, recent, "kernelgate-measured"}
 
 
 @pytest.mark.parametrize("text", ["500", "-1 GiB", "lots", "1,5 GB", "inf G"])

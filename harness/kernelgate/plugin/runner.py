@@ -14,7 +14,7 @@ from kernelgate.config.bundled import is_bundled
 from kernelgate.device.api import Device
 from kernelgate.device.dependencies import UNKNOWN, Dependencies, watch_this_process
 from kernelgate.device.host import DeviceHost
-from kernelgate.errors import BuildError
+from kernelgate.errors import BuildError, ConfigError
 from kernelgate.known.matching import Baseline
 from kernelgate.plugin.case_timeout import CaseTimer
 from kernelgate.plugin.collector import Collector
@@ -37,6 +37,7 @@ from kernelgate.run.messages import FinishedCase, Listing
 from kernelgate.run.plan import Invocation, Plan, hash_suites
 from kernelgate.run.selection import SkipReason
 from kernelgate.run.targets import record_target
+from kernelgate.toolchain.eviction import size_limit
 
 #: An error counts if no new process could be had.
 _DEATHS = (Status.CRASH, Status.TIMEOUT, Status.ERROR)
@@ -51,6 +52,10 @@ def _group_of(item: pytest.Item) -> str:
 
 class Runner:
     def __init__(self, plan: Plan, collector: Collector, timer: CaseTimer) -> None:
+        try:
+            size_limit()  # Or only the cases that miss the cache would tell of a bad value.
+        except ConfigError as error:
+            raise pytest.UsageError(f"kernelgate: {error}") from None
         #: Told when collection ends.
         self.on_collected: Callable[[Listing], None] = lambda listing: None
         #: Told now and then how far a long case has come.

@@ -17,10 +17,12 @@ _UNITS = {"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 
 # The folder may be shared with other programs, so only these names are ever deleted. The stamps
 # of systems' builds stay: they are empty, and guard against a false pass.
-_FOLDERS = ("llvm", "cuda", "hip", "sycl", "recording", "locks", "nvcc")
+_FOLDERS = ("llvm", "cuda", "hip", "sycl", "recording", "nvcc")
 #: Read whole, so one can go at any time.
 _ENTRY = re.compile(r"(?!locks/)\w+/[0-9a-f]{64}")
-#: A running build or a user's program may name these by their paths.
+#: Users' programs load it, and `make` would not know to build them again. It only counts.
+_RUNTIME = re.compile(r"nvcc/libkernelgate-cudart-.+")
+#: A running build may name these by their paths.
 _USED_IN_PLACE = re.compile(
     r"\w+/tmp\w+\.part|locks/[0-9a-f]{64}|ld-[0-9a-f]{16}"
     r"|nvcc/([0-9a-f]+\.o|(toolkit|libraries|libkernelgate)-.+|tmp\w{8})"
@@ -31,7 +33,7 @@ _IN_PLACE_SECONDS = 7 * 24 * 3600
 class _Item(NamedTuple):
     used: float
     size: int
-    path: Path
+    path: str
     may_go: bool
 
 
@@ -46,7 +48,7 @@ def size_limit() -> int:
 
 def evict(folder: Path, interval: float = 0) -> None:
     """Does nothing if the cache has not changed, or was measured in the last `interval` seconds."""
-    limit, stamp = size_limit(), folder / "measured"
+    limit, stamp = size_limit(), folder / "kernelgate-measured"
     with suppress(OSError):
         measured = stamp.stat().st_mtime
         changed = max(each.stat().st_mtime for each in _subfolders(folder) or [folder])
@@ -61,7 +63,7 @@ def evict(folder: Path, interval: float = 0) -> None:
         for item in items:
             if excess > 0 and item.may_go:
                 with suppress(OSError):
-                    _delete(item.path)
+                    _delete(Path(item.path))
                     excess -= item.size
 
 
@@ -70,15 +72,15 @@ def _subfolders(folder: Path) -> list[Path]:
 
 
 def _items(folder: Path) -> Iterator[_Item]:
-    for parent in (folder, *_subfolders(folder)):
+    for parent in (folder, *_subfolders(folder), *folder.glob("locks/")):
         prefix = "" if parent == folder else f"{parent.name}/"
-        for path in parent.iterdir():
+        for each in list(os.scandir(parent)):
             with suppress(OSError):  # Another process has just deleted it.
-                if _ENTRY.fullmatch(prefix + path.name):
-                    status = path.lstat()
-                    yield _Item(status.st_mtime, status.st_size, path, may_go=True)
-                elif _USED_IN_PLACE.fullmatch(prefix + path.name):
-                    yield _used_in_place(path)
+                name, status = prefix + each.name, each.stat(follow_symlinks=False)
+                if (is_entry := bool(_ENTRY.fullmatch(name))) or _RUNTIME.fullmatch(name):
+                    yield _Item(status.st_mtime, status.st_size, each.path, may_go=is_entry)
+                elif _USED_IN_PLACE.fullmatch(name):
+                    yield _used_in_place(Path(each.path))
 
 
 def _used_in_place(path: Path) -> _Item:
@@ -86,7 +88,7 @@ def _used_in_place(path: Path) -> _Item:
     files = [each.lstat() for each in (path, *path.rglob("*")) if _is_plain_file(each)]
     used = max([path.lstat().st_mtime, *(each.st_atime for each in files)])
     size = sum(each.st_size for each in files)
-    return _Item(used, size, path, may_go=time.time() - used > _IN_PLACE_SECONDS)
+    return _Item(used, size, str(path), may_go=time.time() - used > _IN_PLACE_SECONDS)
 
 
 def _is_plain_file(path: Path) -> bool:
