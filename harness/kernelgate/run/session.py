@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import pickle
 import re
 import shlex
 import signal
@@ -19,9 +20,12 @@ from kernelgate.pytest_private import settings_for
 from kernelgate.recording.folder import is_recording
 from kernelgate.report.text import counted, elapsed
 from kernelgate.results.model import CaseKey
+from kernelgate.run.build_ahead import BuildAhead
 from kernelgate.run.plan import Plan, Round
 from kernelgate.run.recorder import Recorder
 from kernelgate.run.selection import compile_keyword
+from kernelgate.toolchain.cache import cache_folder
+from kernelgate.toolchain.eviction import evict, size_limit
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 #: A test that kills its worker costs a restart. xdist's default would end the run after a few.
@@ -40,6 +44,7 @@ def check_runnable(plan: Plan, remotes: Sequence[str] = ()) -> None:
         if not re.search(r"(^|\*|//)(popen($|//)|(ssh|vagrant_ssh|socket)=)", spec):
             raise ConfigError(f"--tx {spec!r} is not popen, ssh=HOST or socket=HOST:PORT")
     compile_keyword(plan.selection.keyword)
+    size_limit()
     if sys.flags.optimize:
         raise ConfigError("Python's -O, or PYTHONOPTIMIZE, removes assertions; run without it")
 
@@ -106,18 +111,26 @@ def replay_recording(
         recorder.plan = plan
 
 
+def run_unrecorded() -> None:
+    """The process that `BuildAhead` starts."""
+    plan, workers = pickle.load(sys.stdin.buffer)
+    _run_session(Recorder(plan), workers, remotes=())
+
+
 def _run_session(recorder: Recorder, workers: int, remotes: Sequence[str]) -> None:
     os.environ.pop("PYTEST_ADDOPTS", None)
     os.environ.setdefault("PYTHONHASHSEED", "0")  # Workers must list a set's items in one order.
     spread = [f"--tx={spec}" for spec in remotes] or [f"--numprocesses={workers}"]
     arguments = [*_arguments(recorder.plan), *spread]
+    ahead = BuildAhead(recorder.plan, 0 if remotes else workers)
     complaints = io.StringIO()
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(complaints):
-            code = pytest.main(arguments, plugins=[recorder])
+            code = pytest.main(arguments, plugins=[recorder, ahead])
     except KeyboardInterrupt:
         recorder.interrupted = True
         return
+    evict(cache_folder())
     said = complaints.getvalue().removeprefix("ERROR: ").strip()
     if code == pytest.ExitCode.USAGE_ERROR:
         raise ConfigError(said)
