@@ -52,6 +52,11 @@ def apply_environment(target: Target, environ: Mapping[str, str]) -> tuple[list[
     return [replace(target, options=chosen)], [note]
 
 
+def compile_only_twin(target: Target, facts: Mapping[str, str]) -> Target:
+    options = Options(arch=(facts["compute"],))
+    return replace(target, options=options, compile_only=True, sanitize=False, workers=None)
+
+
 DESCRIPTORS = (
     Descriptor(
         name="cuda",
@@ -87,6 +92,7 @@ DESCRIPTORS = (
         modes=frozenset({Mode.RUN, Mode.COMPILE, Mode.SANITIZE}),
         split_sanitized_on="tools",
         prepare=prepare,
+        compile_only_twin=compile_only_twin,
         exposure=EXPOSURE,
         languages=lambda target: ("opencl", "cuda"),
     ),
