@@ -56,8 +56,7 @@ def test_every_width(device: Device, run_seed: int, level: str, name: str, scala
         pytest.skip("llvmpipe needs over 5 GB to compile a family of functions at every width")
     family, scalar = FAMILY_OF[name], FLOAT if scalar.dtype == FLOAT.dtype else DOUBLE
     number = family.names.split().index(name)
-    alone = _inlines_every_lane(device) and (scalar is DOUBLE or family.macro in LONG_FLOATS)
-    program = family.build(device, SOURCE, scalar, **({"FUNCTION": number} if alone else {}))
+    program = family.build(device, SOURCE, scalar, **_for_a_short_build(device, name, scalar))
     function, bound = promise_of(device, as_judged(name), scalar.dtype)
     terms = Terms.of(device, function, scalar, bound)
     function = terms.function
@@ -89,12 +88,15 @@ def test_every_width(device: Device, run_seed: int, level: str, name: str, scala
         judged = results
 
 
-def _inlines_every_lane(device: Device) -> bool:
-    """A GPU's compiler does, and its time grows faster than the kernel: 18 s for POWERS of floats.
-
-    Where Kernelgate translates for a CUDA or AMD architecture, wide vectors call one copy instead.
-    """
-    return device.facts["type"] == "gpu" and not device.facts.keys() & {"compute", "gfx"}
+def _for_a_short_build(device: Device, name: str, scalar: Scalar) -> dict[str, int]:
+    """A GPU's compiler inlines a function for each of 34 lanes: 18 s for the POWERS of floats."""
+    family = FAMILY_OF[name]
+    if device.facts["type"] != "gpu":
+        return {}
+    if device.facts.keys() & {"compute", "gfx"}:  # The built-ins are Kernelgate's own.
+        return {"KERNELGATE_NOINLINE_MATH": 1}
+    alone = scalar is DOUBLE or family.macro in LONG_FLOATS
+    return {"FUNCTION": family.names.split().index(name)} if alone else {}
 
 
 def _by_width(

@@ -1,5 +1,6 @@
 """Compiling for CUDA, which needs no GPU."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -224,3 +225,34 @@ def test_resources_come_from_the_assembler_and_the_cache_and_stay_out_of_the_log
         assert (light.spills, light.stack, light.shared_memory) == (0, 0, 400)
         assert compiled.log == ""
     assert "Used 32 registers" in compile_source(replace(source, options=("-Xptxas=-v",))).log
+
+
+@pytest.mark.parametrize(
+    ("call", "defines", "copies"),
+    [
+        ("exp(x[1])", (), 0),
+        ("lgamma(x[1].lo).s01230123", (), 0),
+        ("lgamma(x[1])", (), 1),
+        ("exp(x[1]) + exp(x[2].lo).s01230123", (("KERNELGATE_NOINLINE_MATH", "1"),), 1),
+    ],
+)
+def test_lanes_share_a_copy_of_a_huge_function_or_on_request(call, defines, copies):
+    source = Source(f"kernel void f(global float8 *x) {{ x[0] = {call}; }}", defines=defines)
+    assert (
+        len(set(re.findall(r"\.func.*?(\w*one_copy_of\w*)", compile_source(source).ptx))) == copies
+    )
+
+
+def test_precompiled_headers_change_neither_code_nor_log(tmp_path, monkeypatch):
+    text = "kernel void f(global float *x) { int unused; x[0] = sin(x[1]) * x[2] + x[3]; }"
+    sources = [Source(text), Source(text, options=("-cl-fast-relaxed-math",))]
+    built = list(map(compile_source, sources))
+    with pytest.raises(BuildError, match=r'^source.cl\(2\): error: identifier "y"'):
+        compile_source(Source("kernel void f(global int *x) {\n*x = y; }"))
+
+    monkeypatch.setenv("KERNELGATE_CACHE_DIR", str(tmp_path / "another"))
+    monkeypatch.setattr(libnvrtc.Nvrtc, "_precompile", lambda *_: [])
+    for fast, plain in zip(built, map(compile_source, sources), strict=True):
+        assert (fast.kernels, fast.log) == (plain.kernels, plain.log)
+        # Variables are declared in another order.
+        assert sorted(fast.ptx.splitlines()) == sorted(plain.ptx.splitlines())

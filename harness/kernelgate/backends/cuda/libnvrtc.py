@@ -63,7 +63,7 @@ class Nvrtc:
             Version(*divmod(number, 10)) for number in self._call("nvrtcGetSupportedArchs")[0]
         )
         #: By their text and options. NVRTC's precompiled headers work only in their own process.
-        self._precompiled: dict[tuple[str, ...], MemoryFile] = {}
+        self._precompiled: dict[tuple[str, ...], MemoryFile | None] = {}
 
     def refusal(self, arch: str) -> str:
         """What to say of an architecture that it does not know."""
@@ -78,28 +78,31 @@ class Nvrtc:
         `headers` are `#include` lines that come before `text`. They are parsed once in a process,
         since that is most of a small build.
         """
-        if not headers or self.version < Version(12, 8):
-            return self._compile(headers + text, name, options)
-        text, key = f"{headers}#pragma nv_hdrstop\n{text}", (headers, *options)
-        if known := self._precompiled.get(key):
-            return self._compile(text, name, options, f"--use-pch={known.path}")
-        with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
-            made = Path(folder, "headers.pch")
-            result = self._compile(text, name, options, f"--create-pch={made}")
-            if made.exists():  # NVRTC makes none when its heap for them is full.
-                self._precompiled[key] = MemoryFile(made.read_bytes())
-        return result
-
-    def _compile(self, text: str, name: str, options: Sequence[str], pch: str = "") -> NvrtcResult:
         if self.version >= Version(12, 9):
             # Its own cache is the driver's, which it would load and start in order to reach it.
             options = [*options, "--no-cache"]
-        source = text.encode(errors="surrogateescape")
+        source = (headers + text).encode(errors="surrogateescape")
         keep_input(["nvrtc", *options, name], source)
+        if headers and self.version >= Version(12, 8):
+            options = [*options, *self._precompile(headers, name, options)]
+        return self._run(source, name, options)
+
+    def _precompile(self, headers: str, name: str, options: Sequence[str]) -> list[str]:
+        """The options that load `headers`. They are compiled alone: a `#line` would prevent it."""
+        key, quiet = (headers, *options), "--pch-messages=false"
+        if key not in self._precompiled:
+            with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
+                made = Path(folder, "headers.pch")
+                self._run(headers.encode(), name, [*options, f"--create-pch={made}", quiet])
+                # NVRTC makes none when its heap for them is full.
+                self._precompiled[key] = MemoryFile(made.read_bytes()) if made.exists() else None
+        file = self._precompiled[key]
+        return [f"--use-pch={file.path}", quiet] if file else []
+
+    def _run(self, source: bytes, name: str, options: Sequence[str]) -> NvrtcResult:
         (program,) = self._call("nvrtcCreateProgram", source, os.fsencode(name), 0, [], [])
         try:
-            unshown = [pch, "--pch-messages=false"] if pch else []
-            encoded = [os.fsencode(option) for option in (*options, *unshown)]
+            encoded = [os.fsencode(option) for option in options]
             (status,) = self._api.nvrtcCompileProgram(program, len(encoded), encoded)
             log = with_plain_places(_text(self._fetch("ProgramLog", program)))
             if status:

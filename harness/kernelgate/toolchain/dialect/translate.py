@@ -83,6 +83,8 @@ def translate(
     headers = "#include <kernelgate/portable.hpp>\n"
     headers += "#include <kernelgate/images.hpp>\n" if images else ""
     headers += "#include <kernelgate/sub_groups.hpp>\n" if groups else ""
+    if "KERNELGATE_NOINLINE_MATH" in dict(source.defines):
+        headers += "#include <kernelgate/noinline_math.hpp>\n"
     return Translation(
         f"{headers}namespace kg::user {{{render(tokens)}}}\n",
         kernel_parameters(tokens, program),

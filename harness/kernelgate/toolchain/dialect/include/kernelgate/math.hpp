@@ -35,16 +35,15 @@ template <class... Args> struct float_overload {
 };
 template <class... Args> using float_gentype = typename float_overload<Args...>::type;
 
-// A GPU's compiler inlines a function again for each lane. For a long function that takes seconds
-// and gains little, so the lanes of a wide vector call one copy of it.
-enum class length { moderate, lengthy, huge };
+// A GPU's compiler inlines a function again for each lane, which for a long one takes seconds.
+// The lanes can call one copy instead. That costs a huge function nothing, but others up to half
+// their speed, so a program has to ask for it: see noinline_math.hpp.
+enum class length { ordinary, huge };
+template <class G> constexpr bool never_inlined = false;
 
 template <class G> constexpr bool is_inlined(length function) {
 #if defined(KG_CUDA) || defined(KG_HIP)
-    constexpr bool of_doubles = is_double<lane_type<G>>;
-    if (function == length::moderate) return width_of<G> <= (of_doubles ? 4 : 16);
-    if (function == length::lengthy) return width_of<G> <= (of_doubles ? 2 : 4);
-    return width_of<G> == 1;
+    return !never_inlined<G> && (function != length::huge || width_of<G> <= 4);
 #else
     return true;
 #endif
@@ -52,12 +51,12 @@ template <class G> constexpr bool is_inlined(length function) {
 
 }  // namespace math
 
-#define KG_ONE_COPY(name)                                           \
-    namespace math {                                                \
-    template <class... T>                                           \
-    __attribute__((noinline)) auto one_copy_of_##name(T... x) {     \
-        return math::name(x...);                                    \
-    }                                                               \
+#define KG_ONE_COPY(name)                                       \
+    namespace math {                                            \
+    template <class... T>                                       \
+    __attribute__((noinline)) auto one_copy_of_##name(T... x) { \
+        return math::name(x...);                                \
+    }                                                           \
     }
 // The body of a function that gives a G. The last arguments are those of lane i.
 #define KG_APPLY(name, its_length, ...)                              \
@@ -73,69 +72,62 @@ template <class G> constexpr bool is_inlined(length function) {
     G name(A... arguments)
 
 // gentype f(gentype), f(gentype, gentype) and f(gentype, gentype, gentype)
-#define KG_MATH(name, arity) \
+#define KG_SHORT(name, arity) \
     KG_HEAD(name, arity, gentype) KG_LANEWISE(G, math::name(lane_as<G>(arguments, i)...))
-KG_MATH(ceil, 1) KG_MATH(fabs, 1) KG_MATH(floor, 1) KG_MATH(rint, 1) KG_MATH(round, 1)
-KG_MATH(trunc, 1) KG_MATH(copysign, 2) KG_MATH(fdim, 2) KG_MATH(fmax, 2) KG_MATH(fmin, 2)
-KG_MATH(fma, 3) KG_MATH(mad, 3)
+KG_SHORT(ceil, 1) KG_SHORT(fabs, 1) KG_SHORT(floor, 1) KG_SHORT(rint, 1) KG_SHORT(trunc, 1)
+KG_SHORT(copysign, 2) KG_SHORT(fmax, 2) KG_SHORT(fmin, 2) KG_SHORT(fma, 3) KG_SHORT(mad, 3)
 
-#define KG_LONG_MATH(name, arity, length) \
-    KG_ONE_COPY(name)                     \
+#define KG_MATH_OF(length, name, arity) \
+    KG_ONE_COPY(name)                   \
     KG_HEAD(name, arity, gentype) KG_APPLY(name, length, lane_as<G>(arguments, i)...)
-#define KG_MODERATE(name, arity) KG_LONG_MATH(name, arity, moderate)
-KG_MODERATE(exp, 1) KG_MODERATE(exp10, 1) KG_MODERATE(exp2, 1) KG_MODERATE(rsqrt, 1)
-KG_MODERATE(sqrt, 1) KG_MODERATE(maxmag, 2) KG_MODERATE(minmag, 2)
+#define KG_MATH(name, arity) KG_MATH_OF(ordinary, name, arity)
+KG_MATH(acos, 1) KG_MATH(acosh, 1) KG_MATH(acospi, 1) KG_MATH(asin, 1) KG_MATH(asinh, 1)
+KG_MATH(asinpi, 1) KG_MATH(atan, 1) KG_MATH(atanh, 1) KG_MATH(atanpi, 1) KG_MATH(cbrt, 1)
+KG_MATH(cos, 1) KG_MATH(cosh, 1) KG_MATH(cospi, 1) KG_MATH(erf, 1) KG_MATH(erfc, 1)
+KG_MATH(exp, 1) KG_MATH(exp10, 1) KG_MATH(exp2, 1) KG_MATH(expm1, 1) KG_MATH(log, 1)
+KG_MATH(log10, 1) KG_MATH(log1p, 1) KG_MATH(log2, 1) KG_MATH(logb, 1) KG_MATH(round, 1)
+KG_MATH(rsqrt, 1) KG_MATH(sin, 1) KG_MATH(sinh, 1) KG_MATH(sinpi, 1) KG_MATH(sqrt, 1)
+KG_MATH(tan, 1) KG_MATH(tanh, 1)
 
-#define KG_LENGTHY(name, arity) KG_LONG_MATH(name, arity, lengthy)
-KG_LENGTHY(acos, 1) KG_LENGTHY(acosh, 1) KG_LENGTHY(asin, 1) KG_LENGTHY(asinh, 1)
-KG_LENGTHY(atan, 1) KG_LENGTHY(atanh, 1) KG_LENGTHY(cbrt, 1) KG_LENGTHY(cos, 1)
-KG_LENGTHY(cosh, 1) KG_LENGTHY(cospi, 1) KG_LENGTHY(erf, 1) KG_LENGTHY(erfc, 1)
-KG_LENGTHY(expm1, 1) KG_LENGTHY(log, 1) KG_LENGTHY(log10, 1) KG_LENGTHY(log1p, 1)
-KG_LENGTHY(log2, 1) KG_LENGTHY(logb, 1) KG_LENGTHY(sin, 1) KG_LENGTHY(sinh, 1)
-KG_LENGTHY(sinpi, 1) KG_LENGTHY(tan, 1) KG_LENGTHY(tanh, 1)
-KG_LENGTHY(atan2, 2) KG_LENGTHY(hypot, 2) KG_LENGTHY(nextafter, 2) KG_LENGTHY(pow, 2)
-KG_LENGTHY(powr, 2)
+KG_MATH(atan2, 2) KG_MATH(atan2pi, 2) KG_MATH(fdim, 2) KG_MATH(hypot, 2) KG_MATH(maxmag, 2)
+KG_MATH(minmag, 2) KG_MATH(nextafter, 2) KG_MATH(pow, 2) KG_MATH(powr, 2)
 
-// These have loops or many branches, or work in double whatever their type.
-#define KG_HUGE(name, arity) KG_LONG_MATH(name, arity, huge)
-KG_HUGE(acospi, 1) KG_HUGE(asinpi, 1) KG_HUGE(atanpi, 1) KG_HUGE(lgamma, 1) KG_HUGE(tanpi, 1)
-KG_HUGE(tgamma, 1) KG_HUGE(atan2pi, 2) KG_HUGE(fmod, 2) KG_HUGE(remainder, 2)
+KG_MATH_OF(huge, lgamma, 1) KG_MATH_OF(huge, tanpi, 1) KG_MATH_OF(huge, tgamma, 1)
+KG_MATH_OF(huge, fmod, 2) KG_MATH_OF(huge, remainder, 2)
 
 // half_f, which is the full-precision function here, and native_f
+KG_ONE_COPY(divide) KG_ONE_COPY(recip)
 #define KG_MATH_FAST(name, arity)                                    \
+    KG_HEAD(half_##name, arity, float_gentype)                       \
+    KG_APPLY(name, ordinary, lane_as<G>(arguments, i)...)            \
     KG_HEAD(native_##name, arity, float_gentype)                     \
-    KG_LANEWISE(G, math::native_##name(lane_as<G>(arguments, i)...)) \
-    KG_HEAD(half_##name, arity, float_gentype)
-#define KG_FAST(name, arity) \
-    KG_MATH_FAST(name, arity) KG_LANEWISE(G, math::name(lane_as<G>(arguments, i)...))
-#define KG_FAST_LENGTHY(name, arity) \
-    KG_MATH_FAST(name, arity) KG_APPLY(name, lengthy, lane_as<G>(arguments, i)...)
-KG_FAST(exp, 1) KG_FAST(exp10, 1) KG_FAST(exp2, 1) KG_FAST(recip, 1) KG_FAST(rsqrt, 1)
-KG_FAST(sqrt, 1) KG_FAST(divide, 2)
-KG_FAST_LENGTHY(cos, 1) KG_FAST_LENGTHY(log, 1) KG_FAST_LENGTHY(log10, 1)
-KG_FAST_LENGTHY(log2, 1) KG_FAST_LENGTHY(sin, 1) KG_FAST_LENGTHY(tan, 1) KG_FAST_LENGTHY(powr, 2)
+    KG_LANEWISE(G, math::native_##name(lane_as<G>(arguments, i)...))
+KG_MATH_FAST(cos, 1) KG_MATH_FAST(exp, 1) KG_MATH_FAST(exp10, 1) KG_MATH_FAST(exp2, 1)
+KG_MATH_FAST(log, 1) KG_MATH_FAST(log10, 1) KG_MATH_FAST(log2, 1) KG_MATH_FAST(recip, 1)
+KG_MATH_FAST(rsqrt, 1) KG_MATH_FAST(sin, 1) KG_MATH_FAST(sqrt, 1) KG_MATH_FAST(tan, 1)
+KG_MATH_FAST(divide, 2) KG_MATH_FAST(powr, 2)
 
 // gentype f(gentype, intn), where a scalar stands for intn too
-#define KG_MATH_WITH_INT(name, length)             \
+#define KG_MATH_WITH_INT(length, name)             \
     KG_ONE_COPY(name)                              \
     template <class X, class G = math::gentype<X>> \
     G name(X x, with_lanes<G, int> n) KG_APPLY(name, length, lane_of(x, i), lane_of(n, i))
-KG_MATH_WITH_INT(ldexp, lengthy) KG_MATH_WITH_INT(pown, huge) KG_MATH_WITH_INT(rootn, huge)
+KG_MATH_WITH_INT(ordinary, ldexp) KG_MATH_WITH_INT(huge, pown) KG_MATH_WITH_INT(huge, rootn)
 
 // gentype f(gentype, gentype *), where the pointer picks the overload
-#define KG_MATH_STORING(name, length)            \
+#define KG_MATH_STORING(name)                    \
     KG_ONE_COPY(name)                            \
     template <class G, class = math::gentype<G>> \
-    G name(plain<G> x, G* second) KG_APPLY(name, length, lane_of(x, i), &lane_of(*second, i))
-KG_MATH_STORING(fract, moderate) KG_MATH_STORING(modf, moderate) KG_MATH_STORING(sincos, lengthy)
+    G name(plain<G> x, G* second) KG_APPLY(name, ordinary, lane_of(x, i), &lane_of(*second, i))
+KG_MATH_STORING(fract) KG_MATH_STORING(modf) KG_MATH_STORING(sincos)
 
 // gentype f(gentype, intn *)
-#define KG_MATH_STORING_INT(name, length)          \
+#define KG_MATH_STORING_INT(length, name)          \
     KG_ONE_COPY(name)                              \
     template <class X, class G = math::gentype<X>> \
     G name(X x, with_lanes<G, int>* second)        \
         KG_APPLY(name, length, lane_of(x, i), &lane_of(*second, i))
-KG_MATH_STORING_INT(frexp, lengthy) KG_MATH_STORING_INT(lgamma_r, huge)
+KG_MATH_STORING_INT(ordinary, frexp) KG_MATH_STORING_INT(huge, lgamma_r)
 
 KG_ONE_COPY(remquo)
 template <class X, class Y, class G = math::gentype<X, Y>>
@@ -152,14 +144,10 @@ G nan(Code code) KG_LANEWISE(G, math::nan(lane_of(code, i)))
 #undef KG_ONE_COPY
 #undef KG_APPLY
 #undef KG_HEAD
+#undef KG_SHORT
+#undef KG_MATH_OF
 #undef KG_MATH
-#undef KG_LONG_MATH
-#undef KG_MODERATE
-#undef KG_LENGTHY
-#undef KG_HUGE
 #undef KG_MATH_FAST
-#undef KG_FAST
-#undef KG_FAST_LENGTHY
 #undef KG_MATH_WITH_INT
 #undef KG_MATH_STORING
 #undef KG_MATH_STORING_INT
