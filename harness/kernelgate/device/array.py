@@ -2,6 +2,7 @@
 
 import copy
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from kernelgate.device.dlpack import as_numpy
 from kernelgate.device.messages import BufferRef
 from kernelgate.device.session import Allocation, Session
 from kernelgate.errors import ArgumentError
+
+# Each argument of each launch has its type named, and numpy is slow at that.
+_name_of = cache(str)
 
 
 class Array:
@@ -27,7 +31,7 @@ class Array:
         self._offset = 0
 
     def __repr__(self) -> str:
-        return f"{self.dtype}[{', '.join(map(str, self.shape))}]"
+        return f"{_name_of(self.dtype)}[{', '.join(map(str, self.shape))}]"
 
     @property
     def size(self) -> int:
