@@ -36,6 +36,17 @@ def run_unreported(item: pytest.Item, following: pytest.Item | None) -> list[pyt
     return reports
 
 
+def shares_fixtures(item: pytest.Item) -> bool:
+    """Whether a fixture that outlives this running test is set up."""
+    stack = dict(item.session._setupstate.stack)
+    # Each node's first finalizer is its own `teardown`.
+    return any(len(finalizers) > 1 for node, (finalizers, _) in stack.items() if node is not item)
+
+
+def tear_down_for(session: pytest.Session, following: pytest.Item | None) -> None:
+    session._setupstate.teardown_exact(following)
+
+
 def narrow_rewriting(config: pytest.Config, package: str, parts: Sequence[str]) -> None:
     """pytest rewrites the asserts in all of a plugin's package. Leave it only these parts."""
     marked: set[str] = getattr(config.pluginmanager.rewrite_hook, "_must_rewrite", set())
