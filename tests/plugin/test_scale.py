@@ -192,3 +192,15 @@ def test_numpy_is_not_loaded_in_a_controller_or_before_a_worker_limits_its_threa
     modules = "kernelgate.cli.run, kernelgate.plugin.activation"
     code = f"import sys, {modules}; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_asserts_are_rewritten_in_the_suites_and_not_in_the_harness(project):
+    project.tests("""
+        from importlib import import_module
+
+        def test_rewritten():
+            names = ("suites.builtins.rounding", "testing.contract", "plugin.runner")
+            modules = [import_module(f"kernelgate.{name}") for name in names]
+            assert ["@pytest_ar" in vars(each) for each in modules] == [True, True, False]
+    """)
+    assert project.run().statuses(None) == {"test_rewritten": "pass"}
