@@ -25,7 +25,6 @@ Reference = Callable[[Doubles], Doubles]
 #: Floats in a block. Block `n` holds the bit patterns from `n * BLOCK`, so none spans two binades.
 BLOCK = 4096
 BLOCKS = 2**32 // BLOCK
-BLOCKS_IN_BINADE = 2**23 // BLOCK
 DEGREE = 5
 
 
