@@ -18,6 +18,8 @@ class Choice:
     level: str = "quick"
     #: Rows of the conformance table that it counts in, beside those of its gates.
     features: tuple[str, ...] = ()
+    #: Names a slow program that its cases share, so that they start early and on one worker.
+    group: str = ""
 
 
 ChoiceT = TypeVar("ChoiceT", bound=Choice)
@@ -52,4 +54,5 @@ def _marks(row: Sequence[object]) -> list[pytest.MarkDecorator]:
     levels = sorted({choice.level for choice in choices} - {"quick"})
     features = sorted({feature for choice in choices for feature in choice.features})
     mark = pytest.mark
-    return [*map(mark.gate, gates), *map(mark.level, levels), *map(mark.feature, features)]
+    groups = [mark.xdist_group(choice.group) for choice in choices if choice.group]
+    return [*map(mark.gate, gates), *map(mark.level, levels), *map(mark.feature, features), *groups]
