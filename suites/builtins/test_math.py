@@ -50,6 +50,11 @@ class Family:
     names: str
     #: The overloads at `quick`, beside scalar float. Over the families, each comes up.
     quick: str
+    #: The overloads at which a GPU's compiler takes over 5 s for the family, so it gets a function.
+    too_long: str = ""
+
+    def number_of(self, name: str) -> int:
+        return self.names.split().index(name)
 
     def build(self, device: Device, source: Path, scalar: Scalar, **defines: object) -> Program:
         ids = {f"ID_{name}": number for number, name in enumerate(self.names.split())}
@@ -64,11 +69,17 @@ def _prefixed(prefix: str) -> str:
 
 
 FAMILIES = (
-    Family("TRIGONOMETRIC", "sin cos tan sincos sinpi cospi tanpi", "float2 double4 half16"),
+    Family(
+        "TRIGONOMETRIC",
+        "sin cos tan sincos sinpi cospi tanpi",
+        "float2 double4 half16",
+        "double16",
+    ),
     Family(
         "INVERSE",
         "asin acos atan atan2 asinpi acospi atanpi atan2pi asinh acosh atanh",
         "float4 double3 half2",
+        "double16",
     ),
     Family(
         "EXPONENTIAL",
@@ -79,11 +90,13 @@ FAMILIES = (
         "POWERS",
         "pow powr pown rootn sqrt rsqrt cbrt hypot erf erfc tgamma lgamma lgamma_r",
         "float3 double2 half4",
+        "float16 double8 double16 half16",
     ),
     Family(
         "ARITHMETIC",
         "add subtract multiply divide reciprocal fma mad fdim fmod remainder remquo",
         "float4 double half8",
+        "float16 double8 double16 half16",
     ),
     Family(
         "REPRESENTATION",
@@ -138,8 +151,10 @@ def test_accuracy(
     function: MathFunction,
     overload: Overload,
 ) -> None:
-    scalar, width = overload.scalar, overload.width
-    program = overload.family.build(device, SOURCE, scalar, WIDTH=width)
+    family, scalar, width = overload.family, overload.scalar, overload.width
+    alone = device.facts["type"] == "gpu" and str(overload) in family.too_long.split()
+    only = {"FUNCTION": family.number_of(function.name)} if alone else {}
+    program = family.build(device, SOURCE, scalar, WIDTH=width, **only)
     function, bound = promise_of(device, function, scalar.dtype)
     terms = Terms.of(device, function, scalar, bound)
     function, bound = terms.function, terms.bound
@@ -225,7 +240,7 @@ def _apply(
 ) -> list[Values]:
     """The device's results, an array for each of the function's outputs."""
     count = len(arguments[0]) // overload.width
-    number = overload.family.names.split().index(function.name)
+    number = overload.family.number_of(function.name)
     launch = partial(program.apply, number, count, **grid(device, count))
     return results_of(device, launch, function, overload.scalar, arguments)
 

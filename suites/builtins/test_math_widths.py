@@ -55,7 +55,7 @@ def test_every_width(device: Device, run_seed: int, level: str, name: str, scala
     if "llvmpipe" in device.name:
         pytest.skip("llvmpipe needs over 5 GB to compile a family of functions at every width")
     family, scalar = FAMILY_OF[name], FLOAT if scalar.dtype == FLOAT.dtype else DOUBLE
-    number = family.names.split().index(name)
+    number = family.number_of(name)
     program = family.build(device, SOURCE, scalar, **_for_a_short_build(device, name, scalar))
     function, bound = promise_of(device, as_judged(name), scalar.dtype)
     terms = Terms.of(device, function, scalar, bound)
@@ -96,7 +96,7 @@ def _for_a_short_build(device: Device, name: str, scalar: Scalar) -> dict[str, i
     if device.facts.keys() & {"compute", "gfx"}:  # The built-ins are Kernelgate's own.
         return {"KERNELGATE_NOINLINE_MATH": 1}
     alone = scalar is DOUBLE or family.macro in LONG_FLOATS
-    return {"FUNCTION": family.names.split().index(name)} if alone else {}
+    return {"FUNCTION": family.number_of(name)} if alone else {}
 
 
 def _by_width(

@@ -227,20 +227,11 @@ def test_resources_come_from_the_assembler_and_the_cache_and_stay_out_of_the_log
     assert "Used 32 registers" in compile_source(replace(source, options=("-Xptxas=-v",))).log
 
 
-@pytest.mark.parametrize(
-    ("call", "defines", "copies"),
-    [
-        ("exp(x[1])", (), 0),
-        ("lgamma(x[1].lo).s01230123", (), 0),
-        ("lgamma(x[1])", (), 1),
-        ("exp(x[1]) + exp(x[2].lo).s01230123", (("KERNELGATE_NOINLINE_MATH", "1"),), 1),
-    ],
-)
-def test_lanes_share_a_copy_of_a_huge_function_or_on_request(call, defines, copies):
-    source = Source(f"kernel void f(global float8 *x) {{ x[0] = {call}; }}", defines=defines)
-    assert (
-        len(set(re.findall(r"\.func.*?(\w*one_copy_of\w*)", compile_source(source).ptx))) == copies
-    )
+@pytest.mark.parametrize(("defines", "copies"), [({}, 0), ({"KERNELGATE_NOINLINE_MATH": "1"}, 1)])
+def test_vectors_share_one_copy_of_a_function_only_on_request(defines, copies):
+    text = "kernel void f(global float8 *x) { x[0] = exp(x[1]) + exp(x[2].lo).s01230123; }"
+    ptx = compile_source(Source(text, defines=tuple(defines.items()))).ptx
+    assert len(set(re.findall(r"\.func.*?(\w+one_copy_of_exp\w+)", ptx))) == copies
 
 
 def test_precompiled_headers_change_neither_code_nor_log(tmp_path, monkeypatch):

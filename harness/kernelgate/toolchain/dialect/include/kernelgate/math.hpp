@@ -35,19 +35,8 @@ template <class... Args> struct float_overload {
 };
 template <class... Args> using float_gentype = typename float_overload<Args...>::type;
 
-// A GPU's compiler inlines a function again for each lane, which for a long one takes seconds.
-// The lanes can call one copy instead. That costs a huge function nothing, but others up to half
-// their speed, so a program has to ask for it: see noinline_math.hpp.
-enum class length { ordinary, huge };
-template <class G> constexpr bool never_inlined = false;
-
-template <class G> constexpr bool is_inlined(length function) {
-#if defined(KG_CUDA) || defined(KG_HIP)
-    return !never_inlined<G> && (function != length::huge || width_of<G> <= 4);
-#else
-    return true;
-#endif
-}
+// Whether the lanes of a G call one copy of a function. noinline_math.hpp sets it.
+template <class G> constexpr bool calls_one_copy = false;
 
 }  // namespace math
 
@@ -59,80 +48,71 @@ template <class G> constexpr bool is_inlined(length function) {
     }                                                           \
     }
 // The body of a function that gives a G. The last arguments are those of lane i.
-#define KG_APPLY(name, its_length, ...)                              \
-    {                                                                \
-        if constexpr (math::is_inlined<G>(math::length::its_length)) \
-            KG_LANEWISE(G, math::name(__VA_ARGS__))                  \
-        else                                                         \
-            KG_LANEWISE(G, math::one_copy_of_##name(__VA_ARGS__))    \
+#define KG_APPLY(name, ...)                                       \
+    {                                                             \
+        if constexpr (math::calls_one_copy<G>)                    \
+            KG_LANEWISE(G, math::one_copy_of_##name(__VA_ARGS__)) \
+        else                                                      \
+            KG_LANEWISE(G, math::name(__VA_ARGS__))               \
     }
 
-#define KG_HEAD(name, arity, gentype)                                                     \
+#define KG_MATH_AS(name, scalar, arity, gentype)                                       \
     template <class... A, when<sizeof...(A) == arity> = 0, class G = math::gentype<A...>> \
-    G name(A... arguments)
+    G name(A... arguments) KG_APPLY(scalar, lane_as<G>(arguments, i)...)
 
 // gentype f(gentype), f(gentype, gentype) and f(gentype, gentype, gentype)
-#define KG_SHORT(name, arity) \
-    KG_HEAD(name, arity, gentype) KG_LANEWISE(G, math::name(lane_as<G>(arguments, i)...))
-KG_SHORT(ceil, 1) KG_SHORT(fabs, 1) KG_SHORT(floor, 1) KG_SHORT(rint, 1) KG_SHORT(trunc, 1)
-KG_SHORT(copysign, 2) KG_SHORT(fmax, 2) KG_SHORT(fmin, 2) KG_SHORT(fma, 3) KG_SHORT(mad, 3)
-
-#define KG_MATH_OF(length, name, arity) \
-    KG_ONE_COPY(name)                   \
-    KG_HEAD(name, arity, gentype) KG_APPLY(name, length, lane_as<G>(arguments, i)...)
-#define KG_MATH(name, arity) KG_MATH_OF(ordinary, name, arity)
+#define KG_MATH(name, arity) KG_ONE_COPY(name) KG_MATH_AS(name, name, arity, gentype)
 KG_MATH(acos, 1) KG_MATH(acosh, 1) KG_MATH(acospi, 1) KG_MATH(asin, 1) KG_MATH(asinh, 1)
 KG_MATH(asinpi, 1) KG_MATH(atan, 1) KG_MATH(atanh, 1) KG_MATH(atanpi, 1) KG_MATH(cbrt, 1)
-KG_MATH(cos, 1) KG_MATH(cosh, 1) KG_MATH(cospi, 1) KG_MATH(erf, 1) KG_MATH(erfc, 1)
-KG_MATH(exp, 1) KG_MATH(exp10, 1) KG_MATH(exp2, 1) KG_MATH(expm1, 1) KG_MATH(log, 1)
-KG_MATH(log10, 1) KG_MATH(log1p, 1) KG_MATH(log2, 1) KG_MATH(logb, 1) KG_MATH(round, 1)
+KG_MATH(ceil, 1) KG_MATH(cos, 1) KG_MATH(cosh, 1) KG_MATH(cospi, 1) KG_MATH(erf, 1)
+KG_MATH(erfc, 1) KG_MATH(exp, 1) KG_MATH(exp10, 1) KG_MATH(exp2, 1) KG_MATH(expm1, 1)
+KG_MATH(fabs, 1) KG_MATH(floor, 1) KG_MATH(lgamma, 1) KG_MATH(log, 1) KG_MATH(log10, 1)
+KG_MATH(log1p, 1) KG_MATH(log2, 1) KG_MATH(logb, 1) KG_MATH(rint, 1) KG_MATH(round, 1)
 KG_MATH(rsqrt, 1) KG_MATH(sin, 1) KG_MATH(sinh, 1) KG_MATH(sinpi, 1) KG_MATH(sqrt, 1)
-KG_MATH(tan, 1) KG_MATH(tanh, 1)
+KG_MATH(tan, 1) KG_MATH(tanh, 1) KG_MATH(tanpi, 1) KG_MATH(tgamma, 1) KG_MATH(trunc, 1)
 
-KG_MATH(atan2, 2) KG_MATH(atan2pi, 2) KG_MATH(fdim, 2) KG_MATH(hypot, 2) KG_MATH(maxmag, 2)
-KG_MATH(minmag, 2) KG_MATH(nextafter, 2) KG_MATH(pow, 2) KG_MATH(powr, 2)
+KG_MATH(atan2, 2) KG_MATH(atan2pi, 2) KG_MATH(copysign, 2) KG_MATH(fdim, 2) KG_MATH(fmax, 2)
+KG_MATH(fmin, 2) KG_MATH(fmod, 2) KG_MATH(hypot, 2) KG_MATH(maxmag, 2) KG_MATH(minmag, 2)
+KG_MATH(nextafter, 2) KG_MATH(pow, 2) KG_MATH(powr, 2) KG_MATH(remainder, 2)
 
-KG_MATH_OF(huge, lgamma, 1) KG_MATH_OF(huge, tanpi, 1) KG_MATH_OF(huge, tgamma, 1)
-KG_MATH_OF(huge, fmod, 2) KG_MATH_OF(huge, remainder, 2)
+KG_MATH(fma, 3) KG_MATH(mad, 3)
 
 // half_f, which is the full-precision function here, and native_f
 KG_ONE_COPY(divide) KG_ONE_COPY(recip)
-#define KG_MATH_FAST(name, arity)                                    \
-    KG_HEAD(half_##name, arity, float_gentype)                       \
-    KG_APPLY(name, ordinary, lane_as<G>(arguments, i)...)            \
-    KG_HEAD(native_##name, arity, float_gentype)                     \
-    KG_LANEWISE(G, math::native_##name(lane_as<G>(arguments, i)...))
+#define KG_MATH_FAST(name, arity)                        \
+    KG_ONE_COPY(native_##name)                           \
+    KG_MATH_AS(half_##name, name, arity, float_gentype)  \
+    KG_MATH_AS(native_##name, native_##name, arity, float_gentype)
 KG_MATH_FAST(cos, 1) KG_MATH_FAST(exp, 1) KG_MATH_FAST(exp10, 1) KG_MATH_FAST(exp2, 1)
 KG_MATH_FAST(log, 1) KG_MATH_FAST(log10, 1) KG_MATH_FAST(log2, 1) KG_MATH_FAST(recip, 1)
 KG_MATH_FAST(rsqrt, 1) KG_MATH_FAST(sin, 1) KG_MATH_FAST(sqrt, 1) KG_MATH_FAST(tan, 1)
 KG_MATH_FAST(divide, 2) KG_MATH_FAST(powr, 2)
 
 // gentype f(gentype, intn), where a scalar stands for intn too
-#define KG_MATH_WITH_INT(length, name)             \
+#define KG_MATH_WITH_INT(name)                     \
     KG_ONE_COPY(name)                              \
     template <class X, class G = math::gentype<X>> \
-    G name(X x, with_lanes<G, int> n) KG_APPLY(name, length, lane_of(x, i), lane_of(n, i))
-KG_MATH_WITH_INT(ordinary, ldexp) KG_MATH_WITH_INT(huge, pown) KG_MATH_WITH_INT(huge, rootn)
+    G name(X x, with_lanes<G, int> n) KG_APPLY(name, lane_of(x, i), lane_of(n, i))
+KG_MATH_WITH_INT(ldexp) KG_MATH_WITH_INT(pown) KG_MATH_WITH_INT(rootn)
 
 // gentype f(gentype, gentype *), where the pointer picks the overload
-#define KG_MATH_STORING(name)                    \
-    KG_ONE_COPY(name)                            \
-    template <class G, class = math::gentype<G>> \
-    G name(plain<G> x, G* second) KG_APPLY(name, ordinary, lane_of(x, i), &lane_of(*second, i))
+#define KG_MATH_STORING(name)                            \
+    KG_ONE_COPY(name)                                    \
+    template <class G, class = math::gentype<G>>         \
+    G name(plain<G> x, G* second) KG_APPLY(name, lane_of(x, i), &lane_of(*second, i))
 KG_MATH_STORING(fract) KG_MATH_STORING(modf) KG_MATH_STORING(sincos)
 
 // gentype f(gentype, intn *)
-#define KG_MATH_STORING_INT(length, name)          \
+#define KG_MATH_STORING_INT(name)                  \
     KG_ONE_COPY(name)                              \
     template <class X, class G = math::gentype<X>> \
-    G name(X x, with_lanes<G, int>* second)        \
-        KG_APPLY(name, length, lane_of(x, i), &lane_of(*second, i))
-KG_MATH_STORING_INT(ordinary, frexp) KG_MATH_STORING_INT(huge, lgamma_r)
+    G name(X x, with_lanes<G, int>* second) KG_APPLY(name, lane_of(x, i), &lane_of(*second, i))
+KG_MATH_STORING_INT(frexp) KG_MATH_STORING_INT(lgamma_r)
 
 KG_ONE_COPY(remquo)
 template <class X, class Y, class G = math::gentype<X, Y>>
 G remquo(X x, Y y, with_lanes<G, int>* quotient)
-    KG_APPLY(remquo, huge, lane_as<G>(x, i), lane_as<G>(y, i), &lane_of(*quotient, i))
+    KG_APPLY(remquo, lane_as<G>(x, i), lane_as<G>(y, i), &lane_of(*quotient, i))
 
 template <class X, class Ints = with_lanes<math::gentype<X>, int>>
 Ints ilogb(X x) KG_LANEWISE(Ints, math::ilogb(lane_of(x, i)))
@@ -143,9 +123,7 @@ G nan(Code code) KG_LANEWISE(G, math::nan(lane_of(code, i)))
 
 #undef KG_ONE_COPY
 #undef KG_APPLY
-#undef KG_HEAD
-#undef KG_SHORT
-#undef KG_MATH_OF
+#undef KG_MATH_AS
 #undef KG_MATH
 #undef KG_MATH_FAST
 #undef KG_MATH_WITH_INT

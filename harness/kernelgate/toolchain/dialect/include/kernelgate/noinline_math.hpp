@@ -1,8 +1,12 @@
-// For a build that defines KERNELGATE_NOINLINE_MATH: on CUDA and HIP, the lanes of every vector
-// call one copy of a math function. It builds several times as fast, and runs more slowly.
+// For a build that defines KERNELGATE_NOINLINE_MATH: a vector's lanes call one copy of a function.
+//
+// A GPU's compiler otherwise inlines the function for each lane, which can take it ten times as
+// long. Calls are not the default, because they can halve the speed of the kernel.
 #pragma once
 #include <kernelgate/math.hpp>
 
 namespace kg::math {
-template <class T, int N> constexpr bool never_inlined<vec<T, N>> = true;
-}
+
+template <class T, int N> constexpr bool calls_one_copy<vec<T, N>> = true;
+
+}  // namespace kg::math
