@@ -64,6 +64,21 @@ def test_a_real_race_and_build_error_keep_their_headers_and_options_and_no_secre
     assert not any("987654321" in file.read_text() for file in ran.out.glob("*.*"))
 
 
+def test_the_options_of_a_kernels_resources_keep_no_secret(project):
+    project.write(
+        "kernelgate.yaml",
+        "targets: [{name: cuda, compile_only: true, arch: sm_90}]\nsuites: [./mine]",
+    )
+    project.tests("""
+def test_builds(device):
+    source = "kernel void k(global int *x) { *x = SALT; }"
+    program = device.build(source, {"SALT": os.environ["MY_TOKEN"]})
+    program.k(device.zeros(1, np.int32), global_size=1)
+""")
+    ran = project.run(env={"MY_TOKEN": "987654321"})
+    assert [kernel.options for kernel in load_results(ran.out).kernels] == ["-DSALT=${MY_TOKEN}"]
+
+
 def test_system_headers_and_data_are_left_out_and_so_is_bulk_that_no_message_names():
     headers = {
         "/usr/include/stdint.h": b"system",

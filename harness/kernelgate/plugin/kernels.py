@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -41,14 +42,18 @@ def sources_of(case: Case, evidence: Evidence, matrix: Matrix) -> dict[str, Kern
     """The programs that a failed case built, each followed by its prelude and its headers."""
     if not case.sources:
         return {}
-    environments = [os.environ, *(target.env for target in matrix.targets)]
-    environments += [env for system in matrix.systems for env in system.env.values()]
-    mask = secret_mask(environments)
+    mask = _mask(matrix)
     sources: dict[str, KernelSource] = {}
     for key in filter(evidence.sources.__contains__, case.sources):
         headers = evidence.headers.get(key, {})
         sources |= kernel_sources(evidence.sources[key], headers, case.message, mask)
     return sources
+
+
+def _mask(matrix: Matrix) -> Callable[[str], str]:
+    environments = [os.environ, *(target.env for target in matrix.targets)]
+    environments += [env for system in matrix.systems for env in system.env.values()]
+    return secret_mask(environments)
 
 
 def coverage_of(evidence: Evidence, root: Path) -> tuple[FileCoverage, ...]:
@@ -60,14 +65,17 @@ def coverage_of(evidence: Evidence, root: Path) -> tuple[FileCoverage, ...]:
 
 
 def kernels_of(
-    evidence: Evidence, case_id: str, target: Target, root: Path
+    evidence: Evidence, case_id: str, target: Target, matrix: Matrix, root: Path
 ) -> tuple[KernelRecord, ...]:
     """They are named so that another checkout, and an edited kernel, give the same names."""
+    if not any(evidence.resources.values()):
+        return ()
+    mask = _mask(matrix)
     return tuple(
         KernelRecord(
             target.name,
             _program(evidence.sources[build], case_id, root),
-            _options(evidence.sources[build], target),
+            mask(_options(evidence.sources[build], target)),
             kernel,
             **asdict(resources),
         )

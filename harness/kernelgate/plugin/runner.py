@@ -154,7 +154,9 @@ class Runner:
             finished = FinishedCase(case, new_record, sources, self._dependencies(item, execution))
             if key.target:
                 target = self._hosts[key.target].target
-                kernels = kernels_of(execution.evidence, key.id, target, self._root)
+                kernels = kernels_of(
+                    execution.evidence, key.id, target, self.plan.matrix, self._root
+                )
                 coverage = coverage_of(execution.evidence, self._root)
                 finished = replace(finished, kernels=kernels, coverage=coverage)
             finished.attach_to(reports[-1])
