@@ -18,10 +18,11 @@ RUN python3 -m venv /opt/kernelgate \
 
 FROM ${BASE} AS cpu
 # The llvm backend needs clang 15 or later. Debian 12's PoCL brings the libraries of 15 anyway.
+# It asks g++ for the C++ headers that the host code of a .cu file includes.
 ARG CLANG=clang-15
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        "${CLANG}" pocl-opencl-icd python3 \
+        "${CLANG}" g++ pocl-opencl-icd python3 \
     && rm -rf /var/lib/apt/lists/* \
     && ln -s "/usr/bin/${CLANG}" /usr/local/bin/clang \
     && useradd --uid 1000 --no-create-home --home-dir /tmp kernelgate \
@@ -47,7 +48,7 @@ FROM cpu AS tools
 USER 0:0
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        cmake g++ hipcc libamdhip64-dev make mesa-opencl-icd oclgrind rocm-device-libs \
+        cmake hipcc libamdhip64-dev make mesa-opencl-icd oclgrind rocm-device-libs \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build-tools /opt/kernelgate /opt/kernelgate
 # The stand-in nvcc's one-time work. Its cache goes by the times of files and folders, of which a
