@@ -1,6 +1,5 @@
 """A kernel file as pytest sees it: a module with one case, which builds it."""
 
-import re
 from types import ModuleType
 
 import pytest
@@ -11,10 +10,8 @@ from kernelgate.device.api import Device
 from kernelgate.device.sources import make_source
 from kernelgate.errors import ArgumentError, BuildError
 from kernelgate.pytest_private import Module
+from kernelgate.toolchain.includes import MISSING_INCLUDE
 from kernelgate.toolchain.kernel_scan import has_template_kernel, may_have_kernel
-
-#: As clang, gcc and NVIDIA's compilers say it. The file that is missing may hold a kernel.
-_MISSING_INCLUDE = re.compile(r"file not found|No such file or directory|not open source file")
 
 
 class KernelFileModule(Module):
@@ -48,7 +45,8 @@ class KernelFileModule(Module):
         try:
             program = device.build(self.path, defines, options=options, include_dirs=folders)
         except BuildError as error:
-            if _MISSING_INCLUDE.search(str(error)) or may_have_kernel(source):
+            # The file that is missing may hold a kernel.
+            if MISSING_INCLUDE.search(str(error)) or may_have_kernel(source):
                 raise
             return "it has no kernel, and does not build by itself"
         if program.kernel_names or has_template_kernel(source):

@@ -11,6 +11,7 @@ from kernelgate.known.entry import UNEXPLAINED
 from kernelgate.report.text import gist, shorten
 from kernelgate.results.failure import failing_attempt, without_numbers
 from kernelgate.results.model import Case, Status, Verdict
+from kernelgate.toolchain.includes import MISSING_INCLUDE
 
 # What differs between two showings of one fault: addresses, scratch files and source positions.
 _INCIDENTAL = re.compile(r"0x[0-9a-f]{6,}|/\S*(?:tmp|temp|cache)\S*|:\d+:\d+|\(\d+\)(?=:)")
@@ -21,7 +22,6 @@ _PLACED = re.compile(
     r" (?:[a-z ]*error[^:]*: )?(?P<text>.+)"
 )
 _HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|cuh|clh|inc|inl)$")
-_MISSING_FILE = re.compile(r"file not found|No such file or directory|not open source file")
 _NAMES_SOMETHING = re.compile(r"""['"]\w{3,}['"]""")
 #: A message that this many tests share word for word is about the device, not about each test.
 _WIDESPREAD = 3
@@ -197,7 +197,7 @@ def _shared_errors(case: Case, common: set[str]) -> frozenset[tuple[str, ...]]:
     shared: set[tuple[str, ...]] = set()
     for error in _compilers_errors(case):
         text = error["text"]
-        if _MISSING_FILE.search(text) or (text in common and _NAMES_SOMETHING.search(text)):
+        if MISSING_INCLUDE.search(text) or (text in common and _NAMES_SOMETHING.search(text)):
             shared.add((text,))
         elif _HEADER.search(error["file"]):
             shared.add((os.path.normpath(error["file"]), error["line"], text))

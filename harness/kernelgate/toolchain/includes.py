@@ -39,6 +39,8 @@ _OPAQUE_OPTION = re.compile(
 SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 #: A device process stays here when a test changes its own working folder.
 _FIRST_FOLDER = Path.cwd()
+#: As clang, gcc and NVIDIA's compilers say it.
+MISSING_INCLUDE = re.compile(r"file not found|No such file or directory|not open source file")
 
 
 @dataclass(frozen=True)

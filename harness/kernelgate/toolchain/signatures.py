@@ -13,8 +13,8 @@ from elftools.elf.elffile import ELFFile
 from kernelgate.toolchain.cuda_names import class_spelling, scalar_spelling, shortest_names
 from kernelgate.toolchain.source import Parameter, ParameterKind
 
-_ALIASES = {"DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_restrict_type"}
-_POINTERS = {"DW_TAG_pointer_type", "DW_TAG_reference_type"}
+ALIAS_TAGS = {"DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_restrict_type"}
+POINTER_TAGS = {"DW_TAG_pointer_type", "DW_TAG_reference_type"}
 _DW_CC_PASS_BY_REFERENCE = 4
 _DW_ATE_FLOAT = 4
 _DW_ATE_SIGNED = (5, 6)
@@ -70,7 +70,7 @@ def _signature(symbol: str, function: DIE | None) -> Signature:
 
 def _parameter(declared: DIE) -> Parameter:
     name, kind = _text(declared, "DW_AT_name"), _type_of(declared)
-    if kind and kind.tag in _POINTERS:
+    if kind and kind.tag in POINTER_TAGS:
         return Parameter(name, ParameterKind.BUFFER, _spelling(_type_of(kind), by_value=False))
     size = _number(kind, "DW_AT_byte_size") if kind else 0
     return Parameter(name, ParameterKind.VALUE, _spelling(kind, by_value=True), size or None)
@@ -79,7 +79,7 @@ def _parameter(declared: DIE) -> Parameter:
 def _type_of(entry: DIE) -> DIE | None:
     while "DW_AT_type" in entry.attributes:
         entry = entry.get_DIE_from_attribute("DW_AT_type")
-        if entry.tag not in _ALIASES:
+        if entry.tag not in ALIAS_TAGS:
             return entry
     return None
 

@@ -16,8 +16,8 @@ _NAMES = re.compile(NAME)
 _PUNCTUATION = re.compile(r'"[^"]*"|[][(){}<>,]')
 _NESTING = re.compile(r'["(\[{<]')
 _NODE = re.compile(r"\n!(\d+) = (?:distinct )?!DI\w+\((.*)\)")
-_FIELD = re.compile(r'(\w+): (?:"([^"]*)"|!?(\w+))')
-_LOCATION = re.compile(r", !dbg !(\d+)")
+FIELD = re.compile(r'(\w+): (?:"([^"]*)"|!?(\w+))')
+LOCATION = re.compile(r", !dbg !(\d+)")
 _ESCAPE = re.compile(rb"\\([0-9A-F]{2}|\\)")
 _SCALAR = re.compile(r"(?:<(\d+) x )?(?:i(\d+)|(half|bfloat|float|double|ptr))>?")
 _BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "ptr": 64}
@@ -72,7 +72,7 @@ class DebugInfo:
 
     def frames(self, instruction: str) -> tuple[Frame, ...]:
         """Where it stands, innermost first, through inlined calls. Empty if that was lost."""
-        location = _LOCATION.search(instruction)
+        location = LOCATION.search(instruction)
         return self._frames_at(location[1]) if location else ()
 
     def is_implicit(self, header: str) -> bool:
@@ -99,7 +99,7 @@ class DebugInfo:
         return self._scopes[number]
 
     def _fields(self, number: str) -> dict[str, str]:
-        return {key: text or word for key, text, word in _FIELD.findall(self._nodes[number])}
+        return {key: text or word for key, text, word in FIELD.findall(self._nodes[number])}
 
 
 def unescaped(text: str) -> str:

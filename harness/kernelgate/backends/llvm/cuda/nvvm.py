@@ -8,7 +8,7 @@ import re
 
 from kernelgate.backends.llvm.instrument import DYNAMIC_SHARED
 from kernelgate.backends.llvm.ir import LOCAL_TAG, Function
-from kernelgate.backends.llvm.references import FUNCTION, GLOBAL
+from kernelgate.backends.llvm.references import FUNCTION, GLOBAL, STRING_OR_GLOBAL
 
 #: What keywords.h gives each `__global__` function.
 _KERNEL = ' section "kg_global"'
@@ -17,7 +17,6 @@ _VARIABLE = re.compile(
     rf"^({GLOBAL}) = ([\w ]*?)addrspace\((\d+)\) (externally_initialized )?(global|constant) (.*)",
     re.MULTILINE,
 )
-_STRING_OR_NAME = re.compile(rf'{GLOBAL}|"[^"]*"')
 _STRING_OR_NVPTX = re.compile(
     r'("[^"]*")| addrspace\(\d+\)| ptx_kernel\b|,? comdat\b(?:\([^()]*\))?|\baddrspacecast\b'
 )
@@ -61,5 +60,5 @@ def _with_plain_variables(module: str) -> str:
         return f"{name} = hidden global {rest}{section}"
 
     module = _VARIABLE.sub(plain, module)
-    module = _STRING_OR_NAME.sub(lambda it: names.get(it[0], it[0]), module)
+    module = STRING_OR_GLOBAL.sub(lambda it: names.get(it[0], it[0]), module)
     return f"{module}\n@{DYNAMIC_SHARED} = external hidden global [0 x i8], align 1024\n"

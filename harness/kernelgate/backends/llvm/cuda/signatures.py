@@ -4,16 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 
 from kernelgate.backends.llvm.cuda.demands import symbol
-from kernelgate.backends.llvm.ir import Function
+from kernelgate.backends.llvm.ir import FIELD, Function
 from kernelgate.toolchain.cuda_names import class_spelling, scalar_spelling, shortest_names
+from kernelgate.toolchain.signatures import ALIAS_TAGS, POINTER_TAGS
 from kernelgate.toolchain.source import Parameter, ParameterKind
 
 _NODE = re.compile(r"^!(\d+) = (?:distinct )?!DI(?!Location|Lexical)\w+\((.*)\)$", re.MULTILINE)
-_FIELD = re.compile(r'(\w+): (?:"([^"]*)"|!?(\w+))')
 _ARGUMENT = re.compile(r"= !DILocalVariable\((?:name: \S+ )?arg: (\d+), scope: !(\d+),.*")
 _ESCAPES = re.compile(r"(?:\\[0-9A-F]{2})+")
-_ALIASES = {"DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_restrict_type"}
-_POINTERS = {"DW_TAG_pointer_type", "DW_TAG_reference_type"}
 _FAMILIES = {"DW_ATE_float": "f", "DW_ATE_signed": "i", "DW_ATE_signed_char": "i"}
 _DESCRIPTION = re.compile(r"\n +(?:#dbg_|call void @llvm\.dbg\.).*")
 _LISTS = re.compile(r", (?:enums|retainedTypes|imports|retainedNodes): !\d+")
@@ -54,13 +52,13 @@ def _fields(node: str) -> _Fields:
             lambda it: bytes.fromhex(it[0].replace("\\", "")).decode(errors="replace"), text
         )
         or word
-        for key, text, word in _FIELD.findall(node)
+        for key, text, word in FIELD.findall(node)
     }
 
 
 def _parameter(nodes: Mapping[str, str], declared: _Fields) -> Parameter:
     name, kind = declared.get("name", ""), _resolved(nodes, declared["type"])
-    if kind.get("tag") in _POINTERS:
+    if kind.get("tag") in POINTER_TAGS:
         element = _resolved(nodes, kind["baseType"])
         return Parameter(name, ParameterKind.BUFFER, _spelling(element, by_value=False))
     return Parameter(name, ParameterKind.VALUE, _spelling(kind, by_value=True))
@@ -69,7 +67,7 @@ def _parameter(nodes: Mapping[str, str], declared: _Fields) -> Parameter:
 def _resolved(nodes: Mapping[str, str], number: str) -> _Fields:
     """It is empty for `void`."""
     kind = _fields(nodes.get(number, ""))
-    return _resolved(nodes, kind["baseType"]) if kind.get("tag") in _ALIASES else kind
+    return _resolved(nodes, kind["baseType"]) if kind.get("tag") in ALIAS_TAGS else kind
 
 
 def _spelling(kind: _Fields, by_value: bool) -> str:

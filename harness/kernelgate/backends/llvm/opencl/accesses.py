@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from kernelgate.backends.llvm.ir import LOCAL_TAG, Function, operands, size_of
+from kernelgate.backends.llvm.ir import LOCAL_TAG, LOCATION, Function, operands, size_of
 from kernelgate.backends.llvm.references import FUNCTION
 
 _LOAD = re.compile(r"  (%\S+) = load (volatile )?<(\d+) x (\w+)>, ptr (.*), align (\d+)(.*)")
@@ -18,7 +18,6 @@ _ACCESS = re.compile(
 )
 #: Those that hold no struct, which might be packed.
 _PLAIN_LOCAL = re.compile(rf"^(@\S*{LOCAL_TAG}\S*) = [^%\n]*$", re.MULTILINE)
-_PLACE = re.compile(r", !dbg !\d+")
 
 
 def as_the_source_accesses(module: str, checked: bool) -> str:
@@ -111,7 +110,7 @@ def _narrowed(vector: _Vector, load: str, users: Mapping[str, list[str]]) -> dic
         return {} if vector.volatile else {load: [vector.unread]}
     result, _, instruction = uses[0].strip().partition(" = ")
     opcode, _, rest = instruction.partition(" ")
-    parts = operands(_PLACE.sub("", rest))
+    parts = operands(LOCATION.sub("", rest))
     if len(uses) > 1 or parts[0] != f"{vector.type} {vector.name}":
         return {}
     if opcode == "extractelement":  # An index may be computed after the load.
@@ -152,4 +151,4 @@ def _mask(operand: str) -> list[int | None]:
 
 
 def _place(line: str) -> str:
-    return "".join(_PLACE.findall(line))
+    return found[0] if (found := LOCATION.search(line)) else ""

@@ -4,7 +4,7 @@ import itertools
 import re
 
 from kernelgate.backends.llvm.ir import LOCAL_TAG, unescaped
-from kernelgate.backends.llvm.references import FUNCTION, GLOBAL
+from kernelgate.backends.llvm.references import FUNCTION, GLOBAL, STRING_OR_GLOBAL
 
 #: From clang 21 on, a kernel only calls a function of this name that has its body.
 _BODY = "__clang_ocl_kern_imp_"
@@ -13,7 +13,6 @@ _NOT_THE_USERS = ("llvm.", "__ubsan_", "__translate_sampler_", "__to_", "_Z")
 _VARIABLE = re.compile(rf"^({GLOBAL}) = ([\w ]*?)(global|constant) (.*)", re.MULTILINE)
 _HEADER = re.compile(rf"^(define|declare) ([^@\n]*)({GLOBAL})\(.*", re.MULTILINE)
 _LINKAGE = re.compile(r"(?:(?:available_externally|internal|weak|dso_local|hidden|protected) )*")
-_STRING_OR_NAME = re.compile(rf'{GLOBAL}|"[^"]*"')
 # `restrict` would promise that no other work-item writes during a barrier.
 _STRING_OR_PROMISE = re.compile(r'("[^"]*")| (?:noalias|norecurse|spir_kernel)(?= )')
 _CALL_OF_A_BODY = re.compile(rf"@\S*{_BODY}.*, !dbg !(\d+)")
@@ -59,7 +58,7 @@ def for_the_host(module: str) -> str:
         return f"define {linkage} {_LINKAGE.sub('', found[0].removeprefix('define '), count=1)}"
 
     module = _HEADER.sub(function, _VARIABLE.sub(variable, module))
-    module = _STRING_OR_NAME.sub(lambda it: names.get(it[0], it[0]), module)
+    module = STRING_OR_GLOBAL.sub(lambda it: names.get(it[0], it[0]), module)
     return _without_lines_of_stubs(_STRING_OR_PROMISE.sub(r"\1", module))
 
 

@@ -13,6 +13,7 @@ from kernelgate.backends.llvm.cuda.ptx.translate import RefusalError, translate
 from kernelgate.backends.llvm.gpu import Gpu
 from kernelgate.backends.llvm.ir import (
     LABEL,
+    LOCATION,
     NAME,
     DebugInfo,
     Frame,
@@ -33,7 +34,6 @@ _CALL = re.compile(
 )
 _DECLARATION = re.compile(r"^declare .*@llvm\.nvvm\..*", re.MULTILINE)
 _REFERENCE = re.compile(r"\$(?:(\$)|(\d+)|\{(\d+):\w\}|\{:uid\})")
-_LOCATION = re.compile(r", !dbg !\d+")
 _CPP_TYPES = {
     **{"i1": "bool", "i8": "u8", "i16": "u16", "i32": "u32", "i64": "u64", "ptr": "char *"},
     **{"float": "float", "double": "double", "half": "u16", "<2 x half>": "u32"},
@@ -100,7 +100,7 @@ class _Lowering:
             piece = _Piece(as_ptx(intrinsic, len(results), len(given)), results, arguments, ())
         else:
             piece = _statement(unescaped(text), constraints, results, arguments, values)
-        location = found[0] if (found := _LOCATION.search(rest)) else ""
+        location = found[0] if (found := LOCATION.search(rest)) else ""
         passed = [f"ptr {slot if result else 'null'}"]
         for number, (kind, value) in enumerate(zip(arguments, values, strict=True)):
             if kind in _AS_BITS:
