@@ -1,7 +1,7 @@
 """convert_T between all types, with saturation and each rounding mode; and as_T. All exact."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -65,8 +65,9 @@ VECTORS = [
 
 
 def by_source(functions: Sequence[Function], sources: Sequence[Vector]) -> pytest.MarkDecorator:
-    """The cases of one build lie together, so that workers seldom wait for each other's."""
-    rows = [(function, source) for source in sources for function in functions]
+    """The cases of one build are a group, so that workers seldom wait for each other's."""
+    grouped = [replace(source, group=f"convert {source}") for source in sources]
+    rows = [(function, source) for source in grouped for function in functions]
     return parametrize(["function", "source"], rows)
 
 

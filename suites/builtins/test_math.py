@@ -79,7 +79,7 @@ FAMILIES = (
         "INVERSE",
         "asin acos atan atan2 asinpi acospi atanpi atan2pi asinh acosh atanh",
         "float4 double3 half2",
-        "double16",
+        "double16 half16",
     ),
     Family(
         "EXPONENTIAL",

@@ -47,7 +47,8 @@ def _rows() -> Iterator[tuple[str, Scalar]]:
     for scalar in (FLOAT, DOUBLE):
         for name in FAMILY_OF:
             if has_overload(name, scalar.dtype):
-                yield name, replace(scalar, gates=gates_for(FUNCTIONS[name], scalar))
+                group = f"every width of {FAMILY_OF[name].macro} {scalar}"
+                yield name, replace(scalar, gates=gates_for(FUNCTIONS[name], scalar), group=group)
 
 
 @parametrize(["name", "scalar"], _rows())
