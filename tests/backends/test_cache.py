@@ -104,20 +104,21 @@ def test_the_entries_unused_for_longest_go_first(folder, monkeypatch):
     assert [cached("llvm", [name], lambda: OTHER) for name in "acb"] == [big, big, OTHER]
 
 
-def test_eviction_spares_other_peoples_files_and_what_may_be_in_use(folder, monkeypatch):
-    kept = ["notes.txt", f"blobs/{'0' * 64}", "llvm/mine.cl", "nvcc/built-00"]
-    kept.append("nvcc/libkernelgate-cudart-00.so")
-    gone = ["nvcc/toolkit-00/bin/nvcc", "nvcc/libkernelgate-support-00.a", "llvm/tmpab.part"]
-    recent = "nvcc/toolkit-11/bin/nvcc"
-    for name in (*kept, *gone, recent):
+@pytest.mark.parametrize("size", ["0 MiB", "2 GiB"])
+def test_only_what_killed_processes_left_is_deleted_besides_entries(folder, monkeypatch, size):
+    theirs = ["notes.txt", f"blobs/{'0' * 64}", "llvm/mine.cl", "cuda/tmp_notes_2.part"]
+    theirs += ["nvcc/add.o", "nvcc/toolkit-12.4/bin/nvcc", "locks/mine", f"hip/{'0' * 64}/mine"]
+    in_use = [f"nvcc/toolkit-{'0' * 24}/bin/nvcc", f"nvcc/libkernelgate-cudart-{'0' * 24}.so"]
+    left = [f"llvm/{'0' * 64}.abc.part", f"locks/{'0' * 64}"]
+    recent = [f"llvm/{'1' * 64}.abc.part", f"locks/{'1' * 64}"]
+    for name in (*theirs, *in_use, *left, *recent):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("text")
-    age(folder, 30)
-    age(folder / recent, 2)
-    monkeypatch.setenv("KERNELGATE_CACHE_SIZE", "0 MiB")
+        age(folder / name, 0 if name in recent else 30)
+    monkeypatch.setenv("KERNELGATE_CACHE_SIZE", size)
     evict(folder)
-    left = {str(each.relative_to(folder)) for each in folder.rglob("*") if each.is_file()}
-    assert left == {*kept, recent, "kernelgate-measured"}
+    found = {str(each.relative_to(folder)) for each in folder.rglob("*") if each.is_file()}
+    assert found == {*theirs, *in_use, *recent, "kernelgate-measured"}
 
 
 @pytest.mark.parametrize("text", ["500", "-1 GiB", "lots", "1,5 GB", "inf G"])

@@ -127,10 +127,10 @@ def _run_session(recorder: Recorder, workers: int, remotes: Sequence[str]) -> No
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(complaints):
             code = pytest.main(arguments, plugins=[recorder, ahead])
+        evict(cache_folder())
     except KeyboardInterrupt:
         recorder.interrupted = True
         return
-    evict(cache_folder())
     said = complaints.getvalue().removeprefix("ERROR: ").strip()
     if code == pytest.ExitCode.USAGE_ERROR:
         raise ConfigError(said)
