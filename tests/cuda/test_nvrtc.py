@@ -247,3 +247,23 @@ def test_precompiled_headers_change_neither_code_nor_log(tmp_path, monkeypatch):
         assert (fast.kernels, fast.log) == (plain.kernels, plain.log)
         # Variables are declared in another order.
         assert sorted(fast.ptx.splitlines()) == sorted(plain.ptx.splitlines())
+
+
+def test_precompiled_headers_hide_no_edit_and_need_no_room(tmp_path, monkeypatch):
+    nvrtc, text = libnvrtc.Nvrtc(), 'extern "C" __global__ void f(int *x) { *x = VALUE; }'
+    (tmp_path / "empty.h").touch()
+
+    def ptx(*options):
+        return nvrtc.compile(text, "f.cu", [f"-I{tmp_path}", *options], "#include <empty.h>\n").ptx
+
+    for value in ("1234", "5678"):
+        (tmp_path / "forced.h").write_text(f"#define VALUE {value}\n")
+        assert value in ptx("--pre-include=forced.h")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    assert "4321" in ptx("-DVALUE=4321")
+
+
+def test_a_forced_include_of_opencl_c_is_read_once_and_as_opencl_c(tmp_path):
+    (header := tmp_path / "forced.h").write_text("#define V 1234\nconstant uint one = 1;\n")
+    text = "kernel void f(global int *x) { *x = V * one; }"
+    assert "1234" in compile_source(Source(text, options=("-include", str(header)))).ptx

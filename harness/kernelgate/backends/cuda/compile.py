@@ -125,7 +125,7 @@ class _Builder:
             translate,
         )
 
-        _, others = split_preprocessor_options(self._source.options)
+        _, others = split_forced_includes(split_preprocessor_options(self._source.options)[1])
         options = [*native_options(others, _OPTION_MEANINGS), "-default-device", f"-I{INCLUDE_DIR}"]
         translation = translate(self._source, find_preprocessor(), extensions(self._compute))
         if not translation.fp_contract:

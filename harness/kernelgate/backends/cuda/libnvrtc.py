@@ -4,12 +4,13 @@ import ctypes
 import os
 import re
 import shlex
-import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from kernelgate.backends.cuda.architecture import Architecture
@@ -27,6 +28,7 @@ INSTALL_NVRTC = "pip install 'kernelgate[nvrtc]'"
 USE_NVRTC_12 = "pip install 'kernelgate[nvrtc12]'"
 
 # How the log names the line that instantiated a template. It becomes FILE(LINE), as all others.
+_FORCED_INCLUDE = re.compile(r"\s*(-include|--pre-include)")
 _PLACE_IN_WORDS = re.compile(r"(?<!declared )at line (\d+) of (.+)$", re.MULTILINE)
 LANDMARK = "cuda_fp16.h"
 # NVIDIA's installers, Arch Linux, Debian.
@@ -90,12 +92,15 @@ class Nvrtc:
     def _precompile(self, headers: str, name: str, options: Sequence[str]) -> list[str]:
         """The options that load `headers`. They are compiled alone: a `#line` would prevent it."""
         key, quiet = (headers, *options), "--pch-messages=false"
+        if any(_FORCED_INCLUDE.match(option) for option in options):
+            return []  # The user's file would be compiled in, and NVRTC would miss an edit.
         if key not in self._precompiled:
-            with tempfile.TemporaryDirectory(prefix="kernelgate-") as folder:
+            self._precompiled[key] = None
+            # There is none if the disk, or NVRTC's heap for them, is full.
+            with suppress(OSError, BuildError), TemporaryDirectory(prefix="kernelgate-") as folder:
                 made = Path(folder, "headers.pch")
                 self._run(headers.encode(), name, [*options, f"--create-pch={made}", quiet])
-                # NVRTC makes none when its heap for them is full.
-                self._precompiled[key] = MemoryFile(made.read_bytes()) if made.exists() else None
+                self._precompiled[key] = MemoryFile(made.read_bytes())
         file = self._precompiled[key]
         return [f"--use-pch={file.path}", quiet] if file else []
 
