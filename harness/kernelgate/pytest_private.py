@@ -43,8 +43,8 @@ def shares_fixtures(item: pytest.Item) -> bool:
     return any(len(finalizers) > 1 for node, (finalizers, _) in stack.items() if node is not item)
 
 
-def tear_down_for(session: pytest.Session, following: pytest.Item | None) -> None:
-    session._setupstate.teardown_exact(following)
+def tear_down_all(session: pytest.Session) -> None:
+    session._setupstate.teardown_exact(None)
 
 
 def narrow_rewriting(config: pytest.Config, package: str, parts: Sequence[str]) -> None:

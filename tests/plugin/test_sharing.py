@@ -28,12 +28,18 @@ def note(name):
     with open("ran", "a") as file:
         file.write(name + "\\n")
 
-def test_long(run_seed, level, rng):
+@pytest.fixture(scope="module")
+def late():
+    yield
+    raise ValueError("the teardown of late")
+
+def test_long(run_seed, level, rng, request):
     note("long")
     deadline = time.monotonic() + 20
     while "queued" not in Path("ran").read_text():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+    request.getfixturevalue("late")
 
 def test_queued():
     note("queued")
@@ -47,6 +53,27 @@ def test_other(number):
     time.sleep(0.7)
 """
 
+SPARES = """
+def pid(native):
+    return os.getpid()
+
+def test_spares(device, monkeypatch):
+    monkeypatch.setenv("KERNELGATE_CACHE_DIR", "cache")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(3))
+    with device.spares() as (spare,), device.spares() as more:
+        assert not more
+        assert (its := spare.call(pid)) != device.call(pid)
+    assert not Path(f"/proc/{its}").exists()
+    with pytest.raises(kernelgate.ArgumentError, match="ended with"):
+        spare.call(pid)
+"""
+
+
+def test_a_spare_is_lent_once_and_ends_with_its_block(project):
+    project.write("kernelgate.yaml", "targets: [llvm]\nsuites: [./mine]\n")
+    project.tests(SPARES)
+    assert list(project.run().statuses().values()) == ["pass"]
+
 
 def test_waiting_for_a_build_counts_against_neither_time_out(project):
     project.write("kernelgate.yaml", "targets: [llvm]\ntimeout: 3\nsuites: [./mine]\n")
@@ -58,5 +85,6 @@ def test_a_case_behind_a_long_one_is_taken_back_and_runs_once(project):
     project.tests(QUEUED, "mine/test_a.py")
     project.tests(OTHERS, "mine/test_b.py")
     ran = project.run(workers=2)
-    assert list(ran.statuses(None).values()) == ["pass"] * 4
+    assert list(ran.statuses(None).values()) == ["error", "pass", "pass", "pass"]
+    assert "the teardown of late" in ran.results["cases"][0]["message"]
     assert (project.root / "ran").read_text().split() == ["long", "queued"]

@@ -45,7 +45,7 @@ class DeviceHost:
 
     def start_early(self) -> None:
         """Let the next process load its driver while the caller does something else."""
-        if not (self.target.unavailable or self._killed or self.running or self._early):
+        if not (self.target.unavailable or self.running or self._early):
             with suppress(ToolchainError):  # `discovery` tries again, and reports it.
                 self._early = self._spawn()
 
@@ -131,7 +131,7 @@ class DeviceHost:
         return "\n".join(f"  {line}" for line in lines)
 
     def kill(self) -> None:
-        """Safe to call from another thread."""
+        """End it, and start no other. Safe to call from another thread."""
         self._killed = True
         if self._process:
             self._process.kill()
@@ -181,6 +181,8 @@ class DeviceHost:
         return found
 
     def _spawn(self) -> DeviceProcess:
+        if self._killed:
+            raise ToolchainError("the device process was ended for good")
         descriptor = descriptors()[self.target.backend]
         target = descriptor.prepare(self.target) if descriptor.prepare else self.target
         self._process = self.process_type(target)

@@ -159,9 +159,17 @@ class Session:
                     hosts.append(host := DeviceHost(target))
                     stack.callback(host.stop)
                     host.start_early()
-            found = ((host, host.discovery.device) for host in hosts)
-            alike = (host for host, device in found if device and device.name == self._info.name)
-            yield [Session(host, self._info, self._scratch(), on_trial=True) for host in alike]
+            sessions = []
+            for host in hosts:
+                if (device := host.discovery.device) and device.name == self._info.name:
+                    sessions.append(Session(host, self._info, self._scratch(), on_trial=True))
+            try:
+                yield sessions
+            finally:
+                # A thread may still be using one, and must not start another process.
+                for session in sessions:
+                    session._closed = True
+                    session.host.kill()
 
     def _scratch(self) -> Evidence:
         own, scratch = self.evidence, Evidence()

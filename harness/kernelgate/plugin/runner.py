@@ -61,7 +61,7 @@ class Runner:
         #: Told now and then how far a long case has come.
         self.on_progress: Callable[[CaseKey, float], None] = lambda key, share: None
         #: Asked before each case: whether another worker has taken it.
-        self.was_taken_back: Callable[[pytest.Item, pytest.Item | None], bool] = lambda *_: False
+        self.was_taken_back: Callable[[pytest.Item], bool] = lambda item: False
         self.plan = plan
         self.collector = collector
         self._timer = timer
@@ -138,7 +138,7 @@ class Runner:
     ) -> bool | None:
         if not self.collector.is_case(item):
             return None
-        if self.was_taken_back(item, nextitem):
+        if self.was_taken_back(item):
             return True
         key = self.collector.key_of(item)
         for_pytest = self.collector.invocation is not Invocation.COMMAND

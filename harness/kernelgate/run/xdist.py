@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import pytest
 
-from kernelgate.pytest_private import shares_fixtures, tear_down_for
+from kernelgate.pytest_private import shares_fixtures, tear_down_all
 from kernelgate.results.file import from_plain, to_json
 from kernelgate.results.model import CaseKey
 from kernelgate.run.messages import Listing
@@ -156,24 +156,30 @@ class WorkerQueue:
             with self._lock:
                 self._running = None
 
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None]:
+        try:
+            yield
+        finally:
+            if self._given:  # pytest has kept what the next case needs, which will not come.
+                tear_down_all(item.session)
+
     def _give_back(self, request: tuple[int, list[int]]) -> None:
         running, queued = request
         with self._lock:
             item = self._running
-            # A shared fixture would be kept for a case that never comes, and no case would get
-            # the errors of its teardown.
+            # A shared fixture would have to be torn down, and then set up a second time.
             if item and item is item.session.items[running] and not shares_fixtures(item):
                 self._given.update(item.session.items[index] for index in queued)
             else:
                 queued = []
             self._channel.send(queued)
 
-    def pass_over(self, item: pytest.Item, following: pytest.Item | None) -> bool:
-        """Whether the case was given back. pytest is then made ready for the following one."""
+    def pass_over(self, item: pytest.Item) -> bool:
+        """Whether the case was given back."""
         if item not in self._given:
             return False
         self._given.remove(item)
-        tear_down_for(item.session, following)
         return True
 
 
