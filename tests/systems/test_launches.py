@@ -181,6 +181,15 @@ def test_any_program_is_replayed_with_no_config_and_its_rerun_follows_a_fix(proj
     assert (again.code, again.statuses("llvm")) == (0, {"fill@1": "pass"})
 
 
+def test_a_replayed_program_runs_only_once_under_coverage(project):
+    (project.root / "kernelgate.yaml").unlink()
+    project.write("program.py", PROGRAM + "    print('ran', file=open('runs', 'a'))")
+    targets = ("--target", "opencl-cpu", "--target", "llvm")
+    ran = project.run(*targets, "--coverage", "--", sys.executable, "program.py", 5)
+    assert (ran.code, ran.statuses("llvm")) == (0, {"fill@1": "pass"})
+    assert (project.root / "runs").read_text() == "ran\n"
+
+
 def test_record_keeps_a_suite_and_passes_on_output_and_failure(project):
     project.write("program.py", PROGRAM + "    exit('it went wrong')")
     ran = project.command("record", "--out", "kept", "--", sys.executable, "program.py", 5)

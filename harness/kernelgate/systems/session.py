@@ -76,7 +76,9 @@ def _recording_target(
     candidates = list(system.record_on)
     if _names_launches(recorder):  # A rerun names only the target that replayed.
         candidates.sort(key=lambda target: (target.sanitize, target.name in system.replay))
-    for target in candidates:
+    # The run's own copy of a target differs from the config's under `--coverage`.
+    selected = {target.name: target for target in recorder.plan.matrix.targets}
+    for target in (selected.get(each.name, each) for each in candidates):
         if target.name not in records:
             [records[target.name]] = probe_targets([target])
         if records[target.name].device:
