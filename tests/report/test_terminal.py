@@ -168,6 +168,19 @@ def test_progress_is_drawn_while_no_case_ends(printed, monkeypatch, terminal):
     assert text.count(hide_cursor) == text.count(show_cursor) == terminal
 
 
+def test_progress_shows_no_count_before_a_systems_cases_are_known(printed, monkeypatch):
+    monkeypatch.setattr(progress_module, "PLAIN_LINE_SECONDS", 0.0)
+
+    def run(console):
+        with Progress(console, with_systems=True) as progress:
+            progress.start(0)
+            deadline = time.monotonic() + 30
+            while console.file.buffer.getvalue().count(b"\n") < 2 and time.monotonic() < deadline:
+                time.sleep(0.02)
+
+    assert re.match(r"running  [\d.]+ s", printed(run).splitlines()[1])
+
+
 def test_a_closed_pipe_does_not_end_the_run():
     script = """
 from rich.console import Console

@@ -20,6 +20,7 @@ from kernelgate.results.model import (
     DeviceRecord,
     Results,
     Run,
+    Selection,
     Shard,
     Status,
     SystemOnTarget,
@@ -104,6 +105,12 @@ def older(*cases):
 def test_older_results_owe_their_passes_and_no_launch():
     assert problems(older(case("a", None))) == []
     assert "min_passed is 1" in problems(older(case("a", None, Status.FAIL)))[0]
+
+
+def test_a_failed_command_is_not_told_of_a_key_that_it_cannot_set():
+    failed = older(case("a", None, Status.FAIL))
+    given = replace(failed.run, selection=Selection(command=("./app",)))
+    assert problems(replace(failed, run=given)) == ["lib: the command did not pass on pocl"]
 
 
 def test_an_older_baseline_whose_ids_name_the_device_still_compares():

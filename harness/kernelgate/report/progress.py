@@ -117,7 +117,8 @@ class Progress:
     def _draw(self, seconds: float) -> None:
         tally = Tally(dict(self._tally))  # A copy, since `advance` may add a key meanwhile.
         done = tally.total()
-        state: list[Span] = [f"{done:,}/{self._total:,}  ", (elapsed(seconds), "dim"), "  "]
+        count = f"{done:,}/{self._total:,}" if self._total else "running"
+        state: list[Span] = [f"{count}  ", (elapsed(seconds), "dim"), "  "]
         state += tally_spans(tally) if done else []
         long_cases = list(self._long.copy().items())[:MAX_LONG_CASES]
         if self._live:

@@ -36,7 +36,11 @@ def shortfalls(results: Results) -> Iterator[tuple[str | None, str]]:
     cases = own_cases(results)
     passed = Counter((case.suite, case.target) for case in cases if case.status is Status.PASS)
     for (name, target), least in _passes_owed(results).items():
-        if (count := passed[name, target]) < least:
+        if (count := passed[name, target]) >= least:
+            continue
+        if results.run.selection.command:  # It has no config, and so no `min_passed`.
+            yield target, f"{name}: the command did not pass on {target}"
+        else:
             yield target, f"{name}: {count} passed on {target}; min_passed is {least}"
     short: dict[str, dict[str, str]] = defaultdict(dict)
     for (name, target), records in _records(results).items():
