@@ -59,9 +59,12 @@ def variants(quick: int, **axes: Sequence[str]) -> list[Variant]:
     rows = [tuple(values[i % len(values)] for values in axes.values()) for i in range(quick)]
     every = {row: pairs(row) for row in itertools.product(*axes.values())}
     unmet = set().union(*every.values()).difference(*map(pairs, rows))
-    while unmet:
-        rows.append(max(every, key=lambda row: len(every[row] & unmet)))
-        unmet -= every[rows[-1]]
+    # The row that adds most goes first. What a row adds only falls, so one pass serves each gain.
+    for gain in range(max(map(len, every.values())), 0, -1):
+        for row, met in every.items():
+            if len(met & unmet) == gain:
+                rows.append(row)
+                unmet -= met
     return [
         Variant(dict(zip(axes, row, strict=True)), level="quick" if i < quick else "full")
         for i, row in enumerate(rows)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TypeVar
 
 import pytest
@@ -50,9 +51,16 @@ def parametrize(names: Sequence[str], rows: Iterable[Sequence[object]]) -> pytes
 
 def _marks(row: Sequence[object]) -> list[pytest.MarkDecorator]:
     choices = [value for value in row if isinstance(value, Choice)]
-    gates = sorted({gate for choice in choices for gate in choice.gates})
-    levels = sorted({choice.level for choice in choices} - {"quick"})
-    features = sorted({feature for choice in choices for feature in choice.features})
-    mark = pytest.mark
-    groups = [mark.xdist_group(choice.group) for choice in choices if choice.group]
-    return [*map(mark.gate, gates), *map(mark.level, levels), *map(mark.feature, features), *groups]
+    values = {
+        "gate": {gate for choice in choices for gate in choice.gates},
+        "level": {choice.level for choice in choices} - {"quick"},
+        "feature": {feature for choice in choices for feature in choice.features},
+        "xdist_group": {choice.group for choice in choices if choice.group},
+    }
+    return [_mark(name, value) for name, some in values.items() for value in sorted(some)]
+
+
+@cache  # Every worker makes the marks of every case before the first one starts.
+def _mark(name: str, value: str) -> pytest.MarkDecorator:
+    mark: pytest.MarkDecorator = getattr(pytest.mark, name)(value)
+    return mark
