@@ -45,6 +45,9 @@ class BuildAhead:
         self._running.close()
 
     def _start(self, plan: Plan) -> None:
+        # It is killed in the middle of its builds, and cannot clean up after them.
+        folder = tempfile.TemporaryDirectory(prefix="kernelgate-", ignore_cleanup_errors=True)
+        environment = {**os.environ, "TMPDIR": self._running.enter_context(folder)}
         watched, lifeline = os.pipe()
         with tempfile.TemporaryFile() as job:
             pickle.dump((plan, self._share), job)
@@ -54,6 +57,7 @@ class BuildAhead:
                 stdin=job,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
+                env=environment,
                 pass_fds=[watched],
                 start_new_session=True,
             )
