@@ -28,6 +28,8 @@ INSTALL_NVRTC = "pip install 'kernelgate[nvrtc]'"
 USE_NVRTC_12 = "pip install 'kernelgate[nvrtc12]'"
 
 # How the log names the line that instantiated a template. It becomes FILE(LINE), as all others.
+#: Each set of options has its own precompiled headers, which take over 20 MB of memory.
+_MOST_PRECOMPILED = 16
 _FORCED_INCLUDE = re.compile(r"\s*(-include|--pre-include)")
 _PLACE_IN_WORDS = re.compile(r"(?<!declared )at line (\d+) of (.+)$", re.MULTILINE)
 LANDMARK = "cuda_fp16.h"
@@ -94,14 +96,14 @@ class Nvrtc:
         key, quiet = (headers, *options), "--pch-messages=false"
         if any(_FORCED_INCLUDE.match(option) for option in options):
             return []  # The user's file would be compiled in, and NVRTC would miss an edit.
-        if key not in self._precompiled:
+        if key not in self._precompiled and len(self._precompiled) < _MOST_PRECOMPILED:
             self._precompiled[key] = None
             # There is none if the disk, or NVRTC's heap for them, is full.
             with suppress(OSError, BuildError), TemporaryDirectory(prefix="kernelgate-") as folder:
                 made = Path(folder, "headers.pch")
                 self._run(headers.encode(), name, [*options, f"--create-pch={made}", quiet])
                 self._precompiled[key] = MemoryFile(made.read_bytes())
-        file = self._precompiled[key]
+        file = self._precompiled.get(key)
         return [f"--use-pch={file.path}", quiet] if file else []
 
     def _run(self, source: bytes, name: str, options: Sequence[str]) -> NvrtcResult:
