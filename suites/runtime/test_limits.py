@@ -57,7 +57,8 @@ def test_a_group_can_fill_local_memory(device: Device, rng: np.random.Generator)
 def test_the_largest_group_works_along_any_axis(
     device: Device, rng: np.random.Generator, axis: str
 ) -> None:
-    items = fact(device, "max_group_size")
+    # With NVIDIA's `arch`, z has the limit that CUDA's guide gives for every compute capability.
+    items = 64 if axis == "z" and "compute" in device.facts else fact(device, "max_group_size")
     check_rows(device, build(device, SOURCE), rng, items=items, columns=items, axis=axis)
 
 
