@@ -176,3 +176,10 @@ def test_each_architecture_is_a_target_with_its_own_gates(project):
 def test_an_unknown_architecture_is_refused(text, said):
     with pytest.raises(ValueError, match=said):
         Options(arch=(text,))
+
+
+def test_as_an_nvidia_gpu_it_keeps_cudas_bounds_where_glibc_does_not(project):
+    project.write("kernelgate.yaml", "targets: [{name: llvm, arch: sm_75}]\nsuites: [builtins]\n")
+    names = ["cosh-double", "exp10-double", "log10-double", "tanh-double", "tgamma-float"]
+    cases = [f"--case=builtins/test_math.py::test_accuracy[{name}]" for name in names]
+    assert list(project.run("--level=full", *cases).statuses().values()) == ["pass"] * len(names)

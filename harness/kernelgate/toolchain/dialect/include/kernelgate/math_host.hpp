@@ -1,6 +1,7 @@
 // The host's math library, for one half, float or double. Part of math.hpp.
 //
-// libm's own function is used where it has OpenCL's meaning and meets OpenCL's bound.
+// libm's own function is used where it has OpenCL's meaning and meets OpenCL's bound, and
+// also CUDA's, which holds when llvm runs as an NVIDIA GPU.
 #pragma once
 
 namespace kg::math {
@@ -15,7 +16,7 @@ namespace kg::math {
 
 namespace libm {
 extern "C" {
-double exp10(double);
+long double exp10l(long double);
 float exp10f(float);
 double lgamma_r(double, int*);
 float lgammaf_r(float, int*);
@@ -23,13 +24,12 @@ float lgammaf_r(float, int*);
 }  // namespace libm
 
 KG_LIBM(acos) KG_LIBM(acosh) KG_LIBM(asin) KG_LIBM(asinh) KG_LIBM(atan) KG_LIBM(atan2)
-KG_LIBM(atanh) KG_LIBM(ceil) KG_LIBM(copysign) KG_LIBM(cos) KG_LIBM(cosh) KG_LIBM(erf)
+KG_LIBM(atanh) KG_LIBM(ceil) KG_LIBM(copysign) KG_LIBM(cos) KG_LIBM(erf)
 KG_LIBM(erfc) KG_LIBM(exp) KG_LIBM(exp2) KG_LIBM(expm1) KG_LIBM(fabs) KG_LIBM(fdim)
-KG_LIBM(floor) KG_LIBM(fma) KG_LIBM(fmod) KG_LIBM(ldexp) KG_LIBM(log) KG_LIBM(log10)
+KG_LIBM(floor) KG_LIBM(fma) KG_LIBM(fmod) KG_LIBM(ldexp) KG_LIBM(log)
 KG_LIBM(log1p) KG_LIBM(log2) KG_LIBM(logb) KG_LIBM(nextafter) KG_LIBM(rint)
-KG_LIBM(round) KG_LIBM(sin) KG_LIBM(sinh) KG_LIBM(sqrt) KG_LIBM(tan) KG_LIBM(tanh)
-KG_LIBM(tgamma) KG_LIBM(trunc)
-KG_LIBM_AS(exp10, libm::exp10)
+KG_LIBM(round) KG_LIBM(sin) KG_LIBM(sinh) KG_LIBM(sqrt) KG_LIBM(tan)
+KG_LIBM(trunc)
 
 // C's forms of functions that are finished below or in math_scalar.hpp.
 KG_LIBM_AS(c_frexp, __builtin_frexp)
@@ -43,10 +43,21 @@ KG_LIBM_AS(c_remainder, __builtin_remainder)
 
 template <class T> int c_ilogb(T x) { return __builtin_ilogb(double(x)); }
 
-// glibc's double cbrt errs by almost 4 ULP, and OpenCL allows 2.
-template <class T> T cbrt(T x) {
-    if constexpr (is_double<T>) return double(__builtin_cbrtl(x));
-    else return T(__builtin_cbrtf(widen(x)));
+// For a double, glibc's cbrt errs by almost 4 ULP and these others by 2, where CUDA's table has 1.
+#define KG_LONG_DOUBLE(name, libm)                               \
+    template <class T> T name(T x) {                             \
+        if constexpr (is_double<T>) return double(libm##l(x));   \
+        else return T(libm##f(widen(x)));                        \
+    }
+KG_LONG_DOUBLE(cbrt, __builtin_cbrt) KG_LONG_DOUBLE(cosh, __builtin_cosh)
+KG_LONG_DOUBLE(exp10, libm::exp10) KG_LONG_DOUBLE(log10, __builtin_log10)
+KG_LONG_DOUBLE(tanh, __builtin_tanh)
+#undef KG_LONG_DOUBLE
+
+// glibc's tgammaf errs by 7 ULP, where CUDA's table has 5.
+template <class T> T tgamma(T x) {
+    if constexpr (is_double<T>) return __builtin_tgamma(x);
+    else return T(float(__builtin_tgamma(widen(x))));
 }
 
 // A zero remainder has the sign of x. glibc's double remainder loses it for some tiny divisors.
