@@ -92,3 +92,14 @@ known:
     intermittent: true
     message: '\Awrong values; barriers: unconditional; built-ins: none; with: [^\n]*private array'
     case: generated/test_kernels.py::test_matches_evaluator[158]
+
+  # The entry for a barrier in a branch covers this draw once it is shrunk. Its smaller forms fail
+  # only at times, so shrinking may give up. Intel, Rusticl, llvm and NVIDIA get the draw right.
+  - reason: >-
+      PoCL miscompiles a barrier in a branch, even one that nobody reaches: code around it runs
+      twice, in the wrong work-item, or in one past the last.
+    platform: Portable Computing Language
+    driver_version: "7.1"
+    intermittent: true
+    message: '\Awrong values; barriers: unreached in a branch and a loop; [^\n]*\nIt is not shrunk'
+    case: generated/test_kernels.py::test_matches_evaluator[138]
