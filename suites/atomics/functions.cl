@@ -68,12 +68,15 @@ __kernel void on_local(int function, __global T *cells, __global const int *slot
 }
 
 // Every work-item applies one function to the same cell, turn after turn. Its tally is how far
-// it has moved the cell, going by the old values that it got.
-__kernel void contend(int function, int rounds, T start, __global T *cell, __global ulong *tallies)
+// it has moved the cell, going by the old values that it got. It was overtaken whenever another
+// work-item moved the cell between two of its turns.
+__kernel void contend(int function, int rounds, T start, __global T *cell, __global ulong *tallies,
+                      __global int *overtaken)
 {
     T bit = (T)1 << get_group_id(0) % 16;
     T seen = start;
     ulong tally = 0;
+    int times = 0;
     for (int turn = 0; turn < rounds; turn++) {
         // Operands that keep changing the cell. `and` and `or` each need the other for that.
         int now = function == 6 || function == 7 ? 6 + turn % 2 : function;
@@ -81,6 +84,7 @@ __kernel void contend(int function, int rounds, T start, __global T *cell, __glo
         operand = now <= 1 ? 3 : now == 9 ? bit + turn : operand;
 
         T old = apply_global(now, cell, operand, seen);
+        times += turn > 0 && old != seen;
         switch (now) {
         case 0: seen = old + operand; break;
         case 1: seen = old - operand; break;
@@ -97,4 +101,5 @@ __kernel void contend(int function, int rounds, T start, __global T *cell, __glo
         tally += (ulong)seen - (ulong)old;
     }
     tallies[get_global_id(0)] = tally;
+    overtaken[get_global_id(0)] = times;
 }

@@ -30,8 +30,10 @@ from kernelgate.testing.atomics import FUNCTIONS, AtomicFunction, assert_serial
 SOURCE = Path(__file__).with_name("functions.cl")
 CELLS = 5
 #: Half a million steps take some milliseconds, in which a CPU's other threads have time to join.
-#: A busy machine needs longer.
 CONTENDERS, QUICK_ROUNDS, FULL_ROUNDS = 64 * GROUP, 128, 2048
+#: On a busy machine they share a core until a long launch makes Linux move one. So the rounds
+#: double until work-items overtake each other more often than taking turns on a core explains.
+ENOUGH_OVERTAKEN, MOST_ROUNDS = 1000, 32768
 
 
 TYPES = [
@@ -75,10 +77,18 @@ def test_no_step_is_lost_under_contention(
     sizes = grid(device, shrunk(device, CONTENDERS))
     rounds = 2 if device.sanitized else QUICK_ROUNDS if level == "quick" else FULL_ROUNDS
     start = scalar.dtype.type(1 << 30)
-    cell, tallies = device.array([start]), device.empty(sizes["global_size"], np.uint64)
-    program.contend(FUNCTIONS.index(function), rounds, start, cell, tallies, **sizes)
-    moved = tallies.get().sum(keepdims=True).astype(scalar.dtype)
-    assert_close(cell.get(), start + moved, what="the cell, against the sum of all steps")
+
+    def contend(rounds: int) -> int:
+        cell, tallies = device.array([start]), device.empty(sizes["global_size"], np.uint64)
+        times = device.empty(sizes["global_size"], np.int32)
+        program.contend(FUNCTIONS.index(function), rounds, start, cell, tallies, times, **sizes)
+        moved = tallies.get().sum(keepdims=True).astype(scalar.dtype)
+        assert_close(cell.get(), start + moved, what="the cell, against the sum of all steps")
+        return int(times.get().sum())
+
+    has_threads = device.facts.get("compute_units", 1) != 1 and not device.sanitized
+    while contend(rounds) < ENOUGH_OVERTAKEN and has_threads and rounds < MOST_ROUNDS:
+        rounds *= 2
 
 
 def build_for(device: Device, scalar: Scalar, extension_names: bool = False) -> Program:
