@@ -183,3 +183,29 @@ def test_as_an_nvidia_gpu_it_keeps_cudas_bounds_where_glibc_does_not(project):
     names = ["cosh-double", "exp10-double", "log10-double", "tanh-double", "tgamma-float"]
     cases = [f"--case=builtins/test_math.py::test_accuracy[{name}]" for name in names]
     assert list(project.run("--level=full", *cases).statuses().values()) == ["pass"] * len(names)
+
+
+UNARY = """acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 exp10 expm1 lgamma log
+log1p log2 log10 sin sinh sqrt tan tanh tgamma"""
+CALLS = [f"{name}(x)" for name in UNARY.split()]
+CALLS += [f"{name}(x, y)" for name in ("atan2", "fmod", "hypot", "pow", "remainder")]
+
+
+@pytest.mark.parametrize("kind", ["float", "double"])
+def test_cuda_source_has_the_math_whose_bounds_the_suites_check(running_as, kind):
+    device, dtype = running_as("sm_75"), np.dtype(np.float32 if kind == "float" else np.float64)
+    x, y = np.random.default_rng(0).uniform(-8, 8, (2, 2048)).astype(dtype)
+    stores = "".join(f"out[{row * x.size} + i] = {call};" for row, call in enumerate(CALLS))
+    body = f"{{ {kind} x = xs[i], y = ys[i]; {stores} }}"
+
+    def results(head, space, index, language):
+        text = f"{head} void k({space} {kind} *xs, {space} {kind} *ys, {space} {kind} *out)"
+        program = device.build(f"{text} {{ int i = {index}; {body} }}", language=language)
+        out = device.empty((len(CALLS), x.size), dtype)
+        program.k(device.array(x), device.array(y), out, grid=x.size, block=1)
+        return out.get()
+
+    portable = results("kernel", "global", "get_global_id(0)", "opencl")
+    native = results("__global__", "", "blockIdx.x", "cuda")
+    rows = zip(CALLS, portable, native, strict=True)
+    assert [call for call, a, b in rows if not np.array_equal(a, b, equal_nan=True)] == []

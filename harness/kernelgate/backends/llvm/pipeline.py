@@ -31,7 +31,7 @@ NATIVE = Path(__file__).with_name("native")
 RUNTIME = "".join(
     f"#include <{name}.cpp>\n"
     for name in (
-        *("scheduler", "support"),
+        *("scheduler", "support", "libm"),
         *("checks/order", "checks/memory", "checks/undefined", "checks/signals"),
     )
 )

@@ -1,7 +1,7 @@
 // The host's math library, for one half, float or double. Part of math.hpp.
 //
-// libm's own function is used where it has OpenCL's meaning and meets OpenCL's bound, and
-// also CUDA's, which holds when llvm runs as an NVIDIA GPU.
+// libm's own function is used where it has OpenCL's meaning. llvm's runtime replaces those that
+// miss OpenCL's bound or CUDA's.
 #pragma once
 
 namespace kg::math {
@@ -16,7 +16,7 @@ namespace kg::math {
 
 namespace libm {
 extern "C" {
-long double exp10l(long double);
+double exp10(double);
 float exp10f(float);
 double lgamma_r(double, int*);
 float lgammaf_r(float, int*);
@@ -29,42 +29,19 @@ KG_LIBM(erfc) KG_LIBM(exp) KG_LIBM(exp2) KG_LIBM(expm1) KG_LIBM(fabs) KG_LIBM(fd
 KG_LIBM(floor) KG_LIBM(fma) KG_LIBM(fmod) KG_LIBM(ldexp) KG_LIBM(log)
 KG_LIBM(log1p) KG_LIBM(log2) KG_LIBM(logb) KG_LIBM(nextafter) KG_LIBM(rint)
 KG_LIBM(round) KG_LIBM(sin) KG_LIBM(sinh) KG_LIBM(sqrt) KG_LIBM(tan)
-KG_LIBM(trunc)
+KG_LIBM(trunc) KG_LIBM(cbrt) KG_LIBM(cosh) KG_LIBM(log10) KG_LIBM(remainder) KG_LIBM(tanh)
+KG_LIBM(tgamma) KG_LIBM_AS(exp10, libm::exp10)
 
 // C's forms of functions that are finished below or in math_scalar.hpp.
 KG_LIBM_AS(c_frexp, __builtin_frexp)
 KG_LIBM_AS(c_hypot, __builtin_hypot)
 KG_LIBM_AS(c_modf, __builtin_modf)
 KG_LIBM_AS(c_pow, __builtin_pow)
-KG_LIBM_AS(c_remainder, __builtin_remainder)
 
 #undef KG_LIBM
 #undef KG_LIBM_AS
 
 template <class T> int c_ilogb(T x) { return __builtin_ilogb(double(x)); }
-
-// For a double, glibc's cbrt errs by almost 4 ULP and these others by 2, where CUDA's table has 1.
-#define KG_LONG_DOUBLE(name, libm)                               \
-    template <class T> T name(T x) {                             \
-        if constexpr (is_double<T>) return double(libm##l(x));   \
-        else return T(libm##f(widen(x)));                        \
-    }
-KG_LONG_DOUBLE(cbrt, __builtin_cbrt) KG_LONG_DOUBLE(cosh, __builtin_cosh)
-KG_LONG_DOUBLE(exp10, libm::exp10) KG_LONG_DOUBLE(log10, __builtin_log10)
-KG_LONG_DOUBLE(tanh, __builtin_tanh)
-#undef KG_LONG_DOUBLE
-
-// glibc's tgammaf errs by 7 ULP, where CUDA's table has 5.
-template <class T> T tgamma(T x) {
-    if constexpr (is_double<T>) return __builtin_tgamma(x);
-    else return T(float(__builtin_tgamma(widen(x))));
-}
-
-// A zero remainder has the sign of x. glibc's double remainder loses it for some tiny divisors.
-template <class T> T remainder(T x, T y) {
-    const T rest = c_remainder(x, y);
-    return widen(rest) == 0 ? math::copysign(rest, x) : rest;
-}
 
 // C's lgamma writes the global `signgam`, a data race between work-items.
 template <class T> T lgamma(T x) {
