@@ -9,7 +9,6 @@ import sys
 import threading
 import traceback
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from importlib import import_module
 from multiprocessing.connection import Connection
@@ -160,9 +159,7 @@ class Server:
         geometry = narrow_launch(module, kernel, arguments, geometry, self._limits)
         variables = self._variables[key]
         variables.before_change()
-        launching = getattr(module, "launching", None)
-        with launching(kernel, geometry) if launching else nullcontext():
-            self._driver.launch(module, kernel, resolved, geometry)
+        self._driver.launch(module, kernel, resolved, geometry)
         stored = (each for each in variables.pointers.values() if each.handle in self._buffers)
         self._check_guards(f"kernel '{kernel}'", [*stored, *arguments])
 

@@ -49,7 +49,7 @@ class Evidence:
         self.used = False
         #: The kernels that it started. An empty range starts none.
         self.launches = 0
-        #: It ran a function with `device.call`, whose launches cannot be counted.
+        #: It ran a function with `device.call`, whose launches and reads go unseen.
         self.called = False
         #: It read an array's contents back.
         self.read = False
@@ -62,8 +62,6 @@ class Evidence:
         self.headers: dict[str, dict[Path, bytes]] = {}
         #: The hash of each file that their builds read or looked for.
         self.files: dict[str, str] = {}
-        #: Whether it ran a function in the device process, which may read anything.
-        self.called = False
         #: The keys of those that the compiler took.
         self.built: set[str] = set()
         #: The names of those that came after it first needed a device.
@@ -269,7 +267,6 @@ class Session:
         return built
 
     def ask(self, stage: str, method: str, *args: object) -> Any:
-        self.evidence.called |= method == "call"
         with (
             self._using() as process,
             self._counting(process, args[0] if method == "launch" else None),

@@ -221,17 +221,14 @@ class OpenCLDriver:
                 if error.code in _WRONG_ARGUMENT:
                     raise ArgumentError(f"the driver refused {what}: {error}") from None
                 raise launch_failure(f"setting {what}", error) from None
-        try:
-            event = cl.enqueue_nd_range_kernel(
-                self._queue,
-                handle,
-                geometry.global_size,
-                geometry.local_size,
-                geometry.global_offset,
-            )
-        except cl.Error as error:
-            raise launch_failure(f"launching {kernel}", error, self._group_limits(handle)) from None
-        wait_for(event, kernel)
+        sizes = geometry.global_size, geometry.local_size, geometry.global_offset
+        with module.launching(kernel, geometry):
+            try:
+                event = cl.enqueue_nd_range_kernel(self._queue, handle, *sizes)
+            except cl.Error as error:
+                limits = self._group_limits(handle)
+                raise launch_failure(f"launching {kernel}", error, limits) from None
+            wait_for(event, kernel)
         for image in (each for each in natives if isinstance(each, StagedImage)):
             with _checked("copying from an image"):
                 image.copy_back()
