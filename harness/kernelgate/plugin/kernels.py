@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 from kernelgate.config.model import Target
@@ -71,23 +71,21 @@ def kernels_of(
     if not any(evidence.resources.values()):
         return ()
     mask = _mask(matrix)
-    return tuple(
-        KernelRecord(
-            target.name,
-            _program(evidence.sources[build], case_id, root),
-            mask(_options(evidence.sources[build], target)),
-            kernel,
-            **asdict(resources),
+    records: list[KernelRecord] = []
+    for build, by_kernel in evidence.resources.items():
+        source = evidence.sources[build]
+        program = _file_name(source.path, root) if source.path else case_id.partition("[")[0]
+        options = mask(_options(source, target))
+        records += (
+            KernelRecord(target.name, program, options, kernel, **vars(resources))
+            for kernel, resources in by_kernel.items()
         )
-        for build, by_kernel in evidence.resources.items()
-        for kernel, resources in by_kernel.items()
-    )
+    return tuple(records)
 
 
-def _program(source: Source, case_id: str, root: Path) -> str:
-    if source.path is None:
-        return case_id.partition("[")[0]
-    path = source.path.resolve()
+@cache
+def _file_name(path: Path, root: Path) -> str:
+    path = path.resolve()
     inside = path.is_relative_to(root := root.resolve()) and "site-packages" not in path.parts
     return str(path.relative_to(root) if inside else Path(*path.parts[-2:]))
 

@@ -10,7 +10,9 @@ from functools import partial
 
 import pytest
 
+from kernelgate.backends import descriptors
 from kernelgate.config.bundled import is_bundled
+from kernelgate.config.model import Target
 from kernelgate.device.api import Device
 from kernelgate.device.dependencies import UNKNOWN, Dependencies, watch_this_process
 from kernelgate.device.host import DeviceHost
@@ -90,10 +92,10 @@ class Runner:
         return self.collector.key_of(item).id
 
     def discover(self, listing: Listing, foreign: bool) -> Listing:
-        """A target with `workers:` is left alone, unless only a look can tell if it is here."""
+        """On a `foreign` worker, only a look can tell which targets are here."""
         wanted = {key.target for key in listing.cases.values()}
         hosts = [host for name, host in self._hosts.items() if name in wanted]
-        hosts = [host for host in hosts if foreign or not host.target.workers]
+        hosts = [host for host in hosts if foreign or self._starts_first(host.target)]
         for host in hosts:
             host.start_early()
         records = tuple(self._record(host.target.name) for host in hosts)
@@ -102,6 +104,14 @@ class Runner:
                 host.stop()
         suites_hash = hash_suites(self.collector.suites) if foreign else ""
         return replace(listing, targets=records, machine=platform.node(), suites_hash=suites_hash)
+
+    def _starts_first(self, target: Target) -> bool:
+        """Whether its process starts before any case, or only in a worker that gets one of its own.
+
+        A device may have no room for every worker, and the scheduler must know which it has.
+        """
+        needs_device = not (target.compile_only or descriptors()[target.backend].emulates)
+        return not target.workers and (needs_device or len(self._hosts) == 1)
 
     def abandon(self) -> None:
         """Stop as soon as can be. Called from another thread."""
@@ -116,7 +126,7 @@ class Runner:
         gc.disable()  # Collection makes many objects and little garbage.
         if not narrowed:
             for host in self._hosts.values():
-                if not host.target.workers:
+                if self._starts_first(host.target):
                     host.start_early()
 
     @pytest.hookimpl(tryfirst=True)

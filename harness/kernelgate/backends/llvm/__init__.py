@@ -71,6 +71,7 @@ DESCRIPTORS = (
         respell_version=respell_version,
         split_on="arch",
         modes=frozenset({Mode.RUN, Mode.SANITIZE}),
+        emulates=True,
         builds_mutants=True,
         exposure=EXPOSURE,
     ),

@@ -26,6 +26,8 @@ TOKEN = re.compile(
       | (?P<symbol>\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|\S)""",
     re.VERBOSE,
 )
+#: Calling `Kind` for each token would take a tenth of a translation.
+_KINDS: dict[str | None, Kind] = {kind.value: kind for kind in Kind}
 _LINE_MARKER = re.compile(r'#\s*(?:line\s+)?(\d+)\s+"((?:\\.|[^"\\])*)"')
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
@@ -94,7 +96,7 @@ def tokenize(preprocessed: str) -> Tokens:
             tokens.append(Token(Kind.PRAGMA, text, file, line, len(tokens), ""))
         else:
             for match in TOKEN.finditer(text):
-                kind = Kind(match.lastgroup or "")
+                kind = _KINDS[match.lastgroup]
                 tokens.append(Token(kind, match[0], file, line, len(tokens), match[0]))
     tokens.append(Token(Kind.EDGE, ";", tokens[-1].file, tokens[-1].line, len(tokens), ""))
     _pair_brackets(tokens)
