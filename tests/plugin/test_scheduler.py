@@ -112,8 +112,8 @@ def time_to_finish(seconds, count, durations, **listed):
     scheduler.schedule()
     while ends := {n: clocks[n] + seconds[cases[str(n.queue[0])]] for n in clocks if n.queue}:
         node = min(ends, key=ends.get)
-        clocks[node] = ends[node]
-        scheduler.mark_test_complete(node, node.queue.pop(0))
+        took, clocks[node] = ends[node] - clocks[node], ends[node]
+        scheduler.mark_test_complete(node, node.queue.pop(0), took)
     return max(clocks.values())
 
 
@@ -159,6 +159,12 @@ def test_groups_start_first_and_on_different_workers():
     groups = {str(600 + i): f"program {i // 3}" for i in range(6)}
     assert time_to_finish(seconds, 4, {}) > 40
     assert time_to_finish(seconds, 4, {}, groups=groups) < 31
+
+
+def test_a_batch_whose_every_case_is_slow_gets_help_before_the_end():
+    slow = {CaseKey(f"slow::t{i}", "cpu"): 8 if i == 11 else 1 for i in range(12)}
+    seconds = slow | {CaseKey(f"file{i // 10}::t{i}", "cpu"): 0.1 for i in range(400)}
+    assert time_to_finish(seconds, 4, {}) < 16  # The work is 14.75 s for each.
 
 
 def test_no_case_queues_while_a_worker_has_none():

@@ -10,7 +10,8 @@ shrinking a failure is slow. So does each `xdist_group`, which is taken to share
 is a batch of its own.
 
 A worker that is stuck in a case is mostly building what its next cases need. Whoever took those
-would only wait for the same build, so they are taken last.
+would only wait for the same build, so they are taken last. One that crawls, with case after case
+being slow, builds a program for each. It gets help before any new batch is begun.
 """
 
 import time
@@ -34,6 +35,8 @@ _USUAL = 0.03
 _LONG = 2.0
 #: A worker whose case has taken so long counts as stuck.
 _STUCK = 0.5
+#: One crawls if two of its last three cases took so long.
+_SLOW = 0.25
 
 #: A target, and a file or a group.
 _Place = tuple[str | None, str]
@@ -67,6 +70,12 @@ class _Worker:
     batch: _Batch = field(default_factory=lambda: _Batch(None, deque()))
     #: Each keeps a device process here from its first case on.
     targets: set[str | None] = field(default_factory=set)
+    #: The seconds of its last cases.
+    recent: deque[float] = field(default_factory=lambda: deque(maxlen=3))
+
+    @property
+    def crawls(self) -> bool:
+        return sum(seconds >= _SLOW for seconds in self.recent) >= 2
 
     def lacks(self, target: str | None) -> bool:
         assert self.listing
@@ -161,6 +170,7 @@ class Scheduler:
             worker.given_back.remove(item_index)
         else:
             worker.sent.remove(item_index)
+            worker.recent.append(duration)
         worker.since, worker.was_asked = self._clock(), False
         self._feed(node)
 
@@ -274,21 +284,24 @@ class Scheduler:
             node.send_runtest_some(indices)
 
     def _take(self, worker: _Worker) -> bool:
-        """Give it a batch that nobody has, or else half of another's."""
-        places = range(len(self._free))
+        """Give it a batch that nobody has, or half of another's."""
+        others = (w for w in self._workers.values() if w.batch.cases and not w.batch.whole)
+        owners = [w for w in others if self._may_run(worker, w.batch.target)]
         # Only short work waits behind a long case.
-        for place in reversed(places) if self._length(worker.sent) >= _LONG else places:
-            if self._may_run(worker, self._free[place].target):
-                worker.batch = self._free.pop(place)
-                break
-        else:
-            others = (w for w in self._workers.values() if w.batch.cases and not w.batch.whole)
-            if not (owners := [w for w in others if self._may_run(worker, w.batch.target)]):
-                return False
+        is_busy = self._length(worker.sent) >= _LONG
+        crawling = [] if is_busy else [w for w in owners if w.crawls]
+        places = range(len(self._free))[:: -1 if is_busy else 1]
+        place = next((i for i in places if self._may_run(worker, self._free[i].target)), None)
+        if place is not None and not crawling:
+            worker.batch = self._free.pop(place)
+        elif owners := crawling or owners:
             owner = max(owners, key=lambda w: (not self._is_stuck(w), self._length(w.batch.cases)))
             cases = owner.batch.cases
             half = [cases.pop() for _ in range((len(cases) + 1) // 2)]
             worker.batch = _Batch(owner.batch.target, deque(reversed(half)))
+        else:
+            return False
+        worker.recent.clear()
         worker.targets.add(worker.batch.target)
         return True
 
