@@ -1,11 +1,14 @@
 """What benchmarks/catch_rate.py counts as a catch."""
 
 import importlib
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from kernelgate.results.model import Level
+from kernelgate.results.model import Level, Status
 
 SUITE = """
 import numpy as np
@@ -73,3 +76,15 @@ def test_a_fault_with_no_name_is_refused(benchmark_module, tmp_path):
     (tmp_path / "one.cl").write_text("REPLACE(int, clz, (int x), (x)) { return 0; }\n")
     with pytest.raises(ValueError, match=r"one\.cl: .* needs `// name: what`"):
         benchmark_module.read_faults(tmp_path)
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core shows no race")
+def test_an_atomic_that_is_not_atomic_is_caught_while_the_cores_are_busy(benchmark_module):
+    prelude = benchmark_module.read_faults()["atomic_add_not_atomic"].prelude
+    case = "atomics/test_functions.py::test_no_step_is_lost_under_contention[add-int]"
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            (ran,) = benchmark_module.Runs("PoCL").until_failure(prelude, Level.QUICK, [case])
+        finally:
+            busy.kill()
+    assert ran.status is Status.FAIL
