@@ -1,7 +1,7 @@
 """What may be told of the environment.
 
 A repro folder is sent to strangers, so it holds the values of drivers' variables only. A report's
-kernel sources hold no secret.
+messages, logs and kernel sources hold no secret.
 """
 
 import os

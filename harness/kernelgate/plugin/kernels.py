@@ -1,13 +1,10 @@
 """What a case's evidence says of its kernels: where one failed, what ran, and what each needs."""
 
-import os
 import re
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from kernelgate.config.model import Target
-from kernelgate.config.privacy import secret_mask
 from kernelgate.device.api import Evidence
 from kernelgate.errors import DeviceCrash, LaunchError, SanitizerFinding
 from kernelgate.results.coverage import FileCoverage, merge_coverage, project_root
@@ -42,18 +39,12 @@ def sources_of(case: Case, evidence: Evidence, matrix: Matrix) -> dict[str, Kern
     """The programs that a failed case built, each followed by its prelude and its headers."""
     if not case.sources:
         return {}
-    mask = _mask(matrix)
+    mask = matrix.secret_mask()
     sources: dict[str, KernelSource] = {}
     for key in filter(evidence.sources.__contains__, case.sources):
         headers = evidence.headers.get(key, {})
         sources |= kernel_sources(evidence.sources[key], headers, case.message, mask)
     return sources
-
-
-def _mask(matrix: Matrix) -> Callable[[str], str]:
-    environments = [os.environ, *(target.env for target in matrix.targets)]
-    environments += [env for system in matrix.systems for env in system.env.values()]
-    return secret_mask(environments)
 
 
 def coverage_of(evidence: Evidence, root: Path) -> tuple[FileCoverage, ...]:
@@ -70,7 +61,7 @@ def kernels_of(
     """They are named so that another checkout, and an edited kernel, give the same names."""
     if not any(evidence.resources.values()):
         return ()
-    mask = _mask(matrix)
+    mask = matrix.secret_mask()
     records: list[KernelRecord] = []
     for build, by_kernel in evidence.resources.items():
         source = evidence.sources[build]

@@ -1,7 +1,8 @@
 """What a worker tells the controller: its list of cases, and then each finished case."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import pytest
@@ -57,6 +58,15 @@ class FinishedCase:
     kernels: tuple[KernelRecord, ...] = ()
     #: With `--coverage`, what this case alone reached in the files that it built.
     coverage: tuple[FileCoverage, ...] = ()
+
+    def masked(self, mask: Callable[[str], str]) -> Self:
+        """Its sources and options came masked. The project's own files stay, for `mutate`."""
+        case = self.case
+        if case.message or case.log or case.attempts:
+            attempts = tuple(replace(each, message=mask(each.message)) for each in case.attempts)
+            case = replace(case, message=mask(case.message), log=mask(case.log), attempts=attempts)
+        coverage = (f if f.in_project else replace(f, text=mask(f.text)) for f in self.coverage)
+        return replace(self, case=case, coverage=tuple(coverage))
 
     def attach_to(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         setattr(report, _ATTRIBUTE, to_json(self))

@@ -3,13 +3,14 @@
 import hashlib
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
 from kernelgate.config.model import Suite, System, Target
+from kernelgate.config.privacy import secret_mask
 from kernelgate.config.suites import PIGLIT_SUFFIXES
 from kernelgate.known.entry import KnownFailure
 from kernelgate.recording.folder import INDEX
@@ -57,6 +58,12 @@ class Matrix:
     @property
     def coverage(self) -> bool:
         return any(target.coverage for target in self.targets)
+
+    def secret_mask(self) -> Callable[[str], str]:
+        """For this process's environment as it is now, and those of the targets and systems."""
+        environments = [os.environ, *(target.env for target in self.targets)]
+        environments += [env for system in self.systems for env in system.env.values()]
+        return secret_mask(environments)
 
     def with_coverage(self) -> "Matrix":
         return replace(self, targets=tuple(replace(each, coverage=True) for each in self.targets))

@@ -78,6 +78,7 @@ class Recorder:
         self._clock = time.monotonic()
         self._suites_hash = plan.suites_hash  # Before a test can change a file.
         self._journal = journal
+        self._mask = plan.matrix.secret_mask()
         self._resumed = list(resumed)
         self._notes = dict.fromkeys(plan.matrix.notes)
         self._case_list_hash = ""
@@ -167,6 +168,7 @@ class Recorder:
         self._system_ids.update(ids)
 
     def add(self, message: FinishedCase, for_resuming: bool = False) -> None:
+        message = message.masked(self._mask)
         # A resumed run records again, and may get other launches.
         if self._journal and for_resuming and not self.plan.recorded_on:
             try:
@@ -183,7 +185,7 @@ class Recorder:
             [self._covered[key]] = merge_coverage(filter(None, [earlier, file])).files
 
     def add_problem(self, message: str) -> None:
-        self._problems.append(message)
+        self._problems.append(self._mask(message))
 
     def mark_unavailable(self, target: str) -> None:
         """Count an unavailable target's cases as settled."""
@@ -203,13 +205,11 @@ class Recorder:
             self._progress.say(line)
 
     def note(self, sentence: str) -> None:
-        self._notes[sentence] = None
+        self._notes[self._mask(sentence)] = None
 
     def record_error(self, key: CaseKey, message: str) -> None:
         """A failure that no worker could report."""
-        self._record(
-            FinishedCase(Case(*key, Status.ERROR, verdict_of(Status.ERROR), message=message))
-        )
+        self.add(FinishedCase(Case(*key, Status.ERROR, verdict_of(Status.ERROR), message=message)))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if message := FinishedCase.on(report):
@@ -220,7 +220,7 @@ class Recorder:
     def _record_death(self, key: CaseKey) -> None:
         if self.last_stack:
             why = f"the case outlasted case_timeout, and its worker was ended:\n{self.last_stack}"
-            self._record(
+            self.add(
                 FinishedCase(Case(*key, Status.TIMEOUT, verdict_of(Status.TIMEOUT), message=why))
             )
         else:
@@ -230,7 +230,7 @@ class Recorder:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if message := FinishedCase.on(report):
             if message.case.key not in self._cases and self._may_hold_chosen(message.case.id):
-                self._record(message)
+                self.add(message)
         elif report.failed:
             self.record_error(CaseKey("collection", None), report.longreprtext)
 
