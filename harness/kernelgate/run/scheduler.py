@@ -6,7 +6,7 @@ device. The methods are those of xdist's `Scheduling` protocol.
 
 The longest work starts first, so that no worker is left alone with it at the end. Length is what
 the last run took. Without one it is the number of cases. Generated kernels start first, because
-shrinking a failure is slow. So does each `xdist_group`, which is taken to share a slow build and
+shrinking a failure is slow. Then comes each `xdist_group`, which is taken to share a slow build and
 is a batch of its own.
 
 A worker that is stuck in a case is mostly building what its next cases need. Whoever took those
@@ -212,12 +212,12 @@ class Scheduler:
             untimed = {_place(key) for key in self._first.drawn if key not in self._durations}
             self._free.sort(key=lambda batch: self._urgency(batch, untimed), reverse=True)
 
-    def _urgency(self, batch: _Batch, untimed: Container[_Place]) -> tuple[bool, bool, float]:
+    def _urgency(self, batch: _Batch, untimed: Container[_Place]) -> tuple[float, ...]:
         """Capped targets have the fewest workers."""
         first = batch.cases[0]
         is_new_group = bool(self._group(first)) and self._key(first) not in self._durations
-        early = is_new_group or self._place_of(first) in untimed
-        return batch.target in self._caps, early, self._length(batch.cases)
+        is_new_draw = self._place_of(first) in untimed
+        return batch.target in self._caps, is_new_draw, is_new_group, self._length(batch.cases)
 
     def _group(self, index: int) -> str:
         assert self._first
