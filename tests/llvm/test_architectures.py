@@ -209,3 +209,12 @@ def test_cuda_source_has_the_math_whose_bounds_the_suites_check(running_as, kind
     native = results("__global__", "", "blockIdx.x", "cuda")
     rows = zip(CALLS, portable, native, strict=True)
     assert [call for call, a, b in rows if not np.array_equal(a, b, equal_nan=True)] == []
+
+
+def test_cuda_source_may_define_a_math_function_of_its_own(running_as):
+    device = running_as("sm_75")
+    source = """__device__ __noinline__ double cbrt(double x) { return x + 1; }
+    __global__ void k(double *x) { *x = cbrt(*x); }"""
+    x = device.array([8.0])
+    device.build(source, language="cuda").k(x, grid=1, block=1)
+    assert x.get() == [9]
