@@ -96,16 +96,16 @@ def test_every_case_ends_once_and_no_cap_is_passed(places, times, count, cap, ra
             users.add(node)
         assert len(users) <= cap
         ended[str(index)] += 1
-        scheduler.mark_test_complete(node, index)
+        scheduler.mark_test_complete(node, index, random.choice([0, 1]))
     assert ended == Counter(list(cases))
 
 
-def time_to_finish(seconds, count, durations, **listed):
+def time_to_finish(seconds, count, durations, caps=None, **listed):
     """Of workers that take just so long for each case."""
     cases = {str(i): key for i, key in enumerate(seconds)}
     clocks = {Node(): 0 for _ in range(count)}
     listings = dict.fromkeys(clocks, Listing(cases, **listed))
-    scheduler = Scheduler(None, count, listings, {}, None, print, durations=durations)
+    scheduler = Scheduler(None, count, listings, caps or {}, None, print, durations=durations)
     for node in clocks:
         scheduler.add_node(node)
         scheduler.add_node_collection(node, list(cases))
@@ -166,6 +166,12 @@ def test_a_batch_whose_every_case_is_slow_gets_help_before_the_end():
     slow = {CaseKey(f"slow::t{i}", "cpu"): 8 if i == 11 else 1 for i in range(12)}
     seconds = slow | {CaseKey(f"file{i // 10}::t{i}", "cpu"): 0.1 for i in range(400)}
     assert time_to_finish(seconds, 4, {}) < 16  # The work is 14.75 s for each.
+
+
+def test_the_only_worker_of_a_capped_target_does_not_leave_it_to_help():
+    capped = {CaseKey(f"file{i // 10}::t{i}", "gpu"): 0.2 for i in range(500)}
+    seconds = capped | {CaseKey(f"file{i // 40}::t{i}", "cpu"): 0.6 for i in range(480)}
+    assert time_to_finish(seconds, 4, {}, caps={"gpu": 1}) < 102
 
 
 def test_no_case_queues_while_a_worker_has_none():

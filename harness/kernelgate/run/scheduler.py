@@ -289,9 +289,11 @@ class Scheduler:
         owners = [w for w in others if self._may_run(worker, w.batch.target)]
         # Only short work waits behind a long case.
         is_busy = self._length(worker.sent) >= _LONG
-        crawling = [] if is_busy else [w for w in owners if w.crawls]
         places = range(len(self._free))[:: -1 if is_busy else 1]
         place = next((i for i in places if self._may_run(worker, self._free[i].target)), None)
+        # Few workers may run a capped target, so none of them is spared for another.
+        is_needed = place is not None and self._free[place].target in self._caps
+        crawling = [] if is_busy or is_needed else [w for w in owners if w.crawls]
         if place is not None and not crawling:
             worker.batch = self._free.pop(place)
         elif owners := crawling or owners:
