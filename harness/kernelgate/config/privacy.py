@@ -6,7 +6,7 @@ messages, logs and kernel sources hold no secret.
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from kernelgate.errors import ConfigError
 
@@ -22,6 +22,8 @@ _SECRET = re.compile(
 _ASSIGNMENT = re.compile(r"""(?<![\w-])([A-Za-z_]\w*)=("[^"]*"|'[^']*'|\S+)""")
 #: A shorter value, such as `1` or `true`, turns up in text that owes nothing to its variable.
 _TELLING_LENGTH = 6
+#: Half of what pytest shows of a value.
+_LONGEST_END = 120
 
 
 def is_secret(name: str) -> bool:
@@ -35,7 +37,7 @@ def is_drivers(name: str) -> bool:
 def secret_mask(environments: Sequence[Mapping[str, str]]) -> Callable[[str], str]:
     """It puts `${NAME}` for the value of each variable whose name tells of a secret."""
     secrets = [pair for env in environments for pair in env.items() if is_secret(pair[0])]
-    return lambda text: _masked(text, secrets)
+    return lambda text: _masked(text, secrets, keep_lines=True)
 
 
 class Privacy:
@@ -93,9 +95,24 @@ def _variable_for(flag: str) -> str:
     return flag.lstrip("-").replace("-", "_").upper()
 
 
-def _masked(text: str, variables: Sequence[tuple[str, str]]) -> str:
-    names = {value: name for name, value in reversed(variables) if len(value) >= _TELLING_LENGTH}
+def _masked(text: str, variables: Sequence[tuple[str, str]], keep_lines: bool = False) -> str:
+    names = {part: name for name, value in reversed(variables) for part in _parts_in(text, value)}
     if not names:
         return text
-    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(longest_first, lambda found: f"${{{names[found[0]]}}}", text)
+
+    def stand_in(found: re.Match[str]) -> str:
+        return f"${{{names[found[0]]}}}" + "\n" * found[0].count("\n") * keep_lines
+
+    return re.sub("|".join(map(re.escape, sorted(names, key=len, reverse=True))), stand_in, text)
+
+
+def _parts_in(text: str, value: str) -> Iterator[str]:
+    """The whole value, or one of the two ends that pytest shortens a long one to."""
+    if len(value) >= _TELLING_LENGTH and value in text:
+        yield value
+    if "..." in text:
+        for length in range(_TELLING_LENGTH, min(len(value), _LONGEST_END)):
+            if f"{value[:length]}..." in text:
+                yield value[:length]
+            if f"...{value[-length:]}" in text:
+                yield value[-length:]

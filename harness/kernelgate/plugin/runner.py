@@ -249,6 +249,8 @@ class Runner:
         while True:
             case, execution = run_carefully(once, host)
             runs.append(execution)
+            if case.verdict.red:
+                case = case.masked(self.plan.matrix.secret_mask())
             case = self._baseline.judge(case, record, bundled=is_bundled(item.path))
             if not attempts.add(case) or execution.skip_reason:
                 break

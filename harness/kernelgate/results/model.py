@@ -1,6 +1,7 @@
 """The results of a run. `results.json` holds these classes, field for field."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -250,6 +251,11 @@ class Case:
     @property
     def key(self) -> CaseKey:
         return CaseKey(self.id, self.target)
+
+    def masked(self, mask: Callable[[str], str]) -> "Case":
+        """With no secret. Known failures judge it so, since `accept` writes them from reports."""
+        attempts = tuple(replace(each, message=mask(each.message)) for each in self.attempts)
+        return replace(self, message=mask(self.message), log=mask(self.log), attempts=attempts)
 
     @property
     def builds_a_file(self) -> bool:

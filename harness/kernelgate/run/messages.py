@@ -61,12 +61,8 @@ class FinishedCase:
 
     def masked(self, mask: Callable[[str], str]) -> Self:
         """Its sources and options came masked. The project's own files stay, for `mutate`."""
-        case = self.case
-        if case.message or case.log or case.attempts:
-            attempts = tuple(replace(each, message=mask(each.message)) for each in case.attempts)
-            case = replace(case, message=mask(case.message), log=mask(case.log), attempts=attempts)
         coverage = (f if f.in_project else replace(f, text=mask(f.text)) for f in self.coverage)
-        return replace(self, case=case, coverage=tuple(coverage))
+        return replace(self, case=self.case.masked(mask), coverage=tuple(coverage))
 
     def attach_to(self, report: pytest.TestReport | pytest.CollectReport) -> None:
         setattr(report, _ATTRIBUTE, to_json(self))

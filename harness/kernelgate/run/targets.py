@@ -1,5 +1,6 @@
 """What a target's device process found becomes the target's record."""
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
@@ -7,6 +8,7 @@ from dataclasses import fields
 from kernelgate.backends.protocol import Check, DeviceInfo, Discovery
 from kernelgate.config.conditions import judge_all
 from kernelgate.config.model import Target
+from kernelgate.config.privacy import secret_mask
 from kernelgate.device.host import DeviceHost
 from kernelgate.results.model import (
     DeviceRecord,
@@ -39,17 +41,18 @@ def _probe(host: DeviceHost) -> TargetRecord:
 def record_target(target: Target, discovery: Discovery) -> TargetRecord:
     device = discovery.device
     gates = _judge_gates(target, device) if device else ()
+    mask = secret_mask([os.environ, target.env])  # A wrapper or a driver may print anything.
     return TargetRecord(
         name=target.name,
         backend=target.backend,
         state=TargetState.READY if device else TargetState.UNAVAILABLE,
-        reason=discovery.reason,
+        reason=mask(discovery.reason),
         device=_record_device(device) if device else None,
         optional=target.optional,
         remedy=discovery.remedy,
         gates=gates,
         ignored=tuple(IgnoredDevice(each.name, each.reason) for each in discovery.rejected),
-        warnings=discovery.warnings,
+        warnings=tuple(map(mask, discovery.warnings)),
         problems=_problems(target, device, gates) if device else (),
         compile_only=target.compile_only,
         sanitize=target.sanitize,

@@ -71,6 +71,7 @@ class Job:
         self._record = record
         self._whole = CaseKey(system.name, target.name)
         self._baseline = Baseline(self._plan.matrix.known)
+        self._mask = self._plan.matrix.secret_mask()
         self._gates = PatternIndex((Pattern.parse(rule[0]), rule) for rule in system.gates)
         self._must_launch = PatternIndex((Pattern.parse(each), each) for each in system.must_launch)
         # A replayed launch needs the test that makes it.
@@ -227,6 +228,7 @@ class Job:
         return replace(make_case(case.key, Status.FAIL, why, duration=case.duration), launches=0)
 
     def _judge(self, case: Case) -> Case:
+        case = case.masked(self._mask)
         if case.verdict is not Verdict.FLAKY:
             return self._baseline.judge(case, self._record)
         # Its own runner retried it. As under `--retries`, the first failure may be a known one.
