@@ -10,7 +10,7 @@ GLOBAL = r'@(?:"[^"]*"|[-\w.$]+)'
 #: A string is matched too, so that a name inside one is left alone.
 STRING_OR_GLOBAL = re.compile(rf'{GLOBAL}|"[^"]*"')
 #: A definition's first line, and its body.
-FUNCTION = re.compile(r"^(define .*)\n((?:(?!}$).*\n)*+)}$", re.MULTILINE)
+FUNCTION = re.compile(r"^(define .*)\n((?:(?!}$).*\n)*)}$", re.MULTILINE)
 _VARIABLE = re.compile(rf"^({GLOBAL}) = (.*)", re.MULTILINE)
 _DECLARATION = re.compile(rf"^declare [^@\n]*({GLOBAL})\(.*", re.MULTILINE)
 
