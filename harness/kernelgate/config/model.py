@@ -224,7 +224,7 @@ class Descriptor:
     exposure: Exposure | None = None
     #: The languages that a target builds, as `device.build` names them. None is all of them.
     languages: Callable[[Target], Collection[str]] | None = None
-    #: Whether it runs kernels on the host with no driver, so that all workers find the same.
-    emulates: bool = False
     #: Ends the sentence "It also needs ..." in the README of a repro folder.
     needs: str = ""
+    #: Whether it runs kernels on the host with no driver, so that all workers find the same.
+    emulates: bool = False
