@@ -55,7 +55,8 @@ def _comment_lines(text: str) -> dict[int, str]:
     starts = [0] * (len(lines) + 1)
     for token in yaml.scan(text, Loader=LOADER):
         if isinstance(token, yaml.ScalarToken):
-            assert token.start_mark and token.end_mark  # The scanner sets both.
+            assert token.start_mark  # The scanner sets both.
+            assert token.end_mark
             first, last = token.start_mark.line + (token.style in ("|", ">")), token.end_mark.line
             starts[first:last] = [len(text)] * (last - first)
             starts[last] = token.end_mark.column
