@@ -128,6 +128,7 @@ def test_draws_that_were_never_timed_start_first():
     draw = CaseKey("last::t[0]", "cpu")
     seconds = {CaseKey(f"file{i // 50}::t{i}", "cpu"): 0.1 for i in range(600)} | {draw: 30}
     assert time_to_finish(seconds, 4, {}) > 40
+    assert time_to_finish(seconds, 4, {}, drawn=(draw,)) < 31
     groups = {str(i): f"program {i // 50}" for i in range(600)}
     assert time_to_finish(seconds, 4, {}, drawn=(draw,), groups=groups) < 31
 
