@@ -254,6 +254,8 @@ class Case:
 
     def masked(self, mask: Callable[[str], str]) -> "Case":
         """With no secret. Known failures judge it so, since `accept` writes them from reports."""
+        if not (self.message or self.log or self.attempts):
+            return self
         attempts = tuple(replace(each, message=mask(each.message)) for each in self.attempts)
         return replace(self, message=mask(self.message), log=mask(self.log), attempts=attempts)
 
