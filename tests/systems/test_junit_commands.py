@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -53,11 +55,18 @@ def test_a_stale_or_missing_file_passes_nothing_and_exits_3(project):
     assert "was not written" in output
 
 
-@pytest.mark.skipif(
-    not (all(map(shutil.which, ("ctest", "make", "cc"))) and Path("/usr/include/CL/cl.h").exists()),
-    reason="needs: apt install cmake gcc make ocl-icd-opencl-dev",
-)
+def can_build_an_opencl_program():
+    """The headers and the library to link are separate packages, so this tries both."""
+    if not all(map(shutil.which, ("ctest", "make", "cc"))):
+        return False
+    command = ["cc", "-xc", "-", "-lOpenCL", "-o", os.devnull]
+    program = b"#include <CL/cl.h>\nint main(void) { return clGetPlatformIDs(0, 0, 0); }"
+    return subprocess.run(command, input=program, capture_output=True, check=False).returncode == 0
+
+
 def test_the_ctest_example_passes(project):
+    if not can_build_an_opencl_program():
+        pytest.skip("needs: apt install cmake gcc make ocl-icd-opencl-dev")
     ignore = shutil.ignore_patterns("build-*", "reports")
     shutil.copytree(EXAMPLE, project.root, dirs_exist_ok=True, ignore=ignore)
     ran = project.run()
