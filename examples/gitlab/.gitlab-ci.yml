@@ -22,6 +22,9 @@ kernels:
   before_script:
     - pip install --quiet "kernelgate[cpu] @ $KERNELGATE_SOURCE"
   script:
+    # PoCL's cache has no size limit, so start it from nothing every month.
+    - month=.cache/pocl/month-$(date -u +%Y%m)
+    - test -d "$month" || { rm -rf .cache/pocl && mkdir -p "$month"; }
     - kernelgate run --shard "${CI_NODE_INDEX:-1}/$CI_NODE_TOTAL" --out "parts/${CI_NODE_INDEX:-1}"
   artifacts:
     when: always

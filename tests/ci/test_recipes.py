@@ -164,3 +164,13 @@ def test_the_gitlab_report_is_green_only_once_every_shard_has_run(tmp_path):
         assert ran.returncode == 0, ran.stdout
         assert bash(report, tmp_path).returncode == code
         assert ("<error " in junit.read_text()) == bool(code)
+
+
+def test_the_gitlab_recipe_keeps_pocls_cache_only_within_a_month(tmp_path):
+    Project(tmp_path).tests(SUITE)
+    script, cache = "\n".join(GITLAB["kernels"]["script"]), tmp_path / ".cache" / "pocl"
+    (cache / "month-200001").mkdir(parents=True)
+    for is_kept in (False, True):
+        (cache / "program").touch()
+        assert bash(script, tmp_path, CI_NODE_TOTAL="1").returncode == 0
+        assert (cache / "program").exists() == is_kept
