@@ -4,10 +4,12 @@ To add a command, give it arguments in `parser.py`, and a module here with `main
 A command's module is imported only when it runs, which keeps `--help` quick.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from kernelgate.cli.parser import make_parser
 from kernelgate.errors import ConfigError, KernelgateError
@@ -23,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return nvcc(words[1:])
     arguments = make_parser().parse_args(argv)
     try:
-        return int(import_module(f"{__name__}.{arguments.command}").main(arguments))
+        return int(_load(arguments.command).main(arguments))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _ENVIRONMENT
@@ -38,3 +40,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("kernelgate: interrupted", file=sys.stderr)
         return _INTERRUPTED
+
+
+def _load(command: str) -> ModuleType:
+    """Modules last to the end, so no collection need scan them, during the import or after it."""
+    gc.disable()
+    try:
+        return import_module(f"{__name__}.{command}")
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -1,6 +1,5 @@
 """`kernelgate run`."""
 
-import gc
 import os
 import time
 from argparse import Namespace
@@ -40,7 +39,6 @@ def main(arguments: Namespace) -> int:
         raise ConfigError("--tx names the workers, so -n has no meaning; write --tx '4*popen'")
     plan = _plan(arguments)
     check_runnable(plan, arguments.tx)
-    gc.freeze()  # Later collections, such as the one at exit, then skip the imported modules.
     out = arguments.out or DEFAULT_OUT
     workers = usable_cores() if arguments.workers is None else arguments.workers
     deadline = time.time() + plan.policy.budget
