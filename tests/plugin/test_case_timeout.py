@@ -69,3 +69,26 @@ def test_a_hung_case_is_a_timeout_with_its_stack(ran, name, frame):
 def test_the_marker_gives_a_later_case_more_time(ran):
     assert ran.statuses()["test_after"] == "pass"
     assert ran.statuses(None)["test_wrong_marker"] == "error"
+
+
+def test_without_workers_a_native_hang_ends_the_run_and_a_finished_case_does_not(project):
+    project.tests("""
+        import ctypes
+
+        @pytest.mark.case_timeout(1)
+        def test_quick(device): touch(device)
+
+        def test_no_case_and_so_no_limit():
+            time.sleep(11.5)
+            Path("slept").touch()
+
+        @pytest.mark.case_timeout(0.5)
+        def test_native(device):
+            lock = ctypes.create_string_buffer(64)
+            for _ in range(2):
+                ctypes.PyDLL(None).pthread_mutex_lock(lock)
+    """)
+    ran = project.pytest("mine")
+    assert ran.code == 1
+    assert (project.root / "slept").exists()
+    assert "in test_native" in ran.output
