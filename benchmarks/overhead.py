@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-CASES, ROUNDS, TARGET = 2000, 3, 1.3
+CASES, ROUNDS, TARGET = 2000, 11, 1.3
 
 COMMON = f'''
 import numpy as np, pytest
