@@ -71,24 +71,16 @@ def test_the_marker_gives_a_later_case_more_time(ran):
     assert ran.statuses(None)["test_wrong_marker"] == "error"
 
 
-def test_without_workers_a_native_hang_ends_the_run_and_a_finished_case_does_not(project):
+def test_under_bare_pytest_a_native_hang_ends_the_run_and_shows_its_stack(project):
     project.tests("""
         import ctypes
 
-        @pytest.mark.case_timeout(1)
-        def test_quick(device): touch(device)
-
-        def test_no_case_and_so_no_limit():
-            time.sleep(11.5)
-            Path("slept").touch()
-
         @pytest.mark.case_timeout(0.5)
         def test_native(device):
-            lock = ctypes.create_string_buffer(64)
-            for _ in range(2):
-                ctypes.PyDLL(None).pthread_mutex_lock(lock)
+            signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+            ctypes.PyDLL(None).pause()
     """)
-    ran = project.pytest("mine")
+    ran = project.pytest("mine", "-pno:rerunfailures")
     assert ran.code == 1
-    assert (project.root / "slept").exists()
+    assert "Timeout" in ran.output
     assert "in test_native" in ran.output

@@ -1,8 +1,7 @@
 """Ending a case that hangs in Python or in a fixture.
 
 A signal raises an exception where the case stands. If that does not end it, as in native code that
-never returns, faulthandler writes the stack and the process exits, which xdist then replaces.
-Each step has a POSIX timer. faulthandler's own starts a thread, which is slow for a short case.
+never returns, faulthandler writes the stack and ends the process, which xdist then replaces.
 """
 
 import ctypes
@@ -16,7 +15,6 @@ import time
 import traceback
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, nullcontext
-from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
 from types import FrameType
@@ -27,13 +25,11 @@ import pytest
 from kernelgate.errors import DeviceTimeout
 
 #: Not SIGALRM, which tests and pytest-timeout use.
-_INTERRUPT, _DUMP = signal.SIGRTMIN + 1, signal.SIGRTMIN + 2
+_SIGNAL = signal.SIGRTMIN + 1
 #: The time that a case gets to clean up before it is interrupted again.
 _GRACE_SECONDS = 2.0
-#: So long after the time-out the stack is written, and the process exits.
-_DUMP_SECONDS, _EXIT_SECONDS = 9.0, 10.0
-_SIGEV_SIGNAL, _SIGEV_THREAD, _SIGEV_THREAD_ID = 0, 2, 4
-_DISARMED = struct.pack("4l", 0, 0, 0, 0)
+_INTERRUPTS_BEFORE_EXIT = 5
+_SIGEV_THREAD_ID = 4
 
 _librt = ctypes.CDLL("librt.so.1", use_errno=True)
 
@@ -47,11 +43,10 @@ class CaseTimer:
 
     def __init__(self, config: pytest.Config, stack_file: Path | None) -> None:
         """The file, or else the terminal, gets the stack of a case that costs the process."""
-        last_stack = os.open(stack_file, os.O_WRONLY) if stack_file else _open_stderr(config)
-        config.add_cleanup(partial(os.close, last_stack))
-        faulthandler.register(_DUMP, last_stack)
-        config.add_cleanup(partial(faulthandler.unregister, _DUMP))
-        self._deadline: float | None = None
+        self._last_stack = os.open(stack_file, os.O_WRONLY) if stack_file else _stderr(config)
+        config.add_cleanup(lambda: os.close(self._last_stack))
+        self._timer: ctypes.c_void_p | None = None
+        self._deadline = 0.0
         self._in_phase = False
 
     @contextmanager
@@ -65,7 +60,7 @@ class CaseTimer:
 
         def interrupt(number: int, frame: FrameType | None) -> None:
             nonlocal interrupted
-            if self._deadline is None or not self._in_phase:
+            if self._timer is None or not self._in_phase:
                 return
             walk = traceback.walk_stack(frame)
             frames = list(takewhile(lambda each: not _is_pytests(each[0]), walk))
@@ -76,8 +71,8 @@ class CaseTimer:
             on_timeout(DeviceTimeout(f"{message}, and stood at:\n{stack.rstrip()}"))
             raise CaseTimedOut(message)
 
-        signal.signal(_INTERRUPT, interrupt)
-        self._deadline = time.monotonic()
+        signal.signal(_SIGNAL, interrupt)
+        self._timer, self._deadline = _new_timer(), time.monotonic()
         self.extend(seconds)
         try:
             yield
@@ -86,21 +81,20 @@ class CaseTimer:
 
     def extend(self, seconds: float) -> None:
         """Give the running case so much more time."""
-        if self._deadline is not None:
+        if self._timer is not None:
             self._deadline += seconds
-            left = max(self._deadline - time.monotonic(), 1e-6)  # Zero would disarm a timer.
-            for delay, timer in _timers().items():
-                times = (*_timespec(_GRACE_SECONDS), *_timespec(left + delay))
-                _check(_librt.timer_settime(timer, 0, struct.pack("4l", *times), None))
+            left = max(self._deadline - time.monotonic(), 1e-6)  # Zero would disarm the timer.
+            times = (divmod(round(each * 1e9), 10**9) for each in (_GRACE_SECONDS, left))
+            itimerspec = b"".join(struct.pack("2l", *each) for each in times)
+            _check(_librt.timer_settime(self._timer, 0, itimerspec, None))
+            patience = left + _GRACE_SECONDS * _INTERRUPTS_BEFORE_EXIT
+            faulthandler.dump_traceback_later(patience, exit=True, file=self._last_stack)
 
     def _cancel(self) -> None:
-        deadline, self._deadline = self._deadline, None
-        if deadline is None:
-            return
-        for timer in _timers().values():
-            _librt.timer_settime(timer, 0, _DISARMED, None)
-        if time.monotonic() > deadline + _DUMP_SECONDS:
-            os._exit(1)  # Its stack is written, and would be blamed on a later case.
+        timer, self._timer = self._timer, None
+        if timer is not None:
+            _librt.timer_delete(timer)
+        faulthandler.cancel_dump_traceback_later()
 
     def pytest_enter_pdb(self) -> None:
         self._cancel()
@@ -116,36 +110,19 @@ class CaseTimer:
     pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
 
 
-def _open_stderr(config: pytest.Config) -> int:
-    """Without an option, we start during collection, when pytest is capturing it."""
+def _stderr(config: pytest.Config) -> int:
+    """A copy of the real one. Under bare pytest we start during collection, which captures it."""
     capture = config.pluginmanager.get_plugin("capturemanager")
     with capture.global_and_fixture_disabled() if capture else nullcontext():
         return os.dup(2)
 
 
-@cache
-def _timers() -> dict[float, ctypes.c_void_p]:
-    """By their delay after the time-out. The main thread must be the first to ask."""
-    main_thread = struct.pack("i", threading.get_native_id())
-    c_exit = bytes(ctypes.cast(ctypes.CDLL(None)._exit, ctypes.c_void_p))
-    return {
-        0.0: _new_timer(_SIGEV_THREAD_ID, _INTERRUPT, main_thread),
-        # Any thread can take this one, so it comes even if the case has blocked signals.
-        _DUMP_SECONDS: _new_timer(_SIGEV_SIGNAL, _DUMP),
-        # A new thread calls `_exit(1)`, and needs nothing of Python's.
-        _EXIT_SECONDS: _new_timer(_SIGEV_THREAD, 0, c_exit, value=1),
-    }
-
-
-def _new_timer(notify: int, number: int, receiver: bytes = b"", value: int = 0) -> ctypes.c_void_p:
+def _new_timer() -> ctypes.c_void_p:
+    """A POSIX timer that signals the main thread. A thread for each case would cost far more."""
     timer = ctypes.c_void_p()
-    sigevent = struct.pack("P2i48s", value, number, notify, receiver)
+    sigevent = struct.pack("P3i44x", 0, _SIGNAL, _SIGEV_THREAD_ID, threading.get_native_id())
     _check(_librt.timer_create(time.CLOCK_MONOTONIC, sigevent, ctypes.byref(timer)))
     return timer
-
-
-def _timespec(seconds: float) -> tuple[int, int]:
-    return divmod(round(seconds * 1e9), 10**9)
 
 
 def _check(status: int) -> None:
