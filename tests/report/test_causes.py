@@ -1,13 +1,21 @@
+from dataclasses import replace
+
 import pytest
 
 from kernelgate.known.entry import UNEXPLAINED
 from kernelgate.report.cases import group_by_cause
-from kernelgate.results.model import Case, Status, Verdict
-from report.samples import failure
+from kernelgate.report.digest import Digest
+from kernelgate.results.merge import merge
+from kernelgate.results.model import Case, Shard, SourceLine, Status, Verdict
+from report.samples import failure, green_results
+
+
+def causes_of(*cases):
+    return group_by_cause(cases, lambda case: "/src")
 
 
 def sizes(*cases):
-    return [len(cause.cases) for cause in group_by_cause(cases)]
+    return [len(cause.cases) for cause in causes_of(*cases)]
 
 
 def test_wrong_values_share_a_cause_only_within_one_test():
@@ -33,7 +41,7 @@ def test_build_errors_are_told_apart_by_diagnostic_and_not_by_position(second, e
 
 
 def test_what_merely_did_not_run_comes_last():
-    causes = group_by_cause([Case("s/t.py::cut_off", "llvm"), failure("s/t.py::wrong", "wrong")])
+    causes = causes_of(Case("s/t.py::cut_off", "llvm"), failure("s/t.py::wrong", "wrong"))
     assert [cause.first.status for cause in causes] == [Status.FAIL, Status.NOT_RUN]
 
 
@@ -66,3 +74,28 @@ def test_known_failures_share_a_cause_if_their_reason_states_one(reason, expecte
     statuses = Status.FAIL, Status.CRASH
     cases = (Case(f"s/{it}.py::t", "llvm", it, Verdict.KNOWN, known=reason) for it in statuses)
     assert sizes(*cases) == expected
+
+
+def finding_in(folder, name):
+    place = SourceLine(f"{folder}/clip.cl", 6)
+    return failure(f"s/{name}.py::t", "data race in kernel 'clip' at clip.cl:6", place=place)
+
+
+def broken_header_in(folder, name):
+    log = f"{name} did not build\n{folder}/all.h:7:1: error: expected ';'"
+    return failure(f"s/{name}.py::t", log, Status.BUILD_ERROR)
+
+
+@pytest.mark.parametrize("fault_in", [finding_in, broken_header_in])
+@pytest.mark.parametrize(("second", "expected"), [("/ci/b/cl", [2]), ("/ci/b/old", [1, 1])])
+def test_one_line_is_one_cause_in_shards_from_two_checkouts(fault_in, second, expected):
+    whole = green_results()
+    shards = [
+        replace(
+            whole,
+            cases=(fault_in(folder, name),),
+            run=replace(whole.run, directory=f"/ci/{name}", shard=Shard(number, 2)),
+        )
+        for number, name, folder in ((1, "a", "/ci/a/cl"), (2, "b", second))
+    ]
+    assert [len(cause.cases) for cause in Digest(merge(shards)).causes] == expected

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -154,8 +154,11 @@ class Cause:
         return Counter(case.target for case in self.cases)
 
 
-def group_by_cause(cases: Sequence[Case]) -> list[Cause]:
-    """Causes in the order of their first cases. What merely did not run comes last."""
+def group_by_cause(cases: Sequence[Case], directory_of: Callable[[Case], str]) -> list[Cause]:
+    """Causes in the order of their first cases. What merely did not run comes last.
+
+    Files are compared from where each case's run started, since shards have their own checkouts.
+    """
     tests_by_message, files_by_error = defaultdict(set), defaultdict(set)
     for case in cases:
         tests_by_message[case.message].add(function_of(case))
@@ -168,7 +171,9 @@ def group_by_cause(cases: Sequence[Case]) -> list[Cause]:
             groups[case.verdict, case.known, case.link].append(case)
             continue
         widespread = len(tests_by_message[case.message]) >= _WIDESPREAD
-        signature = _shared_errors(case, common) or _signature(failing_attempt(case), widespread)
+        start = f"{directory_of(case)}/"
+        shared = _shared_errors(case, common, start)
+        signature = shared or _signature(failing_attempt(case), widespread, start)
         logged = without_numbers(cause_in_log(case))
         departed_from = (case.known, case.link) if case.verdict is Verdict.REGRESSION else None
         groups[case.verdict, case.status, departed_from, signature, logged].append(case)
@@ -189,7 +194,7 @@ def _compilers_errors(case: Case) -> list[re.Match[str]]:
     return [found for line in lines if (found := _PLACED.match(line[:_COMPARED]))]
 
 
-def _shared_errors(case: Case, common: set[str]) -> frozenset[tuple[str, ...]]:
+def _shared_errors(case: Case, common: set[str], start: str) -> frozenset[tuple[str, ...]]:
     """Its compiler's errors, if none of them is a fault of its own file.
 
     A slip such as "expected ';'" reads alike in every file, and is a fault of each.
@@ -200,7 +205,7 @@ def _shared_errors(case: Case, common: set[str]) -> frozenset[tuple[str, ...]]:
         if MISSING_INCLUDE.search(text) or (text in common and _NAMES_SOMETHING.search(text)):
             shared.add((text,))
         elif _HEADER.search(error["file"]):
-            shared.add((os.path.normpath(error["file"]), error["line"], text))
+            shared.add((os.path.normpath(error["file"]).removeprefix(start), error["line"], text))
         else:
             return frozenset()
     return frozenset(shared)
@@ -216,11 +221,15 @@ def without_own_file(text: str, case: Case) -> str:
     )
 
 
-def _signature(case: Case, widespread: bool) -> tuple[str, str]:
+def _signature(case: Case, widespread: bool, start: str) -> tuple[str, ...]:
     headline = shorten(gist(explanation_of(case)), _COMPARED)
     if case.place and " in kernel '" in headline:
         # One line of a kernel is one cause, whichever test, element or work-item meets it.
-        return headline.partition(" at ")[0], str(case.place)
+        return (
+            headline.partition(" at ")[0],
+            case.place.file.removeprefix(start),
+            str(case.place.line),
+        )
     if case.status is Status.FAIL:
         # Wrong values all read alike, so they share a cause only within one test function.
         return ("", case.message) if widespread else (function_of(case), without_numbers(headline))

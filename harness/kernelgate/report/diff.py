@@ -106,7 +106,7 @@ class DiffDigest:
         counts = Counter(change.kind for change in diff.changes)
         self.counts = {kind: counts[kind] for kind in Kind if counts[kind]}
         self.groups = {
-            kind: _grouped([change for change in diff.changes if change.kind is kind])
+            kind: _grouped([change for change in diff.changes if change.kind is kind], diff)
             for kind in self.counts
         }
 
@@ -172,7 +172,7 @@ def _evidence(change: Change) -> Case:
     return change.old if change.old and change.kind is Kind.FIXED else change.case
 
 
-def _grouped(changes: list[Change]) -> list[Group]:
+def _grouped(changes: list[Change], diff: Diff) -> list[Group]:
     alike = defaultdict(list)
     for change in changes:
         alike[state_of(change.old), state_of(change.new), change.why].append(change)
@@ -183,7 +183,8 @@ def _grouped(changes: list[Change]) -> list[Group]:
             groups.append(Group(tuple(members)))
             continue
         by_case = {id(_evidence(change)): change for change in members}
-        for cause in group_by_cause([_evidence(change) for change in members]):
+        side = diff.old if _evidence(first) is first.old else diff.new
+        for cause in group_by_cause(list(map(_evidence, members)), side.directory_of):
             groups.append(Group(tuple(by_case[id(case)] for case in cause.cases)))
     return sorted(groups, key=lambda group: -len(group.changes))
 

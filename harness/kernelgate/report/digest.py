@@ -158,7 +158,7 @@ class Digest:
 
     @cached_property
     def causes(self) -> list[Cause]:
-        return group_by_cause(self.outcome.red_cases)
+        return self._by_cause(self.outcome.red_cases)
 
     @cached_property
     def failed_targets(self) -> list[str]:
@@ -170,7 +170,10 @@ class Digest:
     def tolerated(self) -> list[Cause]:
         """Failures that leave the run green, flaky ones first."""
         flaky, known = self.cases_marked(Mark.FLAKY), self.cases_marked(Mark.KNOWN)
-        return group_by_cause([] if self.flaky_is_red else flaky) + group_by_cause(known)
+        return self._by_cause([] if self.flaky_is_red else flaky) + self._by_cause(known)
+
+    def _by_cause(self, cases: Sequence[Case]) -> list[Cause]:
+        return group_by_cause(cases, self.results.directory_of)
 
     @property
     def flaky_is_red(self) -> bool:
@@ -206,7 +209,7 @@ class Digest:
     def unshown(self) -> list[str]:
         """A note for each known failure that did not show. These are not among `notes`."""
         notes = []
-        for cause in group_by_cause([case for case in self.results.cases if did_not_show(case)]):
+        for cause in self._by_cause([case for case in self.results.cases if did_not_show(case)]):
             case = cause.first
             more = f" and {counted(len(cause.others), 'more case')}" if cause.others else ""
             notes.append(

@@ -80,7 +80,7 @@ def _cause(digest: Digest, cause: Cause, workspace: Path) -> str:
         rerun = "rerun: see index.html"
     text = printable("\n".join([explanation_of(case), *history_of(case)]))
     message = f"{shorten(text, MAX_MESSAGE - len(rerun) - 1)}\n{rerun}"
-    directory = Path(digest.results.part_of(case).run.directory)
+    directory = Path(digest.results.directory_of(case))
     place = next(_places(case, directory, workspace), {})
     return _command("error", message, **place, title=shorten(one_line(title), MAX_TITLE))
 

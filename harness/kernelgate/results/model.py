@@ -470,3 +470,6 @@ class Results:
         """The run that a case came from."""
         index = self.origins.get(str(case.key), -1)
         return self.parts[index] if 0 <= index < len(self.parts) else Part(self.run, self.targets)
+
+    def directory_of(self, case: Case) -> str:
+        return self.part_of(case).run.directory
