@@ -66,6 +66,10 @@ def test_a_hung_case_is_a_timeout_with_its_stack(ran, name, frame):
     assert ("worker was ended" in case["message"]) == (name == "native")
 
 
+def test_a_timeout_is_told_once(ran):
+    assert ran.cases()["test_sleeps"]["message"].count("case_timeout") == 1
+
+
 def test_the_marker_gives_a_later_case_more_time(ran):
     assert ran.statuses()["test_after"] == "pass"
     assert ran.statuses(None)["test_wrong_marker"] == "error"

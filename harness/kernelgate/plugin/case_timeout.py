@@ -59,6 +59,7 @@ class CaseTimer:
         interrupted = False
 
         def interrupt(number: int, frame: FrameType | None) -> None:
+            __tracebackhide__ = True
             nonlocal interrupted
             if self._timer is None or not self._in_phase:
                 return
@@ -68,8 +69,8 @@ class CaseTimer:
                 _raise_at_next_line([each for each, _ in frames], message)
             interrupted = True
             stack = "".join(reversed(traceback.StackSummary.extract(iter(frames)).format()))
-            on_timeout(DeviceTimeout(f"{message}, and stood at:\n{stack.rstrip()}"))
-            raise CaseTimedOut(message)
+            on_timeout(fault := DeviceTimeout(f"{message}, and stood at:\n{stack.rstrip()}"))
+            raise CaseTimedOut(message) from fault  # So that it is not told as a second failure.
 
         signal.signal(_SIGNAL, interrupt)
         self._timer, self._deadline = _new_timer(), time.monotonic()
