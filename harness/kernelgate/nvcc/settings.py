@@ -55,7 +55,8 @@ class Settings:
         if text == OTHER_BACKEND:
             raise ConfigError(
                 "the stand-in for nvcc was called on a target that is not llvm: give each target"
-                " a build folder of its own, as in `build-{target}`"
+                " a build folder of its own, as in `build-{target}`. A CUDA project is built as"
+                " one of the config's `systems`, not after `kernelgate run --`"
             )
         try:
             given = cls(**json.loads(text))

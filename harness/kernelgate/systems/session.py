@@ -50,7 +50,10 @@ def _run_system(
         replay = tuple(name for name in replay if name != source.name)
     recorder.expect_replay(system.name, replay)
     if source and not replay:
-        recorder.note(f"{system.name} was not replayed: the run has no other target for that.")
+        recorder.note(
+            f"{system.name} was not replayed: the run has no other target for that."
+            " llvm's checks for races and bad accesses have not seen its kernels."
+        )
     # Only its owner can open the folder, which holds the user's data until the replay has ended.
     with tempfile.TemporaryDirectory(prefix="kernelgate-", ignore_cleanup_errors=True) as scratch:
         folder, recording = Path(scratch, "recording") if replay else None, None
