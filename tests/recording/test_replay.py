@@ -295,6 +295,10 @@ def test_a_finding_names_the_test_the_kernel_and_the_line(ran):
     assert "it has 5 elements" in case(ran, "add@5")["message"]
 
 
+def test_the_reason_for_a_cap_names_no_class(ran):
+    assert case(ran, "add@more")["message"].startswith("1,000 launches over a cap")
+
+
 @pytest.mark.parametrize(
     ("name", "reason"),
     [

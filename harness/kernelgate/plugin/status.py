@@ -75,6 +75,8 @@ class Execution:
         self.seen.append(report)
         if isinstance(error, OverACap):
             self.skipped_by = SKIPPED_BY_CAP
+            if isinstance(report.longrepr, tuple):  # pytest puts the class's name first.
+                report.longrepr = (*report.longrepr[:2], str(error))
         elif error and _is_a_markers(error):
             self.skipped_by = SKIPPED_BY_MARKER
         if error is None or isinstance(error, _SKIPS):
